@@ -1,0 +1,9 @@
+"""The two ways in which a calculation can decline to run."""
+
+
+class InputError(ValueError):
+    """The user's files or options cannot be used. The message names the cause and the fix."""
+
+
+class NotTried(Exception):
+    """These data do not hold what a calculation needs. The message says what that is."""

@@ -1,0 +1,122 @@
+"""Everything that can change a result: the options of the commands, and the keys of audit.toml."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from whichauc.model.base import Frozen
+from whichauc.model.claim import Claim
+from whichauc.model.definition import Definition
+
+
+class DataOptions(Frozen):
+    predictions: str | None = None
+    """The file of labels and scores; in audit.toml, relative to that file."""
+    label: str | None = None
+    """The column of true labels, or a pattern such as label_*."""
+    score: str | None = None
+    """The column of scores, or a pattern such as score_*."""
+    weight: str | None = None
+    fold: str | None = None
+    repeat: str | None = None
+    """With fold: the column that tells repeats of a cross-validation apart."""
+    group: str | None = None
+    """Resample whole groups, such as customers with several rows."""
+    positive: str | None = None
+    lower_is_positive: bool = False
+    where: dict[str, str] = {}
+    labels_file: str | None = None
+    key: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    drop_missing: bool = False
+    engine: Literal["auto", "memory", "stream", "spark"] = "auto"
+
+
+class Resampling(Frozen):
+    resamples: int = Field(default=2000, ge=100, le=100_000)
+    seed: int = Field(default=0, ge=0)
+    prevalence: float | None = Field(default=None, gt=0, lt=1)
+    """The share of positives in production, for a test set that was rebalanced."""
+
+
+class PointRule(Frozen):
+    """How to choose the operating point. With no rule, the best F-score."""
+
+    threshold: float | None = None
+    min_precision: float | None = Field(default=None, ge=0, le=1)
+    min_recall: float | None = Field(default=None, ge=0, le=1)
+    cost_fp: float | None = Field(default=None, ge=0)
+    cost_fn: float | None = Field(default=None, ge=0)
+    precision_weight: float | None = Field(default=None, ge=0, le=1)
+    """Maximise this share of precision plus the rest of recall."""
+    capacity: float | None = Field(default=None, ge=0)
+    volume: float | None = Field(default=None, gt=0)
+    """How many cases arrive in the period that the capacity covers."""
+    beta: float = Field(default=1.0, gt=0, le=1000)
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        if (self.cost_fp is None) != (self.cost_fn is None):
+            raise ValueError("least cost needs both cost_fp and cost_fn")
+        rules = ("threshold", "min_precision", "min_recall", "cost_fp", "precision_weight", "capacity")
+        given = [name for name in rules if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise ValueError(f"choose one rule for the operating point, not {' and '.join(given)}")
+        return self
+
+
+class Rules(Frozen):
+    """Release checks beyond the sources' verdicts."""
+
+    candidate_better: bool = False
+    not_worse_by: float | None = Field(default=None, ge=0, le=1)
+    min_positives: int | None = Field(default=None, ge=0)
+    min_precision: float | None = Field(default=None, ge=0, le=1)
+    min_recall: float | None = Field(default=None, ge=0, le=1)
+    sha256: str | None = Field(default=None, pattern="^[0-9a-fA-F]{64}$")
+
+
+class AuditConfig(Frozen):
+    format: Literal[1] = 1
+    expect: str | None = None
+    """The definition that every source should use: a name, a library or a signature."""
+    reported: str | None = None
+    """A file of displayed numbers."""
+    metric: str | None = None
+    """Which metric to take from that file, when it holds several."""
+    models: tuple[str, ...] = ()
+    """Score columns to compare; the first is the champion."""
+    data: DataOptions = DataOptions()
+    sources: tuple[Claim, ...] = ()
+    definitions: dict[str, Definition] = {}
+    """Your own definitions, by name."""
+    uncertainty: Resampling = Resampling()
+    operating_point: PointRule | None = None
+    rules: Rules = Rules()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_single_values(cls, fields: Any) -> Any:
+        """A source with one number may write `value` (and `where`) in place of `numbers`."""
+        if not isinstance(fields, dict) or not isinstance(fields.get("sources"), list):
+            return fields
+        return {**fields, "sources": [_with_numbers(source) for source in fields["sources"]]}
+
+    @model_validator(mode="after")
+    def _every_rule_can_run(self) -> Self:
+        rules = self.rules
+        if len(self.models) == 1 or len(set(self.models)) < len(self.models):
+            raise ValueError("models needs the champion and at least one candidate, each named once")
+        if (rules.candidate_better or rules.not_worse_by is not None) and not self.models:
+            raise ValueError("a rule about the candidate needs models = [champion, candidate]")
+        if (rules.min_precision, rules.min_recall) != (None, None) and self.operating_point is None:
+            raise ValueError("a rule about precision or recall needs an [operating_point]")
+        return self
+
+
+def _with_numbers(source: Any) -> Any:
+    if not isinstance(source, dict) or "value" not in source or "numbers" in source:
+        return source
+    number = {key: source[key] for key in ("value", "where") if key in source}
+    return {**{key: source[key] for key in source if key not in number}, "numbers": [number]}

@@ -1,0 +1,54 @@
+"""What it takes to reproduce a result."""
+
+from typing import Literal
+
+from whichauc.model.base import Frozen
+
+
+class Population(Frozen):
+    file: str
+    """The file's name without its folder, or what was passed in its place."""
+    sha256: str | None
+    """Of the file's bytes; of the labels and scores when there was no file."""
+    labels_file: str | None = None
+    labels_sha256: str | None = None
+    filters: dict[str, str] = {}
+    dropped: int = 0
+    """Rows left out for missing values."""
+    rows: int
+    positives: int
+    """With several classes, summed over them."""
+    prevalence: float
+    """Unweighted; with several classes, their mean."""
+    shape: Literal["binary", "multiclass", "multilabel"]
+    classes: tuple[str, ...] = ()
+    label: str
+    score: str
+    weight: str | None = None
+    fold: str | None = None
+    group: str | None = None
+    positive: str | None
+    """The label that counts as positive; null with several classes."""
+    lower_is_positive: bool = False
+    read_as: Literal["rows", "aggregated", "streamed", "spark"] = "rows"
+    notes: tuple[str, ...] = ()
+    """Whatever was inferred while reading, in full sentences."""
+
+
+class CrossCheck(Frozen):
+    """One of our values beside the installed scikit-learn's."""
+
+    name: str
+    ours: float
+    theirs: float
+    agrees: bool
+
+
+class Record(Frozen):
+    population: Population
+    distinct_scores: int | None
+    definition: str
+    """The signature behind the headline value; it states the weighting and the averaging."""
+    versions: dict[str, str]
+    cross_checks: tuple[CrossCheck, ...] = ()
+    """Run only when a report is written, since scikit-learn is slow to load."""
