@@ -1,0 +1,45 @@
+"""One module per file format, each giving a Table. The content decides the format, not the file's name."""
+
+import re
+from collections.abc import Callable
+
+from whichauc.errors import InputError
+from whichauc.inputs.files import Source, check_archive, to_utf8
+from whichauc.inputs.formats import arrays, delimited, excel, json_records, parquet
+from whichauc.inputs.table import Table
+
+_REFUSED = {
+    rb"\x80[\x02-\x05]": "a pickle, which is never opened because it can run code",
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook",
+    rb"ARROW1": "a Feather file",
+    rb"\x89HDF": "an HDF5 file",
+    rb"%PDF|\x89PNG|\xff\xd8\xff": "a document or picture",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed with something other than gzip",
+    rb"PK\x03\x04": "an archive that is neither .xlsx nor .npz",
+}
+
+
+def read_table(
+    source: Source,
+    is_known: Callable[[str], bool],
+    encoding: str | None = None,
+    sheet: str | None = None,
+    as_displayed: bool = False,
+) -> Table:
+    """`is_known` says which column names are expected, which is how a header is told from a title."""
+    file = source.name
+    if source.start().startswith(parquet.MAGIC):
+        return parquet.read(source)
+    data = source.read("bytes of settings or reported numbers" if as_displayed else None)
+    members = check_archive(data, file) if data.startswith(b"PK\x03\x04") else []
+    if any(name.startswith("xl/") for name in members):
+        return excel.read(data, file, is_known, sheet, as_displayed)
+    if data.startswith(b"\x93NUMPY") or (members and all(name.endswith(".npy") for name in members)):
+        return arrays.read(data, file)
+    for start, kind in _REFUSED.items():
+        if re.match(start, data):
+            raise InputError(f"{file} is {kind}. Save the table as CSV or Parquet.")
+    data, notes = to_utf8(data, file, encoding)
+    if json_records.looks_like_json(data):
+        return json_records.read(data, file).noting(*notes)
+    return delimited.read(data, file, is_known).noting(*notes)

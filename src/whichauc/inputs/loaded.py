@@ -1,0 +1,79 @@
+"""What loading gives, whichever way the rows were read."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from whichauc.inputs.layout import Layout, describe
+from whichauc.inputs.names import is_conventional
+from whichauc.inputs.rows import Seen
+from whichauc.inputs.table import Table
+from whichauc.inputs.text import plain
+from whichauc.model.config import DataOptions
+from whichauc.model.record import Population
+from whichauc.numerics.evaluation import Evaluation
+from whichauc.numerics.preparation import Preparation
+
+Where = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Request:
+    options: DataOptions
+    models: Sequence[str] = ()
+    selections: Sequence[Where] = ()
+    preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: ()
+    cuts: Sequence[float] = ()
+    progress: Callable[[str, float], None] = lambda task, done: None
+
+    def is_known(self, name: str) -> bool:
+        """Whether a column of this name could hold the labels or the scores."""
+        asked = [self.options.label, self.options.score, *self.models]
+        return is_conventional(name) or any(plain(name) == plain(other) for other in asked if other)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    evaluation: Evaluation
+    population: Population
+    # Called once for each selection.
+    evaluate_selection: Callable[[Where], Evaluation]
+    # Whether two selections share a row; True when that cannot be known.
+    overlap: Callable[[Where, Where], bool]
+    # Every file that was read.
+    paths: tuple[Path, ...] = ()
+    models: dict[str, Evaluation] = field(default_factory=dict)
+    _selected: dict[frozenset[tuple[str, str]], Evaluation] = field(default_factory=dict, repr=False)
+
+    def select(self, where: Where) -> Evaluation:
+        if not where:
+            return self.evaluation
+        key = frozenset(where.items())
+        if key not in self._selected:
+            self._selected[key] = self.evaluate_selection(where)
+        return self._selected[key]
+
+
+def describe_population(
+    table: Table, layout: Layout, options: DataOptions, seen: Seen, evaluation: Evaluation, **more: Any
+) -> Population:
+    positive, notes = seen.conclude(table, layout, options)
+    roles = {role: getattr(options, role) for role in ("weight", "fold", "group")}
+    return Population(
+        file=table.file,
+        filters=dict(options.where),
+        dropped=seen.dropped,
+        rows=evaluation.rows,
+        positives=evaluation.positives,
+        prevalence=evaluation.prevalence(False),
+        shape=layout.shape,
+        classes=evaluation.classes,
+        label=", ".join(layout.labels) if layout.is_totals else describe(layout.labels),
+        score=next(iter(layout.scores)),
+        positive=positive,
+        lower_is_positive=options.lower_is_positive,
+        notes=tuple(dict.fromkeys([*table.notes, *layout.notes, *notes, *more.pop("notes", ())])),
+        **{role: table.get(name, role).name for role, name in roles.items() if name},
+        **more,
+    )

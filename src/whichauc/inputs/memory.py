@@ -1,0 +1,70 @@
+"""A table that fits in memory."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from whichauc.errors import InputError
+from whichauc.inputs.join import align, combine
+from whichauc.inputs.layout import find_layout, split_model
+from whichauc.inputs.loaded import Dataset, Request, Where, describe_population
+from whichauc.inputs.rows import Rows, Seen
+from whichauc.inputs.selection import Selector
+from whichauc.inputs.table import Table
+from whichauc.inputs.vectors import expand_vectors
+from whichauc.numerics.evaluation import Evaluation
+
+
+def load_table(
+    table: Table, truth: Table | None, request: Request, sha256: Callable[[], str | None] | None
+) -> Dataset:
+    options = request.options
+    for part in filter(None, (table, truth)):
+        if not part.rows or not part.fields:
+            raise InputError(f"{part.file} has no rows.")
+    table = expand_vectors(table, request.is_known)
+    if truth:
+        aligned = align(table, expand_vectors(truth, request.is_known), options.key)
+        table, truth, label = combine(table, aligned, options.label)
+        options = options.model_copy(update={"label": label})
+    if where := split_model(table, options.where)[1]:
+        table = table.take(Selector(table).rows(where))
+        truth = truth and replace(truth, fields=table.fields[-len(truth.fields) :], rows=table.rows)
+    layout = find_layout(table, options, request.models, request.selections, truth)
+    rows = Rows(table, layout, options, Seen())
+    rows.seen.conclude(table, layout, options)
+    digest = sha256() if sha256 else _hash_arrays(rows.evaluation())
+    return dataset_of(rows, sha256=digest, read_as="aggregated" if layout.is_totals else "rows")
+
+
+def dataset_of(rows: Rows, **population: Any) -> Dataset:
+    table, layout, selector = rows.table, rows.layout, Selector(rows.table)
+    evaluations = {name: rows.evaluation(name) for name in layout.scores}
+    main = rows.evaluation()
+
+    def select(where: Where) -> Evaluation:
+        model, rest = split_model(table, where)
+        evaluation = rows.evaluation(table.get(model, "model").name) if model else main
+        selected = evaluation.take(selector.rows(rest)) if rest else evaluation
+        if selected.weights is not None and not selected.weights.any():
+            raise InputError(f"{table.file}: every weight is zero in the selection {rest}.")
+        return selected
+
+    def overlap(one: Where, other: Where) -> bool:
+        return selector.overlap(split_model(table, one)[1], split_model(table, other)[1])
+
+    described = describe_population(
+        table, layout, rows.options, rows.seen, main, notes=rows.notes, **population
+    )
+    return Dataset(
+        main, described, select, overlap, models=dict(list(evaluations.items())[: layout.compared])
+    )
+
+
+def _hash_arrays(evaluation: Evaluation) -> str:
+    digest = hashlib.sha256(np.ascontiguousarray(evaluation.labels).data)
+    digest.update(np.ascontiguousarray(evaluation.scores, "<f8").data)
+    return digest.hexdigest()
