@@ -42,7 +42,7 @@ class Definition(Frozen):
     """Where the curve has points: at each distinct score, at each row, or at the edges of bins."""
     bins: int | None = Field(default=None, ge=2, le=1_000_000)
     """The number of thresholds or bins, unless points are scores or rows."""
-    ties: Literal["file-order", "negatives-first", "id-descending", "any"] | None = None
+    ties: Literal["file-order", "negatives-first", "reverse-order", "any"] | None = None
     """The order of tied rows when points are rows; file-order by default."""
     near_ties: float | None = Field(default=None, gt=0)
     """Neighbouring scores closer than this count as tied."""
@@ -62,8 +62,8 @@ class Definition(Frozen):
     """One value over all rows, or a mean over folds: plain, by their rows or by their weight."""
     average: Average = "binary"
     """How several classes become one number."""
-    empty: Literal["skip", "count"] = "skip"
-    """Whether a class, fold or row without a value is left out of a mean or counted in it."""
+    empty: Literal["skip", "count", "spoil"] = "skip"
+    """Whether an empty class, fold or row is left out of a mean, counted, or spoils it even at weight 0."""
     no_positives: float | None = None
     """The placeholder when there are no positives; undefined by default."""
     no_negatives: Literal["computed", "undefined"] = "computed"

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
 from whichauc.numerics.arrays import Bools, Floats, Ints
-from whichauc.numerics.preparation import Preparation
+from whichauc.numerics.preparation import PLAIN, Preparation
+from whichauc.numerics.tally import Ranking, Tally
 
+T = TypeVar("T")
 Shape = Literal["binary", "multiclass", "multilabel"]
 # What survives of the file: every row in order; totals per score; or totals per cell (see `cell_edges`).
 Detail = Literal["rows", "scores", "cells"]
@@ -29,7 +31,7 @@ class Column:
     # Set when the cells are the label's own values, as in a column of hard predictions.
     as_labels: Bools | None = None
 
-    def take(self, rows: Ints) -> "Column":
+    def take(self, rows: Ints | Bools) -> "Column":
         numbers, codes, as_labels = (_take(part, rows) for part in (self.numbers, self.codes, self.as_labels))
         return Column(self.name, numbers, codes, self.levels, as_labels)
 
@@ -66,11 +68,21 @@ class Evaluation:
     # Sorted scores and values already worked out.
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
-    def take(self, rows: Ints) -> "Evaluation":
+    def take(self, rows: Ints | Bools) -> "Evaluation":
         per_row = ("labels", "scores", "weights", "folds", "repeats", "groups", "counts")
         taken = {name: _take(getattr(self, name), rows) for name in per_row}
         others = cache(lambda: [column.take(rows) for column in self.others()])
         return replace(self, **taken, distinct=None, others=others)
+
+    def without(self, row: int) -> "Evaluation":
+        kept = np.ones(len(self.labels), dtype=bool)
+        kept[row] = False
+        return self.take(kept)
+
+    def one_class(self, index: int) -> "Evaluation":
+        """That class against the rest."""
+        labels, scores = self.labels[:, index].copy(), self.scores[:, index].copy()
+        return replace(self, labels=labels, scores=scores, shape="binary", classes=())
 
     def mass(self, weighted: bool) -> Floats | None:
         """What each entry counts for; None when that is 1."""
@@ -98,7 +110,7 @@ class Evaluation:
 
     @cached_property
     def positives(self) -> int:
-        return round(self.support(False).sum())
+        return round(float(self.support(False).sum()))
 
     @cached_property
     def shift(self) -> float:
@@ -109,11 +121,22 @@ class Evaluation:
     def is_probability(self) -> bool:
         return bool(self.shift or (self.scores.min() >= 0 and self.scores.max() <= 1))
 
-    def remember(self, key: Any, compute: Callable[[], Any]) -> Any:
+    def ranking(self, weighted: bool = False) -> Ranking:
+        """For binary data, like `tally`."""
+        return self.remember(
+            ("ranking", weighted), lambda: Ranking.of(self.labels, self.scores, self.mass(weighted))
+        )
+
+    def tally(self, weighted: bool = False, prepare: Preparation = PLAIN) -> Tally:
+        if prepare != PLAIN:  # seldom used twice, and large when positives are common
+            return self.ranking(weighted).tally(prepare)
+        return self.remember(("tally", weighted), self.ranking(weighted).tally)
+
+    def remember(self, key: Any, compute: Callable[[], T]) -> T:
         if key not in self.memo:
             self.memo[key] = compute()
-        return self.memo[key]
+        return cast(T, self.memo[key])
 
 
-def _take(values: Any, rows: Ints) -> Any:
+def _take(values: Any, rows: Ints | Bools) -> Any:
     return None if values is None else values[rows]

@@ -1,0 +1,73 @@
+"""What a slip is made of."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from whichauc.catalog.areas import RARE
+from whichauc.model.definition import Definition
+from whichauc.numerics.arrays import Bools
+from whichauc.numerics.evaluation import Column, Detail, Evaluation
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to make a slip: it alters the rows, the definition, or how they become a number."""
+
+    phrase: str
+    tier: int = RARE
+    rows: Callable[[Evaluation], Evaluation] | None = None
+    change: Callable[[Definition], Definition] | None = None
+    measure: Callable[[Definition, Evaluation], float] | None = None
+    truncated: bool = False
+
+
+@dataclass(frozen=True)
+class Slip:
+    kind: str
+    explanation: str
+    fix: str
+    # May raise NotTried, after yielding the variants that it can offer.
+    variants: Callable[[Evaluation], Iterable[Variant]]
+    # The definitions that it can happen to.
+    applies: Callable[[Definition], bool] = lambda definition: True
+    # The least of the file that it needs.
+    needs: Detail = "cells"
+    binary_only: bool = True
+    # True when the number is no longer the definition's area, so its libraries do not apply.
+    replaces_area: bool = False
+
+
+def is_plain(definition: Definition) -> bool:
+    """Step or the usual trapezoid, as scikit-learn computes them."""
+    usual = (definition.area, definition.start) in (("step", None), ("trapezoid", "one"))
+    untouched = (definition.points, definition.dtype, definition.result) == ("scores", "float64", "float64")
+    return usual and untouched and definition.folds == "pooled"
+
+
+def is_plain_step(definition: Definition) -> bool:
+    return is_plain(definition) and definition.area == "step" and definition.average in ("binary", "macro")
+
+
+def flagged(data: Evaluation, inclusive: bool = False) -> Bools:
+    """What predict() would return: the top class, or a cut at 0.5, which is 0 for margins."""
+    if data.shape == "multiclass":
+        top: Bools = data.scores.argmax(axis=1)[:, None] == range(len(data.classes))
+        return top
+    cut = 0.5 - data.shift if data.is_probability else 0.0
+    return data.scores >= cut if inclusive else data.scores > cut
+
+
+def cut_phrase(data: Evaluation) -> str:
+    return "the top class" if data.shape == "multiclass" else f"cut at {0.5 if data.is_probability else 0}"
+
+
+def with_scores(data: Evaluation, scores: object, **changes: object) -> Evaluation:
+    """New scores are exact as they stand, even where the old ones were cells."""
+    detail = "scores" if data.detail == "cells" else data.detail
+    fields = {"scores": scores, "negated": False, "detail": detail, "distinct": None, **changes}
+    return replace(data, **fields)  # type: ignore[arg-type]
+
+
+def column(data: Evaluation, name: str) -> Column:
+    """Raises KeyError for a selection whose own score is that column."""
+    return {other.name: other for other in data.others()}[name]

@@ -1,0 +1,183 @@
+"""Slips about what was passed as the labels and the scores."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from whichauc.catalog.areas import RARE, UNCOMMON
+from whichauc.catalog.slips.base import Slip, Variant, column, cut_phrase, flagged, with_scores
+from whichauc.model.definition import Definition
+from whichauc.numerics.arrays import Bools, Floats
+from whichauc.numerics.evaluation import Evaluation
+from whichauc.numerics.preparation import PLAIN
+
+Predict = Callable[[Evaluation], Bools]
+
+
+def predictions(data: Evaluation) -> Iterator[tuple[str, Predict]]:
+    """Each source of hard predictions."""
+    yield cut_phrase(data), flagged
+    if data.shape != "multiclass":
+        yield f"{cut_phrase(data)}, inclusive", partial(flagged, inclusive=True)
+    if data.shape == "binary":
+        for other in data.others():
+            if other.as_labels is not None:
+                yield f"column '{other.name}'", partial(_from_column, other.name)
+
+
+def _from_column(name: str, data: Evaluation) -> Bools:
+    labels = column(data, name).as_labels
+    if labels is None:
+        raise KeyError(name)
+    return labels
+
+
+def _hard(data: Evaluation) -> Iterator[Variant]:
+    def rows(predict: Predict, data: Evaluation) -> Evaluation:
+        return with_scores(data, predict(data).astype(np.float64))
+
+    for origin, predict in predictions(data):
+        yield Variant(f"hard predictions passed as scores ({origin})", UNCOMMON, partial(rows, predict))
+
+
+def _swapped(data: Evaluation) -> Iterator[Variant]:
+    def rows(predict: Predict, data: Evaluation) -> Evaluation:
+        return with_scores(data, data.labels.astype(np.float64), labels=predict(data))
+
+    for origin, predict in predictions(data):
+        yield Variant(f"labels and predictions swapped ({origin})", UNCOMMON, partial(rows, predict))
+
+
+def _opposite(data: Evaluation) -> Floats:
+    """The other class's scores."""
+    return 1 - data.scores if data.is_probability and not data.negated else -data.scores
+
+
+def _other_class(_: Evaluation) -> Iterator[Variant]:
+    phrase = "the other class taken as positive"
+    yield Variant(
+        f"{phrase}, with its own scores", UNCOMMON, lambda d: with_scores(d, _opposite(d), labels=~d.labels)
+    )
+    yield Variant(f"{phrase}, with the scores unchanged", UNCOMMON, lambda d: replace(d, labels=~d.labels))
+
+
+def _reversed(_: Evaluation) -> Iterator[Variant]:
+    def rows(data: Evaluation) -> Evaluation:
+        if data.detail == "cells":  # the cells' edges suit no preparation of the reversed scores
+            return replace(data, scores=-data.scores, exact_for=frozenset({PLAIN}), distinct=None)
+        return with_scores(data, _opposite(data))
+
+    yield Variant("score direction reversed", UNCOMMON, rows)
+
+
+def _confidence(data: Evaluation) -> Iterator[Variant]:
+    if data.is_probability:
+        phrase = "confidence in the predicted class used as the score"
+        yield Variant(
+            phrase, UNCOMMON, lambda d: with_scores(d, np.maximum(d.scores + d.shift, _opposite(d)))
+        )
+
+
+def _both_classes(_: Evaluation) -> Iterator[Variant]:
+    def rows(data: Evaluation) -> Evaluation:
+        labels = np.column_stack([~data.labels, data.labels])
+        scores = np.column_stack([_opposite(data), data.scores + data.shift])
+        return with_scores(data, scores, labels=labels, shape="multilabel", classes=("negative", "positive"))
+
+    for average, words, tier in (
+        ("macro", "averaged", UNCOMMON),
+        ("support", "averaged by support", UNCOMMON),
+        ("micro", "pooled", RARE),
+    ):
+        yield Variant(f"both classes {words}", tier, rows, partial(Definition.but, average=average))
+
+
+def _balanced(_: Evaluation) -> Iterator[Variant]:
+    def rows(data: Evaluation) -> Evaluation:
+        share = data.prevalence(False)
+        weights = np.where(data.labels, 0.5 / (share or 1), 0.5 / (1 - share or 1))
+        return replace(data, weights=weights if data.counts is None else weights * data.counts)
+
+    yield Variant("classes balanced by weights", UNCOMMON, rows, partial(Definition.but, weights=True))
+
+
+def _class_order(data: Evaluation) -> Iterator[Variant]:
+    if data.shape != "binary":
+        order = np.argsort(data.classes, kind="stable")
+        phrase = "score columns paired with the classes in alphabetical order"
+        yield Variant(phrase, UNCOMMON, lambda d: replace(d, labels=d.labels[:, order]))
+
+
+def _one_class(data: Evaluation) -> Iterator[Variant]:
+    for index, name in enumerate(data.classes[:50]):
+        rows = partial(Evaluation.one_class, index=index)
+        yield Variant(f"only the class '{name}'", RARE, rows, partial(Definition.but, average="binary"))
+
+
+SLIPS = (
+    Slip(
+        "hard-predictions",
+        "Yes/no decisions went in where scores belong, so the curve has a single real point.",
+        "Pass the scores, such as predict_proba(X)[:, 1], not the output of predict(X).",
+        _hard,
+        binary_only=False,
+    ),
+    Slip(
+        "swapped-arguments",
+        "The predictions were treated as the truth, and the truth as the scores.",
+        "Pass the true labels first and the scores second.",
+        _swapped,
+    ),
+    Slip(
+        "other-class",
+        "The number measures how well the model finds the other class, which is usually the common one.",
+        "Name the positive class in the call. yardstick and caret take the first factor level by default.",
+        _other_class,
+        needs="scores",
+    ),
+    Slip(
+        "reversed-scores",
+        "The rows were ranked from least to most likely, as happens when the other class's column is passed.",
+        "Pass the positive class's column, or negate a score for which lower means positive.",
+        _reversed,
+    ),
+    Slip(
+        "confidence",
+        "The score was the model's confidence in whichever class it chose, so sure negatives rank at "
+        "the top.",
+        "Pass the positive class's probability for every row.",
+        _confidence,
+        needs="scores",
+    ),
+    Slip(
+        "both-classes",
+        "The negative class was scored too and mixed in. It is usually easy, which lifts the number.",
+        "Score the positive class alone: pass one column of scores.",
+        _both_classes,
+        needs="scores",
+    ),
+    Slip(
+        "balanced-classes",
+        "Weights made positives as common as negatives, which changes every precision.",
+        "Leave class weights out of the evaluation, or state that the number assumes 50% positives.",
+        _balanced,
+        applies=lambda definition: not definition.weights,
+    ),
+    Slip(
+        "class-order",
+        "The library assumed that the score columns follow the sorted class names, and they do not.",
+        "Reorder the score columns to match the sorted class names.",
+        _class_order,
+        binary_only=False,
+    ),
+    Slip(
+        "one-class",
+        "The number covers one class, not the average over all of them.",
+        "Average over the classes, or name the class beside the number.",
+        _one_class,
+        applies=lambda definition: definition.average == "macro",
+        binary_only=False,
+    ),
+)

@@ -1,0 +1,140 @@
+"""Slips that blur the scores, or the display."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from whichauc.catalog.areas import RARE, UNCOMMON
+from whichauc.catalog.slips.base import Slip, Variant, is_plain, with_scores
+from whichauc.model.definition import Definition
+from whichauc.numerics.evaluation import Evaluation
+
+_ROUND_SIZES = (
+    5,
+    10,
+    20,
+    25,
+    30,
+    40,
+    50,
+    100,
+    128,
+    150,
+    200,
+    250,
+    256,
+    300,
+    400,
+    500,
+    1000,
+    2000,
+    2500,
+    5000,
+    10_000,
+)
+# One more than a round number of steps, as in linspace(0, 1, 101).
+GRID_SIZES = tuple(sorted((*_ROUND_SIZES, 11, 21, 51, 101, 201, 501, 1001)))
+
+
+def _on_grid(definition: Definition) -> bool:
+    return definition.points.endswith("grid")
+
+
+def _rounded(_: Evaluation) -> Iterator[Variant]:
+    for decimals in (2, 1, 3, 4):
+        phrase = f"scores rounded to {decimals} decimal{'s' * (decimals > 1)}"
+        yield Variant(
+            phrase, UNCOMMON if decimals <= 2 else RARE, change=partial(Definition.but, decimals=decimals)
+        )
+
+
+def _half_precision(_: Evaluation) -> Iterator[Variant]:
+    for dtype in ("float16", "bfloat16"):
+        yield Variant(f"scores held in {dtype}", change=partial(Definition.but, dtype=dtype))
+
+
+def _missing_sigmoid(data: Evaluation) -> Iterator[Variant]:
+    def logits(data: Evaluation) -> Evaluation:
+        inside = np.clip(data.scores + data.shift, 1e-300, 1 - 1e-16)
+        return with_scores(data, np.log(inside / (1 - inside)))
+
+    rows = logits if data.is_probability else None
+    phrase = "a sigmoid missing before the threshold grid"
+    yield Variant(phrase, UNCOMMON, rows, partial(Definition.but, squash="none"))
+
+
+def _doubled_sigmoid(data: Evaluation) -> Iterator[Variant]:
+    squash = "sigmoid" if data.is_probability else "double-sigmoid"
+    phrase = "a sigmoid applied twice before the threshold grid"
+    yield Variant(phrase, UNCOMMON, change=partial(Definition.but, squash=squash))
+
+
+def _other_grid(_: Evaluation) -> Iterator[Variant]:
+    for bins in GRID_SIZES:
+        yield Variant(f"a grid of {bins:,} thresholds", change=partial(Definition.but, bins=bins))
+
+
+def blurred(definitions: Iterable[Definition]) -> Iterator[Definition]:
+    """Every definition that these slips can turn the given ones into."""
+    samples = [Evaluation(np.array([True]), np.array([score])) for score in (0.5, 2.0)]
+    for definition in definitions:
+        for slip in SLIPS:
+            if slip.applies(definition):
+                variants = (variant for sample in samples for variant in slip.variants(sample))
+                yield from (variant.change(definition) for variant in variants if variant.change)
+
+
+SLIPS = (
+    Slip(
+        "rounded-scores",
+        "The scores were rounded before they were ranked, which ties rows that the model told apart.",
+        "Store and evaluate the scores at full precision.",
+        _rounded,
+        applies=lambda definition: not _on_grid(definition) and definition.dtype == "float64",
+        binary_only=False,
+    ),
+    Slip(
+        "half-precision",
+        "Half-precision numbers keep two or three digits, which ties rows that the model told apart.",
+        "Convert the model's output to float32 before the sigmoid and the metric.",
+        _half_precision,
+        applies=lambda definition: (
+            is_plain(definition) or (definition.area, definition.points) == ("step", "scores")
+        ),
+        binary_only=False,
+    ),
+    Slip(
+        "missing-sigmoid",
+        "Raw margins met thresholds that only run from 0 to 1, so everything outside that range is "
+        "lumped together.",
+        "Pass probabilities, or in Keras set from_logits=True.",
+        _missing_sigmoid,
+        applies=_on_grid,
+        needs="scores",
+        binary_only=False,
+    ),
+    Slip(
+        "doubled-sigmoid",
+        "A second sigmoid squeezed the probabilities between 0.5 and 0.73, where few thresholds lie.",
+        "Apply the sigmoid once: with probabilities, leave from_logits off.",
+        _doubled_sigmoid,
+        applies=_on_grid,
+        binary_only=False,
+    ),
+    Slip(
+        "other-grid",
+        "The curve was read at a fixed number of thresholds other than the library's default.",
+        "Use every distinct score as a threshold, or agree on the size of the grid.",
+        _other_grid,
+        applies=_on_grid,
+        binary_only=False,
+    ),
+    Slip(
+        "truncated-display",
+        "The calculation is sound, but the display cuts digits off instead of rounding them.",
+        "Round the number for display.",
+        lambda _: [Variant("the display truncated instead of rounded", truncated=True)],
+        binary_only=False,
+    ),
+)

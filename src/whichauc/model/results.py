@@ -1,0 +1,66 @@
+"""The JSON document of each command."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from whichauc.model.base import Frozen
+from whichauc.model.figures import Curve, ExampleResult, Outlines
+from whichauc.model.findings import Gap, Source, ValueEntry
+from whichauc.model.record import Record
+from whichauc.model.review import Check, Comparison, OperatingPoint, PartValue, Point, Uncertainty
+
+
+class Document(Frozen):
+    format: Literal[1] = 1
+    record: Record
+
+
+class AuditResult(Document):
+    command: Literal["audit"] = "audit"
+    exit_code: Literal[0, 1, 3]
+    headline: ValueEntry
+    """The number to quote: by the declared definition, or else step."""
+    headline_declared: bool
+    sources: tuple[Source, ...]
+    gaps: tuple[Gap, ...]
+    uncertainty: Uncertainty
+    checks: tuple[Check, ...]
+    """The release rules; each source's own check is its verdict."""
+    comparison: Comparison | None
+    operating_point: OperatingPoint | None
+    """With several models, the last candidate's."""
+    classes: tuple[PartValue, ...]
+    values: tuple[ValueEntry, ...]
+    examples: tuple[ExampleResult, ...]
+    curves: tuple[Curve, ...]
+    """The evaluation's own first; with several classes, the pooled curve and then the classes'."""
+    model_curves: tuple[Curve, ...]
+    outlines: Outlines | None
+
+
+class ValuesResult(Document):
+    command: Literal["values"] = "values"
+    values: tuple[ValueEntry, ...]
+    classes: tuple[PartValue, ...]
+    not_tried: tuple[str, ...]
+    curves: tuple[Curve, ...]
+    outlines: Outlines | None
+
+
+class CompareResult(Document, Comparison):
+    command: Literal["compare"] = "compare"
+    model_curves: tuple[Curve, ...]
+    """The champion's and the best candidates'."""
+
+
+class ThresholdsResult(Document, OperatingPoint):
+    command: Literal["thresholds"] = "thresholds"
+    table: tuple[Point, ...]
+    thresholds: int
+    """How many there are; the table holds an even selection when that is more than its length."""
+    curves: tuple[Curve, ...]
+
+
+AnyResult = AuditResult | ValuesResult | CompareResult | ThresholdsResult
+Result = Annotated[AnyResult, Field(discriminator="command")]

@@ -1,0 +1,57 @@
+"""Where libraries that choose bins from the data cut the scores."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from whichauc.numerics.arrays import Floats, Ints
+from whichauc.numerics.tally import Ranking
+
+
+def near_tie_cuts(ranking: Ranking, distance: float) -> Floats:
+    """The edges, descending, of each chain of close scores that holds a positive."""
+    ascending = ranking.levels[::-1]
+    floors = np.append(ascending[0], ascending[1:][np.diff(ascending) >= distance])
+    chains = np.searchsorted(floors, ranking.positive.scores, "right")
+    wanted = np.zeros(len(floors) + 1, dtype=bool)
+    wanted[chains - 1] = wanted[chains] = True
+    return floors[wanted[:-1]][::-1]
+
+
+def every_nth(distinct: int, bins: int) -> Ints:
+    """The ranks among the distinct scores, from 1, that Spark keeps in one partition."""
+    return np.arange(distinct // bins, distinct, distinct // bins)
+
+
+def partitioned(distinct: int, bins: int) -> Iterator[Ints]:
+    """The same for plausible partitions: the count restarts at boundaries that Spark draws at random."""
+    step, generator = distinct // bins, np.random.default_rng(0)
+    for partitions in (2, 3, 4, 4, 8, 16, 32, 64) * 5:
+        # Spark takes the boundaries from about sixty sampled scores per partition.
+        ends = np.sort(generator.random(60 * partitions))[60::60] * distinct
+        begins = np.append(0, ends.astype(np.int64))
+        sizes = np.diff(begins, append=distinct)
+        kept = -(-sizes // step)
+        within = np.arange(kept.sum()) - np.repeat(np.cumsum(kept) - kept, kept)
+        yield (np.repeat(begins, kept) + within * step)[1:]
+
+
+def histograms(ranking: Ranking, bins: int) -> Iterator[Floats]:
+    """Plausible edges, descending, of a histogram that keeps merging its closest bins, as H2O's does.
+
+    Such bins approach those of least squared error, whose density is the cube root of the scores'.
+    """
+    levels = ranking.levels
+    if len(levels) > 6000:  # keep the sparse top whole
+        levels = np.append(levels[:2000], levels[np.geomspace(2000, len(levels) - 1, 4000).astype(np.int64)])
+    true, false = ranking.running(levels)
+    mass = np.diff(true + false)[:-1]
+    cost = np.cbrt((mass[:-1] + mass[1:]) * np.diff(levels) ** 2)
+    if not 0 < cost.sum() < np.inf:
+        return
+    for share in (1.0, 0.7, 0.5):
+        density = cost / cost.sum()
+        for _ in range(12):  # a gap holds at most one edge; the rest go elsewhere
+            density = np.minimum(density * (bins * share / density.sum()), 1.0)
+        for offset in (0.1, 0.35, 0.6, 0.85):
+            yield levels[:-1][np.diff(np.floor(np.append(0, np.cumsum(density)) + offset)) > 0]
