@@ -1,0 +1,128 @@
+"""One source's verdict."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from whichauc.catalog.areas import DEFAULT, USUAL
+from whichauc.catalog.lookup import resolve
+from whichauc.catalog.probe import is_probe
+from whichauc.engine import describe
+from whichauc.engine.candidates import Entry, entries, simplified
+from whichauc.engine.chance import Target
+from whichauc.engine.evidence import Evidence
+from whichauc.engine.hints import hints
+from whichauc.engine.search import Candidate, Progress, Search
+from whichauc.errors import InputError, NotTried
+from whichauc.inputs.dataset import Dataset
+from whichauc.model.claim import Claim, Number
+from whichauc.model.definition import Definition
+from whichauc.model.findings import MAX_CHANCE, Shown, Source, Verdict
+from whichauc.numerics.evaluation import Evaluation
+
+# The probe's rows are known, so the rival to a fit is any number at all: about as likely as under this nudge.
+_PROBE_NUDGE = 0.4
+
+
+@dataclass(frozen=True)
+class Judged:
+    source: Source
+    lead: Candidate | None
+    selections: list[Evaluation]
+
+
+@dataclass
+class Judge:
+    dataset: Dataset
+    custom: Mapping[str, Definition]
+    progress: Progress
+    _entries: dict[tuple[Evaluation, ...], list[Entry]] = field(default_factory=dict)
+
+    def entries(self, selections: list[Evaluation]) -> list[Entry]:
+        key = tuple(selections)
+        if key not in self._entries:
+            self._entries[key] = entries(selections, self.custom)
+        return self._entries[key]
+
+    def declared(self, text: str, selections: list[Evaluation]) -> Entry:
+        """The definition behind a name, with the libraries that compute it."""
+        definition = simplified(resolve(text, selections[0], self.custom), selections)
+        known = (entry for entry in self.entries(selections) if entry.definition == definition)
+        return next(known, Entry(definition, DEFAULT, main=True))
+
+    def judge(self, claim: Claim, expect: str | None, headline: Definition) -> Judged:
+        selections = [self.dataset.select(number.where) for number in claim.numbers]
+        evidence = self._evidence(claim, selections)
+        search = Search(selections, evidence.targets)
+        candidates = list(search.definitions(self.entries(selections)))
+        try:
+            declared = search.recompute(self.declared(expect, selections)) if expect else None
+        except NotTried as why:
+            raise InputError(
+                f"Cannot check '{expect}' on these data: it is one of those that {why}."
+            ) from None
+
+        def rank() -> tuple[list[Candidate], float | None]:
+            fitting = evidence.ranked(candidate for candidate in candidates if all(candidate.fits))
+            if declared and all(declared.fits):
+                fitting = [declared, *(other for other in fitting if other.entry is not declared.entry)]
+            return fitting, evidence.chance(fitting[0], candidates) if fitting else None
+
+        fitting, chance = rank()
+        confirmed = declared is not None and all(declared.fits)
+        settled = chance is not None and chance <= MAX_CHANCE and fitting[0].tier == USUAL
+        search_slips = not confirmed and (not settled or fitting[0].is_placeholder)
+        if search_slips:
+            candidates += list(search.slips(candidates, self.dataset.evaluation, self.progress))
+            fitting, chance = rank()
+
+        data, lead = selections[0], fitting[0] if fitting else None
+        explained = confirmed or (chance is not None and chance <= MAX_CHANCE)
+        excluded = [
+            other for other in candidates if other.entry.main and not other.slip and not all(other.fits)
+        ]
+        source = Source(
+            name=claim.name,
+            numbers=tuple(map(_shown, claim.numbers)),
+            verdict=_verdict(declared, lead, explained),
+            chance=chance,
+            matches=describe.matches(fitting, data),
+            declared=describe.match(declared, data) if declared else None,
+            ruled_out=describe.matches(excluded, data),
+            decimals_needed=evidence.decimals_needed(lead, candidates) if lead else None,
+            hints=None if explained else hints(candidates, evidence, selections, headline),
+            tried=len(candidates),
+            slips_searched=search_slips,
+            not_tried=search.not_tried(),
+        )
+        return Judged(source, lead, selections)
+
+    def _evidence(self, claim: Claim, selections: list[Evaluation]) -> Evidence:
+        numbers, probe = claim.numbers, is_probe(self.dataset.evaluation)
+        targets = [
+            Target.of(number.displayed, data.positives)
+            for number, data in zip(numbers, selections, strict=True)
+        ]
+        if probe:
+            targets = [replace(target, nudge=_PROBE_NUDGE) for target in targets]
+        overlap = cache(
+            lambda first, second: self.dataset.overlap(numbers[first].where, numbers[second].where)
+        )
+        return Evidence(targets, [data.rows for data in selections], overlap, definitions_first=probe)
+
+
+def _verdict(declared: Candidate | None, lead: Candidate | None, explained: bool) -> Verdict:
+    if declared:
+        return "confirmed" if all(declared.fits) else "contradicted"
+    if not lead:
+        return "unexplained"
+    if not explained:
+        return "tentative"
+    return "slip" if lead.slip else "matched"
+
+
+def _shown(number: Number) -> Shown:
+    shown = number.displayed
+    value, decimals = (shown.value, round(-math.log10(shown.unit))) if shown.unit else (None, None)
+    return Shown(text=number.value, value=value, decimals=decimals, where=number.where, note=shown.note)
