@@ -1,0 +1,3 @@
+from whichauc.cli.main import main
+
+main()

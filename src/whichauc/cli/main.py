@@ -1,0 +1,183 @@
+"""The commands' arguments. Whatever is slow to import waits until a command runs."""
+
+import os
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from whichauc.cli.options import data, operating_point, outputs, resampling, taking
+from whichauc.errors import InputError
+from whichauc.render.phrases import printable
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+Predictions = Annotated[
+    str,
+    typer.Argument(
+        metavar="PREDICTIONS",
+        help="Labels and scores (CSV, Parquet, Excel, JSON Lines, NumPy), or an audit.toml.",
+    ),
+]
+Expect = Annotated[
+    str | None,
+    typer.Option("--expect", metavar="DEFINITION", help="The agreed definition: step, keras, a signature..."),
+]
+Models = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--model",
+        metavar="COLUMN",
+        help="A model's scores, or a pattern. Repeat it; the first is the champion.",
+    ),
+]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"whichauc {version('whichauc')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _whichauc(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find out which calculation is behind each PR AUC that your tools display.
+
+    Start with: whichauc audit predictions.csv notebook=0.8572 monitoring=89.0%
+    """
+
+
+@app.command()
+@taking(data, resampling, operating_point, outputs)
+def audit(
+    predictions: Predictions,
+    numbers: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SOURCE=NUMBER]...", help="Each number exactly as displayed."),
+    ] = None,
+    reported: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Displayed numbers in a table or a dashboard's export.")
+    ] = None,
+    metric: Annotated[str | None, typer.Option(metavar="NAME", help="Which metric of that export.")] = None,
+    expect: Expect = None,
+    models: Models = None,
+    prevalence: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="The share of positives in production.", rich_help_panel="Uncertainty"
+        ),
+    ] = None,
+    save_config: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Write an audit.toml that pins what was found.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Say which calculation gives each displayed number, and how sure that is.
+
+    Exit code: 0 all explained, 1 a check fails, 2 could not run, 3 only tentative.
+    """
+    from whichauc.cli import runs
+
+    options |= {
+        "reported": reported,
+        "metric": metric,
+        "expect": expect,
+        "models": models,
+        "prevalence": prevalence,
+    }
+    raise typer.Exit(runs.audit(predictions, numbers or [], save_config, options))
+
+
+@app.command()
+@taking(data, outputs)
+def values(
+    predictions: Predictions,
+    everything: Annotated[bool, typer.Option("--all", help="Every definition and library call.")] = False,
+    **options: Any,
+) -> None:
+    """Show what each definition gives on these rows."""
+    from whichauc.cli import runs
+
+    runs.values(predictions, everything, options)
+
+
+@app.command()
+@taking(data, resampling, operating_point, outputs)
+def compare(predictions: Predictions, models: Models = None, expect: Expect = None, **options: Any) -> None:
+    """Rank models on the same rows, and say whether a candidate is really better."""
+    from whichauc.cli import runs
+
+    runs.compare(predictions, {**options, "models": models, "expect": expect})
+
+
+@app.command()
+@taking(operating_point, data, outputs)
+def thresholds(predictions: Predictions, **options: Any) -> None:
+    """Choose a threshold by one rule (by default the best F1), and count who is flagged.
+
+    Exit code 1 means that no threshold meets the rule.
+    """
+    from whichauc.cli import runs
+
+    raise typer.Exit(runs.thresholds(predictions, options))
+
+
+@app.command()
+def definitions(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A definition, library, slip or signature.")
+    ] = None,
+    json: Annotated[
+        str | None, typer.Option(metavar="PATH", help="The same as JSON; - is standard output.")
+    ] = None,
+) -> None:
+    """List the catalogue, or explain one definition, library or slip."""
+    from whichauc.cli import reference
+
+    reference.definitions(name, json)
+
+
+@app.command()
+def probe(
+    out: Annotated[str, typer.Option(metavar="FILE", help="Where to write it; - is standard output.")],
+) -> None:
+    """Write a small file whose PR AUC, as your dashboard shows it, names the calculation."""
+    from whichauc.cli import reference
+
+    reference.probe(out)
+
+
+@app.command()
+@taking(outputs)
+def render(
+    result: Annotated[str, typer.Argument(metavar="RESULT", help="A file that --json wrote.")], **options: Any
+) -> None:
+    """Show a saved result again, in any format, without the data."""
+    from whichauc.cli import runs
+
+    runs.render(result, options)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("The data do not fit in memory. docs/large-data.md lists the ways around that.")
+    except Exception as error:
+        # Left alone, Python would exit with 1, which a release gate reads as a failed check.
+        if os.environ.get("WHICHAUC_DEBUG"):
+            raise
+        _fail(f"whichauc has a fault: {error!r}. Set WHICHAUC_DEBUG=1 to see where.")
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

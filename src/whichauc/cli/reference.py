@@ -1,0 +1,67 @@
+"""The commands that need no predictions."""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from whichauc.catalog import listing
+from whichauc.catalog.areas import NOTATION
+from whichauc.catalog.probe import probe_csv
+from whichauc.cli import files
+from whichauc.render import tables, text
+from whichauc.render.phrases import printable
+
+
+def probe(out: str) -> None:
+    files.check([out], [])
+    files.refuse_to_replace(out, probe_csv())
+    files.write({out: probe_csv()})
+    if out != files.STDOUT:
+        steps = f"Wrote {out}. Have your dashboard score it, then run: whichauc audit {out} dashboard=NUMBER"
+        print(printable(f"{steps} (three decimals or more)"), file=sys.stderr)
+
+
+def definitions(name: str | None, json_path: str | None) -> None:
+    found = listing.about(name) if name else listing.everything()
+    if json_path:
+        files.check([json_path], [])
+        files.write({json_path: json.dumps({"format": 1, **found}, indent=1) + "\n"})
+    if json_path != files.STDOUT:
+        files.show(text.as_page(_explain(found) if name else _overview(found), files.terminal_width()))
+
+
+def _overview(found: dict[str, Any]) -> Iterator[str]:
+    rows = [[each["name"], each["plain"]] for each in found["definitions"]]
+    yield from text.table(tables.Table("", ("definition", "what it does"), rows))
+    defaults = {call["names"][-1]: call for call in reversed(found["calls"])}
+    rows = [[name, call["title"], call["computes"]] for name, call in sorted(defaults.items())]
+    yield from ("", *text.table(tables.Table("", ("name", "library", "what it computes"), rows)))
+    yield from ("", f"Documented, not run: {', '.join(each['title'] for each in found['documented'])}.")
+    yield from ("", f"Slips: {', '.join(slip['kind'] for slip in found['slips'])}.")
+    yield from (
+        "",
+        "'whichauc definitions NAME' explains one. Definitions and libraries also work with --expect.",
+    )
+
+
+def _explain(found: dict[str, Any]) -> Iterator[str]:
+    for each in found["definitions"]:
+        yield from (f"{each['name']}: {each['title']}", f"  {each['plain']}", f"  Formula: {each['formula']}")
+        yield from (f"  Source: {each['source']}", text.Unbroken(f"  Signature: {each['definition']}"), "")
+    if found["definitions"]:
+        yield from (NOTATION, "")
+    for call in found["calls"]:
+        yield from (
+            f"{call['library']} {call['call']} ({call['versions']}; {', '.join(call['data'])})",
+            f"  {call['computes']}",
+        )
+        yield from (text.Unbroken(f"  {call[key]}") for key in ("definition", "code"))
+    yield from (
+        "",
+        *dict.fromkeys(f"{call['library']}: {call['note']}" for call in found["calls"] if call["note"]),
+    )
+    for each in found["documented"]:
+        yield f"{each['title']} (documented, not run): {each['note']}"
+    for slip in found["slips"]:
+        yield from (f"{slip['kind']}: {slip['explanation']}", f"  Fix: {slip['fix']}")

@@ -1,0 +1,125 @@
+"""Runs a command on predictions, and delivers its result in the formats that were asked for."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from whichauc.cli import files
+from whichauc.cli.progress import Bar
+from whichauc.engine.commands import Run
+from whichauc.engine.settings import pinned, prepare
+from whichauc.engine.thresholds import Table
+from whichauc.errors import InputError
+from whichauc.inputs.config_file import config_text
+from whichauc.inputs.reported import parse_arguments
+from whichauc.model.results import AnyResult
+from whichauc.render import formats, spreadsheet, text
+from whichauc.render.phrases import printable
+
+Kind = TypeVar("Kind", bound=AnyResult)
+
+
+@dataclass
+class _Outputs:
+    """Where each format goes."""
+
+    paths: dict[str, str]
+    folder: str | None
+    inputs: list[str | Path | None] = field(default_factory=list)
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any], source: str) -> "_Outputs":
+        paths = {form: path for form in formats.FORMATS if (path := options.pop(form, None)) is not None}
+        outputs = cls(paths, options.pop("export"), [source])
+        files.check(paths.values(), outputs.inputs)
+        return outputs
+
+    def deliver(self, result: AnyResult, ready: Mapping[str, files.Content] | None = None) -> None:
+        """`ready` holds the content of formats that the result alone cannot give."""
+        ready = ready or {}
+        contents = [
+            (path, ready.get(form) or formats.render(result, form)) for form, path in self.paths.items()
+        ]
+        if self.folder:
+            from whichauc.render import export  # loads matplotlib
+
+            contents += [
+                (str(Path(self.folder, name)), content) for name, content in export.files(result).items()
+            ]
+        files.check((path for path, _ in contents), self.inputs)
+        files.write(dict(contents))
+        if files.STDOUT not in self.paths.values():
+            files.show(text.render(result, files.terminal_width()))
+        if written := [path for path in (*self.paths.values(), self.folder) if path and path != files.STDOUT]:
+            sys.stdout.flush()
+            print(printable(f"Wrote {', '.join(written)}"), file=sys.stderr)
+
+
+def _run(
+    source: str, numbers: list[str], options: dict[str, Any], work: Callable[[Run], Kind]
+) -> tuple[Run, Kind, _Outputs]:
+    outputs = _Outputs.taken_from(options, source)
+    run = prepare(source, parse_arguments(numbers), {**options, "where": _filters(options["where"])})
+    run.witnessed = "html" in outputs.paths
+    with Bar() as run.progress:
+        result = work(run)
+    outputs.inputs += [*run.dataset.paths, run.config.reported]
+    return run, result, outputs
+
+
+def _filters(pairs: list[str] | None) -> dict[str, str] | None:
+    filters: dict[str, str] = {}
+    for pair in pairs or []:
+        column, equals, wanted = pair.partition("=")
+        if not equals or not column:
+            raise InputError(f"--where takes COLUMN=VALUE, not '{pair}'.")
+        if filters.setdefault(column, wanted) != wanted:
+            raise InputError(f"--where gives '{column}' two values, which no row can have at once.")
+    return filters or None
+
+
+def audit(source: str, numbers: list[str], save_config: str | None, options: dict[str, Any]) -> int:
+    run, result, outputs = _run(source, numbers, options, Run.audit)
+    ready = {}
+    if save_config:
+        outputs.paths["config"] = save_config
+        ready["config"] = config_text(pinned(run, result), Path(save_config).parent)
+        files.check(outputs.paths.values(), outputs.inputs)
+        files.refuse_to_replace(save_config, ready["config"])
+    outputs.deliver(result, ready)
+    if save_config and (
+        loose := [each.name for each in result.sources if not each.declared and each.verdict != "matched"]
+    ):
+        print(printable(f"No definition was pinned for {', '.join(loose)}."), file=sys.stderr)
+    return result.exit_code
+
+
+def values(source: str, everything: bool, options: dict[str, Any]) -> None:
+    _, result, outputs = _run(source, [], options, lambda run: run.values(everything))
+    outputs.deliver(result)
+
+
+def compare(source: str, options: dict[str, Any]) -> None:
+    _, result, outputs = _run(source, [], options, Run.compare)
+    outputs.deliver(result)
+
+
+def thresholds(source: str, options: dict[str, Any]) -> int:
+    run, result, outputs = _run(source, [], options, Run.thresholds)
+    outputs.deliver(result, {"csv": _every_threshold(run.table)})
+    return 0 if result.met else 1
+
+
+def _every_threshold(table: Table) -> Iterator[str]:
+    yield spreadsheet.lines([list(table.columns(slice(0)))])
+    for begin in range(1, len(table.tp), 100_000):
+        columns = table.columns(slice(begin, begin + 100_000)).values()
+        yield spreadsheet.lines(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def render(source: str, options: dict[str, Any]) -> None:
+    from whichauc.api import load_result
+
+    _Outputs.taken_from(options, source).deliver(load_result(source))
