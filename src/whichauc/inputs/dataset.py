@@ -6,14 +6,21 @@ from dataclasses import replace
 from typing import Any
 
 from whichauc.errors import InputError
+from whichauc.inputs.cells import NeedsRows
 from whichauc.inputs.files import Source
-from whichauc.inputs.formats import arrays, read_table
+from whichauc.inputs.formats import arrays, delimited, is_plain_csv, read_table
 from whichauc.inputs.loaded import Dataset, Request, Where
 from whichauc.inputs.memory import load_table
+from whichauc.inputs.spark import load_spark
+from whichauc.inputs.spark_session import collect, is_spark_frame, plain_columns, read_parquet
+from whichauc.inputs.stream import is_large, load_stream
+from whichauc.inputs.table import Table
 from whichauc.model.config import DataOptions
 from whichauc.numerics.preparation import Preparation
 
 __all__ = ["Dataset", "column_names", "load"]
+
+_SPARK_FRAME = "the Spark DataFrame"
 
 
 def load(
@@ -40,15 +47,20 @@ def load(
         )
     request = Request(options, models, selections, preparations, cuts, progress)
     file = Source(source) if isinstance(source, str | os.PathLike) else None
-    sha256 = file.start_hashing() if file else None
     labels = Source(options.labels_file) if options.labels_file else None
-    table = (
-        read_table(file, request.is_known, options.encoding, options.sheet)
-        if file
-        else arrays.from_object(source)
-    )
-    truth = read_table(labels, request.is_known, options.encoding) if labels else None
-    dataset = load_table(table, truth, request, sha256)
+    sha256 = file.start_hashing() if file else None
+    notes = []
+    try:
+        dataset = _count(file, source, request, sha256 or (lambda: None))
+    except NeedsRows as reason:
+        if not file:
+            raise InputError(
+                f"Spark cannot do this counting, because {reason}. Pass engine='memory' to collect the rows."
+            ) from None
+        dataset, notes = None, [f"{file.name} was read into memory, because {reason}."]
+    if dataset is None:
+        truth = read_table(labels, request.is_known, options.encoding) if labels else None
+        dataset = load_table(_table(file or source, request).noting(*notes), truth, request, sha256)
     if labels:
         about = {"labels_file": labels.name, "labels_sha256": labels.start_hashing()()}
         dataset = replace(dataset, population=dataset.population.model_copy(update=about))
@@ -59,13 +71,41 @@ def _named(role: str, array: Any) -> str:
     return f"{role}[*]" if len(getattr(array, "columns", ())) > 1 else role
 
 
+def _count(
+    file: Source | None, source: Any, request: Request, sha256: Callable[[], str | None]
+) -> Dataset | None:
+    """Without holding the rows, if the options or the size call for that."""
+    engine = request.options.engine
+    if file and engine == "spark":
+        return load_spark(read_parquet(file), file.name, request, sha256)
+    if file and (engine == "stream" or (engine == "auto" and is_large(file))):
+        return load_stream(file, request, sha256)
+    if is_spark_frame(source) and engine != "memory":
+        return load_spark(source, _SPARK_FRAME, request, sha256)
+    if engine == "spark":
+        raise InputError("engine='spark' takes a Spark DataFrame or the path of a Parquet file.")
+    return None
+
+
+def _table(source: Any, request: Request) -> Table:
+    if isinstance(source, Source):
+        return read_table(source, request.is_known, request.options.encoding, request.options.sheet)
+    if is_spark_frame(source):
+        return Table.of(_SPARK_FRAME, collect(plain_columns(source, request.is_known)))
+    return arrays.from_object(source)
+
+
 def column_names(source: Any, options: DataOptions) -> list[str]:
     """The columns of the predictions and of their labels file."""
-    is_known = Request(options).is_known
-    if isinstance(source, str | os.PathLike):
-        names = read_table(Source(source), is_known, options.encoding, options.sheet).names
+    request = Request(options)
+    source = Source(source) if isinstance(source, str | os.PathLike) else source
+    if is_spark_frame(source):
+        names = list(source.columns)
+    elif isinstance(source, Source) and not source.is_pipe and is_plain_csv(source):
+        pieces = delimited.chunks(source, request.is_known, options.encoding)
+        names = next((table.names for table, _ in pieces), [])
     else:
-        names = arrays.from_object(source).names
+        names = _table(source, request).names
     if options.labels_file:
-        names += read_table(Source(options.labels_file), is_known, options.encoding).names
+        names += read_table(Source(options.labels_file), request.is_known, options.encoding).names
     return list(dict.fromkeys(names))

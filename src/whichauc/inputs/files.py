@@ -80,7 +80,7 @@ class Source:
     def start_hashing(self) -> Callable[[], str | None]:
         """The SHA-256 of the bytes as stored, worked out while they are parsed."""
         self.start()  # a pipe is drained here, not by both threads
-        streams = [self.open] if self.is_pipe else [partial(part.open, "rb") for part in self.parts]
+        streams: list[Any] = [self.open] if self.is_pipe else [partial(p.open, "rb") for p in self.parts]
         result: list[str] = []
 
         def work() -> None:

@@ -168,7 +168,7 @@ class _ScoreFinder:
             if len(columns) > 1:
                 return self._record(describe([column.name for column in columns]), columns)
         rest = [column for column in free if column not in family]
-        score, notes = guess_score(rest or free, self.keys, columns[0] if family else None)
+        score, notes = guess_score(rest, self.keys, columns[0] if family else None)
         if not family:
             self._refuse_other_class(score)
         self.layout.notes += notes

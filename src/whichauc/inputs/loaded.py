@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from whichauc.errors import InputError
 from whichauc.inputs.layout import Layout, describe
 from whichauc.inputs.names import is_conventional
 from whichauc.inputs.rows import Seen
@@ -53,6 +54,12 @@ class Dataset:
         if key not in self._selected:
             self._selected[key] = self.evaluate_selection(where)
         return self._selected[key]
+
+
+def refuse_weightless(evaluation: Evaluation, file: str, where: Where) -> Evaluation:
+    if evaluation.weights is not None and not evaluation.weights.any():
+        raise InputError(f"{file}: every weight is zero in the selection {dict(where)}.")
+    return evaluation
 
 
 def describe_population(

@@ -10,7 +10,7 @@ import numpy as np
 from whichauc.errors import InputError
 from whichauc.inputs.join import align, combine
 from whichauc.inputs.layout import find_layout, split_model
-from whichauc.inputs.loaded import Dataset, Request, Where, describe_population
+from whichauc.inputs.loaded import Dataset, Request, Where, describe_population, refuse_weightless
 from whichauc.inputs.rows import Rows, Seen
 from whichauc.inputs.selection import Selector
 from whichauc.inputs.table import Table
@@ -48,10 +48,9 @@ def dataset_of(rows: Rows, **population: Any) -> Dataset:
     def select(where: Where) -> Evaluation:
         model, rest = split_model(table, where)
         evaluation = rows.evaluation(table.get(model, "model").name) if model else main
-        selected = evaluation.take(selector.rows(rest)) if rest else evaluation
-        if selected.weights is not None and not selected.weights.any():
-            raise InputError(f"{table.file}: every weight is zero in the selection {rest}.")
-        return selected
+        return (
+            refuse_weightless(evaluation.take(selector.rows(rest)), table.file, rest) if rest else evaluation
+        )
 
     def overlap(one: Where, other: Where) -> bool:
         return selector.overlap(split_model(table, one)[1], split_model(table, other)[1])

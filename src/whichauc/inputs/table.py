@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from whichauc.errors import InputError
-from whichauc.inputs.arrow import Cells, to_numpy
+from whichauc.inputs.arrow import Cells, to_numpy, whole
 from whichauc.inputs.field import Field
 from whichauc.inputs.limits import check_limit
 from whichauc.inputs.text import listing, plain, quoted, suggestion, tidy
@@ -60,6 +60,12 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         return replace(self, fields=tuple(field.take(rows) for field in self.fields), rows=len(rows))
+
+    def head(self, rows: int) -> "Table":
+        """A copy of the first rows that does not keep the rest in memory."""
+        taken = self.take(np.arange(min(rows, self.rows)))
+        fields = (replace(field, fetch=partial(whole, field.cells)) for field in taken.fields)
+        return replace(taken, fields=tuple(fields))
 
     def without_empty_rows(self) -> "Table":
         empty = np.ones(self.rows, dtype=bool)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from whichauc.errors import InputError
-from whichauc.inputs.files import Source, check_archive, to_utf8
+from whichauc.inputs.files import Source, check_archive, reading, to_utf8
 from whichauc.inputs.formats import arrays, delimited, excel, json_records, parquet
 from whichauc.inputs.table import Table
 
@@ -17,6 +17,14 @@ _REFUSED = {
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed with something other than gzip",
     rb"PK\x03\x04": "an archive that is neither .xlsx nor .npz",
 }
+
+
+def is_plain_csv(source: Source) -> bool:
+    """Whether the file is delimited text that can be cut into pieces at any line break."""
+    with reading(source.name), source.unzipped() as stream:
+        start = stream.read(200).removeprefix(b"\xef\xbb\xbf")
+    is_other = any(re.match(magic, start) for magic in (*_REFUSED, parquet.MAGIC))
+    return 0 not in start and not is_other and not json_records.looks_like_json(start)
 
 
 def read_table(

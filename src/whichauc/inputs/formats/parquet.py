@@ -11,7 +11,7 @@ from whichauc.errors import InputError
 from whichauc.inputs.arrow import Cells
 from whichauc.inputs.files import Source, reading
 from whichauc.inputs.table import Table
-from whichauc.inputs.text import quoted
+from whichauc.inputs.text import quoted, tidy
 
 MAGIC = b"PAR1"
 CHUNK_ROWS = 1 << 20
@@ -63,7 +63,7 @@ def read(source: Source) -> Table:
     return Table.lazy(source.name, names, fetch, sum(part.rows for part in parts))
 
 
-def chunks(source: Source, wanted: list[int] | None) -> Iterator[tuple[Table, float]]:
+def chunks(source: Source, wanted: set[str] | None) -> Iterator[tuple[Table, float]]:
     """The table in pieces, each with the share read so far. Only the wanted columns can be fetched."""
     parts = _parts(source)
     names, total, done = parts[0].names, sum(part.rows for part in parts), 0
@@ -71,7 +71,7 @@ def chunks(source: Source, wanted: list[int] | None) -> Iterator[tuple[Table, fl
     def fetch(part: _Part, batch: Cells, index: int) -> Cells:
         return part.column(names[index], batch, batch.num_rows)
 
-    columns = None if wanted is None else [names[index] for index in wanted]
+    columns = None if wanted is None else [name for name in parts[0].stored if tidy(name) in wanted]
     size = CHUNK_ROWS if columns else min(CHUNK_ROWS, 4 * CHUNK_ROWS // len(names) + 1)
     for part in parts:
         with reading(source.name, pa.ArrowException), part.open() as file:
