@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from whichauc.model.findings import ValueEntry
 from whichauc.model.record import Record
 from whichauc.model.results import AuditResult
 from whichauc.model.review import Comparison, Difference, OperatingPoint, Point
@@ -33,22 +34,30 @@ def columns(record: Record) -> str:
     return "  ".join([*(f"{role}={name}" for role, name in used.items()), *extras])
 
 
+def is_measured(result: AuditResult) -> bool:
+    return result.headline.value is not None and not result.headline.placeholder
+
+
+def undefined_because(entry: ValueEntry) -> str:
+    return (entry.reason or "these rows allow no value").partition(", so")[0]
+
+
 def quote(result: AuditResult) -> str:
-    headline, spread, positives = result.headline, result.uncertainty, result.record.population.positives
-    if headline.value is None or headline.placeholder:
-        return (
-            "There is no number to quote: the value is undefined, because "
-            f"{(headline.reason or '').partition(', so')[0]}."
-        )
+    headline = result.headline
+    if not is_measured(result):
+        return f"There is no number to quote: the value is undefined, because {undefined_because(headline)}."
+    whose = f" for {result.record.population.score}" * bool(result.comparison)
+    number = value(headline.value, result.uncertainty.decimals) + " as ROC AUC" * headline.is_roc
+    return f"Quote {number}{whose} ({quote_basis(result)})."
+
+
+def quote_basis(result: AuditResult) -> str:
+    spread, positives = result.uncertainty, result.record.population.positives
     basis = "only " * (positives < FEW_POSITIVES) + count(positives, "positive")
     span = spread.interval
-    if span and span.high - span.low > 1e-9:
-        basis = (
-            f"plausibly {value(span.low, spread.decimals)} to {value(span.high, spread.decimals)}; {basis}"
-        )
-    else:
-        basis += "; these rows cannot show how uncertain it is"
-    return f"Quote {value(headline.value, spread.decimals)} ({basis})."
+    if not span or span.high - span.low <= 1e-9:
+        return f"{basis}; these rows cannot show how uncertain it is"
+    return f"plausibly {value(span.low, spread.decimals)} to {value(span.high, spread.decimals)}; {basis}"
 
 
 def uncertainty(result: AuditResult) -> Iterator[str]:

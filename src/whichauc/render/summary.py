@@ -76,8 +76,6 @@ def _audit(result: AuditResult) -> Summary:
                 f"{result.comparison.champion} would catch {phrases.amount(champion.tp * point.scale)}."
             )
     quote = review.quote(result)
-    if result.comparison and quote.startswith("Quote"):
-        quote = f"{quote[:-1]} for {result.record.population.score}."
     next_step, command = _next_step(result)
     return Summary(tone, decision, tuple(_reasons(result)), quote, tuple(also), next_step, command)
 

@@ -1,0 +1,136 @@
+"""Charts along one axis: the number line, the walk between two figures, models and classes."""
+
+from collections.abc import Iterator, Sequence
+
+from whichauc.model.definition import Definition
+from whichauc.model.findings import Gap, ValueEntry
+from whichauc.model.results import AuditResult
+from whichauc.model.review import Comparison, PartValue
+from whichauc.render import phrases, sources
+from whichauc.render.charts.shapes import Row, Scale, decimals_apart
+
+MOST_ROWS = 12
+_LANDMARKS = ("step", "trapezoid", "integral", "envelope")
+
+
+def _is_landmark(entry: ValueEntry, headline: Definition) -> bool:
+    """A well-known area rule, with the headline's weights and averaging."""
+    own = Definition.parse(entry.definition)
+    same = (own.weights, own.folds, own.average) == (headline.weights, headline.folds, headline.average)
+    return entry.main and same and own.area in _LANDMARKS and own.start != "none"
+
+
+def _recomputed(entries: Sequence[ValueEntry], quoted: ValueEntry | None = None) -> list[Row]:
+    """Definitions that are equal on these rows share a row, named after the first."""
+    equal: dict[float, list[ValueEntry]] = {}
+    for entry in entries:
+        if entry.value is not None and not entry.placeholder:
+            equal.setdefault(round(entry.value, 9), []).append(entry)
+    places, rows = decimals_apart(equal), []
+    for number, group in sorted(equal.items(), reverse=True):
+        title, *twins = dict.fromkeys(entry.title for entry in group)
+        notes = ["The number to quote."] * (group[0] is quoted)
+        notes += [f"Here equal to {phrases.listed(twins, 3, '; ' if len(twins) > 2 else ', ')}."] * bool(
+            twins
+        )
+        rows.append(
+            Row(
+                title,
+                number,
+                phrases.value(number, places),
+                " ".join(notes),
+                span=group[0].band,
+                marker="dot" if group[0] is quoted or not quoted else "hollow",
+                heading="Recomputed from the predictions" if quoted else None,
+            )
+        )
+    return rows
+
+
+def _reported(result: AuditResult) -> Iterator[Row]:
+    """A number for some of the rows does not belong on the axis of all of them."""
+    for source in result.sources:
+        whole = next((number for number in source.numbers if not number.where), None)
+        if whole and whole.value is not None:
+            yield Row(source.name, whole.value, whole.text, marker="diamond", heading="Reported")
+
+
+def number_line(result: AuditResult) -> Scale:
+    headline, span = result.headline, result.uncertainty.interval
+    leads = [source.matches[0] for source in result.sources if source.matches]
+    used = {match.definition for match in leads if not match.slip}
+    parsed = Definition.parse(headline.definition)
+    entries = [entry for entry in result.values if entry.definition in used or _is_landmark(entry, parsed)]
+    reported = sorted(_reported(result), key=lambda row: -row.value)
+    about = "The dashed line is the number to quote."
+    if span and span.high - span.low > 1e-9:
+        low, high = (phrases.value(end, result.uncertainty.decimals) for end in (span.low, span.high))
+        about += (
+            f" The band, {low} to {high}, is how far it could plausibly move with another sample of cases."
+        )
+    if any(number.where for source in result.sources for number in source.numbers):
+        about += " Figures that cover only some of the rows are left out."
+    return Scale(
+        "number-line",
+        "Reported and recomputed figures" if reported else "The figure by each calculation",
+        about,
+        [*reported, *_recomputed([headline, *entries], headline)],
+        (span.low, span.high) if span else None,
+        headline.value,
+    )
+
+
+def definitions(entries: Sequence[ValueEntry]) -> Scale:
+    rows = _recomputed([entry for entry in entries if entry.main and not entry.is_roc])
+    return Scale("number-line", "PR AUC by each main definition", "All come from the same predictions.", rows)
+
+
+def walk(gap: Gap, number: int) -> Scale:
+    places = decimals_apart([gap.start, *(step.value for step in gap.steps)])
+    rows = [Row(gap.source, gap.start, phrases.value(gap.start, places), marker="diamond")]
+    for step in gap.steps:
+        label = phrases.sentence(step.change).removesuffix(".")
+        rows.append(
+            Row(label, step.value, phrases.signed(step.delta, places), step.cause, start=rows[-1].value)
+        )
+    rows.append(Row(gap.target, gap.end, phrases.value(gap.end, places), marker="diamond"))
+    title = f"From {gap.source} to {gap.target}" + ", if the unsettled fit is right" * gap.tentative
+    return Scale(f"walk-{number}", title, sources.gap_against_noise(gap) or "", rows)
+
+
+def differences(comparison: Comparison) -> Scale:
+    ranked = sorted(
+        comparison.differences, key=lambda found: (found.verdict != "better", -(found.value or 0))
+    )
+    rows = []
+    for found in ranked[:MOST_ROWS]:
+        if found.value is None:
+            continue
+        note = phrases.sentence(found.verdict.replace("_", " ") + ": only ties differ" * found.only_ties)
+        span = None
+        if found.low is not None and found.high is not None and not comparison.reason:
+            span = (found.low, found.high)
+            note += f" Plausibly {phrases.signed(found.low, 3)} to {phrases.signed(found.high, 3)}."
+        decided = found.verdict != "cannot_tell"
+        text = phrases.signed(found.value, 3)
+        rows.append(Row(found.name, found.value, text, note, span, marker="dot" if decided else "hollow"))
+    about = "Right of the dashed line is better. A bar that crosses the line could be luck."
+    if len(ranked) > MOST_ROWS:
+        about += f" Shown: the leading {MOST_ROWS} of {len(ranked)} candidates."
+    return Scale("differences", f"Difference from {comparison.champion}", about, rows, line=0.0)
+
+
+def classes(parts: Sequence[PartValue]) -> Scale:
+    rows = [
+        Row(part.name, part.value, phrases.value(part.value, 3), phrases.count(part.positives, "positive"))
+        for part in parts
+        if part.value is not None
+    ]
+    about = "Each class against all the others, weakest first."
+    if len(rows) > MOST_ROWS:
+        about += f" Shown: {MOST_ROWS} of {len(rows):,}."
+    if empty := [part.name for part in parts if part.value is None]:
+        about += f" Undefined for {phrases.listed(empty)}."
+    return Scale(
+        "classes", "The figure for each class", about, sorted(rows, key=lambda row: row.value)[:MOST_ROWS]
+    )

@@ -1,0 +1,101 @@
+"""What a chart is made of. The page paints these as responsive SVG, the exports with matplotlib."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+XY = Sequence[tuple[float, float]]
+
+INK, GREY, GRID = "#1c2430", "#667080", "#e3e6eb"
+BLUE, ORANGE, GREEN, PURPLE = "#1259a3", "#b84e00", "#00775a", "#9a3f8f"
+PALE_BLUE, AMBER = "#e2edf9", "#f7bd63"
+
+
+@dataclass(frozen=True)
+class Mark:
+    kind: Literal["area", "line", "points", "ring"]
+    xy: XY
+    colour: str
+    # Marks with a label appear in the legend.
+    label: str | None = None
+    # Lines differ in their dashes, so that colour is never the only sign.
+    dashes: tuple[float, ...] = ()
+    # A line's width or a point's diameter, in pixels.
+    size: float = 2.0
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Marks on the unit square, painted in order."""
+
+    name: str
+    title: str
+    about: str
+    marks: Sequence[Mark]
+    x_label: str = "Recall: share of positives found"
+    y_label: str = "Precision: share of flags that are right"
+
+    @property
+    def legend(self) -> list[Mark]:
+        return [mark for mark in reversed(self.marks) if mark.label]
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    value: float
+    text: str
+    note: str | None = None
+    span: tuple[float, float] | None = None
+    # An arrow runs from here to the value.
+    start: float | None = None
+    marker: Literal["dot", "hollow", "diamond"] = "dot"
+    # Rows with the same heading are listed under it.
+    heading: str | None = None
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Labelled rows along one shared axis."""
+
+    name: str
+    title: str
+    about: str
+    rows: Sequence[Row]
+    band: tuple[float, float] | None = None
+    line: float | None = None
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        """Round numbers that enclose everything drawn; few enough for a phone."""
+        drawn = [*(self.band or ()), self.line]
+        for row in self.rows:
+            drawn += [row.value, row.start, *(row.span or ())]
+        known = [number for number in drawn if number is not None]
+        low, high = min(known), max(known)
+        if high - low < 1e-9:
+            low, high = max(low - 0.05, min(low, 0)), min(high + 0.05, max(high, 1))
+        power = 10.0 ** math.floor(math.log10((high - low) / 5))
+        for step in (power * factor for factor in (1, 2, 5, 10, 20)):
+            first, last = math.floor(low / step + 1e-6), math.ceil(high / step - 1e-6)
+            decimals = max(0, -math.floor(math.log10(step) + 1e-6))
+            if last - first <= (5 if decimals < 4 else 3):
+                break
+        return [(index * step, f"{index * step:.{decimals}f}") for index in range(first, last + 1)]
+
+
+Chart = Plot | Scale
+
+
+def decimals_apart(numbers: Iterable[float], least: int = 4) -> int:
+    """Enough decimals that numbers which differ do not look equal."""
+    distinct = {round(number, 9) for number in numbers}
+    return next(
+        (
+            count
+            for count in range(least, 9)
+            if len({round(each, count) for each in distinct}) == len(distinct)
+        ),
+        9,
+    )

@@ -1,0 +1,70 @@
+"""A result as one HTML file that needs neither a network nor JavaScript."""
+
+import base64
+import hashlib
+from functools import cache
+from html import escape
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from whichauc.model.results import AnyResult
+from whichauc.render import charts, export, phrases, review, sources, tables
+from whichauc.render.html import content, drawing, slider
+from whichauc.render.summary import summarise
+
+
+def render(result: AnyResult) -> str:
+    script = _asset("report.js")
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(
+            result=result,
+            summary=summarise(result),
+            charts=charts.of(result),
+            grids=export.all_tables(result),
+            comparison=charts.comparison_of(result),
+            point=charts.point_of(result),
+            example=charts.example_of(result),
+            slider=slider.of(result),
+            style=Markup(_asset("report.css") + _asset("charts.css") + _asset("print.css")),
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )
+
+
+def notebook(result: AnyResult) -> str:
+    """In a frame, so that the page and the notebook keep their own styles."""
+    return (
+        f'<iframe title="whichauc report" sandbox="allow-scripts allow-downloads" '
+        f'style="width:100%;height:44rem;border:1px solid #d5d9e0;resize:vertical" '
+        f'srcdoc="{escape(render(result))}"></iframe>'
+    )
+
+
+def _asset(name: str) -> str:
+    return (files(__name__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _printable(shown: object) -> object:
+    return phrases.printable(shown) if isinstance(shown, str) and not isinstance(shown, Markup) else shown
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(
+        content=content, drawing=drawing, phrases=phrases, review=review, sources=sources, tables=tables
+    )
+    return environment
