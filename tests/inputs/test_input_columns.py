@@ -69,6 +69,12 @@ def test_conventions(tmp_path, name):
         (CLEAN, {"score": "label", "label": "label"}, "both the labels and the scores"),
         (CLEAN, {"score": "scor"}, "Did you mean 'score'"),
         (CLEAN, {"weight": "score", "score": "score"}, "--weight"),
+        ("1,NA\n0,0.5\n1,0.7\n", {}, "1 missing value (row 1)"),
+        (CLEAN + "Total,3.85\n", {}, "'0', '1', 'Total'"),
+        (lines("label,member,score", "{q},{h},{s}"), {}, "fractions"),
+        (lines("label,credit_score,output", "{y},70{i},{s}"), {}, "'credit_score', 'output'"),
+        (lines("label,prob_negative", "{y},{q}"), {}, "not the positive one"),
+        ("y,pred,confidence\na,a,0.9\nb,c,0.6\nc,c,0.7\n", {"positive": "a"}, "a score per class"),
         (CLEAN + "1,inf\n", {}, "column 'score', row 10: 'inf'"),
         (CLEAN + "1,about 0.5\n", {"drop_missing": True}, "row 10: 'about 0.5' is not a number"),
         (CLEAN + "1,\x1b[31m\n", {}, r"'\x1b[31m'"),
@@ -86,7 +92,7 @@ def test_refusals_name_the_cause(tmp_path, text, options, expected):
 
 
 def test_thousands_separators(tmp_path):
-    for text in ('label,score\n1,"1,234.5"\n0,2\n', "label;score\n1;1.234,5\n0;2\n"):
+    for text in ('label,score\n1,"1,234.5"\n0,2\n', *(f"y;p\n1;1{gap}234,5\n0;2\n" for gap in ".\xa0")):
         assert read(save(tmp_path, text)).evaluation.scores.tolist() == [1234.5, 2]
 
 

@@ -87,7 +87,7 @@ def test_floats_are_exact(tmp_path, decimal):
 
 @pytest.mark.parametrize("path", sorted(REFERENCE.glob("*.csv")), ids=lambda path: path.stem)
 def test_reference_files_need_no_options(path):
-    frame, dataset = pd.read_csv(path, float_precision="round_trip"), read(path, weight="weight")
+    frame, dataset = pd.read_csv(path, dtype=str).map(float), read(path, weight="weight")
     assert dataset.population.shape == path.stem.split("_")[0]
     assert np.array_equal(dataset.evaluation.scores, frame.filter(like="score").squeeze(axis=1))
     assert np.array_equal(dataset.evaluation.weights, frame.weight)

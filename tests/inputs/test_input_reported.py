@@ -114,13 +114,14 @@ def test_a_spreadsheet_gives_the_digits_that_it_displays(tmp_path):
     [
         (MLFLOW, "'train_pr_auc', 'val_pr_auc'. Pass --metric"),
         (DVC, "Pass --metric"),
+        ("source,metric,value\na,train_ap,0.9\na,test_ap,0.7\n", "Pass --metric"),
         ("run,roc_auc,f1\na,0.9,0.5\n", "Cannot find a PR AUC"),
         ("source,value\na,0.5\nb,high\n", "column 'value', row 3: 'high'"),
         ("source,value\n,0.5\n", "no name"),
         ("source,value,expect\na,0.5,step\na,0.6,trapezoid\n", "Keep one"),
         ("source,value\n" + "".join(f"s{i},0.5\n" for i in range(2001)), "2,000 sources"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_unclear_exports(tmp_path, content, expected):
     with pytest.raises(InputError, match=expected):

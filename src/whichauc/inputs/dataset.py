@@ -12,7 +12,7 @@ from whichauc.inputs.formats import arrays, delimited, is_plain_csv, read_table
 from whichauc.inputs.loaded import Dataset, Request, Where
 from whichauc.inputs.memory import load_table
 from whichauc.inputs.spark import load_spark
-from whichauc.inputs.spark_session import collect, is_spark_frame, plain_columns, read_parquet
+from whichauc.inputs.spark_session import collect, is_spark_frame, opened_in_spark, plain_columns
 from whichauc.inputs.stream import is_large, load_stream
 from whichauc.inputs.table import Table
 from whichauc.model.config import DataOptions
@@ -41,6 +41,7 @@ def load(
     if options.key and not options.labels_file:
         raise InputError("--key joins the predictions to a file of labels, so it needs --labels-file.")
     if isinstance(source, tuple) and len(source) in (2, 3):
+        source = source[:2] if source[-1] is None else source
         roles = zip(("label", "score", "weight"), source, strict=False)
         options = options.model_copy(
             update={role: getattr(options, role) or _named(role, a) for role, a in roles}
@@ -77,7 +78,8 @@ def _count(
     """Without holding the rows, if the options or the size call for that."""
     engine = request.options.engine
     if file and engine == "spark":
-        return load_spark(read_parquet(file), file.name, request, sha256)
+        with opened_in_spark(file) as frame:
+            return load_spark(frame, file.name, request, sha256)
     if file and (engine == "stream" or (engine == "auto" and is_large(file))):
         return load_stream(file, request, sha256)
     if is_spark_frame(source) and engine != "memory":

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from whichauc.errors import InputError
 from whichauc.inputs.arrow import Cells, from_numpy, is_text, to_numpy, whole
 from whichauc.inputs.numbers import BadCell, parse_numbers
-from whichauc.inputs.text import WRAPPED, natural, plain, quoted, tidy
+from whichauc.inputs.text import WRAPPED, is_number, natural, plain, quoted, tidy
 from whichauc.numerics.arrays import Bools, Floats, Ints
 
 SAMPLE_ROWS = 2000
@@ -82,7 +82,7 @@ class Field:
         keys = [plain(text) for text in written]
         names = dict(zip(reversed(keys), reversed(written), strict=True))
         order = {key: index for index, key in enumerate(sorted(names, key=natural))}
-        shown = tuple(tidy(names[key]) if key == tidy(names[key]).casefold() else key for key in order)
+        shown = tuple(key if is_number(key) else tidy(names[key]) for key in order)
         return Levels(np.array([order[key] for key in keys], dtype=np.int32)[codes], shown, tuple(order))
 
     @cached_property
@@ -117,10 +117,10 @@ class Field:
 
 
 def _take(cells: Cells, rows: Ints) -> Cells:
-    if len(rows) > SAMPLE_ROWS or not isinstance(cells, pa.ChunkedArray):
+    if not isinstance(cells, pa.ChunkedArray) or not cells.num_chunks or (np.diff(rows) < 0).any():
         large = pa.types.is_string(cells.type)  # joined chunks of text can pass 2 GB
         return (cells.cast(pa.large_string()) if large else cells).take(from_numpy(rows))
-    # Arrow would copy the whole column to take a few rows.
-    return pa.chunked_array(
-        [cells.slice(row, 1).chunk(0) for row in rows.tolist()], cells.type
-    ).combine_chunks()
+    # Chunk by chunk, since Arrow would copy the whole column even to take a few rows.
+    starts = np.cumsum([0, *map(len, cells.chunks)])[:-1]
+    shares = zip(cells.chunks, np.split(rows, np.searchsorted(rows, starts[1:])), starts, strict=True)
+    return pa.chunked_array([chunk.take(from_numpy(own - start)) for chunk, own, start in shares], cells.type)

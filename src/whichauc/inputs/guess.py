@@ -9,7 +9,7 @@ from whichauc.inputs import names
 from whichauc.inputs.classes import families, is_numeric, sums_to_one
 from whichauc.inputs.field import Field
 from whichauc.inputs.labels import FALSE, TRUE, is_yes_or_no, positive_keys, present
-from whichauc.inputs.text import listing, plain, quoted, words
+from whichauc.inputs.text import is_number, listing, plain, quoted, words
 
 
 def sample_keys(field: Field) -> list[str]:
@@ -29,7 +29,8 @@ def _is_fractional(field: Field) -> bool:
     try:
         numbers = field.sample.numbers
     except InputError:
-        return is_numeric(field)
+        keys = sample_keys(field)
+        return is_numeric(field) and any(is_number(key) and not key.lstrip("-").isdigit() for key in keys)
     return bool((numbers[np.isfinite(numbers)] % 1).any())
 
 
@@ -62,6 +63,12 @@ def guess_labels(
         return best, []
     if best and names.label_rank(best[0].name) > 1:
         return [_only(best, "labels", "--label")], []
+    for field in named:
+        if names.label_rank(field.name) > 1:
+            raise InputError(
+                f"{field.place()} holds fractions, not labels: {listing(sample_keys(field), 5)}. "
+                "Pass --label, or --labels-file if the labels are in another file."
+            )
     unnamed = [f for f in fields if not (names.is_bookkeeping(f.name) or names.score_rank(f.name))]
     if apart and len(rest := unnamed or fields) == 1:
         return list(rest), []
@@ -138,6 +145,9 @@ def guess_score(
         rivals = [f for f in soft if names.score_rank(f.name) == 2 and not names.is_confidence(f.name)]
         return _only([of_class, *rivals], "scores", "--score"), []
     if best := _best(soft, lambda field: names.score_rank(field.name)):
+        if names.score_rank(best[0].name) == 1 and not _is_probability(best[0]):
+            # `credit_score` may well be a feature, beside a probability under another name.
+            best += [f for f in usable if f not in named and _is_fractional(f) and _is_probability(f)]
         found = _only(best, "scores", "--score")
         rest = listing((field.name for field in soft if field not in best), 4)
         return found, [f"{quoted(found.name)} was taken for the scores, not {rest}."] if rest else []
@@ -161,4 +171,7 @@ def guess_score(
 
 
 def _is_probability(field: Field) -> bool:
-    return bool(np.nanmin(field.sample.numbers) >= 0 and np.nanmax(field.sample.numbers) <= 1)
+    try:
+        return bool(np.nanmin(field.sample.numbers) >= 0 and np.nanmax(field.sample.numbers) <= 1)
+    except InputError:
+        return False

@@ -93,8 +93,15 @@ def find_layout(
         raise InputError(
             f"{table.file}: {quoted(name)} cannot be the weights (--weight) and the labels or scores."
         )
-    if layout.shape == "binary" and not layout.is_totals and len(finder.keys) <= 2:
-        layout.hard = [c.name for c in hard_predictions(free, finder.keys) if c.name not in used]
+    if layout.shape == "binary" and not layout.is_totals:
+        hard = [column.name for column in hard_predictions(free, finder.keys) if column.name not in used]
+        if len(finder.keys) <= 2:
+            layout.hard = hard
+        elif hard and options.positive and names.is_confidence(used[0]):
+            raise InputError(
+                f"{table.file}: {quoted(used[0])} is the confidence in the class in {quoted(hard[0])}. With "
+                "more than two classes it does not give any one class's score. Save a score per class."
+            )
     return layout
 
 
@@ -106,6 +113,7 @@ def _labels(
         found = (truth or table).matching(options.label, "--label")
     elif all(len(side) == 1 for side in counts) and not any(names.label_rank(c.name) > 1 for c in pool):
         found, layout.is_totals = [counts[0][0], counts[1][0]], True
+        layout.notes.append(f"Each row was read as totals: {listing(column.name for column in found)}.")
     elif not pool:
         raise InputError(f"{table.file} has no column left for the labels. Pass --label or --labels-file.")
     else:
@@ -210,6 +218,10 @@ class _ScoreFinder:
                     f"Pass --score to say which of {listing(c.name for c in fields)} is the positive's."
                 )
             layout.notes.append(f"{quoted(chosen[0].name)} was taken for the score of the positive class.")
+            if len(family) == 2 and not sums_to_one(fields):
+                layout.notes.append(
+                    f"{listing(c.name for c in fields)} do not add up to 1; only one was used."
+                )
             return chosen
         elif not layout.scores:
             layout.shape = "multiclass"
@@ -231,7 +243,7 @@ class _ScoreFinder:
 
     def _refuse_other_class(self, score: Field) -> None:
         """A lone `p0` or `.pred_no` would rank the rows backwards."""
-        ending = re.fullmatch(r"(?:p|\.?pred|prob\w*?)[ _.]?([^ _.].*)", plain(score.name))
+        ending = re.fullmatch(r"(?:probability|proba?|\.?pred|p)[ _.]?([^ _.].*)", plain(score.name))
         wanted = positive_keys(self.positive)
         classes = set(self.keys) | (
             {"0", "1", "neg", "negative"} if set(self.keys) <= TRUE | FALSE else set()

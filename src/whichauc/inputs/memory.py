@@ -24,7 +24,7 @@ def load_table(
     options = request.options
     for part in filter(None, (table, truth)):
         if not part.rows or not part.fields:
-            raise InputError(f"{part.file} has no rows.")
+            raise InputError(f"There are no rows in {part.file}.")
     table = expand_vectors(table, request.is_known)
     if truth:
         aligned = align(table, expand_vectors(truth, request.is_known), options.key)

@@ -9,7 +9,7 @@ _LABEL = {"label", "labels", "target", "targets", "y", "class", "outcome"}
 _SCORE = {"score", "scores", "prob", "probs", "proba", "probas", "probability", "probabilities", "p"}
 _SCORE |= {"logit", "logits", "confidence", "conf", "decision", "propensity", "phat", "yscore", "yprob"}
 _PREDICTED = {"pred", "preds", "predict", "predicted", "prediction", "predictions", "hat", "yhat", "ypred"}
-_FILLER = {"y", "all", "test", "val", "valid", "oof", "ground", "value", "values", "positive", "pos"}
+_FILLER = {"y", "all", "test", "val", "valid", "oof", "ground", "positive", "pos"}
 _BOOKKEEPING = {"id", "idx", "index", "unnamed", "weight", "weights", "fold", "repeat", "threshold", "split"}
 
 
@@ -42,7 +42,7 @@ def is_prediction(name: str) -> bool:
 
 
 def is_confidence(name: str) -> bool:
-    return bool(_words(name) & {"confidence", "conf"}) or words(name) == ("prediction", "score")
+    return bool(_words(name) & {"confidence", "conf", "max"}) or words(name) == ("prediction", "score")
 
 
 def is_bookkeeping(name: str) -> bool:
@@ -52,7 +52,8 @@ def is_bookkeeping(name: str) -> bool:
 def count_of(name: str) -> bool | None:
     """True for a column that counts positives, False for negatives."""
     rest = "".join(word for word in words(name) if word not in ("n", "num", "count"))
-    return {"positives": True, "pos": True, "negatives": False, "neg": False}.get(rest)
+    short = {"pos": True, "neg": False} if len(words(name)) > 1 else {}
+    return {"positives": True, "negatives": False, **short}.get(rest)
 
 
 def is_conventional(name: str) -> bool:

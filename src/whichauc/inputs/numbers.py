@@ -57,6 +57,8 @@ def _cleaned(cells: Cells) -> Cells:
     percent = to_numpy(pc.ends_with(cells, "%"))
     if percent.any():
         cells = pc.utf8_rtrim(cells, "% ")
+    if (spaced := _matches(cells, _GROUPED.format(" ", r"([.,]\d*)?"))).any():
+        cells = pc.if_else(spaced, pc.replace_substring(cells, " ", ""), cells)
     cells = _with_decimal_points(cells)
     _refuse(to_numpy(cells.is_valid()) & ~_matches(cells, _FLOAT), "is not a number")
     if percent.any():

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -82,7 +83,7 @@ def _key(name: str) -> str:
 
 def _number(text: str, where: dict[str, str], place: str) -> Number:
     try:
-        Displayed.parse(text := tidy(text))
+        Displayed.parse(text := tidy(unicodedata.normalize("NFKC", text)))
     except InputError:
         raise InputError(
             f"{place}: {quoted(text)} is not an area as displayed, such as 0.80, 79.2%, 0,792 or nan."
@@ -142,7 +143,7 @@ class _Export:
 
     def _long(self, source: Field, value: Field, kind: Field | None) -> list[_Entry]:
         expect, rows = self._named("expect"), list(range(self.table.rows))
-        if kind and (self.metric or not all(map(is_area, self.cells[kind]))):
+        if kind and (self.metric or not self._one_area_each(source, kind)):
             rows = sorted(row for found in self._rows_by_metric(kind).values() for row in found)
         rest = [field for field in self.fields if field not in (source, value, expect, kind)]
         selecting = {field.name.removeprefix("where."): _selectors(self.cells[field]) for field in rest}
@@ -156,6 +157,11 @@ class _Export:
                 _Entry(self.cells[source][row], number, self.cells[expect][row] if expect else None)
             )
         return entries
+
+    def _one_area_each(self, source: Field, kind: Field) -> bool:
+        """Whether the metrics' names only say what each source calls its area."""
+        pairs = set(zip(self.cells[source], self.cells[kind], strict=True))
+        return len(pairs) == len(dict(pairs)) and all(is_area(name) for _, name in pairs)
 
     def _wide(self, value: Field | None, kind: Field | None) -> list[_Entry]:
         """A row per run, step or day; a column per metric, unless `kind` names the metric of each row."""

@@ -3,14 +3,16 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 
 from whichauc.errors import InputError
 from whichauc.inputs.arrow import Cells
-from whichauc.inputs.files import Source
+from whichauc.inputs.files import Source, reading
 from whichauc.inputs.formats import parquet
 
 
@@ -18,13 +20,20 @@ def is_spark_frame(source: Any) -> bool:
     return type(source).__module__.startswith("pyspark.sql") and hasattr(source, "sparkSession")
 
 
-def read_parquet(source: Source) -> Any:
+@contextmanager
+def opened_in_spark(source: Source) -> Iterator[Any]:
     if source.is_pipe or not source.path or not source.start().startswith(parquet.MAGIC):
         raise InputError(f"--engine spark reads Parquet from disk, which {source.name} is not.")
     parquet.read(source)  # damaged or mismatched parts get the same message as without Spark
     # Spark reads a path as a pattern.
     path = "".join("\\" * (char in "*?[]{}") + char for char in source.path.resolve().as_posix())
-    return _session().read.parquet(f"file:///{path.lstrip('/')}")
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # PySpark's, about pandas
+        session = _session()
+        from py4j.protocol import Py4JError  # type: ignore[import-untyped]
+        from pyspark.errors import PySparkException
+
+        with reading(f"{source.name} in Spark", PySparkException, Py4JError):
+            yield session.read.parquet(f"file:///{path.lstrip('/')}")
 
 
 def _session() -> Any:

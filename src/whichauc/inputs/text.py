@@ -17,13 +17,14 @@ _WHOLE = re.compile(r"[-+]?\d{1,30}(\.0*|,0{1,2}|([.,]\d+)?e[-+]\d\d?|\.\d+e\d\d
 
 
 def tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").split()).strip('"\0')
+    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split()).strip('"\0')
 
 
 @lru_cache(maxsize=1 << 16)
 def plain(text: str) -> str:
     """One spelling for texts that differ in case or spaces, and for 1, 1.0 and tensor(1)."""
-    text = re.sub(WRAPPED, r"\1", tidy(text).casefold().replace("\N{MINUS SIGN}", "-"))
+    text = tidy(unicodedata.normalize("NFKC", text)).casefold().replace("\N{MINUS SIGN}", "-")
+    text = re.sub(WRAPPED, r"\1", text)
     if _WHOLE.fullmatch(text) and (number := Decimal(text.replace(",", "."))) == int(number):
         return str(int(number))
     return text

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from whichauc.errors import InputError
-from whichauc.inputs.text import counted, is_number
+from whichauc.inputs.labels import FALSE, TRUE
+from whichauc.inputs.text import MISSING, counted, is_number, plain
 
 SEARCHED_ROWS = 60
 
@@ -17,6 +18,7 @@ def find_header(rows: Sequence[Sequence[str]], file: str, is_known: Callable[[st
     ranks = {}
     for index, cells in filled.items():
         known, numeric = sum(map(is_known, cells)), any(map(is_number, cells))
+        numeric = numeric or (not known and any(map(_is_value, cells)))
         # Classes can be called 0 and 1, but only the top of the table may mix names with numbers.
         if not numeric or (index == first_wide and known):
             ranks[index] = (len(cells) > 1, known, len(cells))
@@ -27,13 +29,17 @@ def find_header(rows: Sequence[Sequence[str]], file: str, is_known: Callable[[st
     return _numbered_header(rows, list(filled), file)
 
 
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or plain(cell) in MISSING | TRUE | FALSE
+
+
 def _numbered_header(rows: Sequence[Sequence[str]], filled: list[int], file: str) -> int | None:
     """pandas calls unnamed columns 0, 1, 2, which could as well be a row of data."""
     first = [cell.strip() for cell in rows[filled[0]]]
     names = first if first[0] else first[1:]
     if names != [str(index) for index in range(len(names))]:
-        named = sum(not is_number(cell) for cell in first)
-        later = max((sum(not is_number(cell) for cell in rows[index]) for index in filled[1:]), default=named)
+        named = sum(not _is_value(cell) for cell in first)
+        later = max((sum(not _is_value(cell) for cell in rows[index]) for index in filled[1:]), default=named)
         return filled[0] if named > later else None
     if not first[0] or not any(cell.strip().isdigit() for index in filled[1:] for cell in rows[index]):
         return filled[0]
