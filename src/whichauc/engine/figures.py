@@ -13,7 +13,7 @@ from whichauc.model.figures import Curve, ExampleResult, Outline, Outlines
 from whichauc.numerics.arrays import Floats, Ints, ratio, run_starts
 from whichauc.numerics.evaluation import Evaluation
 from whichauc.numerics.quirks import along_path
-from whichauc.numerics.tally import Tally
+from whichauc.numerics.tally import Ranking, Tally
 
 # Columns of recall: finer than the pixels of a report's chart.
 _COLUMNS, MOST_CURVES = 600, 8
@@ -34,7 +34,8 @@ def curve(name: str, data: Evaluation, weighted: bool, columns: int = _COLUMNS) 
         )
         # The lowest precision comes one score before a positive.
         before = levels[np.maximum(len(levels) - 2 - np.searchsorted(levels[::-1], troughs), 0)]
-        levels = np.unique(np.concatenate([peaks, before, keys[:1], keys[-1:], levels[[0, -1]]]))[::-1]
+        kept = [peaks, before, keys[:1], keys[-1:], levels[[0, -1]], _along_drops(ranking, columns)]
+        levels = np.unique(np.concatenate(kept))[::-1]
     tp, fp = (side[1:-1] for side in ranking.running(levels))
     return Curve(
         name=name,
@@ -45,6 +46,17 @@ def curve(name: str, data: Evaluation, weighted: bool, columns: int = _COLUMNS) 
         negatives=ranking.negative.total,
         thinned=thinned,
     )
+
+
+def _along_drops(ranking: Ranking, columns: int) -> Floats:
+    """Scores at which precision falls while recall stands still, so that a run of negatives shows."""
+    size, rows = len(ranking.levels), columns // 2
+    # Flagging 1/rows more cases lowers precision by at most 1/rows.
+    places = np.geomspace(1, size, int(rows * np.log(size))).round().astype(np.int64) - 1
+    levels = ranking.levels[np.unique(places)]
+    tp, fp = (side[1:-1] for side in ranking.running(levels))
+    column, row = np.floor(ratio(tp, ranking.positive.total) * columns), np.floor(ratio(tp, tp + fp) * rows)
+    return np.extract((np.diff(column) == 0) & (np.diff(row) != 0), levels[1:])
 
 
 def _top_of_each(column: Floats, values: Floats) -> Ints:

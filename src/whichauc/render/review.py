@@ -10,6 +10,7 @@ from whichauc.render import phrases
 from whichauc.render.phrases import amount, count, listed, percent, value
 
 FEW_POSITIVES = 100
+ONLY_TIES = "The difference comes mostly from breaking ties between equal scores, not from a better ranking."
 
 
 def population(record: Record) -> str:
@@ -70,7 +71,7 @@ def uncertainty(result: AuditResult) -> Iterator[str]:
     if span := spread.interval:
         how = f"{span.resamples:,} resamples of {span.unit}" + ", approximate" * span.approximate
         yield (
-            f"The range is a 95% bootstrap interval ({how}). Guessing would score "
+            f"The plausible range is a 95% bootstrap interval ({how}). Guessing would score "
             f"{value(spread.baseline, places)}."
         )
     else:
@@ -110,31 +111,62 @@ def uncertainty(result: AuditResult) -> Iterator[str]:
         )
 
 
-def difference(comparison: Comparison, found: Difference) -> str:
+def ranking(comparison: Comparison, found: Difference) -> str:
     finding = {
         "better": "is better than",
         "worse": "is worse than",
         "cannot_tell": "is not shown to be better or worse than",
     }
+    return f"{found.name} {finding[found.verdict]} {comparison.champion}"
+
+
+def _size(comparison: Comparison, found: Difference) -> str:
     size = phrases.signed(found.value, 3)
-    if found.low is not None and not comparison.reason:
-        size += f", plausibly {phrases.signed(found.low, 3)} to {phrases.signed(found.high, 3)}"
-    return f"{found.name} {finding[found.verdict]} {comparison.champion} ({size})."
+    if found.low is None or comparison.reason:
+        return size
+    return f"{size}, plausibly {phrases.signed(found.low, 3)} to {phrases.signed(found.high, 3)}"
+
+
+def difference(comparison: Comparison, found: Difference) -> str:
+    return f"{ranking(comparison, found)} (difference {_size(comparison, found)})."
+
+
+def both_values(comparison: Comparison, found: Difference, subject: str) -> str | None:
+    if found.value is None:
+        return None
+    own = next(model.value for model in comparison.models if model.name == found.name)
+    return (
+        f"{subject} scores {value(own, 3)} against {value(comparison.models[0].value, 3)}: a difference of "
+        f"{_size(comparison, found)}."
+    )
+
+
+def best_candidate(comparison: Comparison) -> Difference:
+    order = ("worse", "cannot_tell", "better")
+    return max(comparison.differences, key=lambda found: (order.index(found.verdict), found.value or 0))
+
+
+def after_comparison(comparison: Comparison) -> str:
+    best = best_candidate(comparison)
+    if best.verdict == "better":
+        return f"check {best.name} at the cut-off you will use."
+    could_win = best.positives_needed and (best.value or 0) > 0
+    return f"keep {comparison.champion}{', or collect more positives' if could_win else ''}."
 
 
 def why_undecided(comparison: Comparison, found: Difference) -> str | None:
     if found.only_ties and found.tie_neutral:
-        neutral = phrases.signed(found.tie_neutral[0], 3)
-        return (
-            "The difference comes from breaking ties, not from a better ranking: by the exact "
-            f"integral it is {neutral}."
-        )
+        return f"{ONLY_TIES} With ties treated alike, it is {phrases.signed(found.tie_neutral[0], 3)}."
+    said = []
+    looks_decided = found.low is not None and found.high is not None and found.low * found.high > 0
+    if found.verdict == "cannot_tell" and looks_decided and not comparison.reason:
+        said.append("With tied scores treated alike, the difference could be luck.")
     if found.positives_needed:
-        return (
+        said.append(
             f"If the difference is real, about {found.positives_needed:,} positives would show it; "
             "more negatives would not help."
         )
-    return None
+    return " ".join(said) or None
 
 
 def models(comparison: Comparison) -> str:
@@ -145,45 +177,68 @@ def models(comparison: Comparison) -> str:
     better, worse = (
         [found.name for found in ranked if found.verdict == verdict] for verdict in ("better", "worse")
     )
-    total = len(comparison.differences)
-    losers = f"; {len(worse)} {'is' if len(worse) == 1 else 'are'} worse" * bool(worse)
+    total = phrases.spelt(len(ranked))
+    if len(worse) == len(ranked):
+        everyone = "Both" if len(worse) == 2 else f"All {total}"
+        return f"{everyone} candidates are worse than {comparison.champion}."
+    losers = f"; {phrases.spelt(len(worse))} {'is' if len(worse) == 1 else 'are'} worse" * bool(worse)
     if not better:
-        return f"None of the {total} candidates is shown to be better than {comparison.champion}{losers}."
-    return (
-        f"Of {total} candidates, {listed(better, 3)} {'is' if len(better) == 1 else 'are'} better "
-        f"than {comparison.champion}{losers}."
-    )
+        nobody = "Neither candidate" if len(ranked) == 2 else f"None of the {total} candidates"
+        return f"{nobody} is shown to be better than {comparison.champion}{losers}."
+    who = listed(better) if len(better) < 3 else phrases.spelt(len(better))
+    verb = "is" if len(better) == 1 else "are"
+    return f"Of {total} candidates, {who} {verb} better than {comparison.champion}{losers}."
 
 
-def comparison_notes(comparison: Comparison) -> Iterator[str]:
+def comparison_warnings(comparison: Comparison) -> Iterator[str]:
     if comparison.reason:
         yield f"No difference can be told: {comparison.reason}."
-    if len(set(comparison.winners.values())) > 1:
-        yield (
-            "The winner depends on the definition: "
-            f"{'; '.join(f'{name} by {how}' for how, name in comparison.winners.items())}."
-        )
+    wins: dict[str, list[str]] = {}
+    for how, name in comparison.winners.items():
+        wins.setdefault(name, []).append(how)
+    if len(wins) > 1:
+        each = "; ".join(f"{name} by {listed(hows)}" for name, hows in wins.items())
+        yield f"The winner depends on the definition: {each}."
     elif comparison.ranking_depends_on_definition:
         yield "The ranking depends on the definition, though the same model comes first under each."
-    if len(comparison.differences) > 1 and not comparison.reason:
-        yield (
-            f"The ranges of the differences allow for testing {len(comparison.differences)} "
-            "candidates at once."
-        )
+
+
+def comparison_method(comparison: Comparison) -> Iterator[str]:
+    if (total := len(comparison.differences)) > 1 and not comparison.reason:
+        yield f"The ranges of the differences allow for testing {total} candidates at once."
     if comparison.approximate:
         yield "The ranges are approximate: similar rows were resampled together."
 
 
-def in_people(point: OperatingPoint, selected: Point | None = None) -> str:
+def comparison_notes(comparison: Comparison) -> Iterator[str]:
+    yield from comparison_warnings(comparison)
+    yield from comparison_method(comparison)
+
+
+def outcome(point: OperatingPoint, selected: Point | None = None) -> str:
     chosen = selected or point.selected
     flagged, caught, wasted, all_positives = (
         amount(number * point.scale)
         for number in (chosen.tp + chosen.fp, chosen.tp, chosen.fp, chosen.tp + chosen.fn)
     )
-    lead = f"Of {amount(point.volume)} cases, " if point.volume else ""
+    cases = f" of {amount(point.volume)} cases" if point.volume else ""
+    positives = "positive" if all_positives == "1" else "positives"
     return (
-        f"{lead}{flagged} flagged: {caught} of the {all_positives} positives caught, and {wasted} "
-        "wasted on negatives."
+        f"{flagged}{cases} flagged, {caught} of {all_positives} {positives} caught, {wasted} wasted"
+        + " (weighted counts)" * point.weighted
+    )
+
+
+def in_people(point: OperatingPoint, selected: Point | None = None) -> str:
+    return f"{outcome(point, selected)}."
+
+
+def rates(point: Point) -> str | None:
+    if point.precision is None or point.recall is None:
+        return None
+    return (
+        f"{percent(point.precision)} of the flags are right (precision), and {percent(point.recall)} of the "
+        "positives are found (recall)."
     )
 
 
@@ -201,8 +256,6 @@ def point_notes(point: OperatingPoint) -> Iterator[str]:
         )
     if point.cost is not None:
         yield f"The cost there is {amount(point.cost)}."
-    if point.weighted:
-        yield "Counts are sums of row weights."
     yield from point.notes
 
 

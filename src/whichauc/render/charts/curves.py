@@ -1,6 +1,7 @@
 """Precision-recall and ROC curves. Nothing here smooths: a curve is its points."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from whichauc.model.figures import Curve, Outline, Outlines
 from whichauc.model.review import Point
@@ -111,10 +112,11 @@ def chosen(curve: Curve, point: Point) -> Plot:
 
 
 def _steps(xy: XY) -> XY:
-    recalls = [0.0, *(recall for recall, _ in xy)]
-    return [
-        corner for before, point in zip(recalls, xy, strict=False) for corner in ((before, point[1]), point)
-    ]
+    corners = [(0.0, 0.0)]
+    for recall, precision in xy:
+        if recall > corners[-1][0]:
+            corners += [(corners[-1][0], precision), (recall, precision)]
+    return corners[1:]
 
 
 def models(curves: Sequence[Curve], total: int) -> Plot:
@@ -122,7 +124,7 @@ def models(curves: Sequence[Curve], total: int) -> Plot:
         Mark("line", _steps(points(curve)), colour, curve.name + " (champion)" * (not index), dashes, 1.8)
         for index, (curve, (colour, dashes)) in enumerate(zip(curves, _PENS, strict=False))
     ]
-    about = "Higher is better. Each curve is its cut-offs joined by steps, with no smoothing."
+    about = "Higher is better. Each step is the precision at which a positive is found; nothing is smoothed."
     if total > len(marks):
         about += f" Shown: the champion and the {len(marks) - 1} highest of {total - 1} candidates."
     return Plot("model-curves", "The models' curves", about, [_guessing(curves[0]), *reversed(marks)])
@@ -130,7 +132,8 @@ def models(curves: Sequence[Curve], total: int) -> Plot:
 
 def classes(curves: Sequence[Curve]) -> Iterator[Plot]:
     for index, curve in enumerate(curves, 1):
-        marks = [_guessing(curve), _raw(curve)]
+        raw = _raw(curve)
+        marks = [_guessing(curve), replace(raw, size=max(raw.size - 2, 2))]
         yield Plot(f"class-curve-{index}", f"Class {curve.name}", _about(curve), marks, "Recall", "Precision")
 
 

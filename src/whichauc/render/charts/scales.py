@@ -89,10 +89,9 @@ def walk(gap: Gap, number: int) -> Scale:
     places = decimals_apart([gap.start, *(step.value for step in gap.steps)])
     rows = [Row(gap.source, gap.start, phrases.value(gap.start, places), marker="diamond")]
     for step in gap.steps:
+        delta = round(step.value, places) - round(rows[-1].value, places)  # so that the column adds up
         label = phrases.sentence(step.change).removesuffix(".")
-        rows.append(
-            Row(label, step.value, phrases.signed(step.delta, places), step.cause, start=rows[-1].value)
-        )
+        rows.append(Row(label, step.value, phrases.signed(delta, places), step.cause, start=rows[-1].value))
     rows.append(Row(gap.target, gap.end, phrases.value(gap.end, places), marker="diamond"))
     title = f"From {gap.source} to {gap.target}" + ", if the unsettled fit is right" * gap.tentative
     return Scale(f"walk-{number}", title, sources.gap_against_noise(gap) or "", rows)
@@ -122,7 +121,12 @@ def differences(comparison: Comparison) -> Scale:
 
 def classes(parts: Sequence[PartValue]) -> Scale:
     rows = [
-        Row(part.name, part.value, phrases.value(part.value, 3), phrases.count(part.positives, "positive"))
+        Row(
+            f"Class {part.name}",
+            part.value,
+            phrases.value(part.value, 3),
+            phrases.count(part.positives, "positive"),
+        )
         for part in parts
         if part.value is not None
     ]
@@ -130,7 +134,7 @@ def classes(parts: Sequence[PartValue]) -> Scale:
     if len(rows) > MOST_ROWS:
         about += f" Shown: {MOST_ROWS} of {len(rows):,}."
     if empty := [part.name for part in parts if part.value is None]:
-        about += f" Undefined for {phrases.listed(empty)}."
+        about += f" It is undefined for {'class' if len(empty) == 1 else 'classes'} {phrases.listed(empty)}."
     return Scale(
         "classes", "The figure for each class", about, sorted(rows, key=lambda row: row.value)[:MOST_ROWS]
     )

@@ -74,8 +74,8 @@ class Scale:
             drawn += [row.value, row.start, *(row.span or ())]
         known = [number for number in drawn if number is not None]
         low, high = min(known), max(known)
-        if high - low < 1e-9:
-            low, high = max(low - 0.05, min(low, 0)), min(high + 0.05, max(high, 1))
+        if high - low < 1e-4:  # a closer view would need labels too long to fit
+            low, high = max(low - 0.01, min(low, 0)), min(high + 0.01, max(high, 1))
         power = 10.0 ** math.floor(math.log10((high - low) / 5))
         for step in (power * factor for factor in (1, 2, 5, 10, 20)):
             first, last = math.floor(low / step + 1e-6), math.ceil(high / step - 1e-6)

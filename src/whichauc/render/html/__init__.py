@@ -2,7 +2,8 @@
 
 import base64
 import hashlib
-from functools import cache
+import re
+from functools import lru_cache
 from html import escape
 from importlib.resources import files
 
@@ -11,14 +12,14 @@ from markupsafe import Markup
 
 from whichauc.model.results import AnyResult
 from whichauc.render import charts, export, phrases, review, sources, tables
-from whichauc.render.html import content, drawing, slider
+from whichauc.render.html import content, drawing, names, slider
 from whichauc.render.summary import summarise
 
 
 def render(result: AnyResult) -> str:
-    script = _asset("report.js")
+    script, shortened = _asset("report.js"), names.abbreviations(result)
     return (
-        _environment()
+        _environment(shortened)
         .get_template("page.html")
         .render(
             result=result,
@@ -29,6 +30,7 @@ def render(result: AnyResult) -> str:
             point=charts.point_of(result),
             example=charts.example_of(result),
             slider=slider.of(result),
+            shortened=[(name, text) for name, text in shortened if text != name],
             style=Markup(_asset("report.css") + _asset("charts.css") + _asset("print.css")),
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -49,21 +51,31 @@ def _asset(name: str) -> str:
     return (files(__name__) / "assets" / name).read_text(encoding="utf-8")
 
 
-def _printable(shown: object) -> object:
-    return phrases.printable(shown) if isinstance(shown, str) and not isinstance(shown, Markup) else shown
+def _in_full(text: str) -> Markup:
+    return Markup.escape(phrases.printable(text))
 
 
-@cache
-def _environment() -> Environment:
+@lru_cache(maxsize=4)
+def _environment(abbreviations: tuple[tuple[str, str], ...]) -> Environment:
+    short = dict(abbreviations)
+    long_name = re.compile("|".join(map(re.escape, short)))
+
+    def finalize(shown: object) -> object:
+        """Runs on everything that a template writes, before it is escaped."""
+        if not isinstance(shown, str) or isinstance(shown, Markup):
+            return shown
+        return phrases.printable(long_name.sub(lambda found: short[found[0]], shown) if short else shown)
+
     environment = Environment(
         loader=PackageLoader(__name__),
         autoescape=True,
-        finalize=_printable,
+        finalize=finalize,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.filters["in_full"] = _in_full
     environment.globals.update(
         content=content, drawing=drawing, phrases=phrases, review=review, sources=sources, tables=tables
     )

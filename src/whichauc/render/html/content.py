@@ -10,7 +10,7 @@ from whichauc.model.record import Record
 from whichauc.model.review import Comparison
 from whichauc.render import phrases, review, sources, spreadsheet, tables
 from whichauc.render.charts.shapes import Chart
-from whichauc.render.summary import Tone
+from whichauc.render.decision import Tone
 from whichauc.render.tables import Table
 
 KINDS = {

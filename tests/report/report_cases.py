@@ -1,0 +1,130 @@
+"""Results that between them reach every section of the report."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import auc, average_precision_score, precision_recall_curve, roc_auc_score
+
+import whichauc
+from whichauc.model.results import AnyResult
+
+DATA = Path(__file__).parents[2] / "fixtures" / "reference" / "data"
+HOSTILE = "_<img src=x onerror=\"alert(1)\"></svg></script>$\\frac$ & '模型' \u202e{{7*7}}"
+LONG = "gradient_boosted_churn_model_with_every_feature_" * 3
+QUICK = {"resamples": 200}
+
+
+def frame(rows: int = 3000, seed: int = 0) -> pd.DataFrame:
+    """Coarse scores, so that the definitions disagree."""
+    random = np.random.default_rng(seed)
+    label = random.random(rows) < 0.04
+    margin = random.normal(2.0 * label - 3, 1)
+    return pd.DataFrame(
+        {
+            "customer": [f"customer-{index:06}" for index in range(rows)],
+            "label": label.astype(int),
+            "score": (1 / (1 + np.exp(-np.round(margin * 1.5) / 1.5))),
+            "candidate": 1 / (1 + np.exp(-margin - random.normal(0, 0.45, rows))),
+            "day": [f"day {index % 14 + 1}" for index in range(rows)],
+        }
+    )
+
+
+def step(rows: pd.DataFrame, decimals: int = 6) -> str:
+    return f"{average_precision_score(rows.label, rows.score):.{decimals}f}"
+
+
+def trapezoid(rows: pd.DataFrame, decimals: int = 6) -> str:
+    precision, recall, _ = precision_recall_curve(rows.label, rows.score)
+    return f"{auc(recall, precision):.{decimals}f}"
+
+
+ROWS = frame()
+SHOWN = {
+    "step": step(ROWS),
+    "trapezoid": trapezoid(ROWS),
+    "roc": f"{roc_auc_score(ROWS.label, ROWS.score):.6f}",
+    "slip": f"{average_precision_score(ROWS.label, ROWS.score >= 0.5):.6f}",
+    "vague": trapezoid(ROWS, 2),
+    "nothing": "0.212345",
+}
+
+
+def audit(reported: dict[str, object], rows: pd.DataFrame = ROWS, **options: object) -> AnyResult:
+    return whichauc.audit(rows, reported, **{"label": "label", "score": "score", **QUICK, **options})
+
+
+def _named(name: str) -> AnyResult:
+    """One name in every place where a user's text can appear."""
+    rows = ROWS.rename(columns={"score": f"{name} 1", "candidate": f"{name} 2", "label": f"{name} 3"})
+    day = [{"value": step(ROWS[ROWS.day == "day 1"]), "where": {f"{name} 4": name}}]
+    rows[f"{name} 4"] = np.where(ROWS.day == "day 1", name, "other")
+    return audit(
+        {f"{name} a": SHOWN["step"], f"{name} b": SHOWN["trapezoid"], f"{name} c": day},
+        rows,
+        label=f"{name} 3",
+        score=f"{name} 1",
+        models=[f"{name} 1", f"{name} 2"],
+        expect="step",
+        capacity=100,
+        rules={"candidate_better": True},
+    )
+
+
+def _daily() -> AnyResult:
+    days = [{"value": trapezoid(rows, 3), "where": {"day": day}} for day, rows in ROWS.groupby("day")]
+    return audit({"dashboard": days, "weekly mail": [*days[:-1], {**days[-1], "value": "0.999"}]})
+
+
+def _many_models() -> AnyResult:
+    random = np.random.default_rng(1)
+    label = ROWS.label[:1000]
+    scores = {f"run_{index}": random.normal(label * random.uniform(1, 3)) for index in range(60)}
+    return whichauc.compare(pd.DataFrame({"label": label, **scores}), list(scores), **QUICK)
+
+
+CASES: dict[str, Callable[[], AnyResult]] = {
+    "matched": lambda: audit({"notebook": SHOWN["step"], "monitoring": SHOWN["trapezoid"]}),
+    "confirmed": lambda: audit({"notebook": SHOWN["step"]}, expect="step"),
+    "slip": lambda: audit({"dashboard": SHOWN["slip"]}),
+    "unexplained": lambda: audit({"slide": SHOWN["nothing"]}),
+    "tentative": lambda: audit({"slide": SHOWN["vague"]}),
+    "roc": lambda: audit({"dashboard": SHOWN["roc"]}),
+    "twelve": lambda: audit({f"{kind} {copy}": text for kind, text in SHOWN.items() for copy in "AB"}),
+    "daily": _daily,
+    "review": lambda: audit(
+        {"notebook": step(ROWS, 4), "monitoring": trapezoid(ROWS, 4)},
+        expect="step",
+        models=["score", "candidate"],
+        capacity=100,
+        rules={"candidate_better": True, "min_positives": 50, "min_recall": 0.3},
+    ),
+    "weights and folds": lambda: whichauc.audit(
+        DATA / "binary_sixty_positives.csv",
+        {"notebook": "0.324036", "training": "0.412831", "monitoring": "0.331533"},
+        weight="weight",
+        fold="fold",
+        **QUICK,
+    ),
+    "multiclass": lambda: whichauc.audit(DATA / "multiclass_absent_class.csv", {"slide": "0.5"}, **QUICK),
+    "no positives": lambda: whichauc.audit(DATA / "binary_no_positives.csv", {"dashboard": "0.0"}),
+    "hostile": lambda: _named(HOSTILE),
+    "long": lambda: _named(LONG),
+    "compare": lambda: whichauc.compare(ROWS, ["score", "candidate"], label="label", **QUICK),
+    "sixty models": _many_models,
+    "thresholds": lambda: whichauc.thresholds(ROWS, label="label", score="candidate", capacity=100),
+    "values": lambda: whichauc.values(DATA / "binary_cancer_knn.csv"),
+}
+
+
+@cache
+def result(name: str) -> AnyResult:
+    return CASES[name]()
+
+
+@cache
+def page(name: str) -> str:
+    return result(name).render("html")
