@@ -144,6 +144,19 @@ def test_no_positives_leaves_nothing_to_quote() -> None:
     assert summary.quote.startswith("There is no number to quote")
 
 
+def test_a_perfect_score_without_negatives_is_no_good_news() -> None:
+    summary = summarise(audit({"slide": "1.0000"}, ROWS[ROWS.label == 1], positive=1, expect="step"))
+    assert (summary.tone, summary.next_step) == ("unsure", "evaluate on rows that include negatives.")
+
+
+def test_counts_scaled_to_a_volume_are_whole_people() -> None:
+    found = whichauc.thresholds(ROWS, label="label", score="candidate", capacity=100, volume=2000)
+    counts = re.search(
+        r"(\d+) of 2,000 cases flagged, about (\d+) of 85 .*, (\d+) wasted", summarise(found).text
+    )
+    assert int(counts[1]) == int(counts[2]) + int(counts[3]) <= 100
+
+
 @pytest.mark.parametrize(
     ("candidates", "tone", "decision"),
     [

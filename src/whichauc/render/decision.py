@@ -18,7 +18,7 @@ def decision(standing: Standing) -> tuple[Tone, str]:
         figures = agreeing(result.sources, "this figure", "these figures")
         advice = "Hold the release" if standing.gated else f"Do not rely on {figures} yet"
         return "bad", f"{advice}: {'; '.join(_problems(standing))}."
-    if not review.is_measured(result):
+    if not review.is_measured(result) or standing.has_no_negatives:
         return "unsure", "These rows cannot measure the model."
     if group := standing.with_verdict("tentative"):
         return (
@@ -74,6 +74,8 @@ def _is_about_the_winner(standing: Standing, check: Check) -> bool:
 
 
 def reasons(standing: Standing) -> Iterator[str]:
+    if standing.has_no_negatives:
+        yield "Every row is a positive, so there is nothing to rank them above."
     if standing.sound:
         yield _what_fits(standing)
     if group := standing.slipped:

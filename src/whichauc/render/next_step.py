@@ -19,6 +19,8 @@ class Step(NamedTuple):
 def next_step(standing: Standing) -> Step:
     if not standing.result.record.population.positives:
         return Step("evaluate on rows that include positives.")
+    if standing.has_no_negatives:
+        return Step("evaluate on rows that include negatives.")
     if any(check.name == "data unchanged" for check in standing.broken_rules):
         return Step("find out why the data changed, since everything else here rests on them.")
     return next(step for steps in (_failures, _rules, _doubts, _upkeep) for step in steps(standing))

@@ -161,7 +161,7 @@ def why_undecided(comparison: Comparison, found: Difference) -> str | None:
     looks_decided = found.low is not None and found.high is not None and found.low * found.high > 0
     if found.verdict == "cannot_tell" and looks_decided and not comparison.reason:
         said.append("With tied scores treated alike, the difference could be luck.")
-    if found.positives_needed:
+    if found.positives_needed and not comparison.reason:
         said.append(
             f"If the difference is real, about {found.positives_needed:,} positives would show it; "
             "more negatives would not help."
@@ -215,18 +215,29 @@ def comparison_notes(comparison: Comparison) -> Iterator[str]:
     yield from comparison_method(comparison)
 
 
+def _people(point: OperatingPoint, chosen: Point) -> tuple[str, str, str, str]:
+    """Flagged, caught, wasted and all positives. Scaled counts are estimates, so large ones are rounded."""
+    flagged, caught, positives = (
+        number * point.scale for number in (chosen.tp + chosen.fp, chosen.tp, chosen.tp + chosen.fn)
+    )
+    about = ""
+    whole = all(abs(number - round(number)) < 1e-9 for number in (flagged, caught, positives))
+    if point.scale != 1 and caught >= 10 and not whole:
+        about, flagged, caught, positives = "about ", round(flagged), round(caught), round(positives)
+    return amount(flagged), about + amount(caught), amount(flagged - caught), amount(positives)
+
+
 def outcome(point: OperatingPoint, selected: Point | None = None) -> str:
-    chosen = selected or point.selected
-    flagged, caught, wasted, all_positives = (
-        amount(number * point.scale)
-        for number in (chosen.tp + chosen.fp, chosen.tp, chosen.fp, chosen.tp + chosen.fn)
-    )
+    flagged, caught, wasted, positives = _people(point, selected or point.selected)
     cases = f" of {amount(point.volume)} cases" if point.volume else ""
-    positives = "positive" if all_positives == "1" else "positives"
-    return (
-        f"{flagged}{cases} flagged, {caught} of {all_positives} {positives} caught, {wasted} wasted"
-        + " (weighted counts)" * point.weighted
-    )
+    noun = "positive" if positives == "1" else "positives"
+    weighted = " (weighted counts)" * point.weighted
+    return f"{flagged}{cases} flagged, {caught} of {positives} {noun} caught, {wasted} wasted{weighted}"
+
+
+def rival_outcome(point: OperatingPoint, rival: Point) -> str:
+    flagged, caught, *_ = theirs = _people(point, rival)
+    return "the same" if theirs == _people(point, point.selected) else f"{flagged} flagged, {caught} caught"
 
 
 def in_people(point: OperatingPoint, selected: Point | None = None) -> str:
@@ -244,7 +255,8 @@ def rates(point: Point) -> str | None:
 
 def point_notes(point: OperatingPoint) -> Iterator[str]:
     if not point.met:
-        yield f"No threshold gives {point.rule}; this one comes closest."
+        demand = point.rule.rpartition(" with ")[2]
+        yield f"No threshold gives {demand}; this one comes closest."
     if point.next_larger:
         below, above = (
             amount((each.tp + each.fp) * point.scale) for each in (point.selected, point.next_larger)

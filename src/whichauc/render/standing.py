@@ -31,6 +31,11 @@ class Standing:
         return bool(self.result.checks) or any(source.declared for source in self.result.sources)
 
     @property
+    def has_no_negatives(self) -> bool:
+        data = self.result.record.population
+        return data.shape == "binary" and data.positives == data.rows
+
+    @property
     def broken_rules(self) -> list[Check]:
         return [check for check in self.result.checks if not check.passed]
 

@@ -64,10 +64,7 @@ def _also(standing: Standing) -> Iterator[str]:
         whose = f" for {comparison.models[-1].name}" if comparison else ""
         said = f"At the {'chosen' if point.met else 'closest'} cut-off{whose}: {review.outcome(point)}."
         if comparison and (champion := comparison.models[0].operating_point):
-            same = champion.model_dump(include={"tp", "fp"}) == point.selected.model_dump(
-                include={"tp", "fp"}
-            )
-            said += f" For {comparison.champion}: {'the same' if same else review.outcome(point, champion)}."
+            said += f" For {comparison.champion}: {review.rival_outcome(point, champion)}."
         yield said
 
 
@@ -88,6 +85,8 @@ def _compare(result: CompareResult) -> Summary:
 
 def _thresholds(result: ThresholdsResult) -> Summary:
     point = result.selected
+    if not result.met and not result.record.population.positives:
+        return Summary("bad", "No threshold meets the rule.", ("These rows have no positives to catch.",))
     side = "at most" if result.record.population.lower_is_positive else "at least"
     verdict = (
         "Flag nothing." if point.threshold is None else f"Flag scores of {side} {review.threshold(point)}."

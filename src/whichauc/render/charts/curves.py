@@ -33,7 +33,7 @@ def points(curve: Curve) -> XY:
 
 
 def dots(xy: XY, label: str | None) -> Mark:
-    return Mark("points", xy, INK, label, size=7 if len(xy) <= 30 else 4 if len(xy) <= 250 else 2.5)
+    return Mark("points", xy, INK, label, size=7 if len(xy) <= 30 else 4 if len(xy) <= 250 else 3)
 
 
 def _raw(curve: Curve) -> Mark:
@@ -86,7 +86,7 @@ def areas(curve: Curve, outlines: Outlines | None, explained: Collection[str] = 
         marks = [under(xy), _guessing(curve), Mark("line", xy, BLUE, label, size=1.5), _raw(curve)]
         yield Plot("curve", "The curve and its area", _about(curve), marks)
     for index, rival in enumerate(reversed(rivals.values())):
-        gap = rival.value - first.value
+        gap = round(rival.value, places) - round(first.value, places)  # as the legend shows them
         net = (
             f"In all, {rival.title} counts {phrases.value(abs(gap), places)} {'more' if gap > 0 else 'less'}."
         )

@@ -78,9 +78,18 @@ def groups(matches: Sequence[Match]) -> list[tuple[Match, list[str]]]:
     ]
 
 
+def fits(source: Source) -> tuple[list[tuple[Match, list[str]]], list[str]]:
+    """The groups that fit, and apart from them the runners-up that fit only because they give a range."""
+    found = groups(source.matches)
+    loose = [group for group in found[1:] if any(group[0].bands)]
+    return [group for group in found if group not in loose], [sources.label(match) for match, _ in loose]
+
+
 def numbers(source: Source) -> Table:
     """A source's numbers, beside the best fit and a declared definition that failed."""
     columns = {"best fit": source.matches[0] if source.matches else None}
+    odd = source.hints.odd_one_out if source.hints else None
+    columns["fits all but one"] = odd.match if odd else None
     columns["agreed calculation"] = source.declared if source.verdict == "contradicted" else None
     shown = {name: match for name, match in columns.items() if match}
     rows: list[list[tables.Cell]] = [

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+from whichauc.model.definition import Definition
 from whichauc.model.figures import Curve
 from whichauc.model.results import AnyResult, CompareResult
 from whichauc.model.review import Point
@@ -18,17 +19,18 @@ class Slider:
     start: int
     positives: float
     negatives: float
+    weighted: bool
 
 
 def of(result: AnyResult) -> Slider | None:
     if (point := charts.point_of(result)) and (curve := charts.curve_of_point(result)):
-        return _along("operating-point", curve, point.selected)
+        return _along("operating-point", curve, point.selected, point.weighted)
     if isinstance(result, CompareResult) or not result.curves[0].positives:
         return None
-    return _along("curve", result.curves[0], None)
+    return _along("curve", result.curves[0], None, Definition.parse(result.record.definition).weights)
 
 
-def _along(chart: str, curve: Curve, chosen: Point | None) -> Slider:
+def _along(chart: str, curve: Curve, chosen: Point | None, weighted: bool) -> Slider:
     """Scores are rounded, since in full they could identify a row. The chosen one has to be exact."""
     stops = {
         _counts(tp, fp): f"≈{threshold:.4g}"
@@ -45,7 +47,12 @@ def _along(chart: str, curve: Curve, chosen: Point | None) -> Slider:
         [[stops[counts], *counts] for counts in ordered], separators=(",", ":"), ensure_ascii=False
     )
     return Slider(
-        chart, rows, len(ordered) - 1, ordered.index(start), *_counts(curve.positives, curve.negatives)
+        chart,
+        rows,
+        len(ordered) - 1,
+        ordered.index(start),
+        *_counts(curve.positives, curve.negatives),
+        weighted,
     )
 
 
