@@ -34,7 +34,7 @@ EXAMPLES = (
     Example(
         "tied",
         "Ties set every main definition apart, and put the trapezoid above step.",
-        (1, 0, 1, 0, 0, 0, 1, 1, 1, 0, 0, 1, 0, 0, 0, 0),
+        (1, 0, 1, 0, 0, 1, 1, 1, 1, 0, 0, 1, 0, 0, 0, 0),
         (0.9, 0.9, 0.9, 0.7, 0.7, 0.6, 0.5, 0.5, 0.5, 0.5, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2),
     ),
 )

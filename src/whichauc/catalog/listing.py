@@ -67,6 +67,7 @@ def _listing(
                 "computes": title(call.definition.but(no_positives=None, empty="skip")),
                 "definition": call.definition.signature,
                 "takes_weights": call.weights is not None,
+                "without_positives": _without_positives(call),
                 "code": call.code(weighted=False),
                 "note": call.note,
             }
@@ -75,3 +76,15 @@ def _listing(
         "documented": [asdict(product) for product in products],
         "slips": [{"kind": slip.kind, "explanation": slip.explanation, "fix": slip.fix} for slip in slips],
     }
+
+
+def _without_positives(call: Call) -> str:
+    """What the call makes of data, or of a class, without positives."""
+    definition = call.definition
+    if "positives" in call.raises_without:
+        return "error"
+    if definition.average not in ("binary", "micro") and (
+        definition.empty == "skip" or (definition.empty, definition.average) == ("count", "support")
+    ):
+        return "skipped"
+    return "NaN" if definition.no_positives is None else f"{definition.no_positives:g}"

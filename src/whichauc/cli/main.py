@@ -59,7 +59,7 @@ def audit(
     predictions: Predictions,
     numbers: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SOURCE=NUMBER]...", help="Each number exactly as displayed."),
+        typer.Argument(metavar="SOURCE=NUMBER", help="Each number exactly as displayed."),
     ] = None,
     reported: Annotated[
         str | None, typer.Option(metavar="FILE", help="Displayed numbers in a table or a dashboard's export.")
@@ -131,7 +131,7 @@ def thresholds(predictions: Predictions, **options: Any) -> None:
 @app.command()
 def definitions(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="A definition, library, slip or signature.")
+        str | None, typer.Argument(metavar="NAME", help="A definition, library, slip or signature.")
     ] = None,
     json: Annotated[
         str | None, typer.Option(metavar="PATH", help="The same as JSON; - is standard output.")

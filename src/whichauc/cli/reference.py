@@ -34,9 +34,12 @@ def definitions(name: str | None, json_path: str | None) -> None:
 def _overview(found: dict[str, Any]) -> Iterator[str]:
     rows = [[each["name"], each["plain"]] for each in found["definitions"]]
     yield from text.table(tables.Table("", ("definition", "what it does"), rows))
-    defaults = {call["names"][-1]: call for call in reversed(found["calls"])}
-    rows = [[name, call["title"], call["computes"]] for name, call in sorted(defaults.items())]
-    yield from ("", *text.table(tables.Table("", ("name", "library", "what it computes"), rows)))
+    rows, named = [], set[str]()
+    for call in found["calls"]:  # a name stands for the first call that has it
+        if names := [name for name in call["names"] if name not in named]:
+            rows.append([", ".join(names), call["computes"]])
+            named.update(names)
+    yield from ("", *text.table(tables.Table("", ("library", "what it computes"), sorted(rows))))
     yield from ("", f"Documented, not run: {', '.join(each['title'] for each in found['documented'])}.")
     yield from ("", f"Slips: {', '.join(slip['kind'] for slip in found['slips'])}.")
     yield from (

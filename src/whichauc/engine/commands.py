@@ -81,7 +81,8 @@ class Run:
             evaluate(entry.definition, self.data)
         except NotTried as why:
             raise InputError(
-                f"Cannot compute '{self.agreed}' on these data: it is one of those that {why}."
+                f"Cannot compute '{self.agreed}' on these data: it is one of those that "
+                f"{why}.{describe.remedy(self.data)}"
             ) from None
         return entry
 

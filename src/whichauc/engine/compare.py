@@ -138,9 +138,9 @@ def _difference(
         abs(own[0]) > _NOTHING and _side(*own) != "cannot_tell" and neutral[0] / own[0] < 0.5 and not agreed
     )
     needed = None
-    if verdict == "cannot_tell" and not only_ties and own[0] * neutral[0] > _NOTHING**2:
+    if verdict == "cannot_tell" and decidable and not only_ties and own[0] * neutral[0] > _NOTHING**2:
         errors = max((high - low) / (2 * _Z) / abs(value) for value, low, high in (own, neutral))
-        estimate = max(positives * ((_Z + _Z_POWER) * errors) ** 2, 1.2 * positives, FEWEST_POSITIVES)
+        estimate = max(positives * ((_Z + _Z_POWER) * errors) ** 2, 1.2 * positives)
         needed = math.ceil(float(f"{estimate:.2g}"))
     return Difference(
         name=name,

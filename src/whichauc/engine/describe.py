@@ -1,9 +1,10 @@
 """Turns the engine's working objects into the plain data of results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from whichauc.catalog.areas import DEFAULT, family, title
+from whichauc.catalog.areas import DEFAULT, family, modifiers, title
+from whichauc.catalog.libraries import Call, calls
 from whichauc.engine.candidates import Entry
 from whichauc.engine.search import Candidate
 from whichauc.engine.value import Value
@@ -24,10 +25,30 @@ def short_name(definition: Definition, data: Evaluation) -> str:
     return f"{named.name}({settings})" if settings else named.name
 
 
+def _titles(each: Iterable[Call]) -> tuple[str, ...]:
+    titles = dict.fromkeys(call.title for call in each)
+    # "scikit-learn 0.19 to 1.0" adds nothing beside "scikit-learn".
+    return tuple(name for name in titles if " " not in name or name.partition(" ")[0] not in titles)
+
+
+def tools(candidates: Sequence[Candidate]) -> tuple[str, ...]:
+    """In the catalogue's order, which has the best known first."""
+    used = {
+        id(call)
+        for each in candidates
+        if not (each.slip and each.slip.replaces_area)
+        for call in each.entry.calls
+    }
+    return _titles(call for call in calls() if id(call) in used)
+
+
+def remedy(data: Evaluation) -> str:
+    return " --engine memory reads every row." if data.detail == "cells" else ""
+
+
 def _fields(entry: Entry, data: Evaluation) -> dict[str, Any]:
     definition = entry.definition
     code = entry.calls[0].code(definition.weights) if entry.calls else None
-    tools = list(dict.fromkeys(call.title for call in entry.calls))
     return {
         "definition": definition.signature,
         "name": entry.name or short_name(definition, data),
@@ -35,8 +56,7 @@ def _fields(entry: Entry, data: Evaluation) -> dict[str, Any]:
         "plain": family(definition).plain,
         "is_roc": definition.area == "roc",
         "libraries": tuple(dict.fromkeys(call.label for call in entry.calls)),
-        # "scikit-learn 0.19 to 1.0" adds nothing beside "scikit-learn".
-        "tools": tuple(tool for tool in tools if tool.split(" ")[0] not in set(tools) - {tool}),
+        "tools": _titles(entry.calls),
         "code": f"{code}  # for each fold, then the mean" if code and definition.folds != "pooled" else code,
     }
 
@@ -65,7 +85,7 @@ def value_entry(entry: Entry, value: Value, data: Evaluation) -> ValueEntry:
     return ValueEntry(
         **_fields(entry, data),
         value=value.number,
-        band=value.band,
+        band=value.band or ((value.low, value.high) if value.unordered and not value.placeholder else None),
         placeholder=value.placeholder and (value.number is not None or bool(entry.calls)),
         reason=reason(entry.definition, value),
         main=entry.main,
@@ -77,6 +97,10 @@ def match(candidate: Candidate, data: Evaluation, group: int = 0) -> Match:
     if slip and candidate.variant:
         fields |= {"slip": candidate.variant.phrase, "slip_kind": slip.kind}
         fields |= {"slip_explanation": slip.explanation, "slip_fix": slip.fix}
+        if change := candidate.variant.change:  # say only what the slip left as it was
+            definition = candidate.entry.definition
+            kept = [word for word in modifiers(definition) if word in modifiers(change(definition))]
+            fields["title"] = ", ".join([family(definition).title, *kept])
         if slip.replaces_area:
             fields |= {"title": "", "libraries": (), "tools": (), "code": None}
     reasons = (reason(candidate.entry.definition, value) for value in candidate.values)

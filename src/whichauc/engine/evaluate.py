@@ -12,8 +12,8 @@ from whichauc.numerics.arrays import Floats
 from whichauc.numerics.evaluation import Evaluation
 
 NO_POSITIVES, NO_NEGATIVES = frozenset({"positives"}), frozenset({"negatives"})
-# A simulated band reaches this many times as far from the main value as its furthest draw.
-BAND_MARGIN = 2.0
+# A simulated band reaches beyond its draws, on each side, by this share of their range.
+BAND_MARGIN = 0.6
 
 
 def evaluate(definition: Definition, data: Evaluation) -> Value:
@@ -45,9 +45,9 @@ def _binary(definition: Definition, data: Evaluation) -> Value:
     value, *others = (float(rule.area(tally)) for tally in (tallies.main, *tallies.others))
     low, high = min([value, *others]), max([value, *others])
     if high - low < 1e-12:
-        return Value.exact(value, lacks)
+        return Value(value, value, value, lacks, unordered=bool(others) and definition.ties in (None, "any"))
     if tallies.simulated:
-        margin = (BAND_MARGIN - 1) * max(value - low, high - value)
+        margin = BAND_MARGIN * (high - low)
         low, high = max(low - margin, 0.0), min(high + margin, 1.0)
     return Value(value, low, high, lacks)
 

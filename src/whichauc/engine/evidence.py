@@ -17,9 +17,9 @@ _MOST_DECIMALS = 9
 class Evidence:
     targets: Sequence[Target]
     rows: Sequence[int]
-    # Whether two numbers, by index, share rows.
+    # Whether two numbers, by index, share rows in a way that their nudges do not allow for.
     overlap: Callable[[int, int], bool]
-    # The probe file is designed for definitions, so there every definition goes before any slip.
+    # The probe file is designed for definitions, so there they go before any slip or band.
     definitions_first: bool = False
 
     def level(self, candidate: Candidate) -> float:
@@ -29,7 +29,8 @@ class Evidence:
             for value, target in zip(candidate.values, self.targets, strict=False)
             if value.band and target.shown.unit
         )
-        return candidate.tier + vagueness + RARE * (self.definitions_first and candidate.slip is not None)
+        demoted = self.definitions_first and (candidate.slip is not None or vagueness > 0)
+        return candidate.tier + vagueness + (RARE + 1) * demoted
 
     def ranked(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         return sorted(candidates, key=lambda candidate: (self.level(candidate), candidate.slip is not None))

@@ -117,10 +117,9 @@ def _change(kind: str, before: Definition, after: Definition) -> str:
 
 def _cause(kind: str, before: Definition, after: Definition, data: Evaluation) -> str | None:
     if kind == "weights":
-        return (
-            f"Weights move the share of positives from {data.prevalence(False):.1%} to "
-            f"{data.prevalence(True):.1%}, and change which rows count most."
-        )
+        plain, weighted = (f"{data.prevalence(each):.1%}" for each in (False, True))
+        moved = f", and move the share of positives from {plain} to {weighted}" * (plain != weighted)
+        return f"Weights change which rows count most{moved}."
     if kind == "empty":
         return "Some classes or folds have no positives, and libraries fill that hole differently."
     if kind == "averaging":
@@ -131,6 +130,8 @@ def _cause(kind: str, before: Definition, after: Definition, data: Evaluation) -
             f"The classes have between {fewest:,.0f} and {most:,.0f} positives, so it matters how "
             "much each counts."
         )
+    if kind == "area" and "roc" in (before.area, after.area):
+        return "ROC AUC is not a precision-recall area: it ignores how rare the positives are."
     if data.shape != "binary":
         return None
     if kind == "start":
@@ -156,8 +157,6 @@ def _top_cause(definition: Definition, data: Evaluation) -> str:
 
 def _area_cause(before: Definition, after: Definition, data: Evaluation) -> str:
     areas = {before.area, after.area}
-    if "roc" in areas:
-        return "ROC AUC is not a precision-recall area: it ignores how rare the positives are."
     if areas & {"envelope", "11-point", "101-point", "trec-11-point", "yolo"}:
         return "Precision dips and recovers along this curve, and an envelope fills in the dips."
     tally = counting.tallies(after, data).main

@@ -8,7 +8,7 @@ from functools import cache
 from whichauc.catalog.areas import DEFAULT, USUAL
 from whichauc.catalog.lookup import resolve
 from whichauc.catalog.probe import is_probe
-from whichauc.engine import describe
+from whichauc.engine import describe, sharing
 from whichauc.engine.candidates import Entry, entries, simplified
 from whichauc.engine.chance import Target
 from whichauc.engine.evidence import Evidence
@@ -60,7 +60,8 @@ class Judge:
             declared = search.recompute(self.declared(expect, selections)) if expect else None
         except NotTried as why:
             raise InputError(
-                f"Cannot check '{expect}' on these data: it is one of those that {why}."
+                f"Cannot check '{expect}' on these data: it is one of those that "
+                f"{why}.{describe.remedy(selections[0])}"
             ) from None
 
         def rank() -> tuple[list[Candidate], float | None]:
@@ -88,6 +89,9 @@ class Judge:
             verdict=_verdict(declared, lead, explained),
             chance=chance,
             matches=describe.matches(fitting, data),
+            tools=describe.tools(
+                [each for each in fitting if lead and each.equals(lead) and each.variant is lead.variant]
+            ),
             declared=describe.match(declared, data) if declared else None,
             ruled_out=describe.matches(excluded, data),
             decimals_needed=evidence.decimals_needed(lead, candidates) if lead else None,
@@ -100,16 +104,23 @@ class Judge:
 
     def _evidence(self, claim: Claim, selections: list[Evaluation]) -> Evidence:
         numbers, probe = claim.numbers, is_probe(self.dataset.evaluation)
-        targets = [
-            Target.of(number.displayed, data.positives)
-            for number, data in zip(numbers, selections, strict=True)
-        ]
-        if probe:
-            targets = [replace(target, nudge=_PROBE_NUDGE) for target in targets]
         overlap = cache(
             lambda first, second: self.dataset.overlap(numbers[first].where, numbers[second].where)
         )
-        return Evidence(targets, [data.rows for data in selections], overlap, definitions_first=probe)
+        targets, group_of = {}, {}
+        for group in sharing.on_same_rows(selections, overlap):
+            for index, share in zip(
+                group, sharing.own_noise([selections[index] for index in group]), strict=True
+            ):
+                target = Target.of(numbers[index].displayed, selections[index].positives)
+                targets[index] = replace(target, nudge=share * (_PROBE_NUDGE if probe else target.nudge))
+                group_of[index] = group[0]
+        return Evidence(
+            [targets[index] for index in range(len(numbers))],
+            [data.rows for data in selections],
+            lambda first, second: group_of[first] != group_of[second] and overlap(first, second),
+            definitions_first=probe,
+        )
 
 
 def _verdict(declared: Candidate | None, lead: Candidate | None, explained: bool) -> Verdict:

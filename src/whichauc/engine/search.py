@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from whichauc.catalog.areas import BY_NAME, USUAL, title
 from whichauc.catalog.slips import SLIPS
-from whichauc.catalog.slips.base import Slip, Variant
+from whichauc.catalog.slips.base import Absent, Slip, Variant
 from whichauc.engine.candidates import Entry
 from whichauc.engine.chance import Target
 from whichauc.engine.counting import NEEDS_ORDER, NEEDS_SCORES
@@ -102,7 +102,7 @@ class Search:
                 except NotTried as why:
                     self._skip(why, f"the {slip.kind} slip with some libraries")
                     continue
-                except KeyError:  # its column or segment is not among these rows
+                except Absent:
                     break
                 tier = variant.tier + (has_usual and base.tier != USUAL)
                 candidate = Candidate(base.entry, values, fits, tier, slip, variant)

@@ -16,7 +16,7 @@ from whichauc.inputs.dataset import column_names
 from whichauc.inputs.reported import read_reported
 from whichauc.model.base import Frozen, first_problem
 from whichauc.model.claim import Claim
-from whichauc.model.config import AuditConfig, DataOptions, PointRule, Resampling
+from whichauc.model.config import POINT_RULES, AuditConfig, DataOptions, PointRule, Resampling
 from whichauc.model.results import AuditResult
 
 _SECTIONS: dict[str, type[Frozen]] = {
@@ -62,6 +62,9 @@ def prepare(source: Any, claims: Sequence[Claim], options: Mapping[str, Any]) ->
 
 def _overridden(config: AuditConfig, options: Mapping[str, Any]) -> AuditConfig:
     fields = config.model_dump(exclude_unset=True)
+    if any(options.get(name) is not None for name in POINT_RULES):  # a new rule replaces the file's
+        stored = fields.get("operating_point") or {}
+        fields["operating_point"] = {name: stored[name] for name in stored if name not in POINT_RULES}
     for name, given in options.items():
         if given is None:
             continue

@@ -18,7 +18,7 @@ from whichauc.numerics.evaluation import Evaluation
 from whichauc.numerics.tally import Ranking, Side
 
 # The result rests on its top positive if removing that row moves it by this share.
-_FRAGILE = 0.05
+_FRAGILE = 0.1
 
 
 def uncertainty(

@@ -19,6 +19,8 @@ class Value(NamedTuple):
     lacks: frozenset[str] = frozenset()
     # True when nothing was measured: the value is undefined, or a library's stand-in.
     placeholder: bool = False
+    # True when order matters in principle, even if every order happens to give this value.
+    unordered: bool = False
 
     @classmethod
     def exact(cls, value: float, lacks: frozenset[str] = frozenset(), placeholder: bool = False) -> "Value":
@@ -68,4 +70,4 @@ def mean_of_values(definition: Definition, values: Sequence[Value], sizes: Seque
     skipped = [value.placeholder and definition.empty == "skip" for value in values]
     ends = np.where(skipped, np.nan, np.array([value[:3] for value in values]).T)
     middle, low, high = mean(definition, ends, np.array(sizes)).tolist()
-    return Value(middle, low, high, lacks, math.isnan(middle))
+    return Value(middle, low, high, lacks, math.isnan(middle), any(value.unordered for value in values))

@@ -8,6 +8,16 @@ from whichauc.model.base import Frozen
 from whichauc.model.claim import Claim
 from whichauc.model.definition import Definition
 
+POINT_RULES = (
+    "threshold",
+    "min_precision",
+    "min_recall",
+    "cost_fp",
+    "cost_fn",
+    "precision_weight",
+    "capacity",
+)
+
 
 class DataOptions(Frozen):
     predictions: str | None = None
@@ -59,8 +69,7 @@ class PointRule(Frozen):
     def _one_rule(self) -> Self:
         if (self.cost_fp is None) != (self.cost_fn is None):
             raise ValueError("least cost needs both cost_fp and cost_fn")
-        rules = ("threshold", "min_precision", "min_recall", "cost_fp", "precision_weight", "capacity")
-        given = [name for name in rules if getattr(self, name) is not None]
+        given = [name for name in POINT_RULES if name != "cost_fn" and getattr(self, name) is not None]
         if len(given) > 1:
             raise ValueError(f"choose one rule for the operating point, not {' and '.join(given)}")
         return self
@@ -106,8 +115,8 @@ class AuditConfig(Frozen):
     @model_validator(mode="after")
     def _every_rule_can_run(self) -> Self:
         rules = self.rules
-        if len(self.models) == 1 or len(set(self.models)) < len(self.models):
-            raise ValueError("models needs the champion and at least one candidate, each named once")
+        if len(set(self.models)) < len(self.models):
+            raise ValueError("a model is named twice")
         if (rules.candidate_better or rules.not_worse_by is not None) and not self.models:
             raise ValueError("a rule about the candidate needs models = [champion, candidate]")
         if (rules.min_precision, rules.min_recall) != (None, None) and self.operating_point is None:

@@ -107,7 +107,7 @@ class Definition(Frozen):
     def slack(self) -> float:
         """How far floating-point arithmetic alone can move a library's value from ours."""
         if self.result == "float32":
-            return 1e-6
+            return 1e-6 if self.points == "grid" else 3e-7
         return 1e-7 if self.weights and self.dtype != "float64" else 1e-10
 
     @property

@@ -89,6 +89,8 @@ class Source(Frozen):
     """How often a number from other rows would fit as well; null when nothing fits."""
     matches: tuple[Match, ...]
     """Most plausible first."""
+    tools: tuple[str, ...] = ()
+    """The libraries that give the first match's very values."""
     declared: Match | None = None
     """The declared definition with its values, whether or not it fits."""
     ruled_out: tuple[Match, ...] = ()

@@ -158,6 +158,16 @@ def why_undecided(comparison: Comparison, found: Difference) -> str | None:
     if found.only_ties and found.tie_neutral:
         return f"{ONLY_TIES} With ties treated alike, it is {phrases.signed(found.tie_neutral[0], 3)}."
     said = []
+    if (
+        found.verdict != "cannot_tell"
+        and found.value
+        and found.tie_neutral
+        and found.tie_neutral[0] / found.value < 0.5
+    ):
+        said.append(
+            "Most of that comes from tied scores: with ties treated alike, it is "
+            f"{phrases.signed(found.tie_neutral[0], 3)}."
+        )
     looks_decided = found.low is not None and found.high is not None and found.low * found.high > 0
     if found.verdict == "cannot_tell" and looks_decided and not comparison.reason:
         said.append("With tied scores treated alike, the difference could be luck.")

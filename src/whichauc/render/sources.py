@@ -40,16 +40,6 @@ def equal_matches(source: Source) -> list[Match]:
     return [match for match in source.matches if match.group == 0]
 
 
-def tools(source: Source) -> list[str]:
-    """The libraries that give the first match's very values."""
-    lead = source.matches[0]
-    return list(
-        dict.fromkeys(
-            tool for match in equal_matches(source) if match.slip == lead.slip for tool in match.tools
-        )
-    )
-
-
 def folded(matches: Sequence[Match]) -> list[Match]:
     """One of each group of calculations that are equal on these rows."""
     firsts: dict[int, Match] = {}
@@ -58,25 +48,31 @@ def folded(matches: Sequence[Match]) -> list[Match]:
     return list(firsts.values())
 
 
+def _declared(match: Match, source: Source) -> str:
+    return f"the declared {_with_value(match, source).removeprefix('the ')}"
+
+
 def finding(source: Source) -> str:
     """Continues "<name> <number> ...": what fits, stated no more firmly than the evidence allows."""
-    failed = f"is not the declared {_with_value(source.declared, source)}; it " if source.declared else ""
-    failed *= source.verdict == "contradicted"
+    failed = ""
+    if source.declared and source.verdict == "contradicted":
+        failed = f"is not {_declared(source.declared, source)}; it "
     if not source.matches:
         return f"{failed}fits nothing that was tried"
     lead = source.matches[0]
-    libraries = f", as in {listed(tools(source), 6)}" if tools(source) and not lead.slip else ""
-    if lead.placeholder and not lead.slip:
+    if lead.slip:
+        return f"{failed}{'matches' if source.is_explained else 'may be'} a slip: {_with_value(lead, source)}"
+    libraries = f", as in {listed(source.tools, 6)}" if source.tools else ""
+    if lead.placeholder:
         return f"{failed}is a placeholder, not a measurement{libraries}"
-    verb = "matches" if source.is_explained else "may be"
-    what = "the declared " * (source.verdict == "confirmed") + "a slip: " * bool(lead.slip)
-    title = _with_value(lead, source)
-    return f"{failed}{verb} {what}{title.removeprefix('the ') if 'declared' in what else title}{libraries}"
+    if source.verdict == "confirmed":
+        return f"matches {_declared(lead, source)}{libraries}"
+    return f"{failed}{'matches' if source.is_explained else 'may be'} {_with_value(lead, source)}{libraries}"
 
 
 def how_sure(source: Source) -> str:
     if source.chance is None:
-        return f"None of {source.tried:,} candidates fits."
+        return f"None of the {source.tried:,} calculations and slips that were tried fits."
     if source.matches[0].placeholder and not source.matches[0].slip:
         return "These rows allow no real value."
     if source.verdict == "confirmed":
@@ -86,11 +82,11 @@ def how_sure(source: Source) -> str:
 
 
 def rivals(source: Source) -> list[Match]:
-    """Other calculations that the digits cannot exclude. Rare ones are left out beside a common one."""
+    """Other calculations that the digits cannot exclude. Rare ones are left out once it is settled."""
     others = [match for match in folded(source.matches) if match.group]
     common = {match.group for match in source.matches if match.common}
-    sure = source.verdict == "confirmed" or (source.is_explained and 0 in common)
-    return [match for match in others if match.group in common or not sure]
+    rare = source.slips_searched
+    return [match for match in others if match.group in common or (rare and not any(match.bands))]
 
 
 def details(source: Source) -> Iterator[str]:
@@ -153,7 +149,7 @@ def _hints(source: Source, hints: Hints) -> Iterator[str]:
             f"{phrases.rows(odd.where)}, where that gives {recomputed(match, source, index)}."
         )
         return
-    if hints.nearest and not source.matches:
+    if hints.nearest and all(any(match.bands) for match in source.matches):
         nearest = [
             f"{_with_value(match, source)}, off by {phrases.value(miss(match, source), 4)}"
             for match in hints.nearest

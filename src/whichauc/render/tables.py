@@ -67,12 +67,15 @@ def numbers(found: Sequence[Source]) -> Table:
 
 def value_note(entry: ValueEntry) -> str:
     band = f"band {phrases.value(entry.band[0])} to {phrases.value(entry.band[1])}" if entry.band else None
-    return "; ".join(filter(None, [band, entry.reason, "not a precision-recall area" * entry.is_roc]))
+    prints_nan = "the libraries print NaN" * (entry.placeholder and entry.value is None)
+    return "; ".join(
+        filter(None, [band, entry.reason, prints_nan, "not a precision-recall area" * entry.is_roc])
+    )
 
 
 def value_text(entry: ValueEntry) -> str:
-    if entry.placeholder:
-        return f"placeholder {'NaN' if entry.value is None else format(entry.value, 'g')}"
+    if entry.placeholder and entry.value is not None:
+        return f"placeholder {entry.value:g}"
     return phrases.value(entry.value)
 
 
@@ -160,7 +163,12 @@ def checks(each: Sequence[Check]) -> Table:
 
 def around_the_choice(result: ThresholdsResult, size: int = 12) -> Table:
     """An even selection of thresholds, with the chosen one among them."""
-    step = max(len(result.table) / size, 1)
-    some = [result.table[int(index * step)] for index in range(min(size, len(result.table)))]
+    # Evenly in recall: most thresholds of a rare class add only negatives.
+    firsts: dict[float, Point] = {}
+    for point in result.table:
+        firsts.setdefault(
+            int((point.recall or 0) * size) if len(result.table) > size else point.tp + point.fp, point
+        )
+    some = firsts.values()
     by_size = {point.tp + point.fp: point for point in (*some, *result.table[-1:], result.selected)}
     return thresholds([by_size[flagged] for flagged in sorted(by_size)])

@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 
 from whichauc.catalog.areas import RARE
 from whichauc.model.definition import Definition
-from whichauc.numerics.arrays import Bools
 from whichauc.numerics.evaluation import Column, Detail, Evaluation
+
+
+class Absent(Exception):
+    """The column or segment that a variant needs is not among these rows."""
 
 
 @dataclass(frozen=True)
@@ -48,19 +51,6 @@ def is_plain_step(definition: Definition) -> bool:
     return is_plain(definition) and definition.area == "step" and definition.average in ("binary", "macro")
 
 
-def flagged(data: Evaluation, inclusive: bool = False) -> Bools:
-    """What predict() would return: the top class, or a cut at 0.5, which is 0 for margins."""
-    if data.shape == "multiclass":
-        top: Bools = data.scores.argmax(axis=1)[:, None] == range(len(data.classes))
-        return top
-    cut = 0.5 - data.shift if data.is_probability else 0.0
-    return data.scores >= cut if inclusive else data.scores > cut
-
-
-def cut_phrase(data: Evaluation) -> str:
-    return "the top class" if data.shape == "multiclass" else f"cut at {0.5 if data.is_probability else 0}"
-
-
 def with_scores(data: Evaluation, scores: object, **changes: object) -> Evaluation:
     """New scores are exact as they stand, even where the old ones were cells."""
     detail = "scores" if data.detail == "cells" else data.detail
@@ -69,5 +59,8 @@ def with_scores(data: Evaluation, scores: object, **changes: object) -> Evaluati
 
 
 def column(data: Evaluation, name: str) -> Column:
-    """Raises KeyError for a selection whose own score is that column."""
-    return {other.name: other for other in data.others()}[name]
+    """A selection of another model lacks that model's column."""
+    for other in data.others():
+        if other.name == name:
+            return other
+    raise Absent

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from whichauc.catalog.areas import RARE, UNCOMMON
-from whichauc.catalog.slips.base import Slip, Variant, column, cut_phrase, flagged, with_scores
+from whichauc.catalog.slips.base import Absent, Slip, Variant, column, with_scores
 from whichauc.model.definition import Definition
 from whichauc.numerics.arrays import Bools, Floats
 from whichauc.numerics.evaluation import Evaluation
@@ -18,19 +18,27 @@ Predict = Callable[[Evaluation], Bools]
 
 def predictions(data: Evaluation) -> Iterator[tuple[str, Predict]]:
     """Each source of hard predictions."""
-    yield cut_phrase(data), flagged
-    if data.shape != "multiclass":
-        yield f"{cut_phrase(data)}, inclusive", partial(flagged, inclusive=True)
+    if data.shape == "multiclass":
+        yield "the top class", lambda d: d.scores.argmax(axis=1)[:, None] == range(len(d.classes))
+        return
+    for cut in (0.5,) if data.is_probability else (0, 0.5):  # predict() cuts margins at 0
+        yield f"cut at {cut}", partial(_beyond, np.greater, cut)
+        yield f"cut at {cut}, inclusive", partial(_beyond, np.greater_equal, cut)
     if data.shape == "binary":
         for other in data.others():
             if other.as_labels is not None:
                 yield f"column '{other.name}'", partial(_from_column, other.name)
 
 
+def _beyond(exceeds: np.ufunc, cut: float, data: Evaluation) -> Bools:
+    flagged: Bools = exceeds(data.scores, -cut if data.negated else cut)
+    return flagged
+
+
 def _from_column(name: str, data: Evaluation) -> Bools:
     labels = column(data, name).as_labels
     if labels is None:
-        raise KeyError(name)
+        raise Absent
     return labels
 
 

@@ -9,13 +9,14 @@ from itertools import islice
 import numpy as np
 
 from whichauc.catalog.areas import RARE, UNCOMMON
-from whichauc.catalog.slips.base import Slip, Variant, column, is_plain
+from whichauc.catalog.slips.base import Absent, Slip, Variant, column, is_plain
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
 from whichauc.numerics.evaluation import Column, Evaluation
 
 # Each variant sorts the rows again, so larger files get fewer.
 _ROW_BUDGET, _FEWEST, _MOST = 20_000_000, 10, 400
+_FOLD = "the fold"
 
 
 def _limited(variants: Iterator[Variant], data: Evaluation) -> Iterator[Variant]:
@@ -31,7 +32,9 @@ def _numeric(data: Evaluation) -> list[Column]:
 
 
 def _categories(data: Evaluation) -> list[Column]:
-    return [other for other in data.others() if len(other.levels) > 1]
+    """Neither ids, which have about a value per row, nor measurements, which have fractions."""
+    few = (other for other in data.others() if 1 < len(other.levels) <= len(data.labels) / 2)
+    return [other for other in few if other.numbers is None or not (other.numbers % 1).any()]
 
 
 def _other_scores(data: Evaluation) -> Iterator[Variant]:
@@ -71,16 +74,16 @@ def _other_folds(data: Evaluation) -> Iterator[Variant]:
 
 
 def _with_folds(data: Evaluation) -> Sequence[Column]:
-    named = [] if data.folds is None else [Column("the fold", codes=data.folds, levels=data.fold_names)]
+    named = [] if data.folds is None else [Column(_FOLD, codes=data.folds, levels=data.fold_names)]
     return [*named, *_categories(data)]
 
 
 def _segments(data: Evaluation) -> Iterator[Variant]:
     def rows(name: str, code: int, keep: bool, data: Evaluation) -> Evaluation:
-        codes = {other.name: other.codes for other in _with_folds(data)}[name]
+        codes = data.folds if name == _FOLD else column(data, name).codes
         chosen = np.flatnonzero((codes == code) == keep)
         if not len(chosen):
-            raise KeyError(name)
+            raise Absent
         return data.take(chosen)
 
     for other in sorted(_with_folds(data), key=lambda other: len(other.levels)):

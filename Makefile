@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet
+
+.PHONY: demo test lint install-check docs reports bench
+
+demo: .venv/.runtime
+	$(BIN)/whichauc audit fixtures/churn/audit.toml --html out/report.html
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+install-check: .venv/.dev
+	PYTHON=$(BIN)/python bash scripts/check_install.sh
+
+docs: .venv/.runtime
+	$(BIN)/python scripts/generate_docs.py
+
+reports: .venv/.dev
+	$(BIN)/python scripts/build_reports.py
+
+bench: .venv/.bench
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/matching.py
+	$(BIN)/python benchmarks/intervals.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml | $(BIN)/python
+	$(PIP) --editable .
+	$(BIN)/python -m compileall -q src
+	touch $@
+
+# One stamp for each extra: dev, spark, bench.
+.venv/.%: .venv/.runtime
+	$(PIP) --editable '.[$*]'
+	touch $@

@@ -1,0 +1,85 @@
+"""What the tests share: small evaluations, scikit-learn's answers and the command."""
+
+import contextlib
+import io
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import auc, precision_recall_curve
+
+from whichauc.catalog.lookup import resolve
+from whichauc.cli.main import main
+from whichauc.engine.evaluate import evaluate
+from whichauc.numerics.evaluation import Evaluation
+
+ROOT = Path(__file__).parents[1]
+REFERENCE = ROOT / "fixtures" / "reference"
+DATA = REFERENCE / "data"
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def run(*arguments):
+    """The command, in this process."""
+    out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO()
+    argv = mock.patch.object(sys, "argv", ["whichauc", *map(str, arguments)])
+    with argv, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            main()
+        except SystemExit as stop:
+            code = stop.code
+    out.seek(0)
+    return Ran(code, out.read(), err.getvalue())
+
+
+def binary(labels, scores, weights=None):
+    weights = None if weights is None else np.asarray(weights, dtype=float)
+    return Evaluation(np.asarray(labels, dtype=bool), np.asarray(scores, dtype=float), weights)
+
+
+def from_blocks(*blocks):
+    """(positives, negatives) for each score, highest first."""
+    labels = np.concatenate([np.arange(sum(block)) < block[0] for block in blocks])
+    return binary(labels, np.repeat(-np.arange(len(blocks)), [sum(block) for block in blocks]))
+
+
+def value(name, data):
+    return evaluate(resolve(name, data, {}), data).value
+
+
+def trapezoid(labels, scores, sample_weight=None):
+    precision, recall, _ = precision_recall_curve(labels, scores, sample_weight=sample_weight)
+    return auc(recall, precision)
+
+
+def simulated(seed=0, rows=900, prevalence=0.2, decimals=None):
+    """A fair model's predictions, with columns that an audit is not told about."""
+    generator = np.random.default_rng(seed)
+    labels = generator.random(rows) < prevalence
+    scores = 1 / (1 + np.exp(-1.5 * generator.normal(1.5 * labels - 1.2)))
+    return pd.DataFrame(
+        {
+            "label": labels.astype(int),
+            "score": scores if decimals is None else scores.round(decimals),
+            "weight": generator.uniform(0.2, 3, rows),
+            "fold": generator.integers(5, size=rows),
+            "region": generator.choice(["north", "south", "west"], rows),
+        }
+    )
+
+
+def reference(name):
+    return pd.read_csv(DATA / name, dtype=str).astype(float)

@@ -1,0 +1,97 @@
+"""Laws that every registered definition obeys, unless one of its fields gives a reason not to."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from whichauc.catalog.areas import NAMED
+from whichauc.catalog.libraries import calls
+from whichauc.engine.candidates import entries
+from whichauc.engine.evaluate import evaluate
+from whichauc.model.definition import Definition
+from whichauc.numerics.evaluation import Evaluation
+
+
+def sample(shape):
+    generator, rows = np.random.default_rng(1), 150
+    labels = {
+        "binary": generator.random(rows) < 0.3,
+        "multiclass": generator.integers(3, size=rows)[:, None] == range(3),
+        "multilabel": generator.random((rows, 3)) < 0.4,
+    }[shape]
+    scores = generator.beta(1 + labels, 2).round(1) * 0.9 + 0.03
+    weights, folds = generator.integers(1, 4, rows).astype(float), generator.integers(3, size=rows)
+    classes = () if shape == "binary" else ("a", "b", "c")
+    return Evaluation(labels, scores, weights, shape, classes, folds=folds, fold_names=("0", "1", "2"))
+
+
+SAMPLES = {shape: sample(shape) for shape in ("binary", "multiclass", "multilabel")}
+REGISTERED = [(shape, entry.definition) for shape, data in SAMPLES.items() for entry in entries([data], {})]
+
+
+def depends_on_row_order(definition):
+    return definition.ties in ("file-order", "reverse-order", "any") and "ties keep the order of the rows"
+
+
+def differs_from_repeated_rows(definition):
+    return (not definition.weights and "it ignores weights") or (
+        definition.folds == "by-size" and "folds count by rows"
+    )
+
+
+def depends_on_the_scale(definition):
+    return definition.points.endswith("grid") and "its thresholds are fixed"
+
+
+def shuffled(data):
+    return data.take(np.random.default_rng(2).permutation(len(data.labels)))
+
+
+def repeated(data):
+    rows = np.repeat(np.arange(len(data.labels)), data.weights.astype(int))
+    return replace(data.take(rows), weights=np.ones(len(rows)))
+
+
+def squeezed(data):
+    return replace(data, scores=data.scores**6)
+
+
+@pytest.mark.parametrize(
+    ("change", "exempt"),
+    [
+        (shuffled, depends_on_row_order),
+        (repeated, differs_from_repeated_rows),
+        (squeezed, depends_on_the_scale),
+    ],
+)
+def test_law(change, exempt):
+    changed = {shape: change(data) for shape, data in SAMPLES.items()}
+    broken, obeyed = set(), 0
+    for shape, definition in REGISTERED:
+        holds = evaluate(definition, SAMPLES[shape]).same_as(evaluate(definition, changed[shape]))
+        assert holds or exempt(definition), definition.signature
+        obeyed += holds
+        broken |= set() if holds else {exempt(definition)}
+    assert obeyed > 100
+    assert broken == {exempt(definition) for _, definition in REGISTERED} - {False}, (
+        "an exemption is not needed"
+    )
+
+
+def test_a_band_for_any_order_of_ties_holds_every_order():
+    data = SAMPLES["binary"]
+    for definition in (each for shape, each in REGISTERED if shape == "binary" and each.ties == "any"):
+        band = evaluate(definition, data)
+        assert band.low < evaluate(definition, shuffled(data)).value < band.high
+
+
+def test_every_catalogue_entry_is_enrolled():
+    enrolled = {call for data in SAMPLES.values() for entry in entries([data], {}) for call in entry.calls}
+    assert {call.label for call in calls()} == {call.label for call in enrolled}
+    assert {named.definition.area for named in NAMED} == {definition.area for _, definition in REGISTERED}
+
+
+def test_signatures_parse_back():
+    for definition in [*(each for _, each in REGISTERED), *(call.definition for call in calls())]:
+        assert Definition.parse(definition.signature) == definition
