@@ -26,7 +26,9 @@ def every_nth(distinct: int, bins: int) -> Ints:
 def partitioned(distinct: int, bins: int) -> Iterator[Ints]:
     """The same for plausible partitions: the count restarts at boundaries that Spark draws at random."""
     step, generator = distinct // bins, np.random.default_rng(0)
-    for partitions in (2, 3, 4, 4, 8, 16, 32, 64) * 5:
+    # More partitions move the area further, and larger data come in more of them.
+    most = min(max(distinct // 400, 64), 256)
+    for partitions in (4, 16, most // 2, most, most, most) * 6:
         # Spark takes the boundaries from about sixty sampled scores per partition.
         ends = np.sort(generator.random(60 * partitions))[60::60] * distinct
         begins = np.append(0, ends.astype(np.int64))
@@ -43,15 +45,20 @@ def histograms(ranking: Ranking, bins: int) -> Iterator[Floats]:
     """
     levels = ranking.levels
     if len(levels) > 6000:  # keep the sparse top whole
-        levels = np.append(levels[:2000], levels[np.geomspace(2000, len(levels) - 1, 4000).astype(np.int64)])
+        sampled = np.unique(np.geomspace(2000, len(levels) - 1, 4000).astype(np.int64))
+        levels = np.append(levels[:2000], levels[sampled])
     true, false = ranking.running(levels)
     mass = np.diff(true + false)[:-1]
     cost = np.cbrt((mass[:-1] + mass[1:]) * np.diff(levels) ** 2)
     if not 0 < cost.sum() < np.inf:
         return
-    for share in (1.0, 0.7, 0.5):
-        density = cost / cost.sum()
-        for _ in range(12):  # a gap holds at most one edge; the rest go elsewhere
-            density = np.minimum(density * (bins * share / density.sum()), 1.0)
-        for offset in (0.1, 0.35, 0.6, 0.85):
-            yield levels[:-1][np.diff(np.floor(np.append(0, np.cumsum(density)) + offset)) > 0]
+    # How many bins each gap is worth. It holds one edge at most, so its surplus goes to the others.
+    worth = cost / cost.sum() * bins
+    for _ in range(20):
+        worth *= min(bins, np.count_nonzero(worth)) / np.minimum(worth, 1.0).sum()
+    # No drawn bin is as wide as 2, so such a gap always gets its edge.
+    passed, generator = np.cumsum(np.minimum(worth, 2.0)), np.random.default_rng(0)
+    # A bin is never split again, so in a long file the early rows leave some that are too wide.
+    for width in np.linspace(0.8, 1.35 if len(ranking.levels) <= 20_000 else 1.8, 24):
+        edges = np.cumsum(width * generator.uniform(0.65, 1.35, int(passed[-1] / width / 0.65) + 1))
+        yield levels[np.unique(np.searchsorted(passed, edges[edges < passed[-1]]))]
