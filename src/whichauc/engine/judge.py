@@ -108,13 +108,10 @@ class Judge:
             lambda first, second: self.dataset.overlap(numbers[first].where, numbers[second].where)
         )
         targets, group_of = {}, {}
-        for group in sharing.on_same_rows(selections, overlap):
-            for index, share in zip(
-                group, sharing.own_noise([selections[index] for index in group]), strict=True
-            ):
-                target = Target.of(numbers[index].displayed, selections[index].positives)
-                targets[index] = replace(target, nudge=share * (_PROBE_NUDGE if probe else target.nudge))
-                group_of[index] = group[0]
+        for index, (first, share) in sharing.noise_shares(selections, overlap).items():
+            target = Target.of(numbers[index].displayed, selections[index].positives)
+            targets[index] = replace(target, nudge=share * (_PROBE_NUDGE if probe else target.nudge))
+            group_of[index] = first
         return Evidence(
             [targets[index] for index in range(len(numbers))],
             [data.rows for data in selections],

@@ -87,7 +87,7 @@ def operating_point(table: Table, data: Evaluation, rule: PointRule) -> Operatin
     notes = []
     if data.detail == "cells" and rule.threshold is None:
         notes.append(
-            "The file was summarised, so only cuts at or beside a positive's score were considered. "
+            "The file was summarised, so the negatives between two positives count as tied. "
             "--engine memory considers every score."
         )
     if data.negated:

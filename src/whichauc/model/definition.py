@@ -106,9 +106,11 @@ class Definition(Frozen):
     @property
     def slack(self) -> float:
         """How far floating-point arithmetic alone can move a library's value from ours."""
-        if self.result == "float32":
-            return 1e-6 if self.points == "grid" else 3e-7
-        return 1e-7 if self.weights and self.dtype != "float64" else 1e-10
+        if self.result == "float64":
+            return 1e-7 if self.weights else 1e-10  # the boosting libraries hold weights in float32
+        if self.points != "grid":
+            return 3e-7
+        return 3e-6 if (self.bins or 0) <= 1000 else 2e-5
 
     @property
     def signature(self) -> str:

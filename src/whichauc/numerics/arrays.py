@@ -13,7 +13,9 @@ Bools: TypeAlias = NDArray[np.bool_]
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: ArrayLike = 0.0) -> Floats:
     """top / bottom, and `otherwise` where bottom is zero."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.equal(bottom, 0), otherwise, np.divide(top, bottom))
+        result = np.asarray(np.divide(top, bottom))
+    np.copyto(result, otherwise, where=np.equal(bottom, 0))
+    return result
 
 
 def run_starts(ordered: NDArray[Any]) -> Ints:

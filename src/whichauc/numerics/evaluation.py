@@ -81,8 +81,12 @@ class Evaluation:
 
     def one_class(self, index: int) -> "Evaluation":
         """That class against the rest."""
-        labels, scores = self.labels[:, index].copy(), self.scores[:, index].copy()
-        return replace(self, labels=labels, scores=scores, shape="binary", classes=())
+
+        def cut() -> Evaluation:
+            labels, scores = self.labels[:, index].copy(), self.scores[:, index].copy()
+            return replace(self, labels=labels, scores=scores, shape="binary", classes=())
+
+        return self.remember(("class", index), cut)
 
     def mass(self, weighted: bool) -> Floats | None:
         """What each entry counts for; None when that is 1."""

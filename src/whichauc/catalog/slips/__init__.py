@@ -2,4 +2,5 @@
 
 from whichauc.catalog.slips import classes, columns, formulas, scores
 
-SLIPS = (*classes.SLIPS, *formulas.SLIPS, *scores.SLIPS, *columns.SLIPS)
+# Within a tier, the earlier slip leads.
+SLIPS = (*classes.SLIPS, *scores.SLIPS, *columns.SLIPS, *formulas.SLIPS)

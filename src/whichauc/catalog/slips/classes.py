@@ -63,11 +63,13 @@ def _opposite(data: Evaluation) -> Floats:
     return 1 - data.scores if data.is_probability and not data.negated else -data.scores
 
 
+def _flipped(data: Evaluation) -> Evaluation:
+    return data.remember("flipped", lambda: with_scores(data, _opposite(data), labels=~data.labels))
+
+
 def _other_class(_: Evaluation) -> Iterator[Variant]:
     phrase = "the other class taken as positive"
-    yield Variant(
-        f"{phrase}, with its own scores", UNCOMMON, lambda d: with_scores(d, _opposite(d), labels=~d.labels)
-    )
+    yield Variant(f"{phrase}, with its own scores", UNCOMMON, _flipped)
     yield Variant(f"{phrase}, with the scores unchanged", UNCOMMON, lambda d: replace(d, labels=~d.labels))
 
 
@@ -92,7 +94,9 @@ def _both_classes(_: Evaluation) -> Iterator[Variant]:
     def rows(data: Evaluation) -> Evaluation:
         labels = np.column_stack([~data.labels, data.labels])
         scores = np.column_stack([_opposite(data), data.scores + data.shift])
-        return with_scores(data, scores, labels=labels, shape="multilabel", classes=("negative", "positive"))
+        both = with_scores(data, scores, labels=labels, shape="multilabel", classes=("negative", "positive"))
+        both.memo.update({("class", 0): _flipped(data), ("class", 1): data})  # both are already sorted
+        return both
 
     for average, words, tier in (
         ("macro", "averaged", UNCOMMON),

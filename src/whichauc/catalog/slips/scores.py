@@ -87,6 +87,13 @@ def blurred(definitions: Iterable[Definition]) -> Iterator[Definition]:
 
 SLIPS = (
     Slip(
+        "truncated-display",
+        "The calculation is sound, but the display cuts digits off instead of rounding them.",
+        "Round the number for display.",
+        lambda _: [Variant("the display truncated instead of rounded", truncated=True)],
+        binary_only=False,
+    ),
+    Slip(
         "rounded-scores",
         "The scores were rounded before they were ranked, which ties rows that the model told apart.",
         "Store and evaluate the scores at full precision.",
@@ -128,13 +135,6 @@ SLIPS = (
         "Use every distinct score as a threshold, or agree on the size of the grid.",
         _other_grid,
         applies=_on_grid,
-        binary_only=False,
-    ),
-    Slip(
-        "truncated-display",
-        "The calculation is sound, but the display cuts digits off instead of rounding them.",
-        "Round the number for display.",
-        lambda _: [Variant("the display truncated instead of rounded", truncated=True)],
         binary_only=False,
     ),
 )
