@@ -33,7 +33,7 @@ def release(generator: np.random.Generator) -> pd.DataFrame:
     shared = generator.normal(2.0 * labels)
     models = {
         name: sigmoid(1.9 * (shared + generator.normal(0, 0.3, 3000)) - 5.6).round(6)
-        for name in ("current", "new")
+        for name in ("model_v1", "model_v2")
     }
     return pd.DataFrame({"churned": labels.astype(int), **models})
 

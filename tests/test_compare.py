@@ -117,3 +117,15 @@ def test_identical_models_cannot_be_told_apart():
         "cannot_tell",
         None,
     )
+
+
+def test_totals_are_paired_like_their_rows():
+    rows = models_of([1.5, 1.9], rows=2000).round(1)
+    totals = (
+        rows.groupby(["m0", "m1"])
+        .label.agg(positives="sum", negatives=lambda y: (y == 0).sum())
+        .reset_index()
+    )
+    (by_rows,), (by_totals,) = (compare(frame, ["m0", "m1"]).differences for frame in (rows, totals))
+    width = by_rows.high - by_rows.low
+    assert (by_totals.low, by_totals.high) == pytest.approx((by_rows.low, by_rows.high), abs=0.1 * width)

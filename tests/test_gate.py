@@ -138,3 +138,9 @@ def test_results_follow_the_schema_and_open_again(command):
     jsonschema.validate(saved, json.loads((ROOT / "docs/schemas/result.schema.json").read_text()))
     assert saved["format"] == 1
     assert run("render", "out.json").out == first.out
+
+
+def test_a_gate_does_not_pass_without_positives():
+    FRAME.assign(label=0).to_csv("p.csv", index=False)
+    ran = run("audit", "p.csv", "--score", "score", "a=0.0", "--expect", "sklearn", "--json", "-")
+    assert (ran.code, ran.json["sources"][0]["verdict"]) == (1, "confirmed")

@@ -57,6 +57,7 @@ PLANTED = [
     ("other-grid", lambda: keras(S, 50)),
     ("swapped-axes", lambda: np.trapezoid(RECALL, PRECISION)),
     ("swapped-axes", lambda: metrics.auc(PRECISION[BY_PRECISION], RECALL[BY_PRECISION])),
+    ("negative-area", lambda: np.trapezoid(PRECISION, RECALL)),
     ("mean-precision", lambda: PRECISION.mean()),
     ("resorted-points", lambda: metrics.auc(RECALL[BY_RECALL], PRECISION[BY_RECALL])),
     ("other-metric", lambda: metrics.f1_score(Y, S > 0.5)),

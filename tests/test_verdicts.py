@@ -241,3 +241,19 @@ def test_different_models_add_evidence_and_copies_of_one_do_not():
         "matched",
         "tentative",
     ]
+
+
+def test_a_value_that_a_logger_stored_as_float32_is_confirmed():
+    logged = {"full": repr(float(np.float32(STEP))), "shortest": str(np.float32(STEP))}
+    assert audit(logged, expect="step").exit_code == 0
+
+
+def test_a_small_percentage_without_its_sign_gets_a_hint_and_no_slip():
+    frame = simulated(rows=20_000, prevalence=0.004).assign(score=lambda rows: rows.weight)
+    (source,) = audit({"a": f"{100 * step(frame.label, frame.score):.3f}"}, frame).sources
+    assert (source.verdict, source.hints.as_percentage.name) == ("unexplained", "step")
+
+
+def test_scores_that_run_backwards_are_pointed_out():
+    assert "--lower-is-positive" in str(audit({"a": f"{STEP:.6f}"}, TIED.assign(score=1 - S)))
+    assert "--lower-is-positive" not in str(audit({"a": f"{STEP:.6f}"}))

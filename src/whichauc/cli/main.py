@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from whichauc.cli.options import data, operating_point, outputs, resampling, taking
+from whichauc.cli.options import data, operating_point, outputs, resampling, share, taking
 from whichauc.errors import InputError
 from whichauc.render.phrases import printable
 
@@ -70,7 +70,10 @@ def audit(
     prevalence: Annotated[
         float | None,
         typer.Option(
-            metavar="SHARE", help="The share of positives in production.", rich_help_panel="Uncertainty"
+            metavar="SHARE",
+            parser=share,
+            help="The share of positives in production.",
+            rich_help_panel="Uncertainty",
         ),
     ] = None,
     save_config: Annotated[

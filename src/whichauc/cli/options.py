@@ -10,8 +10,16 @@ Command = Callable[..., None]
 _POINT, _OUTPUT = "Operating point", "Output (- is standard output)"
 
 
+def share(text: str) -> float:
+    """0.01 or 1%."""
+    return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
 def _option(panel: str, metavar: str | None, about: str, *names: str) -> Any:
-    return typer.Option(*names, help=about, metavar=metavar, rich_help_panel=panel, show_default=False)
+    parser = share if metavar == "SHARE" else None
+    return typer.Option(
+        *names, help=about, metavar=metavar, parser=parser, rich_help_panel=panel, show_default=False
+    )
 
 
 def data(

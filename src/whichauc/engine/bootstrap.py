@@ -1,7 +1,7 @@
 """A definition's value on bootstrap resamples, for one model or for several on the same draws."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,13 @@ from whichauc.engine import counting, parts
 from whichauc.engine.evaluate import areas_by_row, evaluate, is_leaf
 from whichauc.engine.search import Progress
 from whichauc.engine.value import fill_undefined, mean
+from whichauc.errors import InputError
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
 from whichauc.numerics import resampling
 from whichauc.numerics.arrays import Floats, Ints
 from whichauc.numerics.evaluation import Evaluation
+from whichauc.numerics.quirks import MAX_EXPANDED, expand
 from whichauc.numerics.resampling import Units
 from whichauc.numerics.tally import Ranking
 
@@ -32,6 +34,9 @@ def resample(
     jobs: Sequence[tuple[Definition, Evaluation]], settings: Resampling, progress: Progress
 ) -> Resampled:
     """All jobs share their rows and labels, and see the same draws."""
+    if len(jobs) > 1 and jobs[0][1].counts is not None:
+        rows = {data: _as_rows(data) for data in dict.fromkeys(data for _, data in jobs)}
+        jobs = [(definition, rows[data]) for definition, data in jobs]
     generator, (first, data) = np.random.default_rng(settings.seed), jobs[0]
     # Cells can be drawn in place of rows unless rows carry more than their cell shows.
     alone = len(jobs) == 1 and data.shape == "binary" and data.groups is None
@@ -51,6 +56,16 @@ def resample(
             approximate |= draw.merged or not exact
     progress("Resampling", 1.0)
     return Resampled(values, approximate)
+
+
+def _as_rows(totals: Evaluation) -> Evaluation:
+    """Pairing needs the same rows drawn for every model, which each model's own cells cannot give."""
+    assert totals.counts is not None
+    if totals.rows > MAX_EXPANDED:
+        raise InputError(
+            f"Comparing models on totals takes at most {MAX_EXPANDED:,} rows. Sample them first."
+        )
+    return replace(totals.take(expand(totals.counts.astype(np.float64))[0]), counts=None)
 
 
 @dataclass

@@ -36,19 +36,17 @@ def entries(selections: Sequence[Evaluation], custom: Mapping[str, Definition]) 
     merged: dict[Definition, Entry] = {}
     own = [Entry(resolve(name, data, custom), DEFAULT, main=True, name=name) for name in custom]
     for entry in (*_pooled_and_folded(data), *own):
-        lacks = _lacks(entry.definition, selections)
-        if any(call.raises_without & lacks for call in entry.calls):
+        if any(
+            call.raises_without and call.raises_without & _lacks(entry.definition, selections)
+            for call in entry.calls
+        ):
             continue
-        definition = _simplified(entry.definition, lacks)
+        definition = simplified(entry.definition, selections)
         known = merged.setdefault(definition, Entry(definition, entry.tier))
         known.tier, known.main = min(known.tier, entry.tier), known.main or entry.main
         known.calls += entry.calls
         known.name = known.name or entry.name
     return sorted(merged.values(), key=lambda entry: entry.tier)
-
-
-def simplified(definition: Definition, selections: Sequence[Evaluation]) -> Definition:
-    return _simplified(definition, _lacks(definition, selections))
 
 
 def _lacks(definition: Definition, selections: Sequence[Evaluation]) -> frozenset[str]:
@@ -61,9 +59,13 @@ def _lacks(definition: Definition, selections: Sequence[Evaluation]) -> frozense
         return frozenset()
 
 
-def _simplified(definition: Definition, lacks: frozenset[str]) -> Definition:
+def simplified(definition: Definition, selections: Sequence[Evaluation]) -> Definition:
+    """Without the settings that cannot matter on these rows."""
+    lacks = _lacks(definition, selections)
+    inside = definition.squash == "if-outside" and all(data.is_probability for data in selections)
     averaged = definition.folds != "pooled" or definition.average not in ("binary", "micro")
     return definition.but(
+        squash="none" if inside else definition.squash,
         no_positives=definition.no_positives if "positives" in lacks else None,
         no_negatives=definition.no_negatives
         if "negatives" in lacks or definition.area == "roc"
@@ -97,6 +99,11 @@ def _unweighted(data: Evaluation) -> Iterator[tuple[Entry, bool]]:
         for average in averages:
             main = average in ("binary", "macro") or named.tier == USUAL
             yield Entry(named.definition.but(average=average), named.tier, main), True
+            if named.tier <= DEFAULT and data.shape == "multiclass" and not data.is_probability:
+                yield (
+                    Entry(named.definition.but(average=average, squash="if-outside"), named.tier, main),
+                    True,
+                )
         if named.tier == USUAL and data.shape != "binary":
             yield Entry(named.definition.but(average="samples"), UNCOMMON, main=True), True
     for call in calls():

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from whichauc.engine.value import Value
 from whichauc.model.claim import Displayed
 
@@ -38,7 +40,10 @@ class Target:
         span = self.span(value, slack, truncated)
         if span is None:
             return value.number is None and math.isnan(self.shown.value)
-        return span[0] <= self.shown.value <= span[1]
+        # Loggers store a result as a float32, which shows from the seventh decimal on.
+        stored = float(np.float32(value.value))
+        logged = self.shown.unit < 5e-7 and abs(stored - self.shown.value) <= self.shown.unit / 2 + 1e-16
+        return span[0] <= self.shown.value <= span[1] or (logged and not truncated)
 
     def probability(self, span: Span) -> float:
         """That the nudged number lands in the span."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from whichauc.catalog.libraries import calls
+from whichauc.catalog.probe import is_probe
 from whichauc.catalog.slips import scores as score_slips
 from whichauc.engine import counting, describe, figures, gate, parts
 from whichauc.engine.candidates import Entry
@@ -102,12 +103,18 @@ class Run:
             )
         sources = tuple(each.source for each in judged)
         checks = tuple(gate.checks(config.rules, self.dataset.population, comparison, point))
+        headline = describe.value_entry(self.headline, evaluate(definition, data), data)
+        if (checks or any(source.declared for source in sources)) and (
+            headline.placeholder or headline.value is None
+        ):
+            checks = (gate.undefined(headline), *checks)
         values, _ = self._values()
         half_width = (spread.interval.high - spread.interval.low) / 2 if spread.interval else None
         return AuditResult(
             record=self._record(),
             exit_code=gate.exit_code(sources, checks),
-            headline=describe.value_entry(self.headline, evaluate(definition, data), data),
+            headline=headline,
+            on_probe=is_probe(data),
             headline_declared=self.agreed is not None,
             sources=sources,
             gaps=gaps(judged, definition, data, half_width),

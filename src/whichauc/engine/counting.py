@@ -13,7 +13,7 @@ from whichauc.numerics.evaluation import Evaluation
 from whichauc.numerics.preparation import PLAIN, Preparation
 from whichauc.numerics.tally import Tally
 
-NEEDS_ORDER = "need the rows in their original order"
+NEEDS_ORDER = "need each row, in its original order"
 NEEDS_SCORES = "need every score"
 
 

@@ -46,13 +46,18 @@ def remedy(data: Evaluation) -> str:
     return " --engine memory reads every row." if data.detail == "cells" else ""
 
 
+def _unweighted(definition: Definition, data: Evaluation) -> str:
+    return ", without row weights" * (data.weights is not None and not definition.weights)
+
+
 def _fields(entry: Entry, data: Evaluation) -> dict[str, Any]:
     definition = entry.definition
     code = entry.calls[0].code(definition.weights) if entry.calls else None
+    words = title(definition) + _unweighted(definition, data)
     return {
         "definition": definition.signature,
         "name": entry.name or short_name(definition, data),
-        "title": f"{entry.name}: {title(definition)}" if entry.name else title(definition),
+        "title": f"{entry.name}: {words}" if entry.name else words,
         "plain": family(definition).plain,
         "is_roc": definition.area == "roc",
         "libraries": tuple(dict.fromkeys(call.label for call in entry.calls)),
@@ -71,6 +76,7 @@ def reason(definition: Definition, value: Value) -> str | None:
     lacking = " or no ".join(sorted(value.lacks & relevant, reverse=True))
     if not lacking:
         return "no two classes have rows" if value.number is None else None
+    lacking += " that carry weight" * definition.weights
     averaged = definition.folds != "pooled" or definition.average not in ("binary", "micro")
     part = "fold" if definition.folds != "pooled" else "row" if definition.average == "samples" else "class"
     if value.placeholder:

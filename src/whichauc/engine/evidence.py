@@ -23,13 +23,16 @@ class Evidence:
     definitions_first: bool = False
 
     def level(self, candidate: Candidate) -> float:
-        """The tier, and one more for each digit that a band cannot resolve."""
+        """The tier, and one more for each digit that a band or floating-point slack cannot resolve."""
+        blur = 2 * candidate.entry.definition.slack
         vagueness = sum(
-            math.log10(max((value.high - value.low) / target.shown.unit, 1.0))
+            math.log10(max((value.high - value.low + blur) / target.shown.unit, 1.0))
             for value, target in zip(candidate.values, self.targets, strict=False)
-            if value.band and target.shown.unit
+            if value.number is not None and target.shown.unit
         )
-        demoted = self.definitions_first and (candidate.slip is not None or vagueness > 0)
+        demoted = self.definitions_first and bool(
+            candidate.slip or any(value.band for value in candidate.values)
+        )
         return candidate.tier + vagueness + (RARE + 1) * demoted
 
     def ranked(self, candidates: Iterable[Candidate]) -> list[Candidate]:

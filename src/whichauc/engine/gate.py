@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from whichauc.model.config import Rules
-from whichauc.model.findings import Source
+from whichauc.model.findings import Source, ValueEntry
 from whichauc.model.record import Population
 from whichauc.model.review import Check, Comparison, Difference, OperatingPoint
 
@@ -17,7 +17,7 @@ def checks(
     if rules.sha256:
         same = rules.sha256.lower() == population.sha256
         detail = (
-            "The data have the pinned hash."
+            "The data are the agreed file, unchanged."
             if same
             else f"The data have changed: their SHA-256 is now {population.sha256}."
         )
@@ -44,9 +44,14 @@ def checks(
                     passed = value is not None and value >= least - _SLACK
                     found = "undefined" if value is None else _beside(value, least)
                     detail = (
-                        f"The {name}{whose} at the operating point is {found}; the rule asks for {least:g}."
+                        f"The {name}{whose} at the chosen cut-off is {found}; the rule asks for {least:g}."
                     )
                     yield _check(f"minimum {name}{whose}", passed, detail)
+
+
+def undefined(headline: ValueEntry) -> Check:
+    """A release must not pass on rows that measure nothing, as after a broken join of the labels."""
+    return _check("value defined", False, f"The value is undefined: {headline.reason}.")
 
 
 def _candidate_checks(rules: Rules, comparison: Comparison, difference: Difference) -> Iterator[Check]:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
-from whichauc.catalog.areas import UNCOMMON
+from whichauc.catalog.areas import UNCOMMON, USUAL
 from whichauc.engine import counting, describe
 from whichauc.engine.evaluate import evaluate
 from whichauc.engine.evidence import Evidence
 from whichauc.engine.search import Candidate
+from whichauc.model.claim import Displayed
 from whichauc.model.definition import Definition
 from whichauc.model.findings import MAX_CHANCE, Hints, OddOneOut
 from whichauc.numerics.evaluation import Evaluation
@@ -18,12 +20,28 @@ def hints(
 ) -> Hints:
     shown = [target.shown.value for target in evidence.targets]
     noise = _within_noise(evidence, selections, headline)
+    unsigned = fit_as_percentages(candidates, evidence)
     return Hints(
         nearest=describe.matches(_nearest(candidates, shown), selections[0]),
         odd_one_out=_odd_one_out(candidates, evidence, selections[0]),
+        as_percentage=describe.match(unsigned, selections[0]) if unsigned else None,
         within_noise=noise,
         prevalence=_fitting_prevalence(shown[0], selections[0], headline),
     )
+
+
+def fit_as_percentages(candidates: Sequence[Candidate], evidence: Evidence) -> Candidate | None:
+    """Step or the trapezoid, if it gives the numbers once they are taken for percentages below 1."""
+    targets = [
+        replace(each, shown=Displayed(each.shown.value / 100, each.shown.unit / 100))
+        for each in evidence.targets
+    ]
+    for candidate in candidates:
+        if candidate.tier == USUAL and not candidate.is_placeholder and not all(candidate.fits):
+            pairs = zip(targets, candidate.values, strict=True)
+            if all(target.fits(value, candidate.entry.definition.slack) for target, value in pairs):
+                return candidate
+    return None
 
 
 def _nearest(candidates: Sequence[Candidate], shown: list[float]) -> list[Candidate]:

@@ -12,7 +12,7 @@ from whichauc.engine import describe, sharing
 from whichauc.engine.candidates import Entry, entries, simplified
 from whichauc.engine.chance import Target
 from whichauc.engine.evidence import Evidence
-from whichauc.engine.hints import hints
+from whichauc.engine.hints import fit_as_percentages, hints
 from whichauc.engine.search import Candidate, Progress, Search
 from whichauc.errors import InputError, NotTried
 from whichauc.inputs.dataset import Dataset
@@ -73,7 +73,8 @@ class Judge:
         fitting, chance = rank()
         confirmed = declared is not None and all(declared.fits)
         settled = chance is not None and chance <= MAX_CHANCE and fitting[0].tier == USUAL
-        search_slips = not confirmed and (not settled or fitting[0].is_placeholder)
+        as_percentage = None if confirmed or settled else fit_as_percentages(candidates, evidence)
+        search_slips = not (confirmed or as_percentage) and (not settled or fitting[0].is_placeholder)
         if search_slips:
             candidates += list(search.slips(candidates, self.dataset.evaluation, self.progress))
             fitting, chance = rank()
@@ -95,7 +96,9 @@ class Judge:
             declared=describe.match(declared, data) if declared else None,
             ruled_out=describe.matches(excluded, data),
             decimals_needed=evidence.decimals_needed(lead, candidates) if lead else None,
-            hints=None if explained else hints(candidates, evidence, selections, headline),
+            hints=None
+            if explained and not as_percentage
+            else hints(candidates, evidence, selections, headline),
             tried=len(candidates),
             slips_searched=search_slips,
             not_tried=search.not_tried(),

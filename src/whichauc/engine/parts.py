@@ -87,8 +87,5 @@ def _pairs(data: Evaluation) -> list[Part]:
 
 
 def _softmax(data: Evaluation) -> Evaluation:
-    single = data.scores.astype(np.float32)
-    powers = np.exp(single - single.max(axis=1, keepdims=True))
-    return replace(
-        data, scores=(powers / powers.sum(axis=1, keepdims=True)).astype(np.float64), negated=False
-    )
+    powers = np.exp(data.scores - data.scores.max(axis=1, keepdims=True))
+    return replace(data, scores=powers / powers.sum(axis=1, keepdims=True), negated=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whichauc.errors import InputError
-from whichauc.inputs.labels import positive_keys
+from whichauc.inputs.confidence import looks_like_confidence, predicted_positive
 from whichauc.inputs.layout import Layout, find_layout, split_model
 from whichauc.inputs.loaded import Request, Where
 from whichauc.inputs.rows import Rows, Seen
@@ -46,7 +46,9 @@ class Plan:
             raise NeedsRows("it already holds totals")
         if layout.shape != "binary" or len(layout.scores) > 1:
             raise NeedsRows("several classes or score columns need every row")
-        if layout.hard and _may_be_confidence(Rows(sample, layout, options, Seen())):
+        if layout.margins:
+            raise NeedsRows("the score is the difference of two columns")
+        if _may_be_confidence(Rows(sample, layout, options, Seen())):
             raise NeedsRows("the scores may be the confidence in the predicted class")
         return cls(first, replace(layout, hard=[]), request)
 
@@ -69,8 +71,12 @@ class Plan:
 
 
 def _may_be_confidence(rows: Rows) -> bool:
-    scores, positive = rows.evaluation().scores, positive_keys(rows.options.positive)
-    predicted = [rows.table.get(name, "").levels.rows_with(positive) for name in rows.layout.hard]
+    if not rows.layout.hard:
+        return not rows.options.score and looks_like_confidence(rows.evaluation().scores, rows.labels)
+    scores = rows.evaluation().scores
+    predicted = [
+        predicted_positive(rows.table.get(name, ""), rows.options.positive) for name in rows.layout.hard
+    ]
     return bool(rows.notes) or (
         scores.max(initial=0) <= 100 and not all((scores[~p] < 0.5).any() for p in predicted)
     )

@@ -7,14 +7,43 @@ import numpy as np
 from whichauc.errors import InputError
 from whichauc.inputs import names
 from whichauc.inputs.field import Field
-from whichauc.inputs.guess import holds_labels
+from whichauc.inputs.guess import holds_labels, sample_keys
 from whichauc.inputs.labels import positive_keys, present
 from whichauc.inputs.text import quoted
 from whichauc.numerics.arrays import Bools, Floats
 
+# How Hugging Face pipelines spell the predicted class.
+_NUMBERED = {"label_0", "label_1"}
+
 
 def hard_predictions(fields: Sequence[Field], keys: Sequence[str]) -> list[Field]:
-    return [field for field in fields if names.is_prediction(field.name) and holds_labels(field, keys)]
+    """Among the columns other than the truth, where a second `label` can only be the model's."""
+    named = [
+        field for field in fields if names.is_prediction(field.name) or names.label_rank(field.name) == 2
+    ]
+    numbered = set(keys) <= {"0", "1"}
+    return [
+        field
+        for field in named
+        if holds_labels(field, keys) or (numbered and set(sample_keys(field)) == _NUMBERED)
+    ]
+
+
+def predicted_positive(field: Field, positive: str | None) -> Bools:
+    keys = positive_keys(positive)
+    return field.levels.rows_with(keys | {f"label_{key}" for key in keys})
+
+
+def looks_like_confidence(scores: Floats, labels: Bools) -> bool:
+    """Whether the scores fill 0.5 to 1 without rising with the label, as a class's own scores would."""
+    if len(scores) < 30 or not 0.5 <= scores.min() < 0.55 or not 0.9 < scores.max() <= 1:
+        return False
+    return bool(labels.any() and not labels.all()) and _rise(scores, labels) < 2
+
+
+def _rise(scores: Floats, labels: Bools) -> float:
+    """The correlation of score and label, in standard errors."""
+    return float(np.corrcoef(labels, scores)[0, 1] * np.sqrt(len(scores)))
 
 
 def as_positive_class(
@@ -27,7 +56,7 @@ def as_positive_class(
         return scores, []
     name = quoted(score.name)
     for field in hard:
-        predicted = field.levels.rows_with(positive_keys(positive))
+        predicted = predicted_positive(field, positive)
         if _is_confidence(scores / whole, predicted, labels, names.is_confidence(score.name)):
             known = field.levels.rows_with(present(field.levels))
             if not known.all():
@@ -58,5 +87,5 @@ def _is_confidence(scores: Floats, predicted: Bools, labels: Bools, named_so: bo
     # Among predicted negatives, true positives have higher scores, but lower confidences.
     truth, evidence = labels[~predicted], 0.0
     if truth.any() and not truth.all() and below.std() > 0:
-        evidence = float(np.corrcoef(truth, below)[0, 1] * np.sqrt(len(below)))
+        evidence = _rise(below, truth)
     return evidence < (1 if len(above) and scores.min() >= 0.5 else -2)

@@ -175,3 +175,30 @@ def _is_probability(field: Field) -> bool:
         return bool(np.nanmin(field.sample.numbers) >= 0 and np.nanmax(field.sample.numbers) <= 1)
     except InputError:
         return False
+
+
+def refuse_predicted_label(label: Field, score: Field, others: Sequence[Field]) -> None:
+    """A `label` that merely repeats the score is the model's own, if another column could be the truth."""
+    keys = sample_keys(label)
+    if names.label_rank(label.name) > 2 or len(keys) != 2 or not _is_fractional(score):
+        return
+    rivals = [
+        field.name
+        for field in others
+        if not (field is score or names.is_bookkeeping(field.name) or names.score_rank(field.name))
+        if len(sample_keys(field)) == 2 and holds_labels(field, keys) and not field.cells.equals(label.cells)
+    ]
+    if not rivals:
+        return
+    below, above = (
+        set(label.levels.codes[side].tolist()) for side in (score.numbers < 0.5, score.numbers > 0.5)
+    )
+    # PyCaret 2 ends with its prediction as `Label`, and the confidence in it as `Score`.
+    if (len(below) == len(above) == 1 and below != above) or (
+        not below and (label.name, score.name) == ("Label", "Score")
+    ):
+        raise InputError(
+            f"In {label.file}, {quoted(label.name)} follows from {quoted(score.name)}, as a prediction from "
+            "PyCaret and the like does. "
+            f"Pass --label to name the truth: {listing([*rivals, label.name])}."
+        )

@@ -11,7 +11,7 @@ from whichauc.inputs import names
 from whichauc.inputs.classes import is_numeric, own_names, pair, sums_to_one
 from whichauc.inputs.confidence import hard_predictions
 from whichauc.inputs.field import Field
-from whichauc.inputs.guess import guess_class_scores, guess_labels, guess_score, holds_labels
+from whichauc.inputs.guess import guess_class_scores, guess_labels, guess_score, refuse_predicted_label
 from whichauc.inputs.labels import FALSE, TRUE, name_positive, positive_keys, present
 from whichauc.inputs.limits import check_limit
 from whichauc.inputs.table import Table
@@ -37,6 +37,8 @@ class Layout:
     scores: dict[str, list[str]] = field(default_factory=dict)
     compared: int = 0
     hard: list[str] = field(default_factory=list)
+    # From the positive class's logit to the other class's, which is subtracted from it.
+    margins: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -94,6 +96,8 @@ def find_layout(
             f"{table.file}: {quoted(name)} cannot be the weights (--weight) and the labels or scores."
         )
     if layout.shape == "binary" and not layout.is_totals:
+        if not (options.label or truth) and not layout.margins:
+            refuse_predicted_label(labels[0], table.get(used[0], "--score"), free)
         hard = [column.name for column in hard_predictions(free, finder.keys) if column.name not in used]
         if len(finder.keys) <= 2:
             layout.hard = hard
@@ -102,6 +106,8 @@ def find_layout(
                 f"{table.file}: {quoted(used[0])} is the confidence in the class in {quoted(hard[0])}. With "
                 "more than two classes it does not give any one class's score. Save a score per class."
             )
+    if (pooled := table.find("model")) in free and pooled and len(pooled.encoded[1]) > 1:
+        layout.notes.append(f"Rows of every {quoted(pooled.name)} were pooled; --where model=NAME takes one.")
     return layout
 
 
@@ -119,7 +125,6 @@ def _labels(
     else:
         found, notes = guess_labels(pool, options.positive, truth is not None, table.is_piece)
         layout.notes += notes
-        _refuse_pycaret_label(table, found[0])
     if len(found) > 1 and not layout.is_totals:
         # 'y*' fits y_score_0 too
         scores = table.matching(options.score, "--score") if options.score else []
@@ -127,20 +132,6 @@ def _labels(
         layout.shape = "multilabel"
     layout.labels = [column.name for column in found]
     return found
-
-
-def _refuse_pycaret_label(table: Table, label: Field) -> None:
-    """PyCaret 2 appends its prediction as `Label`, before `Score`."""
-    if table.names[-2:] != ["Label", "Score"] or label.name != "Label":
-        return
-    keys, scores = list(present(label.levels)), table.fields[-1].numbers
-    rivals = [column.name for column in table.fields[:-2] if holds_labels(column, keys)]
-    sides = [set(label.levels.codes[side].tolist()) for side in (scores < 0.5, scores > 0.5)]
-    if rivals and (not sides[0] or not sides[0] & sides[1]):
-        raise InputError(
-            f"In {table.file}, 'Label' follows from 'Score', as PyCaret's predictions do. "
-            f"Pass --label to name the truth: {listing([*rivals, 'Label'])}."
-        )
 
 
 class _ScoreFinder:
@@ -218,7 +209,13 @@ class _ScoreFinder:
                     f"Pass --score to say which of {listing(c.name for c in fields)} is the positive's."
                 )
             layout.notes.append(f"{quoted(chosen[0].name)} was taken for the score of the positive class.")
-            if len(family) == 2 and not sums_to_one(fields):
+            if len(family) == 2 and all("logit" in plain(column.name) for column in fields):
+                (other,) = (column.name for column in fields if column is not chosen[0])
+                layout.margins[chosen[0].name] = other
+                layout.notes.append(
+                    f"{quoted(other)} was subtracted from it, which ranks as their softmax does."
+                )
+            elif len(family) == 2 and not sums_to_one(fields):
                 layout.notes.append(
                     f"{listing(c.name for c in fields)} do not add up to 1; only one was used."
                 )

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from whichauc.errors import InputError
+from whichauc.inputs.confidence import looks_like_confidence
 from whichauc.inputs.join import align, combine
 from whichauc.inputs.layout import find_layout, split_model
 from whichauc.inputs.loaded import Dataset, Request, Where, describe_population, refuse_weightless
 from whichauc.inputs.rows import Rows, Seen
 from whichauc.inputs.selection import Selector
 from whichauc.inputs.table import Table
+from whichauc.inputs.text import quoted
 from whichauc.inputs.vectors import expand_vectors
 from whichauc.numerics.evaluation import Evaluation
 
@@ -36,7 +38,19 @@ def load_table(
     layout = find_layout(table, options, request.models, request.selections, truth)
     rows = Rows(table, layout, options, Seen())
     rows.seen.conclude(table, layout, options)
-    digest = sha256() if sha256 else _hash_arrays(rows.evaluation())
+    data = rows.evaluation()
+    if (
+        not (options.score or request.models)
+        and data.shape == "binary"
+        and looks_like_confidence(data.scores, data.labels)
+    ):
+        raise InputError(
+            f"{table.file}: {quoted(next(iter(layout.scores)))} looks like the confidence in the "
+            "predicted class: "
+            "it is never below 0.5, and no higher for positives. Save the predicted class beside it, "
+            "or name it with --score to use it as it is."
+        )
+    digest = sha256() if sha256 else _hash_arrays(data)
     return dataset_of(rows, sha256=digest, read_as="aggregated" if layout.is_totals else "rows")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import chain
 
 import numpy as np
 import pyarrow.compute as pc
@@ -94,7 +95,7 @@ class Rows:
                 gaps[column] = np.isnan(column.numbers)
             elif len(values) < len(column.levels.keys):
                 gaps[column] = ~column.levels.rows_with(values)
-        for name in (name for columns in layout.scores.values() for name in columns):
+        for name in chain(*layout.scores.values(), layout.margins.values()):
             gaps[self._field(name)] = np.isnan(self._scores(self._field(name)))
         if options.weight:
             gaps[self._field(options.weight)] = np.isnan(self._field(options.weight).numbers)
@@ -154,8 +155,8 @@ class Rows:
         if not self.options.weight:
             return None
         column = self._field(self.options.weight)
-        if (bad := (column.numbers < 0) | np.isinf(column.numbers)).any():
-            raise column.fault(int(bad.argmax()), "is not a weight: weights are finite, and 0 or more")
+        if (bad := (column.numbers < 0) | (column.numbers > 1e100)).any():
+            raise column.fault(int(bad.argmax()), "is not a weight: weights are 0 or more, up to 1e100")
         self.seen.has_weight |= bool(column.numbers.any())
         return column.numbers
 
@@ -203,12 +204,15 @@ class Rows:
         layout, options, columns = self.layout, self.options, [self._field(name) for name in names]
         if (len(columns) > 1) != (layout.shape != "binary"):
             raise InputError(f"{listing(names)} is one column, but the labels have several classes.")
-        for column in columns:
+        subtracted = [self._field(layout.margins[name]) for name in names if name in layout.margins]
+        for column in columns + subtracted:
             if not (finite := np.isfinite(self._scores(column))).all():
                 raise column.fault(int(finite.argmin()), "is not a finite number, so it cannot be ranked")
         scores = (
             np.column_stack([self._scores(c) for c in columns]) if columns[1:] else self._scores(columns[0])
         )
+        if subtracted:
+            scores = scores - self._scores(subtracted[0])
         if layout.shape == "binary" and self.counts is None and len(scores) and not options.lower_is_positive:
             hard = [self._field(name) for name in layout.hard]
             scores, notes = as_positive_class(columns[0], scores, self.labels, hard, options.positive)
@@ -217,7 +221,7 @@ class Rows:
             few = np.unique(scores[:1000])
             self.seen.scores |= set((few if len(few) > 2 else np.unique(scores))[:3].tolist())
         roles = [*layout.labels, options.weight, options.fold, options.repeat, options.group]
-        used = {*columns, *map(self._field, filter(None, roles))}
+        used = {*columns[len(subtracted) :], *map(self._field, filter(None, roles))}
         rest = [column for column in self.table.fields if column not in used]
         folds, fold_names, repeats = self._folds
         labels = list(self.seen.labels)

@@ -95,7 +95,9 @@ class Selector:
 
     def _match(self, name: str, value: str) -> _Match:
         if name not in self.columns:
-            field = self.table.get(name, "in --where or a reported number's selection")
+            field = self.table.get(
+                name, "named by --where or --reported, where every extra column selects rows"
+            )
             same = (column for column in self.columns.values() if column.field is field)
             self.columns[name] = next(same, _Column(field, self.orders.setdefault(field.name, set())))
         return self.columns[name].match(value)

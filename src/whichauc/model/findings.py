@@ -75,6 +75,8 @@ class Hints(Frozen):
 
     nearest: tuple[Match, ...] = ()
     odd_one_out: OddOneOut | None = None
+    as_percentage: Match | None = None
+    """What would fit if the numbers were percentages that lack their sign."""
     within_noise: bool | None = None
     """Whether every number lies within sampling noise of the headline definition on its rows."""
     prevalence: float | None = None

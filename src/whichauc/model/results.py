@@ -22,6 +22,8 @@ class AuditResult(Document):
     headline: ValueEntry
     """The number to quote: by the declared definition, or else step."""
     headline_declared: bool
+    on_probe: bool
+    """True when the rows are the probe's, which say nothing about any model."""
     sources: tuple[Source, ...]
     gaps: tuple[Gap, ...]
     uncertainty: Uncertainty

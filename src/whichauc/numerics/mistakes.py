@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from whichauc.numerics.areas import Rule
 from whichauc.numerics.arrays import Bools, Floats, ratio
 from whichauc.numerics.tally import Ranking, Tally
 
@@ -12,10 +13,13 @@ def full_curve(ranking: Ranking) -> tuple[Floats, Floats]:
     return ratio(true, true + false, 1.0), ratio(true, ranking.positive.total)
 
 
+def trapezoid(tally: Tally) -> float:
+    return float(Rule("trapezoid", "one").area(tally))
+
+
 def axes_swapped(tally: Tally) -> float:
     """trapezoid(recall, precision). By parts, that is the trapezoid less the last point's precision."""
-    area = (tally.hits * (tally.precision + tally.entering(1.0))).sum() / 2 / tally.positives
-    return float(area - tally.positives / (tally.positives + tally.negatives))
+    return float(trapezoid(tally) - tally.positives / (tally.positives + tally.negatives))
 
 
 def axes_swapped_and_sorted(precision: Floats, recall: Floats) -> float:

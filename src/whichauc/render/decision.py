@@ -76,6 +76,12 @@ def _is_about_the_winner(standing: Standing, check: Check) -> bool:
 def reasons(standing: Standing) -> Iterator[str]:
     if standing.has_no_negatives:
         yield "Every row is a positive, so there is nothing to rank them above."
+    if review.is_backwards(standing.result):
+        yield "As read here, these scores rank worse than guessing, so the audit may have them backwards."
+    for source in standing.result.sources:
+        if source.hints and (odd := source.hints.odd_one_out):
+            yield f"All but one of the numbers from {source.name} fit {sources.label(odd.match)}."
+            break
     if standing.sound:
         yield _what_fits(standing)
     if group := standing.slipped:
@@ -92,7 +98,7 @@ def reasons(standing: Standing) -> Iterator[str]:
     if group := [source for source in standing.with_verdict("confirmed") if _has_rivals(source)]:
         yield f"The digits from {names(group)} fit other common calculations too."
     group = list(standing.result.sources)
-    if group and not any(source.matches for source in group):
+    if group and not any(source.matches or (source.hints and source.hints.odd_one_out) for source in group):
         yield (
             "On these predictions, no calculation or mistake that was tried gives "
             f"what {names(group)} {agreeing(group, 'shows', 'show')}."

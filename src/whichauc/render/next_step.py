@@ -21,6 +21,13 @@ def next_step(standing: Standing) -> Step:
         return Step("evaluate on rows that include positives.")
     if standing.has_no_negatives:
         return Step("evaluate on rows that include negatives.")
+    if not review.is_measured(standing.result):
+        return Step("evaluate on rows that have both positives and negatives in every class and fold.")
+    if review.is_backwards(standing.result):
+        return Step(
+            "check which label is the positive one, and which way the scores run.",
+            "--positive VALUE or --lower-is-positive",
+        )
     if any(check.name == "data unchanged" for check in standing.broken_rules):
         return Step("find out why the data changed, since everything else here rests on them.")
     return next(step for steps in (_failures, _rules, _doubts, _upkeep) for step in steps(standing))
@@ -65,8 +72,6 @@ def _rules(standing: Standing) -> Iterator[Step]:
 
 def _doubts(standing: Standing) -> Iterator[Step]:
     result = standing.result
-    if not review.is_measured(result):
-        yield Step("evaluate on rows that have both positives and negatives in every class and fold.")
     if group := standing.with_verdict("tentative"):
         far_fetched = [source for source in group if not source.matches[0].common]
         first = f"check that {names(far_fetched)} used this model and exactly these rows. Then " * bool(
@@ -91,12 +96,16 @@ def _doubts(standing: Standing) -> Iterator[Step]:
 
 def _upkeep(standing: Standing) -> Iterator[Step]:
     result = standing.result
+    if result.on_probe and result.sources:
+        yield Step(
+            "declare this calculation when you audit your own predictions.",
+            f"--expect {_typed(result.sources[0].matches[0].name)}",
+        )
     if standing.with_verdict("matched"):
         if standing.ways > 1:
-            name = f'"{result.headline.name}"' if "(" in result.headline.name else result.headline.name
             yield Step(
                 f"agree on one calculation for every source: {result.headline.title}.",
-                f"--expect {name} --save-config audit.toml",
+                f"--expect {_typed(result.headline.name)} --save-config audit.toml",
             )
         yield Step(
             "record this calculation as agreed, so that a change is noticed.", "--save-config audit.toml"
@@ -106,3 +115,7 @@ def _upkeep(standing: Standing) -> Iterator[Step]:
     if not result.sources and not result.checks:
         yield Step("add the figures that your tools display.", "NAME=NUMBER")
     yield Step("nothing to fix.")
+
+
+def _typed(name: str) -> str:
+    return f'"{name}"' if "(" in name else name

@@ -39,6 +39,16 @@ def is_measured(result: AuditResult) -> bool:
     return result.headline.value is not None and not result.headline.placeholder
 
 
+def is_backwards(result: AuditResult) -> bool:
+    """Clearly worse than guessing, which far more often means a misread file than such a model."""
+    span = result.uncertainty.interval
+    return (
+        span is not None
+        and result.headline.definition.startswith(("step", "roc"))
+        and span.high < result.uncertainty.baseline - 1e-9
+    )
+
+
 def undefined_because(entry: ValueEntry) -> str:
     return (entry.reason or "these rows allow no value").partition(", so")[0]
 
@@ -47,6 +57,8 @@ def quote(result: AuditResult) -> str:
     headline = result.headline
     if not is_measured(result):
         return f"There is no number to quote: the value is undefined, because {undefined_because(headline)}."
+    if result.on_probe:
+        return "There is no number to quote: these are the probe's rows, not a model's."
     whose = f" for {result.record.population.score}" * bool(result.comparison)
     number = value(headline.value, result.uncertainty.decimals) + " as ROC AUC" * headline.is_roc
     return f"Quote {number}{whose} ({quote_basis(result)})."
@@ -63,12 +75,14 @@ def quote_basis(result: AuditResult) -> str:
 
 def uncertainty(result: AuditResult) -> Iterator[str]:
     headline, spread = result.headline, result.uncertainty
-    if headline.value is None or headline.placeholder:
+    if not is_measured(result) or result.on_probe:
         return
     places = spread.decimals + 1
     if headline.reason:
         yield phrases.sentence(headline.reason)
-    if span := spread.interval:
+    if (span := spread.interval) and span.high - span.low <= 1e-9:
+        yield f"Every resample gives the same value. Guessing would score {value(spread.baseline, places)}."
+    elif span:
         how = f"{span.resamples:,} resamples of {span.unit}" + ", approximate" * span.approximate
         yield (
             f"The plausible range is a 95% bootstrap interval ({how}). Guessing would score "
@@ -99,6 +113,8 @@ def uncertainty(result: AuditResult) -> Iterator[str]:
             f"Pooled it is {value(folds.pooled, places)}; the mean over "
             f"{count(len(folds.folds), 'fold')} is {value(folds.mean, places)}{across}."
         )
+        if empty := sum(fold.value is None for fold in folds.folds):
+            yield f"That mean leaves out {count(empty, 'fold')} whose value is undefined."
         if len(folds.repeats) > 1 and span and span.unit == "rows":
             yield (
                 "Repeats score the same cases again, so the interval is too narrow: name the case's "

@@ -8,7 +8,8 @@ from whichauc.render.phrases import listed
 
 
 def shown(source: Source) -> str:
-    return source.numbers[0].text if len(source.numbers) == 1 else f"{len(source.numbers)} numbers"
+    few = len(source.numbers) <= 3
+    return " / ".join(number.text for number in source.numbers) if few else f"{len(source.numbers)} numbers"
 
 
 def label(match: Match) -> str:
@@ -115,11 +116,10 @@ def _about_the_fit(source: Source, lead: Match) -> Iterator[str]:
         yield (
             f"On these scores that call amounts to {slip.slip}. {slip.slip_explanation} Fix: {slip.slip_fix}"
         )
-    usual = ("step average precision", "the trapezoid from (0, 1)")
     twins = [
         match.title
         for match in equal_matches(source)
-        if match.title != lead.title and match.title in usual and not match.slip
+        if match.name in ("step", "trapezoid") and not match.slip and not lead.title.startswith(match.title)
     ]
     if twins and not lead.placeholder and not lead.slip:
         yield (
@@ -128,7 +128,10 @@ def _about_the_fit(source: Source, lead: Match) -> Iterator[str]:
     if rivals(source) and not lead.placeholder:
         yield f"These digits cannot exclude {listed([label(match) for match in rivals(source)], 4, '; ')}."
     if source.decimals_needed:
-        yield f"Showing {source.decimals_needed} decimals would settle it."
+        yield (
+            f"Showing {source.decimals_needed} decimals would "
+            f"{'narrow it down' if source.is_explained else 'settle it'}."
+        )
 
 
 def ruled_out(source: Source) -> str | None:
@@ -141,6 +144,12 @@ def ruled_out(source: Source) -> str | None:
 
 
 def _hints(source: Source, hints: Hints) -> Iterator[str]:
+    if hints.as_percentage:
+        yield (
+            f"Hint: as a percentage it fits {_with_value(hints.as_percentage, source)}. If it is one, "
+            "add the % sign."
+        )
+        return
     if hints.odd_one_out:
         index, match = hints.odd_one_out.index, hints.odd_one_out.match
         odd = source.numbers[index]

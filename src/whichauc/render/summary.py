@@ -56,6 +56,12 @@ def _also(standing: Standing) -> Iterator[str]:
             yield f"The number to quote is by {result.headline.title}."
         if result.uncertainty.rests_on_top_positive:
             yield "The number to quote leans heavily on a single case."
+        if (expected := result.uncertainty.value_at_production_prevalence) is not None:
+            share = phrases.percent(result.uncertainty.production_prevalence)
+            yield (
+                f"In production, where {share} of cases are positives, expect about "
+                f"{phrases.value(expected, result.uncertainty.decimals)}."
+            )
     if comparison:
         yield review.models(comparison)
         if len(comparison.differences) == 1 and comparison.differences[0].only_ties:

@@ -20,6 +20,8 @@ _FOLD = "the fold"
 
 
 def _limited(variants: Iterator[Variant], data: Evaluation) -> Iterator[Variant]:
+    if data.detail != "rows" and not data.others():
+        raise NotTried("need the other columns of the rows")
     limit = min(max(_ROW_BUDGET // data.labels.size, _FEWEST), _MOST)
     ordered = iter(sorted(variants, key=lambda variant: variant.tier))
     yield from islice(ordered, limit)
@@ -117,7 +119,7 @@ SLIPS = (
         "The number belongs to another column of the file, most likely another model.",
         "Point the source at the right model, or audit that column with --score.",
         lambda data: _limited(_other_scores(data), data),
-        needs="rows",
+        needs="scores",
     ),
     Slip(
         "unnamed-weights",
@@ -134,7 +136,7 @@ SLIPS = (
         "If the mean is intended, pass --fold; otherwise pool the rows in the source.",
         lambda data: _limited(_other_folds(data), data),
         applies=is_plain,
-        needs="rows",
+        needs="scores",
         binary_only=False,
     ),
     Slip(
@@ -143,7 +145,7 @@ SLIPS = (
         "Remove the filter from the source, or give the audit the same rows with --where.",
         lambda data: _limited(_segments(data), data),
         applies=is_plain,
-        needs="rows",
+        needs="scores",
         binary_only=False,
     ),
     Slip(

@@ -143,6 +143,20 @@ SLIPS = (
         replaces_area=True,
     ),
     Slip(
+        "negative-area",
+        "The points ran from full recall down to none, which makes the area negative.",
+        "Call auc(recall, precision), which handles either direction.",
+        lambda _: [
+            Variant(
+                "the curve integrated backwards",
+                UNCOMMON,
+                measure=_of_tally(lambda tally: -mistakes.trapezoid(tally)),
+            )
+        ],
+        applies=_is_trapezoid,
+        replaces_area=True,
+    ),
+    Slip(
         "mean-precision",
         "Precision was averaged over thresholds, although most thresholds add no recall.",
         "Weight each precision by the recall that it adds, as average_precision_score does.",
