@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 Command = Callable[..., None]
+_FLAG = " "  # in place of Typer's "<bool>", which reads as if the flag took a value
 _POINT, _OUTPUT = "Operating point", "Output (- is standard output)"
 
 
@@ -15,7 +16,7 @@ def share(text: str) -> float:
     return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
 
 
-def _option(panel: str, metavar: str | None, about: str, *names: str) -> Any:
+def _option(panel: str, metavar: str, about: str, *names: str) -> Any:
     parser = share if metavar == "SHARE" else None
     return typer.Option(
         *names, help=about, metavar=metavar, parser=parser, rich_help_panel=panel, show_default=False
@@ -29,7 +30,7 @@ def data(
     ] = None,
     positive: Annotated[str | None, _option("Data", "VALUE", "The label that counts as positive.")] = None,
     lower_is_positive: Annotated[
-        bool | None, _option("Data", None, "Lower scores mean positive.", "--lower-is-positive")
+        bool | None, _option("Data", _FLAG, "Lower scores mean positive.", "--lower-is-positive")
     ] = None,
     weight: Annotated[str | None, _option("Data", "COLUMN", "Row weights; never used unless named.")] = None,
     fold: Annotated[str | None, _option("Data", "COLUMN", "Folds or groups to average over.")] = None,
@@ -38,7 +39,7 @@ def data(
     labels_file: Annotated[str | None, _option("Data", "FILE", "Labels in a second file.")] = None,
     key: Annotated[str | None, _option("Data", "COLUMN", "Joins the two files; else by position.")] = None,
     drop_missing: Annotated[
-        bool | None, _option("Data", None, "Drop rows with missing values.", "--drop-missing")
+        bool | None, _option("Data", _FLAG, "Drop rows with missing values.", "--drop-missing")
     ] = None,
     sheet: Annotated[str | None, _option("Data", "NAME", "The sheet of an Excel file.")] = None,
     encoding: Annotated[str | None, _option("Data", "NAME", "A text file's encoding, if misread.")] = None,

@@ -164,7 +164,7 @@ class Run:
         )
 
     def _values(self, everything: bool = True) -> tuple[tuple[ValueEntry, ...], tuple[str, ...]]:
-        search = Search([self.data], [])
+        search = Search([self.data], [], self.progress)
         entries = [entry for entry in self.judge.entries([self.data]) if everything or entry.main]
         found = tuple(
             describe.value_entry(each.entry, each.values[0], self.data)

@@ -54,7 +54,7 @@ class Judge:
     def judge(self, claim: Claim, expect: str | None, headline: Definition) -> Judged:
         selections = [self.dataset.select(number.where) for number in claim.numbers]
         evidence = self._evidence(claim, selections)
-        search = Search(selections, evidence.targets)
+        search = Search(selections, evidence.targets, self.progress)
         candidates = list(search.definitions(self.entries(selections)))
         try:
             declared = search.recompute(self.declared(expect, selections)) if expect else None
@@ -76,7 +76,7 @@ class Judge:
         as_percentage = None if confirmed or settled else fit_as_percentages(candidates, evidence)
         search_slips = not (confirmed or as_percentage) and (not settled or fitting[0].is_placeholder)
         if search_slips:
-            candidates += list(search.slips(candidates, self.dataset.evaluation, self.progress))
+            candidates += list(search.slips(candidates, self.dataset.evaluation))
             fitting, chance = rank()
 
         data, lead = selections[0], fitting[0] if fitting else None

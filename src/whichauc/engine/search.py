@@ -1,6 +1,6 @@
 """Works out every candidate's values for one source's numbers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -48,6 +48,7 @@ class Candidate:
 class Search:
     selections: Sequence[Evaluation]
     targets: Sequence[Target]
+    progress: Progress
     # Why something could not be tried -> what.
     skipped: dict[str, dict[str, None]] = field(default_factory=dict)
 
@@ -59,19 +60,18 @@ class Search:
         )
         return Candidate(entry, values, fits, entry.tier)
 
-    def definitions(self, entries: Iterable[Entry]) -> Iterator[Candidate]:
-        for entry in entries:
+    def definitions(self, entries: Sequence[Entry]) -> Iterator[Candidate]:
+        for done, entry in enumerate(entries):
+            self.progress("Computing the definitions", done / len(entries))
             try:
                 yield self.recompute(entry)
             except NotTried as why:
                 self._skip(why, entry.calls[0].title if entry.calls else title(entry.definition))
 
-    def slips(
-        self, definitions: Sequence[Candidate], whole: Evaluation, progress: Progress
-    ) -> Iterator[Candidate]:
+    def slips(self, definitions: Sequence[Candidate], whole: Evaluation) -> Iterator[Candidate]:
         bases = [candidate for candidate in definitions if _is_base(candidate.entry)]
         for done, slip in enumerate(SLIPS):
-            progress("Trying pipeline slips", done / len(SLIPS))
+            self.progress("Trying pipeline slips", done / len(SLIPS))
             if slip.binary_only and whole.shape != "binary":
                 continue
             try:
@@ -82,7 +82,7 @@ class Search:
                 )
             except NotTried as why:
                 self._skip(why, f"the {slip.kind} slip")
-        progress("Trying pipeline slips", 1.0)
+        self.progress("Trying pipeline slips", 1.0)
 
     def not_tried(self) -> tuple[str, ...]:
         return tuple(f"Those that {why}: {'; '.join(what)}." for why, what in self.skipped.items())
