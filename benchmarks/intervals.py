@@ -4,6 +4,7 @@ Usage: python benchmarks/intervals.py [TRIALS]
 """
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,17 @@ def trial(positives: int, candidates: int, seed: int, truth: float) -> tuple[boo
     )
 
 
+def tie_noise(trials: int) -> float:
+    """How often a model with six distinct scores is called better for a millionth of added noise."""
+    frame = pd.read_csv(Path(__file__).parents[1] / "fixtures/reference/data/binary_cancer_knn.csv")
+    noises = (1e-6 * np.random.default_rng(seed).random(len(frame)) for seed in range(trials))
+    results = (
+        whichauc.compare(frame.assign(noisy=frame["score"] + noise), ["score", "noisy"], cross_check=False)
+        for noise in noises
+    )
+    return float(np.mean([result.differences[0].verdict == "better" for result in results]))
+
+
 def main(trials: int = 1000) -> None:
     truth = true_value()
     print(
@@ -56,6 +68,10 @@ def main(trials: int = 1000) -> None:
             f"| {positives:,} | {candidates} | {len(outcomes):,} | {covered:.1%} | {different:.1%} |",
             flush=True,
         )
+    print(
+        f"\nNoise that only breaks ties is called better in {tie_noise(trials // 5):.1%} of "
+        f"{trials // 5} trials."
+    )
 
 
 if __name__ == "__main__":

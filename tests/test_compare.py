@@ -76,12 +76,12 @@ def test_more_candidates_widen_each_interval():
 
 def test_breaking_ties_is_not_a_gain():
     frame, found = reference("binary_cancer_knn.csv"), []
-    for seed in range(20):
+    for seed in range(40):
         frame["noisy"] = frame.score + 1e-6 * np.random.default_rng(seed).random(len(frame))
         found += compare(frame, ["score", "noisy"], resamples=500).differences
     assert np.mean([each.value for each in found]) > 0.02
     assert sum(each.verdict == "better" for each in found) <= 2
-    assert sum(each.only_ties for each in found) >= 14
+    assert sum(each.only_ties for each in found) >= 28
 
 
 def test_a_winner_that_depends_on_the_definition_is_pointed_out():

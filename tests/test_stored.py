@@ -16,7 +16,9 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.json")), ids=lambda path: f"{path.parent.name}/{path.name}")
+@pytest.mark.parametrize(
+    "path", sorted(STORED.glob("*/*.json")), ids=lambda path: f"{path.parent.name}/{path.name}"
+)
 def test_a_stored_result_loses_nothing_and_renders(path):
     assert holds(run("render", path, "--json", "-").json, json.loads(path.read_text()))
     assert "predictions.csv" in run("render", path, "--html", "-").out
@@ -25,5 +27,10 @@ def test_a_stored_result_loses_nothing_and_renders(path):
 @pytest.mark.parametrize("path", sorted(STORED.glob("*/audit.toml")), ids=lambda path: path.parent.name)
 def test_a_stored_audit_gives_its_verdicts_again(path):
     then, now = json.loads(path.with_suffix(".json").read_text()), run("audit", path, "--json", "-").json
-    assert [source["verdict"] for source in now["sources"]] == [source["verdict"] for source in then["sources"]]
-    assert (now["exit_code"], now["headline"]["value"]) == (then["exit_code"], pytest.approx(then["headline"]["value"]))
+    assert [source["verdict"] for source in now["sources"]] == [
+        source["verdict"] for source in then["sources"]
+    ]
+    assert (now["exit_code"], now["headline"]["value"]) == (
+        then["exit_code"],
+        pytest.approx(then["headline"]["value"]),
+    )
