@@ -59,7 +59,7 @@ def _also(standing: Standing) -> Iterator[str]:
         if (expected := result.uncertainty.value_at_production_prevalence) is not None:
             share = phrases.percent(result.uncertainty.production_prevalence)
             yield (
-                f"In production, where {share} of cases are positives, expect about "
+                f"In production, where {share} of cases are positives, the figure would be about "
                 f"{phrases.value(expected, result.uncertainty.decimals)}."
             )
     if comparison:
