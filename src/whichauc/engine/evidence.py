@@ -4,13 +4,17 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from whichauc.catalog.areas import DEFAULT, RARE
+from whichauc.catalog.areas import DEFAULT, RARE, USUAL
 from whichauc.engine.chance import Span, Target, chance_of_all, chance_of_one
 from whichauc.engine.search import Candidate
 from whichauc.model.claim import Displayed
-from whichauc.model.findings import MAX_CHANCE
 
 _MOST_DECIMALS = 9
+
+
+def is_beyond_chance(lead: Candidate, chance: float) -> bool:
+    """benchmarks/matching.py sets these limits. Step and the trapezoid are likelier to begin with."""
+    return chance <= (0.09 if lead.tier == USUAL else 0.07)
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ class Evidence:
             if rival.tier <= max(lead.tier, DEFAULT) and all(rival.fits) and _distinct(rival, lead)
         ]
         shown = min(round(-math.log10(target.shown.unit)) for target in self.targets)
-        if not rivals and self.chance(lead, candidates) <= MAX_CHANCE:
+        if not rivals and is_beyond_chance(lead, self.chance(lead, candidates)):
             return None
         for decimals in range(shown + 1, _MOST_DECIMALS + 1):
             targets = [
@@ -105,7 +109,7 @@ class Evidence:
                 )
                 for rival in rivals
             )
-            if alone and replace(self, targets=targets).chance(lead, candidates) <= MAX_CHANCE:
+            if alone and is_beyond_chance(lead, replace(self, targets=targets).chance(lead, candidates)):
                 return decimals
         return None
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from whichauc.catalog.areas import UNCOMMON, USUAL
 from whichauc.engine import counting, describe
 from whichauc.engine.evaluate import evaluate
-from whichauc.engine.evidence import Evidence
+from whichauc.engine.evidence import Evidence, is_beyond_chance
 from whichauc.engine.search import Candidate
 from whichauc.model.claim import Displayed
 from whichauc.model.definition import Definition
-from whichauc.model.findings import MAX_CHANCE, Hints, OddOneOut
+from whichauc.model.findings import Hints, OddOneOut
 from whichauc.numerics.evaluation import Evaluation
 
 
@@ -68,7 +68,7 @@ def _odd_one_out(candidates: Sequence[Candidate], evidence: Evidence, data: Eval
         return None
     best = evidence.ranked(almost)[0]
     # Any of the numbers could have been the odd one, which makes a lucky fit that much likelier.
-    if evidence.chance(best, candidates) * count > MAX_CHANCE:
+    if not is_beyond_chance(best, evidence.chance(best, candidates) * count):
         return None
     return OddOneOut(index=best.fits.index(False), match=describe.match(best, data))
 

@@ -11,14 +11,14 @@ from whichauc.catalog.probe import is_probe
 from whichauc.engine import describe, sharing
 from whichauc.engine.candidates import Entry, entries, simplified
 from whichauc.engine.chance import Target
-from whichauc.engine.evidence import Evidence
+from whichauc.engine.evidence import Evidence, is_beyond_chance
 from whichauc.engine.hints import fit_as_percentages, hints
 from whichauc.engine.search import Candidate, Progress, Search
 from whichauc.errors import InputError, NotTried
 from whichauc.inputs.dataset import Dataset
 from whichauc.model.claim import Claim, Number
 from whichauc.model.definition import Definition
-from whichauc.model.findings import MAX_CHANCE, Shown, Source, Verdict
+from whichauc.model.findings import Shown, Source, Verdict
 from whichauc.numerics.evaluation import Evaluation
 
 # The probe's rows are known, so the rival to a fit is any number at all: about as likely as under this nudge.
@@ -72,7 +72,7 @@ class Judge:
 
         fitting, chance = rank()
         confirmed = declared is not None and all(declared.fits)
-        settled = chance is not None and chance <= MAX_CHANCE and fitting[0].tier == USUAL
+        settled = chance is not None and is_beyond_chance(fitting[0], chance) and fitting[0].tier == USUAL
         as_percentage = None if confirmed or settled else fit_as_percentages(candidates, evidence)
         search_slips = not (confirmed or as_percentage) and (not settled or fitting[0].is_placeholder)
         if search_slips:
@@ -80,7 +80,7 @@ class Judge:
             fitting, chance = rank()
 
         data, lead = selections[0], fitting[0] if fitting else None
-        explained = confirmed or (chance is not None and chance <= MAX_CHANCE)
+        explained = confirmed or (chance is not None and is_beyond_chance(fitting[0], chance))
         excluded = [
             other for other in candidates if other.entry.main and not other.slip and not all(other.fits)
         ]
@@ -89,6 +89,7 @@ class Judge:
             numbers=tuple(map(_shown, claim.numbers)),
             verdict=_verdict(declared, lead, explained),
             chance=chance,
+            is_explained=explained,
             matches=describe.matches(fitting, data),
             tools=describe.tools(
                 [each for each in fitting if lead and each.equals(lead) and each.variant is lead.variant]

@@ -5,8 +5,6 @@ from typing import Literal
 from whichauc.model.base import Frozen
 
 Verdict = Literal["confirmed", "matched", "contradicted", "slip", "unexplained", "tentative"]
-# Above this chance of a fit by luck, a finding is only tentative.
-MAX_CHANCE = 0.07
 
 
 class Calculation(Frozen):
@@ -89,6 +87,8 @@ class Source(Frozen):
     verdict: Verdict
     chance: float | None
     """How often a number from other rows would fit as well; null when nothing fits."""
+    is_explained: bool
+    """Whether the first match is beyond reasonable chance, or was declared."""
     matches: tuple[Match, ...]
     """Most plausible first."""
     tools: tuple[str, ...] = ()
@@ -108,11 +108,6 @@ class Source(Frozen):
     @property
     def fails(self) -> bool:
         return self.verdict in ("contradicted", "slip", "unexplained")
-
-    @property
-    def is_explained(self) -> bool:
-        """Whether the first match is beyond reasonable chance, or was declared."""
-        return self.verdict == "confirmed" or (self.chance is not None and self.chance <= MAX_CHANCE)
 
 
 class GapStep(Frozen):
