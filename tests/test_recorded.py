@@ -130,3 +130,9 @@ def test_a_library_can_be_declared_by_name(name, expect, library, call):
     printed = float(next(row for row in rows if row["version"] not in ("0.18.2", "1.0.2"))["value"])
     assert run("audit", DATA / name, f"a={printed:.5f}", "--expect", expect).code == 0
     assert run("audit", DATA / name, f"a={printed + 0.002:.5f}", "--expect", expect).code == 1
+
+
+def test_a_library_printed_in_full_is_not_mistaken_for_an_equal_slip():
+    row = next(row for row in RECORDED["binary_saturated.csv"] if row["call"] == "AUC(curve=PR)")
+    (source,) = whichauc.audit(DATA / row["file"], {"a": row["value"]}, weight="weight").sources
+    assert source.verdict == "matched" and "Keras" in source.tools

@@ -10,6 +10,8 @@ from whichauc.engine.search import Candidate
 from whichauc.model.claim import Displayed
 
 _MOST_DECIMALS = 9
+# Digits beyond this one do not count against a library that works in float32.
+_FINEST = 1e-6
 
 
 def is_beyond_chance(lead: Candidate, chance: float) -> bool:
@@ -30,7 +32,7 @@ class Evidence:
         """The tier, and one more for each digit that a band or floating-point slack cannot resolve."""
         blur = 2 * candidate.entry.definition.slack
         vagueness = sum(
-            math.log10(max((value.high - value.low + blur) / target.shown.unit, 1.0))
+            math.log10(max((value.high - value.low + blur) / max(target.shown.unit, _FINEST), 1.0))
             for value, target in zip(candidate.values, self.targets, strict=False)
             if value.number is not None and target.shown.unit
         )

@@ -112,6 +112,8 @@ def _about_the_fit(source: Source, lead: Match) -> Iterator[str]:
     slip = next((match for match in equal_matches(source) if match.slip), None)
     if slip is lead:
         yield f"{lead.slip_explanation} Fix: {lead.slip_fix}"
+        if innocent := [match.title for match in equal_matches(source) if not match.slip]:
+            yield f"With no mistake, these rows give the same value by {listed(innocent, 3, '; ')}."
     elif slip and slip.slip_kind in ("missing-sigmoid", "doubled-sigmoid"):
         yield (
             f"On these scores that call amounts to {slip.slip}. {slip.slip_explanation} Fix: {slip.slip_fix}"
