@@ -98,10 +98,11 @@ def test_a_planted_slip_is_named(audited, index):
 
 
 def test_a_truncated_display():
+    # The lost digit is a 9, so that no float32 library's slack can reach the display either.
     frame = next(
-        frame for frame in map(simulated, range(9)) if step(frame.label, frame.score) * 1e5 % 1 > 0.5
+        frame for frame in map(simulated, range(99)) if step(frame.label, frame.score) * 1e6 % 1 > 0.9
     )
-    (source,) = whichauc.audit(frame, {"a": f"{step(frame.label, frame.score):.12f}"[:7]}).sources
+    (source,) = whichauc.audit(frame, {"a": f"{step(frame.label, frame.score):.12f}"[:8]}).sources
     assert (source.verdict, source.matches[0].slip_kind) == ("slip", "truncated-display")
 
 

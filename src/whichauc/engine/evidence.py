@@ -16,7 +16,7 @@ _FINEST = 1e-6
 
 def is_beyond_chance(lead: Candidate, chance: float) -> bool:
     """benchmarks/matching.py sets these limits. Step and the trapezoid are likelier to begin with."""
-    return chance <= (0.09 if lead.tier == USUAL else 0.07)
+    return chance <= (0.09 if lead.tier == USUAL else 0.05)
 
 
 @dataclass(frozen=True)

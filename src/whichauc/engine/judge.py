@@ -84,6 +84,7 @@ class Judge:
         excluded = [
             other for other in candidates if other.entry.main and not other.slip and not all(other.fits)
         ]
+        needs_hints = not explained or as_percentage
         source = Source(
             name=claim.name,
             numbers=tuple(map(_shown, claim.numbers)),
@@ -97,9 +98,7 @@ class Judge:
             declared=describe.match(declared, data) if declared else None,
             ruled_out=describe.matches(excluded, data),
             decimals_needed=evidence.decimals_needed(lead, candidates) if lead else None,
-            hints=None
-            if explained and not as_percentage
-            else hints(candidates, evidence, selections, headline),
+            hints=hints(candidates, evidence, selections, headline) if needs_hints else None,
             tried=len(candidates),
             slips_searched=search_slips,
             not_tried=search.not_tried(),
