@@ -5,7 +5,7 @@ from typing import Literal
 
 from whichauc.model.findings import Source
 from whichauc.model.review import Check
-from whichauc.render import review, sources
+from whichauc.render import contest, review, sources
 from whichauc.render.phrases import listed, spelt
 from whichauc.render.standing import Standing, agreeing, names
 
@@ -46,7 +46,7 @@ def decision(standing: Standing) -> tuple[Tone, str]:
 
 def _loopholes(standing: Standing) -> Iterator[str]:
     comparison = standing.unruled_comparison
-    if comparison and review.best_candidate(comparison).verdict != "better":
+    if comparison and contest.best_candidate(comparison).verdict != "better":
         yield f", but none of them asks for a model better than {comparison.champion}"
     if group := standing.with_verdict("matched"):
         yield f", but no calculation is agreed for {names(group)}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from whichauc.model.results import AnyResult, AuditResult, CompareResult, ThresholdsResult
-from whichauc.render import review, sources
+from whichauc.render import contest, sources
 from whichauc.render.phrases import printable
 from whichauc.render.summary import summarise
 
@@ -54,6 +54,6 @@ def _cases(result: AnyResult) -> Iterator[_Case]:
     elif isinstance(result, CompareResult):
         for found in result.differences:
             outcome = {"worse": "failure", "cannot_tell": "skipped"}.get(found.verdict)
-            yield _Case("models", found.name, outcome, [review.difference(result, found)])
+            yield _Case("models", found.name, outcome, [contest.difference(result, found)])
     elif isinstance(result, ThresholdsResult):
         yield _Case("rules", "operating point", None if result.met else "failure", [summarise(result).text])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from whichauc.render import phrases, review
+from whichauc.render import contest, phrases, review
 from whichauc.render.standing import Standing, agreeing, names
 
 _PROBE = "whichauc probe --out probe.csv"
@@ -64,7 +64,7 @@ def _rules(standing: Standing) -> Iterator[Step]:
         yield Step("collect more positives, then run the review again.")
     if comparison and any(map(standing.is_about_models, standing.broken_rules)):
         if len(comparison.differences) == 1 and comparison.differences[0].verdict != "better":
-            yield Step(review.after_comparison(comparison))
+            yield Step(contest.after_comparison(comparison))
         yield Step("withdraw each candidate that misses a rule, then run the review again.")
     if broken:
         yield Step("choose another cut-off or improve the model, then run the review again.")
@@ -111,7 +111,7 @@ def _upkeep(standing: Standing) -> Iterator[Step]:
             "record this calculation as agreed, so that a change is noticed.", "--save-config audit.toml"
         )
     if comparison := standing.unruled_comparison:
-        yield Step(review.after_comparison(comparison))
+        yield Step(contest.after_comparison(comparison))
     if not result.sources and not result.checks:
         yield Step("add the figures that your tools display.", "NAME=NUMBER")
     yield Step("nothing to fix.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from whichauc.model.results import AnyResult, AuditResult, CompareResult, ThresholdsResult, ValuesResult
-from whichauc.render import phrases, review, sources
+from whichauc.render import contest, cutoff, phrases, review, sources
 from whichauc.render.decision import Tone, decision, reasons
 from whichauc.render.next_step import next_step
 from whichauc.render.standing import Standing
@@ -63,29 +63,29 @@ def _also(standing: Standing) -> Iterator[str]:
                 f"{phrases.value(expected, result.uncertainty.decimals)}."
             )
     if comparison:
-        yield review.models(comparison)
+        yield contest.models(comparison)
         if len(comparison.differences) == 1 and comparison.differences[0].only_ties:
-            yield review.ONLY_TIES
+            yield contest.ONLY_TIES
     if point := result.operating_point:
         whose = f" for {comparison.models[-1].name}" if comparison else ""
-        said = f"At the {'chosen' if point.met else 'closest'} cut-off{whose}: {review.outcome(point)}."
+        said = f"At the {'chosen' if point.met else 'closest'} cut-off{whose}: {cutoff.outcome(point)}."
         if comparison and (champion := comparison.models[0].operating_point):
-            said += f" For {comparison.champion}: {review.rival_outcome(point, champion)}."
+            said += f" For {comparison.champion}: {cutoff.rival_outcome(point, champion)}."
         yield said
 
 
 def _compare(result: CompareResult) -> Summary:
-    best = review.best_candidate(result)
+    best = contest.best_candidate(result)
     tones: dict[str, Tone] = {"better": "good", "worse": "bad", "cannot_tell": "unsure"}
     alone = len(result.differences) == 1
-    verdict = f"{review.ranking(result, best)}." if alone else review.models(result)
-    scores = review.both_values(result, best, "It" if alone else f"The most promising, {best.name},")
+    verdict = f"{contest.ranking(result, best)}." if alone else contest.models(result)
+    scores = contest.both_values(result, best, "It" if alone else f"The most promising, {best.name},")
     return Summary(
         tones[best.verdict],
         verdict,
-        tuple(filter(None, (scores, review.why_undecided(result, best)))),
-        also=tuple(review.comparison_warnings(result)),
-        next_step=review.after_comparison(result),
+        tuple(filter(None, (scores, contest.why_undecided(result, best)))),
+        also=tuple(contest.comparison_warnings(result)),
+        next_step=contest.after_comparison(result),
     )
 
 
@@ -95,15 +95,15 @@ def _thresholds(result: ThresholdsResult) -> Summary:
         return Summary("bad", "No threshold meets the rule.", ("These rows have no positives to catch.",))
     side = "at most" if result.record.population.lower_is_positive else "at least"
     verdict = (
-        "Flag nothing." if point.threshold is None else f"Flag scores of {side} {review.threshold(point)}."
+        "Flag nothing." if point.threshold is None else f"Flag scores of {side} {cutoff.threshold(point)}."
     )
-    why = (review.in_people(result), *[f"That is the cut-off for {result.rule}."] * result.met)
+    why = (cutoff.in_people(result), *[f"That is the cut-off for {result.rule}."] * result.met)
     return Summary(
         "neutral" if result.met else "bad",
         verdict if result.met else "No threshold meets the rule.",
         why,
-        review.rates(point),
-        tuple(review.point_notes(result)),
+        cutoff.rates(point),
+        tuple(cutoff.point_notes(result)),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from whichauc.model.findings import Gap, Source, ValueEntry
 from whichauc.model.results import AnyResult, AuditResult, CompareResult, ThresholdsResult, ValuesResult
 from whichauc.model.review import Comparison, OperatingPoint
-from whichauc.render import phrases, review, sources, tables
+from whichauc.render import contest, cutoff, phrases, review, sources, tables
 from whichauc.render.summary import summarise
 
 _MOST_NUMBERS = 12
@@ -79,7 +79,7 @@ def _audit(result: AuditResult) -> Iterator[str]:
     if result.comparison:
         yield from (*_comparison(result.comparison), "")
     if result.operating_point:
-        yield from (*_point(result.operating_point), *review.point_notes(result.operating_point), "")
+        yield from (*_point(result.operating_point), *cutoff.point_notes(result.operating_point), "")
     if result.checks:
         yield from (*table(tables.checks(result.checks)), "")
     yield f"By {result.headline.title}: {summary.quote}"
@@ -150,15 +150,15 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
     yield from table(tables.models(comparison), hide)
     yield from ("", f"Against the champion, {comparison.champion}:", *table(tables.differences(comparison)))
     for found in comparison.differences if len(comparison.differences) <= 3 else ():
-        if why := review.why_undecided(comparison, found):
+        if why := contest.why_undecided(comparison, found):
             yield f"{found.name}: {why}"
-    yield from review.comparison_notes(comparison)
+    yield from contest.comparison_notes(comparison)
 
 
 def _point(point: OperatingPoint) -> Iterator[str]:
-    yield f"Threshold {review.threshold(point.selected)}, for {point.rule}:"
+    yield f"Threshold {cutoff.threshold(point.selected)}, for {point.rule}:"
     yield from table(tables.confusion(point), indent="  ")
-    yield review.in_people(point)
+    yield cutoff.in_people(point)
 
 
 def _thresholds(result: ThresholdsResult) -> Iterator[str]:

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from whichauc.model.results import AnyResult
-from whichauc.render import charts, export, phrases, review, sources, tables
+from whichauc.render import charts, contest, cutoff, export, phrases, review, sources, tables
 from whichauc.render.html import content, drawing, names, slider
 from whichauc.render.summary import summarise
 
@@ -77,6 +77,13 @@ def _environment(abbreviations: tuple[tuple[str, str], ...]) -> Environment:
     )
     environment.filters["in_full"] = _in_full
     environment.globals.update(
-        content=content, drawing=drawing, phrases=phrases, review=review, sources=sources, tables=tables
+        content=content,
+        contest=contest,
+        cutoff=cutoff,
+        drawing=drawing,
+        phrases=phrases,
+        review=review,
+        sources=sources,
+        tables=tables,
     )
     return environment

@@ -8,7 +8,7 @@ from whichauc.model.figures import ExampleResult
 from whichauc.model.findings import Calculation, Match, Source, ValueEntry
 from whichauc.model.record import Record
 from whichauc.model.review import Comparison
-from whichauc.render import phrases, review, sources, spreadsheet, tables
+from whichauc.render import contest, phrases, sources, spreadsheet, tables
 from whichauc.render.charts.shapes import Chart
 from whichauc.render.decision import Tone
 from whichauc.render.tables import Table
@@ -46,9 +46,9 @@ def named(charts: Mapping[str, Chart], prefix: str) -> list[Chart]:
 
 def model_notes(comparison: Comparison) -> Iterator[str]:
     for found in comparison.differences if len(comparison.differences) <= 3 else ():
-        if why := review.why_undecided(comparison, found):
+        if why := contest.why_undecided(comparison, found):
             yield f"{found.name}: {why}" if len(comparison.differences) > 1 else why
-    yield from review.comparison_notes(comparison)
+    yield from contest.comparison_notes(comparison)
 
 
 def repeated_columns(comparison: Comparison) -> list[str]:

@@ -7,7 +7,7 @@ from whichauc.model.definition import Definition
 from whichauc.model.figures import Curve
 from whichauc.model.results import AnyResult, CompareResult
 from whichauc.model.review import Point
-from whichauc.render import charts, review
+from whichauc.render import charts, cutoff
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def _along(chart: str, curve: Curve, chosen: Point | None, weighted: bool) -> Sl
     }
     if chosen:
         start = _counts(chosen.tp, chosen.fp)
-        stops[start] = review.threshold(chosen)
+        stops[start] = cutoff.threshold(chosen)
     else:
         start = next(counts for counts in stops if counts[0] >= curve.positives / 2)
     ordered = sorted(stops)
