@@ -83,7 +83,7 @@ def _without_positives(call: Call) -> str:
     definition = call.definition
     if "positives" in call.raises_without:
         return "error"
-    if definition.average not in ("binary", "micro") and (
+    if definition.is_mean and (
         definition.empty == "skip" or (definition.empty, definition.average) == ("count", "support")
     ):
         return "skipped"

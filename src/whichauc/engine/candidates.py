@@ -63,14 +63,13 @@ def simplified(definition: Definition, selections: Sequence[Evaluation]) -> Defi
     """Without the settings that cannot matter on these rows."""
     lacks = _lacks(definition, selections)
     inside = definition.squash == "if-outside" and all(data.is_probability for data in selections)
-    averaged = definition.folds != "pooled" or definition.average not in ("binary", "micro")
     return definition.but(
         squash="none" if inside else definition.squash,
         no_positives=definition.no_positives if "positives" in lacks else None,
         no_negatives=definition.no_negatives
         if "negatives" in lacks or definition.area == "roc"
         else "computed",
-        empty=definition.empty if lacks and averaged else "skip",
+        empty=definition.empty if lacks and definition.is_mean else "skip",
     )
 
 

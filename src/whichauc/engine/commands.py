@@ -22,7 +22,7 @@ from whichauc.engine.search import Progress, Search
 from whichauc.engine.thresholds import Table, operating_point
 from whichauc.engine.uncertainty import part_values, sibling, uncertainty
 from whichauc.engine.witness import cross_checks
-from whichauc.errors import InputError, NotTried
+from whichauc.errors import InputError
 from whichauc.inputs.dataset import Dataset, load
 from whichauc.model.config import AuditConfig, PointRule
 from whichauc.model.definition import Definition
@@ -77,15 +77,7 @@ class Run:
 
     @cached_property
     def headline(self) -> Entry:
-        entry = self.judge.declared(self.agreed or "step", [self.data])
-        try:
-            evaluate(entry.definition, self.data)
-        except NotTried as why:
-            raise InputError(
-                f"Cannot compute '{self.agreed}' on these data: it is one of those that "
-                f"{why}.{describe.remedy(self.data)}"
-            ) from None
-        return entry
+        return self.judge.declared(self.agreed or "step", [self.data])
 
     def audit(self) -> AuditResult:
         config, data, definition = self.config, self.data, self.headline.definition

@@ -14,7 +14,7 @@ from whichauc.engine.differences import NOTHING, difference, intervals, luck_in_
 from whichauc.engine.evaluate import evaluate
 from whichauc.engine.search import Progress
 from whichauc.engine.thresholds import Table, operating_point
-from whichauc.engine.uncertainty import baseline, percentiles, sibling, why_no_interval
+from whichauc.engine.uncertainty import baseline, independent_positives, percentiles, sibling, why_no_interval
 from whichauc.model.config import PointRule, Resampling
 from whichauc.model.definition import Definition
 from whichauc.model.review import Comparison, Difference, ModelRow
@@ -47,7 +47,7 @@ def compare(
         drawn = resample([(each, data) for each in both for data in models.values()], settings, progress)
         own, approximate = drawn.values[: len(names)], drawn.approximate
         neutral_values = np.array([_value(neutral, data) for data in models.values()])
-        units = _independent_positives(champion)
+        units = independent_positives(champion)
         spans = [percentiles(row) for row in own]
         if units < FEWEST_POSITIVES:
             reason = f"with fewer than {FEWEST_POSITIVES} positives, luck alone can put any model ahead"
@@ -96,12 +96,6 @@ def _tie_neutral(definition: Definition) -> Definition:
     return sibling(definition, "integral").but(empty=definition.empty, no_positives=definition.no_positives)
 
 
-def _independent_positives(data: Evaluation) -> int:
-    if data.groups is None:
-        return data.positives
-    return len(np.unique(data.groups[data.labels.reshape(len(data.labels), -1).any(axis=1)]))
-
-
 def _winners(models: Mapping[str, Evaluation], definition: Definition) -> tuple[dict[str, str], bool]:
     """The top model under each main definition, and whether any two of them order some pair differently."""
     rivals = {BY_NAME[area].title: sibling(definition, area) for area in ("step", "trapezoid", "integral")}
@@ -123,7 +117,7 @@ def _row(
     span: tuple[float | None, float | None],
     rule: PointRule | None,
 ) -> ModelRow:
-    value, step = _or_none(_value(definition, data)), sibling(definition, "step")
+    value, step = evaluate(definition, data).measured, sibling(definition, "step")
     table = Table.of(data, rule.beta if rule else 1.0) if data.shape == "binary" else None
     return ModelRow(
         name=name,

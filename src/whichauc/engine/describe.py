@@ -42,10 +42,6 @@ def tools(candidates: Sequence[Candidate]) -> tuple[str, ...]:
     return _titles(call for call in calls() if id(call) in used)
 
 
-def remedy(data: Evaluation) -> str:
-    return " --engine memory reads every row." if data.detail == "cells" else ""
-
-
 def _unweighted(definition: Definition, data: Evaluation) -> str:
     return ", without row weights" * (data.weights is not None and not definition.weights)
 
@@ -77,10 +73,9 @@ def reason(definition: Definition, value: Value) -> str | None:
     if not lacking:
         return "no two classes have rows" if value.number is None else None
     lacking += " that carry weight" * definition.weights
-    averaged = definition.folds != "pooled" or definition.average not in ("binary", "micro")
     part = "fold" if definition.folds != "pooled" else "row" if definition.average == "samples" else "class"
     if value.placeholder:
-        cause = f"a {part} has no {lacking}" if averaged else f"there are no {lacking}"
+        cause = f"a {part} has no {lacking}" if definition.is_mean else f"there are no {lacking}"
         return cause if value.number is None else f"{cause}, so this number is only a placeholder"
     if definition.empty == "skip" or definition.no_positives is None or definition.average == "support":
         return f"a {part} with no {lacking} is left out of the mean"

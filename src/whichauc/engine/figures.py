@@ -22,7 +22,7 @@ _DRAWABLE = ("step", "trapezoid", "integral", "davis-goadrich", "precrec", "enve
 
 def curve(name: str, data: Evaluation, weighted: bool, columns: int = _COLUMNS) -> Curve:
     if data.shape != "binary":
-        data = parts.split(Definition(area="step", average="micro"), data)[1][0].data
+        data = parts.all_cells(data).data
     ranking = data.ranking(weighted)
     levels, thinned = ranking.levels, len(ranking.levels) > 2 * columns
     if thinned:

@@ -11,6 +11,7 @@ from whichauc.catalog.probe import is_probe
 from whichauc.engine import describe, sharing
 from whichauc.engine.candidates import Entry, entries, simplified
 from whichauc.engine.chance import Target
+from whichauc.engine.evaluate import evaluate
 from whichauc.engine.evidence import Evidence, is_beyond_chance
 from whichauc.engine.hints import fit_as_percentages, hints
 from whichauc.engine.search import Candidate, Progress, Search
@@ -48,6 +49,14 @@ class Judge:
     def declared(self, text: str, selections: list[Evaluation]) -> Entry:
         """The definition behind a name, with the libraries that compute it."""
         definition = simplified(resolve(text, selections[0], self.custom), selections)
+        try:
+            for data in selections:
+                evaluate(definition, data)
+        except NotTried as why:
+            remedy = " --engine memory reads every row." * (selections[0].detail == "cells")
+            raise InputError(
+                f"Cannot compute '{text}' on these data: it is one of those that {why}.{remedy}"
+            ) from None
         known = (entry for entry in self.entries(selections) if entry.definition == definition)
         return next(known, Entry(definition, DEFAULT, main=True))
 
@@ -56,13 +65,7 @@ class Judge:
         evidence = self._evidence(claim, selections)
         search = Search(selections, evidence.targets, self.progress)
         candidates = list(search.definitions(self.entries(selections)))
-        try:
-            declared = search.recompute(self.declared(expect, selections)) if expect else None
-        except NotTried as why:
-            raise InputError(
-                f"Cannot check '{expect}' on these data: it is one of those that "
-                f"{why}.{describe.remedy(selections[0])}"
-            ) from None
+        declared = search.recompute(self.declared(expect, selections)) if expect else None
 
         def rank() -> tuple[list[Candidate], float | None]:
             fitting = evidence.ranked(candidate for candidate in candidates if all(candidate.fits))

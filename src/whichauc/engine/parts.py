@@ -33,7 +33,7 @@ def split(definition: Definition, data: Evaluation) -> tuple[Definition, list[Pa
         definition = definition.but(squash=squash)
     inner = definition.but(average="binary")
     if definition.average == "micro":
-        return inner, data.remember("micro", lambda: [_all_cells(data)])
+        return inner, [all_cells(data)]
     if definition.average.startswith("pairs"):
         return inner, data.remember("pairs", lambda: _pairs(data))
     return inner, classes(data)
@@ -65,7 +65,12 @@ def classes(data: Evaluation) -> list[Part]:
     )
 
 
-def _all_cells(data: Evaluation) -> Part:
+def all_cells(data: Evaluation) -> Part:
+    """Every class's labels and scores as one binary evaluation."""
+    return data.remember("micro", partial(_flattened, data))
+
+
+def _flattened(data: Evaluation) -> Part:
     rows = np.repeat(np.arange(len(data.labels)), len(data.classes))
     weights = None if data.weights is None else data.weights[rows]
     counts = None if data.counts is None else data.counts[rows]

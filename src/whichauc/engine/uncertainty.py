@@ -60,12 +60,16 @@ def uncertainty(
 def why_no_interval(definition: Definition, data: Evaluation) -> str | None:
     if evaluate(definition, data).placeholder:
         return "the value is undefined"
-    if (
-        data.groups is not None
-        and len(np.unique(data.groups[data.labels.reshape(len(data.labels), -1).any(axis=1)])) < 2
-    ):
+    if data.groups is not None and independent_positives(data) < 2:
         return "all positives are in one group, so resampling cannot vary them"
     return "a single positive cannot be resampled" if data.positives < 2 else None
+
+
+def independent_positives(data: Evaluation) -> int:
+    """The positives, or the groups that hold any."""
+    if data.groups is None:
+        return data.positives
+    return len(np.unique(data.groups[data.labels.reshape(len(data.labels), -1).any(axis=1)]))
 
 
 def percentiles(values: Floats) -> tuple[float, float]:
@@ -93,15 +97,14 @@ def baseline(definition: Definition, data: Evaluation) -> float:
 
 
 def part_values(definition: Definition, each: list[parts.Part]) -> tuple[PartValue, ...]:
-    found = ((part, evaluate(definition, part.data)) for part in each)
     return tuple(
         PartValue(
             name=part.name,
             rows=part.data.rows,
             positives=part.data.positives,
-            value=None if value.placeholder else value.value,
+            value=evaluate(definition, part.data).measured,
         )
-        for part, value in found
+        for part in each
     )
 
 
@@ -131,10 +134,9 @@ def _without_top_positive(definition: Definition, data: Evaluation) -> float | N
 
 def _number(definition: Definition, data: Evaluation) -> float | None:
     try:
-        value = evaluate(definition, data)
+        return evaluate(definition, data).measured
     except NotTried:
         return None
-    return None if value.placeholder else value.value
 
 
 def _folds(definition: Definition, data: Evaluation) -> Folds:

@@ -31,6 +31,10 @@ class Value(NamedTuple):
         return None if math.isnan(self.value) else self.value
 
     @property
+    def measured(self) -> float | None:
+        return None if self.placeholder else self.value
+
+    @property
     def band(self) -> tuple[float, float] | None:
         return (self.low, self.high) if self.low < self.high else None
 

@@ -15,7 +15,7 @@ def cross_checks(data: Evaluation) -> tuple[CrossCheck, ...]:
     weighted, suffix = data.weights is not None, ""
     if data.shape != "binary":
         data, suffix = (
-            parts.split(Definition(area="step", average="micro"), data)[1][0].data,
+            parts.all_cells(data).data,
             ", classes pooled",
         )
     if not data.support(weighted).any():

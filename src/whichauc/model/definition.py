@@ -104,6 +104,11 @@ class Definition(Frozen):
         return self.points != "rows" and self.area not in ("trec-11-point", "precrec", "rocr")
 
     @property
+    def is_mean(self) -> bool:
+        """Whether it averages the areas of folds, classes or rows, any of which can be empty."""
+        return self.folds != "pooled" or self.average not in ("binary", "micro")
+
+    @property
     def slack(self) -> float:
         """How far floating-point arithmetic alone can move a library's value from ours."""
         if self.result == "float64":
