@@ -11,10 +11,10 @@ import pandas as pd
 from scipy import integrate, stats
 
 import whichauc
-from whichauc.engine.uncertainty import uncertainty
+from whichauc.compute.evaluation import Evaluation
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
-from whichauc.numerics.evaluation import Evaluation
+from whichauc.review.uncertainty import uncertainty
 
 SEPARATION, PREVALENCE = 1.5, 0.1
 

@@ -21,11 +21,11 @@ from simulate import large
 from sklearn.metrics import average_precision_score
 
 import whichauc
-from whichauc.engine.bootstrap import resample
-from whichauc.engine.evaluate import evaluate
+from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluation import Evaluation
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
-from whichauc.numerics.evaluation import Evaluation
+from whichauc.review.bootstrap import resample
 
 BASELINE = """
 import sys, pandas

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from whichauc.catalog.probe import probe
-from whichauc.engine.candidates import entries
-from whichauc.engine.evaluate import evaluate
+from whichauc.compute.arrays import Bools, Floats
+from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluation import Evaluation
+from whichauc.explain.candidates import entries
 from whichauc.model.definition import Definition
-from whichauc.numerics.arrays import Bools, Floats
-from whichauc.numerics.evaluation import Evaluation
 
 TARGET = Path(__file__).parents[1] / "src/whichauc/catalog/probe.csv"
 PATIENCE = 300

@@ -19,10 +19,10 @@ from fresh_samples import fresh_sample
 from library_runners import RUNNERS, Sample, TooOld
 
 from whichauc.catalog.libraries import Call, calls
-from whichauc.engine.evaluate import evaluate
-from whichauc.engine.value import Value
+from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.value import Value
 from whichauc.model.definition import Definition
-from whichauc.numerics.evaluation import Evaluation
 
 REFERENCE = Path(__file__).resolve().parents[1] / "fixtures" / "reference"
 RECORDED = REFERENCE / "recorded.csv"

@@ -14,8 +14,8 @@ from sklearn.metrics import auc, precision_recall_curve
 
 from whichauc.catalog.lookup import resolve
 from whichauc.cli.main import main
-from whichauc.engine.evaluate import evaluate
-from whichauc.numerics.evaluation import Evaluation
+from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluation import Evaluation
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "fixtures" / "reference"

@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from support import binary, from_blocks, trapezoid, value
 
 from whichauc.catalog.examples import EXAMPLES
-from whichauc.numerics.evaluation import Evaluation
+from whichauc.compute.evaluation import Evaluation
 
 INTERLEAVED, SEPARATED, TIED = (example.evaluation() for example in EXAMPLES)
 # The points (recall, precision) are (1/2, 1/2), (1/2, 1/4) and (1, 1/3): one tie on top, one below.

@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from whichauc.engine.evaluate import evaluate
+from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
-from whichauc.numerics.evaluation import Evaluation
 
 REFERENCE = Path(__file__).parents[1] / "fixtures" / "reference"
 H2O = Definition.parse("integral(points=histogram,bins=400)")

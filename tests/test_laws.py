@@ -7,10 +7,10 @@ import pytest
 
 from whichauc.catalog.areas import NAMED
 from whichauc.catalog.libraries import calls
-from whichauc.engine.candidates import entries
-from whichauc.engine.evaluate import evaluate
+from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluation import Evaluation
+from whichauc.explain.candidates import entries
 from whichauc.model.definition import Definition
-from whichauc.numerics.evaluation import Evaluation
 
 
 def sample(shape):

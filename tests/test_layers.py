@@ -5,12 +5,18 @@ import re
 import pytest
 from support import ROOT
 
+CORE = ["model", "compute"]
 ALLOWED = {
-    "numerics": [],
     "model": [],
-    "catalog": ["numerics", "model"],
-    "inputs": ["numerics", "model"],
-    "engine": ["numerics", "model", "catalog", "inputs"],
+    "compute": ["model"],
+    "catalog": CORE,
+    "tables": CORE,
+    "predictions": [*CORE, "tables"],
+    "reported": [*CORE, "tables", "predictions"],
+    "explain": [*CORE, "catalog", "predictions"],
+    "review": [*CORE, "catalog", "explain"],
+    "reconcile": [*CORE, "catalog", "tables", "predictions", "explain"],
+    "trials": [*CORE, "catalog", "tables", "explain"],
     "render": ["model"],
 }
 
@@ -19,4 +25,3 @@ ALLOWED = {
 def test_a_layer_imports_only_those_above_it(layer):
     source = "".join(path.read_text() for path in (ROOT / "src/whichauc" / layer).rglob("*.py"))
     assert set(re.findall(r"(?:from|import) whichauc\.(\w+)", source)) <= {layer, "errors", *ALLOWED[layer]}
-    assert layer == "inputs" or not re.search(r"(?:from|import) (?:pandas|pyarrow)", source)

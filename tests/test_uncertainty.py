@@ -10,12 +10,12 @@ from sklearn.metrics import roc_auc_score
 from support import DATA, binary, reference, simulated, trapezoid
 
 import whichauc
-from whichauc.engine import bootstrap
-from whichauc.engine.candidates import entries
-from whichauc.engine.evaluate import evaluate
+from whichauc.compute import resampling
+from whichauc.compute.evaluate import evaluate
+from whichauc.explain.candidates import entries
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
-from whichauc.numerics import resampling
+from whichauc.review import bootstrap
 
 LOOPS = 400
 

@@ -1,19 +1,21 @@
 """Which calculation is behind each PR AUC that your tools display?"""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from whichauc.errors import InputError
 
 if TYPE_CHECKING:
-    from whichauc.api import audit, compare, load_result, thresholds, values
+    from whichauc.api.calls import audit, compare, thresholds, values
+    from whichauc.api.results import load_result
 
 __all__ = ["InputError", "audit", "compare", "load_result", "thresholds", "values"]
+
+_HOMES = {"load_result": "results", "diff": "diff", "identify": "identify", "sql": "sql"}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `whichauc --help` does not wait for numpy and pyarrow.
-    if name not in __all__:
+    if name not in (*__all__, *_HOMES):
         raise AttributeError(f"module 'whichauc' has no attribute '{name}'")
-    from whichauc import api
-
-    return getattr(api, name)
+    return getattr(import_module(f"whichauc.api.{_HOMES.get(name, 'calls')}"), name)

@@ -8,8 +8,9 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from whichauc.errors import InputError
-from whichauc.inputs.dataset import load
 from whichauc.model.config import DataOptions
+from whichauc.model.rows import RowRule
+from whichauc.predictions.dataset import load
 
 LABELS = [0, 1, 0, 1, 1, 0, 0, 1]
 SCORES = [0.1, 0.35, 0.4, 0.8, 0.625, 0.625, 0.05, 0.9]
@@ -41,7 +42,9 @@ def save(folder, content, name="p.csv"):
 
 
 def read(source, *, models=(), selections=(), **options):
-    return load(source, DataOptions(**options), models=models, selections=selections)
+    return load(
+        source, DataOptions(**options), models=models, selections=[RowRule(where=s) for s in selections]
+    )
 
 
 def assert_clean(dataset):

@@ -18,9 +18,9 @@ import pyarrow.parquet as pq
 import pytest
 from input_samples import CLEAN, LABELS, REFERENCE, SCORES, assert_clean, lines, read, refusal, save
 
-from whichauc.inputs.dataset import column_names
-from whichauc.inputs.limits import LIMITS
 from whichauc.model.config import DataOptions
+from whichauc.predictions.dataset import column_names
+from whichauc.tables.limits import LIMITS
 
 FRAME = pd.DataFrame({"label": LABELS, "score": SCORES})
 SAVED = {
@@ -226,7 +226,8 @@ def test_limits(tmp_path, monkeypatch):
 @pytest.mark.parametrize("content", [CLEAN, FRAME.to_parquet()], ids=["csv", "parquet"])
 def test_clean_files_load_no_slow_library(tmp_path, content):
     code = (
-        "import sys; from whichauc.inputs.dataset import *; from whichauc.model.config import DataOptions;"
+        "import sys; from whichauc.predictions.dataset import *;"
+        "from whichauc.model.config import DataOptions;"
         "load(sys.argv[1], DataOptions()).select({'label': '1'}).others();"
         "print({'pandas', 'openpyxl', 'charset_normalizer', 'pyspark'} & set(sys.modules))"
     )

@@ -9,11 +9,11 @@ import pytest
 from input_samples import REFERENCE, assert_counts_match, monitoring_frame, read, refusal, save, step
 from sklearn.metrics import average_precision_score
 
-from whichauc.inputs import stream
-from whichauc.inputs.dataset import load
-from whichauc.inputs.formats import delimited, parquet
+from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.model.config import DataOptions
-from whichauc.numerics.preparation import PLAIN, Preparation
+from whichauc.predictions import stream
+from whichauc.predictions.dataset import load
+from whichauc.tables import delimited, parquet
 
 FRAME = monitoring_frame()
 NORTH, SOUTH, DAY = {"region": "north"}, {"region": "south"}, {"time": "2 March 2024"}

@@ -6,9 +6,9 @@ import openpyxl
 import pytest
 from input_samples import save
 
+from whichauc.commands.config_file import config_text, read_config
 from whichauc.errors import InputError
-from whichauc.inputs.config_file import config_text, read_config
-from whichauc.inputs.reported import parse_arguments, read_reported
+from whichauc.reported.reading import parse_arguments, read_reported
 
 
 def summary(claims):

@@ -7,7 +7,7 @@ import pytest
 from input_samples import assert_counts_match, monitoring_frame, read, refusal
 
 import whichauc
-from whichauc.inputs import spark as spark_input
+from whichauc.predictions import spark as spark_input
 
 pyspark_sql = pytest.importorskip("pyspark.sql")
 pytestmark = pytest.mark.spark

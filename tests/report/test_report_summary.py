@@ -8,10 +8,10 @@ import pytest
 from report_cases import QUICK, ROWS, SHOWN, audit, result, step, trapezoid
 
 import whichauc
-from whichauc.engine.gate import exit_code
 from whichauc.model.findings import Source
 from whichauc.model.review import Check
 from whichauc.render.summary import Summary, summarise
+from whichauc.review.gate import exit_code
 
 # The calculation behind each source that is soundly explained.
 SOUND = {"FREE_step": "step", "AGREED_step": "step", "FREE_trapezoid": "line", "AGREED_trapezoid": "line"}

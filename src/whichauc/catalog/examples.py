@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichauc.numerics.evaluation import Evaluation
+from whichauc.compute.evaluation import Evaluation
 
 
 @dataclass(frozen=True)

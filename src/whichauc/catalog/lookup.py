@@ -5,9 +5,9 @@ from difflib import get_close_matches
 
 from whichauc.catalog.areas import BY_NAME
 from whichauc.catalog.libraries import calls, documented
+from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.model.definition import Definition, split_signature
-from whichauc.numerics.evaluation import Evaluation
 
 _SYNONYMS = {"ap": "step", "average-precision": "step", "trapezoidal": "trapezoid", "roc-auc": "roc"}
 

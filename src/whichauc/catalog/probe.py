@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from whichauc.numerics.evaluation import Evaluation
+from whichauc.compute.evaluation import Evaluation
 
 
 def probe_csv() -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from whichauc.cli import diff, identify
 from whichauc.cli.options import data, operating_point, outputs, resampling, share, taking
 from whichauc.errors import InputError
 from whichauc.render.phrases import printable
@@ -65,7 +66,15 @@ def audit(
         str | None, typer.Option(metavar="FILE", help="Displayed numbers in a table or a dashboard's export.")
     ] = None,
     metric: Annotated[str | None, typer.Option(metavar="NAME", help="Which metric of that export.")] = None,
+    run: Annotated[str | None, typer.Option(metavar="NAME", help="Which run of that export.")] = None,
+    step: Annotated[
+        str | None, typer.Option(metavar="best|last|N", help="The training step of the predictions.")
+    ] = None,
     expect: Expect = None,
+    tolerance: Annotated[
+        float | None,
+        typer.Option(metavar="GAP", parser=share, help="A source this close to the agreed value passes."),
+    ] = None,
     models: Models = None,
     prevalence: Annotated[
         float | None,
@@ -90,11 +99,18 @@ def audit(
     options |= {
         "reported": reported,
         "metric": metric,
+        "run": run,
+        "step": step,
+        "tolerance": tolerance,
         "expect": expect,
         "models": models,
         "prevalence": prevalence,
     }
     raise typer.Exit(runs.audit(predictions, numbers or [], save_config, options))
+
+
+for command in (*diff.COMMANDS, *identify.COMMANDS):
+    app.command()(command)
 
 
 @app.command()

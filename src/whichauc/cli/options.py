@@ -35,7 +35,11 @@ def data(
     weight: Annotated[str | None, _option("Data", "COLUMN", "Row weights; never used unless named.")] = None,
     fold: Annotated[str | None, _option("Data", "COLUMN", "Folds or groups to average over.")] = None,
     repeat: Annotated[str | None, _option("Data", "COLUMN", "Repeats of a cross-validation.")] = None,
-    where: Annotated[list[str] | None, _option("Data", "COLUMN=VALUE", "Keep only these rows.")] = None,
+    where: Annotated[
+        list[str] | None, _option("Data", "FILTER", "Keep rows: region=north, 'amount>=50', 'shop in a,b'.")
+    ] = None,
+    time: Annotated[str | None, _option("Data", "COLUMN", "When each prediction was made.")] = None,
+    timezone: Annotated[str | None, _option("Data", "ZONE", "Where the sources' days begin.")] = None,
     labels_file: Annotated[str | None, _option("Data", "FILE", "Labels in a second file.")] = None,
     key: Annotated[str | None, _option("Data", "COLUMN", "Joins the two files; else by position.")] = None,
     drop_missing: Annotated[

@@ -4,19 +4,23 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from whichauc.cli import files
 from whichauc.cli.progress import Bar
-from whichauc.engine.commands import Run
-from whichauc.engine.settings import pinned, prepare
-from whichauc.engine.thresholds import Table
-from whichauc.errors import InputError
-from whichauc.inputs.config_file import config_text
-from whichauc.inputs.reported import parse_arguments
+from whichauc.commands import audit as auditing
+from whichauc.commands import compare as comparing
+from whichauc.commands import thresholds as cutting
+from whichauc.commands import values as valuing
+from whichauc.commands.config_file import config_text
+from whichauc.commands.pinning import pinned
+from whichauc.commands.run import Run
+from whichauc.commands.settings import prepare
 from whichauc.model.results import AnyResult
 from whichauc.render import formats, spreadsheet, text
 from whichauc.render.phrases import printable
+from whichauc.reported.reading import parse_arguments
+from whichauc.review.thresholds import Table
 
 Kind = TypeVar("Kind", bound=AnyResult)
 
@@ -61,7 +65,7 @@ def _run(
     source: str, numbers: list[str], options: dict[str, Any], work: Callable[[Run], Kind]
 ) -> tuple[Run, Kind, _Outputs]:
     outputs = _Outputs.taken_from(options, source)
-    run = prepare(source, parse_arguments(numbers), {**options, "where": _filters(options["where"])})
+    run = prepare(source, parse_arguments(numbers), options)
     run.witnessed = "html" in outputs.paths
     with Bar() as run.progress:
         result = work(run)
@@ -69,19 +73,8 @@ def _run(
     return run, result, outputs
 
 
-def _filters(pairs: list[str] | None) -> dict[str, str] | None:
-    filters: dict[str, str] = {}
-    for pair in pairs or []:
-        column, equals, wanted = pair.partition("=")
-        if not equals or not column:
-            raise InputError(f"--where takes COLUMN=VALUE, not '{pair}'.")
-        if filters.setdefault(column, wanted) != wanted:
-            raise InputError(f"--where gives '{column}' two values, which no row can have at once.")
-    return filters or None
-
-
 def audit(source: str, numbers: list[str], save_config: str | None, options: dict[str, Any]) -> int:
-    run, result, outputs = _run(source, numbers, options, Run.audit)
+    run, result, outputs = _run(source, numbers, options, auditing.audit)
     ready = {}
     if save_config:
         outputs.paths["config"] = save_config
@@ -97,17 +90,17 @@ def audit(source: str, numbers: list[str], save_config: str | None, options: dic
 
 
 def values(source: str, everything: bool, options: dict[str, Any]) -> None:
-    _, result, outputs = _run(source, [], options, lambda run: run.values(everything))
+    _, result, outputs = _run(source, [], options, lambda run: valuing.values(run, everything))
     outputs.deliver(result)
 
 
 def compare(source: str, options: dict[str, Any]) -> None:
-    _, result, outputs = _run(source, [], options, Run.compare)
+    _, result, outputs = _run(source, [], options, comparing.compare)
     outputs.deliver(result)
 
 
 def thresholds(source: str, options: dict[str, Any]) -> int:
-    run, result, outputs = _run(source, [], options, Run.thresholds)
+    run, result, outputs = _run(source, [], options, cutting.thresholds)
     outputs.deliver(result, {"csv": _every_threshold(run.table)})
     return 0 if result.met else 1
 
@@ -120,6 +113,6 @@ def _every_threshold(table: Table) -> Iterator[str]:
 
 
 def render(source: str, options: dict[str, Any]) -> None:
-    from whichauc.api import load_result
+    from whichauc.api.results import load_result
 
-    _Outputs.taken_from(options, source).deliver(load_result(source))
+    _Outputs.taken_from(options, source).deliver(cast(AnyResult, load_result(source)))

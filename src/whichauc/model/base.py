@@ -1,6 +1,12 @@
 """What every spec and result shares."""
 
+from collections.abc import Callable
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, ValidationError
+
+# Called with what is being done, and the share of it that is finished.
+Progress = Callable[[str, float], None]
 
 
 class Frozen(BaseModel):
@@ -9,6 +15,12 @@ class Frozen(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+
+class Document(Frozen):
+    """A command's whole result."""
+
+    format: Literal[1] = 1
 
 
 def first_problem(error: ValidationError) -> str:

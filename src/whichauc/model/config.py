@@ -5,8 +5,9 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from whichauc.model.base import Frozen
-from whichauc.model.claim import Claim
+from whichauc.model.claim import Claim, Number, Step
 from whichauc.model.definition import Definition
+from whichauc.model.rows import Filters
 
 POINT_RULES = (
     "threshold",
@@ -34,7 +35,13 @@ class DataOptions(Frozen):
     """Resample whole groups, such as customers with several rows."""
     positive: str | None = None
     lower_is_positive: bool = False
-    where: dict[str, str] = {}
+    where: Filters = ()
+    time: str | None = None
+    """The column that dates each prediction."""
+    timezone: str | None = None
+    """The zone in which the sources' days begin."""
+    model_column: str | None = None
+    """In a table with a row per case and model: the column that names the model. `key` names the case."""
     labels_file: str | None = None
     key: str | None = None
     sheet: str | None = None
@@ -80,6 +87,9 @@ class Rules(Frozen):
 
     candidate_better: bool = False
     not_worse_by: float | None = Field(default=None, ge=0, le=1)
+    no_worse_in: tuple[str, ...] = ()
+    """Columns in each of whose segments no candidate may be worse than the champion."""
+    min_value: float | None = Field(default=None, ge=0, le=1)
     min_positives: int | None = Field(default=None, ge=0)
     min_precision: float | None = Field(default=None, ge=0, le=1)
     min_recall: float | None = Field(default=None, ge=0, le=1)
@@ -94,6 +104,14 @@ class AuditConfig(Frozen):
     """A file of displayed numbers."""
     metric: str | None = None
     """Which metric to take from that file, when it holds several."""
+    run: str | None = None
+    """Which run to take from that file, when it holds several."""
+    step: Step | None = None
+    """The training step that the predictions should come from."""
+    tolerance: float | None = Field(default=None, ge=0, le=1)
+    """A source this close to the agreed value does not fail the run."""
+    by: tuple[str, ...] = ()
+    """Columns by whose segments the models are compared."""
     models: tuple[str, ...] = ()
     """Score columns to compare; the first is the champion."""
     data: DataOptions = DataOptions()
@@ -127,5 +145,5 @@ class AuditConfig(Frozen):
 def _with_numbers(source: Any) -> Any:
     if not isinstance(source, dict) or "value" not in source or "numbers" in source:
         return source
-    number = {key: source[key] for key in ("value", "where") if key in source}
+    number = {key: source[key] for key in Number.model_fields if key in source}
     return {**{key: source[key] for key in source if key not in number}, "numbers": [number]}

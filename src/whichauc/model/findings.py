@@ -3,8 +3,13 @@
 from typing import Literal
 
 from whichauc.model.base import Frozen
+from whichauc.model.rows import RowRule
 
-Verdict = Literal["confirmed", "matched", "contradicted", "slip", "unexplained", "tentative"]
+Verdict = Literal[
+    "confirmed", "matched", "agrees", "contradicted", "slip", "other_rows", "unexplained", "tentative"
+]
+# Evidence to ask the other side for. "probe_segments" is a number for each part of the probe.
+Request = Literal["row_count", "digits", "series", "export", "code", "probe", "probe_segments", "history"]
 
 
 class Calculation(Frozen):
@@ -35,6 +40,16 @@ class ValueEntry(Calculation):
     main: bool = True
 
 
+class ChosenRows(Frozen):
+    """A row rule, and what it selects in this file."""
+
+    rule: RowRule
+    description: str
+    count: int
+    """For a series, the rows of its last point."""
+    sql: str
+
+
 class Match(Calculation):
     slip: str | None = None
     """The mistake, which the definition then was applied to."""
@@ -50,6 +65,25 @@ class Match(Calculation):
     """Step, the trapezoid or a library's default."""
     group: int = 0
     """Matches with the same group are equal on these rows."""
+    rows: ChosenRows | None = None
+    """Null for all the rows that the source's numbers name."""
+    step: int | None = None
+    """The training step, as the history's file counts it."""
+    script: str | None = None
+    """On the leading match: Python that, run in the predictions' folder, prints `values`."""
+
+
+class FigureBeside(Frozen):
+    """A figure shown beside a number, such as the count of rows."""
+
+    name: str
+    text: str
+    in_file: float | None
+    """The same figure on the rows that the number names, under no rule."""
+    agrees: bool | None
+    """With `in_file`; null when it cannot be worked out."""
+    fits: bool | None = None
+    """Whether the leading story gives it."""
 
 
 class Shown(Frozen):
@@ -59,6 +93,47 @@ class Shown(Frozen):
     """Of the number as a fraction: 79.2% has three."""
     where: dict[str, str] = {}
     note: str | None = None
+    at: str | None = None
+    """The stamp of a point in a series."""
+    beside: tuple[FigureBeside, ...] = ()
+    fits: bool | None = None
+    """Whether the leading story gives this number; null when there is none."""
+    agreed: float | None = None
+    """What it should be: the declared definition, or else the headline's, on the rows that it names."""
+    outside: bool = False
+    """True for a point whose window holds none of the file's rows, which is not judged."""
+    unsure_zeros: bool = False
+    """True when the fit rests on zeros that a display may have dropped or added."""
+
+
+class Stretch(Frozen):
+    """Some of a source's numbers, and what gives them."""
+
+    indices: tuple[int, ...]
+    """Into the source's numbers, from 0."""
+    match: Match | None
+    """Null when nothing does. Its values are for all the source's numbers."""
+
+
+class Training(Frozen):
+    """A source's history, and where these predictions lie in it. Steps are as its file counts them."""
+
+    steps: tuple[int, ...]
+    values: tuple[float | None, ...]
+    """Thinned when there are many, keeping the steps that are named below."""
+    best: int
+    last: int
+    judged: int
+    """The step whose value is the source's number."""
+    matching: int | None
+    """The step that these predictions belong to, if that is beyond reasonable chance."""
+
+
+class OtherRun(Frozen):
+    """A run of the same store that these predictions do not come from."""
+
+    name: str
+    last: float | None
 
 
 class OddOneOut(Frozen):
@@ -78,7 +153,10 @@ class Hints(Frozen):
     within_noise: bool | None = None
     """Whether every number lies within sampling noise of the headline definition on its rows."""
     prevalence: float | None = None
-    """The share of positives at which the headline definition would give the first number."""
+    """The share of positives at which the headline definition would give the first number.
+
+    Given only when a figure beside the number bears it out.
+    """
 
 
 class Source(Frozen):
@@ -86,11 +164,13 @@ class Source(Frozen):
     numbers: tuple[Shown, ...]
     verdict: Verdict
     chance: float | None
-    """How often a number from other rows would fit as well; null when nothing fits."""
+    """The probability that the leading story is not the cause; null when nothing fits."""
     is_explained: bool
     """Whether the first match is beyond reasonable chance, or was declared."""
     matches: tuple[Match, ...]
-    """Most plausible first."""
+    """Most plausible first: every definition and slip that fits, and at most ten row rules."""
+    is_told: bool = True
+    """False when the first match is too unlikely to be offered even as a possibility."""
     tools: tuple[str, ...] = ()
     """The libraries that give the first match's very values."""
     declared: Match | None = None
@@ -104,10 +184,22 @@ class Source(Frozen):
     slips_searched: bool
     not_tried: tuple[str, ...] = ()
     """What could not be tried and why. These are not ruled out."""
+    stretches: tuple[Stretch, ...] = ()
+    """When no one story gives all the numbers: the stories that give some, largest first."""
+    training: Training | None = None
+    collapses: bool = False
+    """True when the first match scores no better than guessing, although the scores do rank."""
+    distance: float | None = None
+    """The furthest that any of its numbers lies from its `agreed` value."""
+    within_tolerance: bool = False
+    """True when a tolerance is given and `distance` is within it, so that it does not fail the run."""
+    ask_for: tuple[Request, ...] = ()
+    """When it is not settled: the evidence that would settle it, cheapest first."""
 
     @property
     def fails(self) -> bool:
-        return self.verdict in ("contradicted", "slip", "unexplained")
+        wrong = self.verdict in ("contradicted", "slip", "other_rows", "unexplained")
+        return wrong and not self.within_tolerance
 
 
 class GapStep(Frozen):

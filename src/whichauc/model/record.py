@@ -5,6 +5,16 @@ from typing import Literal
 from whichauc.model.base import Frozen
 
 
+class RepeatedIds(Frozen):
+    """Rows that share an id, and so may be one case counted several times."""
+
+    column: str
+    rows: int
+    """Beyond the first of each id."""
+    positives: int
+    """The ids with a positive row."""
+
+
 class Population(Frozen):
     file: str
     """The file's name without its folder, or what was passed in its place."""
@@ -31,6 +41,9 @@ class Population(Frozen):
     """The label that counts as positive; null with several classes."""
     lower_is_positive: bool = False
     read_as: Literal["rows", "aggregated", "streamed", "spark"] = "rows"
+    repeated_ids: RepeatedIds | None = None
+    pooled_models: str | None = None
+    """A column that names several models, whose rows are mixed here."""
     notes: tuple[str, ...] = ()
     """Whatever was inferred while reading, in full sentences."""
 

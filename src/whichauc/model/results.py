@@ -4,19 +4,22 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from whichauc.model.base import Frozen
-from whichauc.model.figures import Curve, ExampleResult, Outlines
-from whichauc.model.findings import Gap, Source, ValueEntry
+from whichauc.model.base import Document
+from whichauc.model.curves import Curve, ExampleResult, Outlines
+from whichauc.model.diff import DiffResult
+from whichauc.model.findings import Gap, OtherRun, Source, ValueEntry
+from whichauc.model.identify import IdentifyResult
 from whichauc.model.record import Record
 from whichauc.model.review import Check, Comparison, OperatingPoint, PartValue, Point, Uncertainty
 
 
-class Document(Frozen):
-    format: Literal[1] = 1
+class Evaluated(Document):
+    """A result about one file of predictions."""
+
     record: Record
 
 
-class AuditResult(Document):
+class AuditResult(Evaluated):
     command: Literal["audit"] = "audit"
     exit_code: Literal[0, 1, 3]
     headline: ValueEntry
@@ -39,9 +42,15 @@ class AuditResult(Document):
     """The evaluation's own first; with several classes, the pooled curve and then the classes'."""
     model_curves: tuple[Curve, ...]
     outlines: Outlines | None
+    tolerance: float | None = None
+    same_model: bool = False
+    """True only when it is established that every source scored these very predictions."""
+    other_runs: tuple[OtherRun, ...] = ()
+    unread: tuple[str, ...] = ()
+    """Whatever in the reported file could be a number to audit, and was not read."""
 
 
-class ValuesResult(Document):
+class ValuesResult(Evaluated):
     command: Literal["values"] = "values"
     values: tuple[ValueEntry, ...]
     classes: tuple[PartValue, ...]
@@ -50,13 +59,13 @@ class ValuesResult(Document):
     outlines: Outlines | None
 
 
-class CompareResult(Document, Comparison):
+class CompareResult(Evaluated, Comparison):
     command: Literal["compare"] = "compare"
     model_curves: tuple[Curve, ...]
     """The champion's and the best candidates'."""
 
 
-class ThresholdsResult(Document, OperatingPoint):
+class ThresholdsResult(Evaluated, OperatingPoint):
     command: Literal["thresholds"] = "thresholds"
     table: tuple[Point, ...]
     thresholds: int
@@ -65,4 +74,4 @@ class ThresholdsResult(Document, OperatingPoint):
 
 
 AnyResult = AuditResult | ValuesResult | CompareResult | ThresholdsResult
-Result = Annotated[AnyResult, Field(discriminator="command")]
+Result = Annotated[AnyResult | DiffResult | IdentifyResult, Field(discriminator="command")]

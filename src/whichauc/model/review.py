@@ -46,6 +46,8 @@ class Uncertainty(Frozen):
     """As many as the interval supports."""
     baseline: float
     """What guessing scores: the prevalence, weighted if the definition is; 0.5 for ROC AUC."""
+    signal: Literal["ranks", "guessing", "backwards"] | None = None
+    """Whether the scores rank better than guessing, no better, or clearly worse; null if too few to say."""
     without_top_positive: float | None = None
     rests_on_top_positive: bool = False
     definition_gap: float | None = None

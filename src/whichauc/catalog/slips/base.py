@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from whichauc.catalog.areas import RARE
+from whichauc.compute.evaluation import Column, Detail, Evaluation
 from whichauc.model.definition import Definition
-from whichauc.numerics.evaluation import Column, Detail, Evaluation
 
 
 class Absent(Exception):

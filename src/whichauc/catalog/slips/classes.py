@@ -8,10 +8,10 @@ import numpy as np
 
 from whichauc.catalog.areas import RARE, UNCOMMON
 from whichauc.catalog.slips.base import Absent, Slip, Variant, column, with_scores
+from whichauc.compute.arrays import Bools, Floats
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.preparation import PLAIN
 from whichauc.model.definition import Definition
-from whichauc.numerics.arrays import Bools, Floats
-from whichauc.numerics.evaluation import Evaluation
-from whichauc.numerics.preparation import PLAIN
 
 Predict = Callable[[Evaluation], Bools]
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from whichauc.catalog.areas import RARE, UNCOMMON
 from whichauc.catalog.slips.base import Absent, Slip, Variant, column, is_plain
+from whichauc.compute.evaluation import Column, Evaluation
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
-from whichauc.numerics.evaluation import Column, Evaluation
 
 # Each variant sorts the rows again, so larger files get fewer.
 _ROW_BUDGET, _FEWEST, _MOST = 20_000_000, 10, 400

@@ -8,12 +8,12 @@ import numpy as np
 from whichauc.catalog.areas import RARE, UNCOMMON
 from whichauc.catalog.slips.base import Slip, Variant, is_plain, is_plain_step
 from whichauc.catalog.slips.classes import Predict, predictions
+from whichauc.compute import mistakes
+from whichauc.compute.areas import Rule
+from whichauc.compute.arrays import Floats
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.tally import Tally, cell_codes, tally_by_group
 from whichauc.model.definition import Definition
-from whichauc.numerics import mistakes
-from whichauc.numerics.areas import Rule
-from whichauc.numerics.arrays import Floats
-from whichauc.numerics.evaluation import Evaluation
-from whichauc.numerics.tally import Tally, cell_codes, tally_by_group
 
 BATCH_SIZES = (8, 16, 32, 50, 64, 100, 128, 200, 256, 500, 512, 1000, 1024, 2048, 4096, 10_000)
 _COMMON_BATCH_SIZES = (32, 64, 128, 256)

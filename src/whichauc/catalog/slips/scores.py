@@ -7,8 +7,8 @@ import numpy as np
 
 from whichauc.catalog.areas import RARE, UNCOMMON
 from whichauc.catalog.slips.base import Slip, Variant, is_plain, with_scores
+from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
-from whichauc.numerics.evaluation import Evaluation
 
 _ROUND_SIZES = (
     5,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from whichauc.model.figures import Curve
+from whichauc.model.curves import Curve
 from whichauc.model.results import AnyResult, AuditResult, CompareResult, ThresholdsResult, ValuesResult
 from whichauc.model.review import Comparison, OperatingPoint
 from whichauc.render.charts import curves, scales

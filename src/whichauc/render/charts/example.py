@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
-from whichauc.model.figures import ExampleResult
+from whichauc.model.curves import ExampleResult
 from whichauc.render.charts import curves
 from whichauc.render.charts.shapes import Plot
 

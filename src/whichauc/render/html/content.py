@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from whichauc.model.figures import ExampleResult
+from whichauc.model.curves import ExampleResult
 from whichauc.model.findings import Calculation, Match, Source, ValueEntry
 from whichauc.model.record import Record
 from whichauc.model.review import Comparison

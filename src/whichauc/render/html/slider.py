@@ -3,8 +3,8 @@
 import json
 from dataclasses import dataclass
 
+from whichauc.model.curves import Curve
 from whichauc.model.definition import Definition
-from whichauc.model.figures import Curve
 from whichauc.model.results import AnyResult, CompareResult
 from whichauc.model.review import Point
 from whichauc.render import charts, cutoff

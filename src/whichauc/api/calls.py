@@ -1,0 +1,73 @@
+"""The commands as Python calls. docs/python.md has examples."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from whichauc.api.results import Audit, Compare, Thresholds, Values, displayable
+from whichauc.commands import audit as auditing
+from whichauc.commands import compare as comparing
+from whichauc.commands import thresholds as cutting
+from whichauc.commands import values as valuing
+from whichauc.commands.run import Run
+from whichauc.commands.settings import prepare
+from whichauc.errors import InputError
+from whichauc.model.base import first_problem
+from whichauc.model.claim import Claim
+
+
+def audit(
+    predictions: Any, reported: Mapping[str, Any] | str | os.PathLike[str] | None = None, **options: Any
+) -> Audit:
+    """Says which calculation gives each reported number.
+
+    `predictions` is a path (also to an audit.toml), a DataFrame, or (labels, scores[, weights]).
+    `reported` is a file, or maps each source to its number as displayed; give text, since the float
+    0.80 has lost a digit. The options are the command's, with underscores.
+    """
+    claims = (
+        [_claim(name, shown) for name, shown in reported.items()] if isinstance(reported, Mapping) else []
+    )
+    path = None if isinstance(reported, Mapping) else reported
+    return displayable(Audit, auditing.audit(_run(predictions, claims, {"reported": path, **options})))
+
+
+def values(predictions: Any, everything: bool = False, **options: Any) -> Values:
+    """The main definitions' values, or with `everything` all of them."""
+    return displayable(Values, valuing.values(_run(predictions, [], options), everything))
+
+
+def compare(predictions: Any, models: Sequence[str] | None = None, **options: Any) -> Compare:
+    """Compares score columns on the same rows; the first is the champion."""
+    return displayable(Compare, comparing.compare(_run(predictions, [], {"models": models, **options})))
+
+
+def thresholds(predictions: Any, **options: Any) -> Thresholds:
+    """Chooses an operating point by one rule, such as capacity=100; by default the best F1."""
+    return displayable(Thresholds, cutting.thresholds(_run(predictions, [], options)))
+
+
+def _run(predictions: Any, claims: Sequence[Claim], options: dict[str, Any]) -> Run:
+    witnessed = options.pop("cross_check", True)
+    run = prepare(predictions, claims, options)
+    run.witnessed = witnessed
+    return run
+
+
+def _claim(name: str, shown: Any) -> Claim:
+    """A number, or a list of {"value": ..., "where": {column: value}}."""
+    each = shown if isinstance(shown, list | tuple) else [shown]
+    numbers = [number if isinstance(number, Mapping) else {"value": number} for number in each]
+    as_text = [
+        {
+            **number,
+            "value": str(number.get("value", "")),
+        }
+        for number in numbers
+    ]
+    try:
+        return Claim.model_validate({"name": name, "numbers": as_text})
+    except ValidationError as error:
+        raise InputError(f"Source '{name}': {first_problem(error)}.") from None

@@ -1,0 +1,96 @@
+"""Results that print, show in a notebook, and load from JSON."""
+
+import json
+import os
+from pathlib import Path
+from typing import TypeVar, cast
+
+from pydantic import ValidationError
+
+from whichauc.errors import InputError
+from whichauc.model.base import Document, first_problem
+from whichauc.model.diff import DiffResult
+from whichauc.model.identify import IdentifyResult
+from whichauc.model.results import (
+    AnyResult,
+    AuditResult,
+    CompareResult,
+    ThresholdsResult,
+    ValuesResult,
+)
+from whichauc.render import formats
+
+
+class _Displayable:
+    def render(self, form: str = "text") -> str:
+        """As text, json, html, markdown, junit or csv."""
+        return formats.render(cast(AnyResult, self), form)
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        from whichauc.render.html import notebook  # loads matplotlib
+
+        return notebook(cast(AnyResult, self))
+
+
+class Audit(_Displayable, AuditResult):
+    pass
+
+
+class Values(_Displayable, ValuesResult):
+    pass
+
+
+class Compare(_Displayable, CompareResult):
+    pass
+
+
+class Thresholds(_Displayable, ThresholdsResult):
+    pass
+
+
+class Diff(_Displayable, DiffResult):
+    pass
+
+
+class Identify(_Displayable, IdentifyResult):
+    def __bool__(self) -> bool:
+        """So that `assert identify(function)` is a test."""
+        return self.exit_code == 0
+
+
+_KINDS: dict[str, type[Audit | Values | Compare | Thresholds | Diff | Identify]] = {
+    "audit": Audit,
+    "values": Values,
+    "compare": Compare,
+    "thresholds": Thresholds,
+    "diff": Diff,
+    "identify": Identify,
+}
+Kind = TypeVar("Kind", bound=Document)
+
+
+def load_result(path: str | os.PathLike[str]) -> Audit | Values | Compare | Thresholds | Diff | Identify:
+    """Reads a saved JSON result, which renders again without the data."""
+    name = Path(path).name
+    try:
+        fields = json.loads(Path(path).read_bytes())
+        if not isinstance(fields, dict) or str(fields.get("command")) not in _KINDS:
+            raise InputError(f"{name} is not a result that --json wrote.")
+        if fields.get("format") != 1:
+            raise InputError(
+                f"{name} has format {fields.get('format')}; this version of whichauc reads format 1."
+            )
+        return _KINDS[fields["command"]].model_validate(fields)
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+    except ValidationError as error:
+        raise InputError(f"{name} is not a whole result: {first_problem(error)}.") from None
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{name} is not JSON: {error}.") from None
+
+
+def displayable(kind: type[Kind], result: Document) -> Kind:
+    return kind(**dict(result))

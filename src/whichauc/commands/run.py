@@ -1,0 +1,95 @@
+"""What every command on one file of predictions shares: its settings, its rows and its record."""
+
+import platform
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+from whichauc.catalog.libraries import calls
+from whichauc.catalog.slips import scores as score_slips
+from whichauc.compute import counting
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.preparation import Preparation
+from whichauc.explain.candidates import Entry
+from whichauc.explain.judge import Judge
+from whichauc.model.base import Progress
+from whichauc.model.config import AuditConfig, PointRule
+from whichauc.model.record import Record
+from whichauc.model.rows import RowRule
+from whichauc.predictions.dataset import Dataset, load
+from whichauc.review.cross_check import cross_checks
+from whichauc.review.thresholds import Table
+
+
+@dataclass
+class Run:
+    source: Any
+    config: AuditConfig
+    progress: Progress = lambda stage, done: None
+    # Whether scikit-learn checks the arithmetic, which costs a second or more.
+    witnessed: bool = False
+    # What was inferred before the predictions were read.
+    notes: Sequence[str] = ()
+    # What in the reported file could be a number to audit, and was not read.
+    unread: Sequence[str] = ()
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        config, point = self.config, self.config.operating_point or PointRule()
+        cut = point.threshold
+        return load(
+            self.source,
+            config.data,
+            models=config.models,
+            selections=[RowRule(where=number.where) for claim in config.sources for number in claim.numbers],
+            preparations=self._preparations,
+            cuts=[] if cut is None else [-cut if config.data.lower_is_positive else cut],
+            progress=self.progress,
+        )
+
+    @property
+    def data(self) -> Evaluation:
+        return self.dataset.evaluation
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.dataset, self.config.definitions, self.progress)
+
+    @cached_property
+    def agreed(self) -> str | None:
+        """The audit's declared definition, or the one that every source declares."""
+        declared = {claim.expect for claim in self.config.sources}
+        return self.config.expect or (declared.pop() if len(declared) == 1 else None)
+
+    @cached_property
+    def headline(self) -> Entry:
+        return self.judge.declared(self.agreed or "step", [self.data])
+
+    @cached_property
+    def table(self) -> Table:
+        return Table.of(self.data, (self.config.operating_point or PointRule()).beta)
+
+    def record(self) -> Record:
+        population = self.dataset.population
+        packages = ("whichauc", "numpy", "pyarrow", "scikit-learn")
+        return Record(
+            population=population.model_copy(update={"notes": (*population.notes, *self.notes)}),
+            distinct_scores=counting.distinct_scores(self.data),
+            definition=self.headline.definition.signature,
+            versions={"python": platform.python_version(), **{name: version(name) for name in packages}},
+            cross_checks=cross_checks(self.data) if self.witnessed else (),
+        )
+
+    def _preparations(self, is_probability: bool) -> Iterable[Preparation]:
+        """What a summary of a large file has to stay exact for."""
+        shift = float(self.config.data.lower_is_positive and is_probability)
+        known = {
+            *(call.definition for call in calls() if "binary" in call.shapes),
+            *self.config.definitions.values(),
+        }
+        return {
+            counting.preparation(each, is_probability, shift)
+            for each in (*known, *score_slips.blurred(known))
+        }

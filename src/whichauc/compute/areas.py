@@ -1,0 +1,144 @@
+"""The rules that turn a tally into an area. docs/definitions.md gives each one's formula and source."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from whichauc.compute.arrays import Bools, Floats, Ints, ratio
+from whichauc.compute.quirks import precrec_area, rocr_area
+from whichauc.compute.tally import Tally, tally_by_group
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    start: str | None = None
+    max_fpr: float | None = None
+    top_k: int | None = None
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a cell's share needs no other cell, so that many groups can be done at once."""
+        return self.name in _LOCAL and not self.top_k
+
+    def heights(self, tally: Tally) -> Floats:
+        """The curve's mean height over each cell's stretch of recall."""
+        return envelope(tally) if self.name == "envelope" else _LOCAL[self.name](tally, self)
+
+    def area(self, tally: Tally) -> Floats:
+        """One value for each resample. Undefined cases are the caller's to handle."""
+        if not tally.hits.shape[-1]:
+            return np.zeros(tally.hits.shape[:-1])
+        if self.name in _ONE_AT_A_TIME:
+            return np.asarray(_ONE_AT_A_TIME[self.name](tally))
+        if self.name in _SAMPLED:
+            return _sampled(tally, self.name)
+        shares, total = tally.hits * self.heights(tally), tally.positives
+        if self.top_k:
+            shares, total = shares * (tally.found + tally.above <= self.top_k), np.minimum(total, self.top_k)
+        return ratio(shares.sum(axis=-1, keepdims=True), total)[..., 0]
+
+    def area_by_group(self, tally: Tally, group: Ints, size: int) -> Floats:
+        """Each group's area; NaN for one without positives."""
+        areas = np.bincount(group, tally.hits * self.heights(tally) / tally.positives, size)
+        return np.where(np.bincount(group, minlength=size) > 0, areas, np.nan)
+
+    def area_by_row(self, labels: Bools, codes: Ints) -> Floats:
+        rows = np.repeat(np.arange(len(labels)), labels.shape[1])
+        return self.area_by_group(*tally_by_group(labels.ravel(), codes.ravel(), None, rows), len(labels))
+
+
+def envelope(tally: Tally) -> Floats:
+    return np.maximum.accumulate(tally.precision[..., ::-1], axis=-1)[..., ::-1]
+
+
+def _trapezoid(tally: Tally, rule: Rule) -> Floats:
+    # With no start point, a mirrored first precision cancels the first cell's area.
+    start = 1.0 if rule.start == "one" else tally.precision if rule.start == "flat" else -tally.precision
+    return (tally.precision + tally.entering(start)) / 2
+
+
+def _integral(tally: Tally, _: Rule) -> Floats:
+    # At x hits into the cell, precision is slope * (1 + (before - offset) / (x + offset)).
+    slope = ratio(tally.hits, tally.hits + tally.tied)
+    offset = tally.ahead * slope
+    return slope * (1 + ratio((tally.before - offset) * np.log1p(ratio(tally.hits, offset)), tally.hits))
+
+
+def _davis_goadrich(tally: Tally, rule: Rule) -> Floats:
+    """Trapezoids one hit wide along the same path, summed in closed form; the last may be narrower."""
+    heights = (tally.precision + tally.entering(tally.precision)) / 2
+    wide = (tally.hits > 1) & (tally.ahead > 0)
+    hits, before, ahead, last = tally.hits[wide], tally.before[wide], tally.ahead[wide], tally.precision[wide]
+    slope, whole = hits / (hits + tally.tied[wide]), np.floor(hits)
+    offset = ahead * slope
+    at_whole = slope * (before + whole) / (offset + whole)
+    summed = slope * (whole + (before - offset) * _harmonic(offset, whole))
+    heights[wide] = (summed + (before / ahead - at_whole) / 2 + (hits - whole) * (at_whole + last) / 2) / hits
+    return heights
+
+
+def _harmonic(offset: Floats, count: Floats) -> Floats:
+    """The sum of 1 / (offset + x) for x = 1..count: twenty terms, then the Euler-Maclaurin series."""
+    head = sum((count >= x) / (offset + x) for x in range(1, 21))
+    low, high = offset + 20, offset + np.maximum(count, 20)
+
+    def correction(x: Floats) -> Floats:
+        square = 1 / (x * x)
+        return 1 / (2 * x) - square * (1 / 12 - square * (1 / 120 - square * (1 / 252 - square / 240)))
+
+    total: Floats = head + np.log1p((high - low) / low) + correction(high) - correction(low)
+    return total
+
+
+def _roc(tally: Tally, rule: Rule) -> Floats:
+    """The share of the allowed false positives that a positive in the cell outranks."""
+    limit = rule.max_fpr or 1.0
+    room = np.maximum(limit * tally.negatives - tally.above, 0)
+    outranked = np.where(tally.tied <= room, room - tally.tied / 2, ratio(room**2, 2 * tally.tied))
+    area, guessing = ratio(outranked, tally.negatives), limit**2 / 2
+    return (1 + (area - guessing) / (limit - guessing)) / 2 if rule.max_fpr else area
+
+
+def _sampled(tally: Tally, name: str) -> Floats:
+    steps = 100 if name == "101-point" else 10
+    # The libraries use these float products, in which 3 * 0.1 exceeds 0.3.
+    recalls = np.arange(steps + 1) * (1 / steps)
+    found, best = np.atleast_2d(tally.found), np.atleast_2d(envelope(tally))
+    means = []
+    for reached, heights, total in zip(found, best, np.ravel(tally.positives), strict=True):
+        if name == "trec-11-point":
+            first = np.searchsorted(reached, np.floor(total * (np.arange(11) / 10) + 0.9))
+        else:
+            first = np.searchsorted(ratio(reached, total), recalls)
+        means.append(np.append(heights, 0.0)[first].mean())
+    return np.reshape(means, tally.hits.shape[:-1])
+
+
+def _yolo(tally: Tally) -> float:
+    right = envelope(tally)
+    left = np.maximum(tally.entering(1.0), right)
+    recalls, ends = np.linspace(0, 1, 101), tally.found / tally.positives
+    cell = np.minimum(np.searchsorted(ends, recalls, "right"), len(ends) - 1)
+    begin = tally.before[cell] / tally.positives
+    heights = left[cell] + (right[cell] - left[cell]) * ratio(recalls - begin, ends[cell] - begin)
+    heights[recalls >= ends[-1]] = 0
+    return float(np.trapezoid(heights, recalls))
+
+
+_LOCAL: dict[str, Callable[[Tally, Rule], Floats]] = {
+    "step": lambda tally, _: tally.precision,
+    "trapezoid": _trapezoid,
+    "integral": _integral,
+    "davis-goadrich": _davis_goadrich,
+    "lower": lambda tally, _: np.minimum(tally.precision, tally.entering(0.0)),
+    "upper": lambda tally, _: np.maximum(tally.precision, tally.entering(0.0)),
+    "roc": _roc,
+}
+_SAMPLED = ("11-point", "101-point", "trec-11-point")
+_ONE_AT_A_TIME: dict[str, Callable[[Tally], float]] = {
+    "yolo": _yolo,
+    "precrec": precrec_area,
+    "rocr": rocr_area,
+}

@@ -1,0 +1,150 @@
+"""Validated labels and scores: all that the calculations ever see of a file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import Any, Literal, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.preparation import PLAIN, Preparation
+from whichauc.compute.tally import Ranking, Tally
+
+T = TypeVar("T")
+Shape = Literal["binary", "multiclass", "multilabel"]
+# What survives of the file: every row in order; totals per score; or totals per cell (see `cell_edges`).
+Detail = Literal["rows", "scores", "cells"]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column of the file that the user gave no role."""
+
+    name: str
+    # Set when every cell is a finite number.
+    numbers: Floats | None = None
+    # Set for text, and for numbers with at most MAX_LEVELS values: each row's index into `levels`.
+    codes: Ints | None = None
+    # Empty when there are more than MAX_LEVELS.
+    levels: tuple[str, ...] = ()
+    # Set when the cells are the label's own values, as in a column of hard predictions.
+    as_labels: Bools | None = None
+    # Set for dates and times, with NaT where one is missing: in UTC if `zone` is set, else as written.
+    times: NDArray[np.datetime64] | None = None
+    zone: str | None = None
+
+    def take(self, rows: Ints | Bools) -> "Column":
+        per_row = ("numbers", "codes", "as_labels", "times")
+        return replace(self, **{name: _take(getattr(self, name), rows) for name in per_row})
+
+
+MAX_LEVELS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    # Both (rows,) for binary data, else (rows, classes). Scores are finite float64; higher means positive.
+    labels: Bools
+    scores: Floats
+    # Each entry's whole weight: with `counts`, the sum over the rows that it stands for.
+    weights: Floats | None = None
+    shape: Shape = "binary"
+    # In the order of the file's score columns.
+    classes: tuple[str, ...] = ()
+    # True when `scores` are the file's scores with their sign changed.
+    negated: bool = False
+    # Codes from 0. `folds` indexes `fold_names`, and is distinct for each pair of repeat and fold.
+    folds: Ints | None = None
+    fold_names: tuple[str, ...] = ()
+    repeats: Ints | None = None
+    groups: Ints | None = None
+    # Unless `detail` is "rows": how many rows each entry stands for, at least 1.
+    detail: Detail = "rows"
+    counts: Ints | None = None
+    # For "cells": the preparations that the edges respect; and, if known, each cell's lower edge
+    # (ascending) with the number of distinct scores in it.
+    exact_for: frozenset[Preparation] = frozenset()
+    distinct: tuple[Floats, Ints] | None = None
+    # Read only when slips are searched.
+    others: Callable[[], Sequence[Column]] = tuple
+    # Sorted scores and values already worked out.
+    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def take(self, rows: Ints | Bools) -> "Evaluation":
+        per_row = ("labels", "scores", "weights", "folds", "repeats", "groups", "counts")
+        taken = {name: _take(getattr(self, name), rows) for name in per_row}
+        others = cache(lambda: [column.take(rows) for column in self.others()])
+        return replace(self, **taken, distinct=None, others=others)
+
+    def without(self, row: int) -> "Evaluation":
+        kept = np.ones(len(self.labels), dtype=bool)
+        kept[row] = False
+        return self.take(kept)
+
+    def one_class(self, index: int) -> "Evaluation":
+        """That class against the rest."""
+
+        def cut() -> Evaluation:
+            labels, scores = self.labels[:, index].copy(), self.scores[:, index].copy()
+            return replace(self, labels=labels, scores=scores, shape="binary", classes=())
+
+        return self.remember(("class", index), cut)
+
+    def mass(self, weighted: bool) -> Floats | None:
+        """What each entry counts for; None when that is 1."""
+        if weighted and self.weights is not None:
+            return self.weights
+        return None if self.counts is None else self.counts.astype(np.float64)
+
+    def total(self, weighted: bool) -> float:
+        mass = self.mass(weighted)
+        return float(len(self.labels) if mass is None else mass.sum())
+
+    def support(self, weighted: bool) -> Floats:
+        """The positives' weight in each class."""
+        mass, labels = self.mass(weighted), self.labels.reshape(len(self.labels), -1)
+        if mass is None:
+            return np.array([np.count_nonzero(column) for column in labels.T], dtype=np.float64)
+        return np.array([mass[column].sum() for column in labels.T])
+
+    def prevalence(self, weighted: bool) -> float:
+        return float(self.support(weighted).mean()) / (self.total(weighted) or 1.0)
+
+    @cached_property
+    def rows(self) -> int:
+        return round(self.total(False))
+
+    @cached_property
+    def positives(self) -> int:
+        return round(float(self.support(False).sum()))
+
+    @cached_property
+    def shift(self) -> float:
+        """1 for negated probabilities, which a pipeline would have passed on as 1 - p."""
+        return float(self.negated and self.scores.min() >= -1 and self.scores.max() <= 0)
+
+    @cached_property
+    def is_probability(self) -> bool:
+        return bool(self.shift or (self.scores.min() >= 0 and self.scores.max() <= 1))
+
+    def ranking(self, weighted: bool = False) -> Ranking:
+        """For binary data, like `tally`."""
+        return self.remember(
+            ("ranking", weighted), lambda: Ranking.of(self.labels, self.scores, self.mass(weighted))
+        )
+
+    def tally(self, weighted: bool = False, prepare: Preparation = PLAIN) -> Tally:
+        if prepare != PLAIN:  # seldom used twice, and large when positives are common
+            return self.ranking(weighted).tally(prepare)
+        return self.remember(("tally", weighted), self.ranking(weighted).tally)
+
+    def remember(self, key: Any, compute: Callable[[], T]) -> T:
+        if key not in self.memo:
+            self.memo[key] = compute()
+        return cast(T, self.memo[key])
+
+
+def _take(values: Any, rows: Ints | Bools) -> Any:
+    return None if values is None else values[rows]

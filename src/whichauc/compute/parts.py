@@ -1,0 +1,96 @@
+"""Splits an evaluation into the folds, classes or pairs that a definition averages over."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from whichauc.compute.arrays import Floats, Ints, run_starts
+from whichauc.compute.evaluation import Evaluation
+from whichauc.errors import NotTried
+from whichauc.model.definition import Definition
+
+MAX_PAIRED_CLASSES = 40
+
+
+class Part(NamedTuple):
+    name: str
+    data: Evaluation
+    # The whole's row behind each of the part's; None when they are the same rows.
+    rows: Ints | None = None
+
+
+def split(definition: Definition, data: Evaluation) -> tuple[Definition, list[Part]]:
+    """The outermost level of averaging: the definition that each part gets, and the parts."""
+    if definition.folds != "pooled":
+        return definition.but(folds="pooled"), folds(data)
+    if definition.squash == "if-outside":  # the library decides once for all classes
+        squash = "none" if data.is_probability or data.shape == "multiclass" else "sigmoid"
+        if not data.is_probability and data.shape == "multiclass":
+            data = data.remember("softmax", partial(_softmax, data))
+        definition = definition.but(squash=squash)
+    inner = definition.but(average="binary")
+    if definition.average == "micro":
+        return inner, [all_cells(data)]
+    if definition.average.startswith("pairs"):
+        return inner, data.remember("pairs", lambda: _pairs(data))
+    return inner, classes(data)
+
+
+def shares(definition: Definition, part: Evaluation) -> Floats | None:
+    """What each row adds to its part's weight in the mean; None when all parts weigh the same."""
+    kind = definition.average if definition.folds == "pooled" else definition.folds
+    if kind not in ("by-size", "by-weight", "support", "pairs-support"):
+        return None
+    mass = part.mass(definition.weights and kind != "by-size")
+    mass = np.ones(len(part.labels)) if mass is None else mass
+    return mass * part.labels if kind == "support" else mass
+
+
+def folds(data: Evaluation) -> list[Part]:
+    def cut() -> list[Part]:
+        assert data.folds is not None
+        order = np.argsort(data.folds, kind="stable")
+        groups = np.split(order, run_starts(data.folds[order])[1:])
+        return [Part(data.fold_names[data.folds[rows[0]]], data.take(rows), rows) for rows in groups]
+
+    return data.remember("folds", cut)
+
+
+def classes(data: Evaluation) -> list[Part]:
+    return data.remember(
+        "classes", lambda: [Part(name, data.one_class(i)) for i, name in enumerate(data.classes)]
+    )
+
+
+def all_cells(data: Evaluation) -> Part:
+    """Every class's labels and scores as one binary evaluation."""
+    return data.remember("micro", partial(_flattened, data))
+
+
+def _flattened(data: Evaluation) -> Part:
+    rows = np.repeat(np.arange(len(data.labels)), len(data.classes))
+    weights = None if data.weights is None else data.weights[rows]
+    counts = None if data.counts is None else data.counts[rows]
+    pooled = Evaluation(data.labels.ravel(), data.scores.ravel(), weights, negated=data.negated)
+    return Part("all classes", replace(pooled, counts=counts, detail=data.detail), rows)
+
+
+def _pairs(data: Evaluation) -> list[Part]:
+    present = np.flatnonzero(data.support(False))
+    if len(present) > MAX_PAIRED_CLASSES:
+        raise NotTried(f"compare every pair of more than {MAX_PAIRED_CLASSES} classes")
+    each, pairs = classes(data), []
+    for first, second in permutations(present.tolist(), 2):
+        rows = np.flatnonzero(each[first].data.labels | each[second].data.labels)
+        pairs.append(
+            Part(f"{each[first].name} against {each[second].name}", each[first].data.take(rows), rows)
+        )
+    return pairs
+
+
+def _softmax(data: Evaluation) -> Evaluation:
+    powers = np.exp(data.scores - data.scores.max(axis=1, keepdims=True))
+    return replace(data, scores=powers / powers.sum(axis=1, keepdims=True), negated=False)

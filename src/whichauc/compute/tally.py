@@ -1,0 +1,174 @@
+"""Sort once, then count: the small table from which every area follows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from whichauc.compute.arrays import Bools, Floats, Ints, ratio, run_starts
+from whichauc.compute.preparation import PLAIN, Preparation
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """One cell per score that a positive has, best first. A leading axis may hold resamples."""
+
+    hits: Floats  # positive weight in the cell
+    tied: Floats  # negative weight in the cell
+    before: Floats  # positive weight ranked higher
+    above: Floats  # negative weight ranked higher
+    # Totals: numbers, or arrays that broadcast against the cells.
+    positives: Any
+    negatives: Any
+
+    @classmethod
+    def of(cls, hits: Floats, tied: Floats, above: Floats, negatives: Any, missed: Any = 0.0) -> "Tally":
+        """`missed` is the weight of positives that no threshold retrieves."""
+        running = np.zeros((*hits.shape[:-1], hits.shape[-1] + 1))
+        np.cumsum(hits, axis=-1, out=running[..., 1:])
+        total = running[..., -1:] if hits.ndim > 1 else running[-1]
+        return cls(hits, tied, running[..., :-1], above, total + missed, negatives)
+
+    @classmethod
+    def through(cls, true: Floats, false: Floats) -> "Tally":
+        """The tally of a curve with these running totals, from (0, 0) to everything."""
+        cells = np.flatnonzero(np.diff(true) > 0)
+        return cls.of(true[cells + 1] - true[cells], false[cells + 1] - false[cells], false[cells], false[-1])
+
+    @cached_property
+    def found(self) -> Floats:
+        return self.before + self.hits
+
+    @cached_property
+    def precision(self) -> Floats:
+        return ratio(self.found, self.found + self.above + self.tied)
+
+    @cached_property
+    def ahead(self) -> Floats:
+        return self.before + self.above
+
+    def entering(self, start: Any) -> Floats:
+        """Precision just before each cell; `start` where nothing is ranked higher."""
+        return ratio(self.before, self.ahead, start)
+
+    def with_negatives_times(self, factor: float) -> "Tally":
+        tied, above, negatives = self.tied * factor, self.above * factor, self.negatives * factor
+        return Tally(self.hits, tied, self.before, above, self.positives, negatives)
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One class's scores, ascending."""
+
+    scores: Floats
+    tail: Floats | None  # the weight from each index on; None when every row weighs 1
+
+    @classmethod
+    def of(cls, scores: Floats, weights: Floats | None, rows: Bools) -> "Side":
+        if weights is None:
+            chosen = scores[rows]
+            chosen.sort()
+            return cls(chosen, None)
+        rows = rows & (weights > 0)
+        chosen = scores[rows]
+        order = np.argsort(chosen)
+        tail = np.zeros(len(order) + 1)
+        np.cumsum(weights[rows][order][::-1], out=tail[-2::-1] if len(order) else None)
+        return cls(chosen[order], tail)
+
+    @property
+    def total(self) -> float:
+        return float(len(self.scores) if self.tail is None else self.tail[0])
+
+    def from_index(self, index: Ints) -> Floats:
+        return float(len(self.scores)) - index if self.tail is None else self.tail[index]
+
+    def at_least(self, thresholds: Floats) -> Floats:
+        return self.from_index(np.searchsorted(self.scores, thresholds))
+
+    def span(self, keys: Floats, prepare: Preparation) -> tuple[Ints, Ints]:
+        """Where the scores that share each of these ascending keys begin and end."""
+        if prepare != PLAIN and len(keys) * 200 < len(self.scores):
+            return self._bisect(keys, prepare, np.less), self._bisect(keys, prepare, np.less_equal)
+        own = prepare(self.scores)
+        begin = np.searchsorted(own, keys)
+        end = begin.copy()
+        if len(own):
+            shared = np.flatnonzero(own[np.minimum(begin, len(own) - 1)] == keys)
+            end[shared] = np.searchsorted(own, keys[shared], "right")
+        return begin, end
+
+    def _bisect(self, keys: Floats, prepare: Preparation, precedes: np.ufunc) -> Ints:
+        """searchsorted that prepares only the scores it looks at."""
+        size = len(self.scores)
+        passed = np.zeros(len(keys), dtype=np.int64)
+        for bit in reversed(range(size.bit_length())):
+            further = np.minimum(passed + (1 << bit), size)
+            passed = np.where(precedes(prepare(self.scores[further - 1]), keys), further, passed)
+        return passed
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    positive: Side
+    negative: Side
+
+    @classmethod
+    def of(cls, labels: Bools, scores: Floats, weights: Floats | None = None) -> "Ranking":
+        return cls(Side.of(scores, weights, labels), Side.of(scores, weights, ~labels))
+
+    def keys(self, prepare: Preparation = PLAIN) -> tuple[Floats, Ints]:
+        """The tally's scores, ascending, and where each begins among the positives."""
+        own = prepare(self.positive.scores)
+        starts = run_starts(own)
+        if prepare.bins:
+            starts = starts[own[starts] >= 0]
+        return own[starts], starts
+
+    def tally(self, prepare: Preparation = PLAIN) -> Tally:
+        keys, starts = self.keys(prepare)
+        reached = self.positive.from_index(np.append(starts, len(self.positive.scores))[::-1])
+        begin, end = self.negative.span(keys, prepare)
+        above = self.negative.from_index(end[::-1])
+        tied = self.negative.from_index(begin[::-1]) - above
+        return Tally(np.diff(reached), tied, reached[:-1], above, self.positive.total, self.negative.total)
+
+    def prepared(self, prepare: Preparation) -> "Ranking":
+        return Ranking(*(Side(prepare(side.scores), side.tail) for side in (self.positive, self.negative)))
+
+    def running(self, thresholds: Floats) -> tuple[Floats, Floats]:
+        """True and false positives at these descending thresholds, after none and before all."""
+        ends = np.concatenate([[np.inf], thresholds, [-np.inf]])
+        return self.positive.at_least(ends), self.negative.at_least(ends)
+
+    @cached_property
+    def levels(self) -> Floats:
+        """Every distinct score, descending."""
+        merged = np.concatenate([self.positive.scores, self.negative.scores])
+        merged.sort(kind="stable")  # merges the two runs in one pass
+        repeated = merged[1:] == merged[:-1]
+        return (merged[np.append(True, ~repeated)] if repeated.any() else merged)[::-1]
+
+
+def cell_codes(keys: Floats, scores: Floats) -> Ints:
+    """Each score's place among ascending keys: odd on a key, even in the gap below one."""
+    place = np.searchsorted(keys, scores)
+    codes: Ints = 2 * place + (np.append(keys, np.nan)[place] == scores)
+    return codes
+
+
+def tally_by_group(labels: Bools, codes: Ints, weights: Floats | None, groups: Ints) -> tuple[Tally, Ints]:
+    """The tallies of many small groups laid end to end, and each cell's group."""
+    width = float(codes.max() + 1)
+    ranking = Ranking.of(labels, groups * width + codes, weights)
+    whole = ranking.tally()
+    group = ranking.keys()[0][::-1] // width
+    starts = run_starts(group)
+    floor, repeats = group[starts] * width, np.diff(starts, append=len(group))
+    sides = (ranking.positive, ranking.negative)
+    true_over, false_over = (np.repeat(side.at_least(floor + width), repeats) for side in sides)
+    true_from, false_from = (np.repeat(side.at_least(floor), repeats) for side in sides)
+    before, above = whole.before - true_over, whole.above - false_over
+    tally = Tally(whole.hits, whole.tied, before, above, true_from - true_over, false_from - false_over)
+    return tally, group.astype(np.int64)

@@ -1,0 +1,128 @@
+"""Turns the engine's working objects into the plain data of results."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from whichauc.catalog.areas import DEFAULT, family, modifiers, title
+from whichauc.catalog.libraries import Call, calls
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.value import Value
+from whichauc.explain.candidates import Entry
+from whichauc.explain.search import Candidate
+from whichauc.model.definition import Definition, split_signature
+from whichauc.model.findings import Calculation, Match, ValueEntry
+
+
+def short_name(definition: Definition, data: Evaluation) -> str:
+    """The family's name, and only the settings that it would not imply on these data."""
+    named = family(definition)
+    implied = named.definition.but(
+        weights=data.weights is not None and definition.takes_weights,
+        average="binary" if data.shape == "binary" else "macro",
+    )
+    wanted, known = (split_signature(each.signature)[1] for each in (definition, implied))
+    settings = ",".join(f"{key}={value}" for key, value in wanted.items() if known.get(key) != value)
+    return f"{named.name}({settings})" if settings else named.name
+
+
+def _titles(each: Iterable[Call]) -> tuple[str, ...]:
+    titles = dict.fromkeys(call.title for call in each)
+    # "scikit-learn 0.19 to 1.0" adds nothing beside "scikit-learn".
+    return tuple(name for name in titles if " " not in name or name.partition(" ")[0] not in titles)
+
+
+def tools(candidates: Sequence[Candidate]) -> tuple[str, ...]:
+    """In the catalogue's order, which has the best known first."""
+    used = {
+        id(call)
+        for each in candidates
+        if not (each.slip and each.slip.replaces_area)
+        for call in each.entry.calls
+    }
+    return _titles(call for call in calls() if id(call) in used)
+
+
+def _unweighted(definition: Definition, data: Evaluation) -> str:
+    return ", without row weights" * (data.weights is not None and not definition.weights)
+
+
+def _fields(entry: Entry, data: Evaluation) -> dict[str, Any]:
+    definition = entry.definition
+    code = entry.calls[0].code(definition.weights) if entry.calls else None
+    words = title(definition) + _unweighted(definition, data)
+    return {
+        "definition": definition.signature,
+        "name": entry.name or short_name(definition, data),
+        "title": f"{entry.name}: {words}" if entry.name else words,
+        "plain": family(definition).plain,
+        "is_roc": definition.area == "roc",
+        "libraries": tuple(dict.fromkeys(call.label for call in entry.calls)),
+        "tools": _titles(entry.calls),
+        "code": f"{code}  # for each fold, then the mean" if code and definition.folds != "pooled" else code,
+    }
+
+
+def calculation(entry: Entry, data: Evaluation) -> Calculation:
+    return Calculation(**_fields(entry, data))
+
+
+def reason(definition: Definition, value: Value) -> str | None:
+    """Why a value is undefined or a placeholder, or what happened to an empty part of a mean."""
+    relevant = {"positives", *(["negatives"] if definition.no_negatives == "undefined" else [])}
+    lacking = " or no ".join(sorted(value.lacks & relevant, reverse=True))
+    if not lacking:
+        return "no two classes have rows" if value.number is None else None
+    lacking += " that carry weight" * definition.weights
+    part = "fold" if definition.folds != "pooled" else "row" if definition.average == "samples" else "class"
+    if value.placeholder:
+        cause = f"a {part} has no {lacking}" if definition.is_mean else f"there are no {lacking}"
+        return cause if value.number is None else f"{cause}, so this number is only a placeholder"
+    if definition.empty == "skip" or definition.no_positives is None or definition.average == "support":
+        return f"a {part} with no {lacking} is left out of the mean"
+    return f"a {part} with no {lacking} counts as the placeholder {definition.no_positives:g}"
+
+
+def value_entry(entry: Entry, value: Value, data: Evaluation) -> ValueEntry:
+    return ValueEntry(
+        **_fields(entry, data),
+        value=value.number,
+        band=value.band or ((value.low, value.high) if value.unordered and not value.placeholder else None),
+        placeholder=value.placeholder and (value.number is not None or bool(entry.calls)),
+        reason=reason(entry.definition, value),
+        main=entry.main,
+    )
+
+
+def match(candidate: Candidate, data: Evaluation, group: int = 0) -> Match:
+    fields, slip = _fields(candidate.entry, data), candidate.slip
+    if slip and candidate.variant:
+        fields |= {"slip": candidate.variant.phrase, "slip_kind": slip.kind}
+        fields |= {"slip_explanation": slip.explanation, "slip_fix": slip.fix}
+        if change := candidate.variant.change:  # say only what the slip left as it was
+            definition = candidate.entry.definition
+            kept = [word for word in modifiers(definition) if word in modifiers(change(definition))]
+            fields["title"] = ", ".join([family(definition).title, *kept])
+        if slip.replaces_area:
+            fields |= {"title": "", "libraries": (), "tools": (), "code": None}
+    reasons = (reason(candidate.entry.definition, value) for value in candidate.values)
+    return Match(
+        **fields,
+        values=tuple(value.number for value in candidate.values),
+        bands=tuple(value.band for value in candidate.values),
+        placeholder=candidate.is_placeholder,
+        reason=next(filter(None, reasons), None),
+        common=candidate.tier <= DEFAULT and not slip,
+        group=group,
+    )
+
+
+def matches(candidates: Sequence[Candidate], data: Evaluation) -> tuple[Match, ...]:
+    """In the same order; those with equal values share a group."""
+    firsts: list[Candidate] = []
+    described = []
+    for candidate in candidates:
+        group = next((index for index, first in enumerate(firsts) if first.equals(candidate)), len(firsts))
+        if group == len(firsts):
+            firsts.append(candidate)
+        described.append(match(candidate, data, group))
+    return tuple(described)

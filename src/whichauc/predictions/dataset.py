@@ -1,0 +1,117 @@
+"""Predictions in, evaluations out: the way into this package."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from whichauc.compute.preparation import Preparation
+from whichauc.errors import InputError
+from whichauc.model.config import DataOptions
+from whichauc.model.rows import RowRule, as_pairs
+from whichauc.predictions.cells import NeedsRows
+from whichauc.predictions.loaded import Dataset, Request
+from whichauc.predictions.memory import load_table
+from whichauc.predictions.spark import load_spark
+from whichauc.predictions.spark_session import collect, is_spark_frame, opened_in_spark, plain_columns
+from whichauc.predictions.stream import is_large, load_stream
+from whichauc.tables import arrays, delimited
+from whichauc.tables.files import Source
+from whichauc.tables.reading import is_plain_csv, read_table
+from whichauc.tables.table import Table
+
+__all__ = ["Dataset", "column_names", "load"]
+
+_SPARK_FRAME = "the Spark DataFrame"
+
+
+def load(
+    source: Any,
+    options: DataOptions,
+    *,
+    models: Sequence[str] = (),
+    selections: Sequence[RowRule] = (),
+    preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: (),
+    cuts: Sequence[float] = (),
+    progress: Callable[[str, float], None] = lambda task, done: None,
+) -> Dataset:
+    """Reads a path ("-" for standard input), a frame, a dict of arrays, or (labels, scores[, weights]).
+
+    `selections` announces what `select` will be asked for. `preparations` and `cuts` say what must stay
+    exact if the rows are counted into cells.
+    """
+    if options.key and not options.labels_file:
+        raise InputError("--key joins the predictions to a file of labels, so it needs --labels-file.")
+    if isinstance(source, tuple) and len(source) in (2, 3):
+        source = source[:2] if source[-1] is None else source
+        roles = zip(("label", "score", "weight"), source, strict=False)
+        options = options.model_copy(
+            update={role: getattr(options, role) or _named(role, a) for role, a in roles}
+        )
+    request = Request(
+        options, models, [as_pairs(rule.where) for rule in selections], preparations, cuts, progress
+    )
+    file = Source(source) if isinstance(source, str | os.PathLike) else None
+    labels = Source(options.labels_file) if options.labels_file else None
+    sha256 = file.start_hashing() if file else None
+    notes = []
+    try:
+        dataset = _count(file, source, request, sha256 or (lambda: None))
+    except NeedsRows as reason:
+        if not file:
+            raise InputError(
+                f"Spark cannot do this counting, because {reason}. Pass engine='memory' to collect the rows."
+            ) from None
+        dataset, notes = None, [f"{file.name} was read into memory, because {reason}."]
+    if dataset is None:
+        truth = read_table(labels, request.is_known, options.encoding) if labels else None
+        dataset = load_table(_table(file or source, request).noting(*notes), truth, request, sha256)
+    if labels:
+        about = {"labels_file": labels.name, "labels_sha256": labels.start_hashing()()}
+        dataset = replace(dataset, population=dataset.population.model_copy(update=about))
+    return replace(dataset, paths=tuple(part for read in (file, labels) if read for part in read.parts))
+
+
+def _named(role: str, array: Any) -> str:
+    return f"{role}[*]" if len(getattr(array, "columns", ())) > 1 else role
+
+
+def _count(
+    file: Source | None, source: Any, request: Request, sha256: Callable[[], str | None]
+) -> Dataset | None:
+    """Without holding the rows, if the options or the size call for that."""
+    engine = request.options.engine
+    if file and engine == "spark":
+        with opened_in_spark(file) as frame:
+            return load_spark(frame, file.name, request, sha256)
+    if file and (engine == "stream" or (engine == "auto" and is_large(file))):
+        return load_stream(file, request, sha256)
+    if is_spark_frame(source) and engine != "memory":
+        return load_spark(source, _SPARK_FRAME, request, sha256)
+    if engine == "spark":
+        raise InputError("engine='spark' takes a Spark DataFrame or the path of a Parquet file.")
+    return None
+
+
+def _table(source: Any, request: Request) -> Table:
+    if isinstance(source, Source):
+        return read_table(source, request.is_known, request.options.encoding, request.options.sheet)
+    if is_spark_frame(source):
+        return Table.of(_SPARK_FRAME, collect(plain_columns(source, request.is_known)))
+    return arrays.from_object(source)
+
+
+def column_names(source: Any, options: DataOptions) -> list[str]:
+    """The columns of the predictions and of their labels file."""
+    request = Request(options)
+    source = Source(source) if isinstance(source, str | os.PathLike) else source
+    if is_spark_frame(source):
+        names = list(source.columns)
+    elif isinstance(source, Source) and not source.is_pipe and is_plain_csv(source):
+        pieces = delimited.chunks(source, request.is_known, options.encoding)
+        names = next((table.names for table, _ in pieces), [])
+    else:
+        names = _table(source, request).names
+    if options.labels_file:
+        names += read_table(Source(options.labels_file), request.is_known, options.encoding).names
+    return list(dict.fromkeys(names))

@@ -1,0 +1,91 @@
+"""Starting Spark for a Parquet path, and getting at a Spark DataFrame's columns."""
+
+import os
+import shutil
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from whichauc.errors import InputError
+from whichauc.tables import parquet
+from whichauc.tables.arrow import Cells
+from whichauc.tables.files import Source, reading
+
+
+def is_spark_frame(source: Any) -> bool:
+    return type(source).__module__.startswith("pyspark.sql") and hasattr(source, "sparkSession")
+
+
+@contextmanager
+def opened_in_spark(source: Source) -> Iterator[Any]:
+    if source.is_pipe or not source.path or not source.start().startswith(parquet.MAGIC):
+        raise InputError(f"--engine spark reads Parquet from disk, which {source.name} is not.")
+    parquet.read(source)  # damaged or mismatched parts get the same message as without Spark
+    # Spark reads a path as a pattern.
+    path = "".join("\\" * (char in "*?[]{}") + char for char in source.path.resolve().as_posix())
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # PySpark's, about pandas
+        session = _session()
+        from py4j.protocol import Py4JError  # type: ignore[import-untyped]
+        from pyspark.errors import PySparkException
+
+        with reading(f"{source.name} in Spark", PySparkException, Py4JError):
+            yield session.read.parquet(f"file:///{path.lstrip('/')}")
+
+
+def _session() -> Any:
+    try:
+        from pyspark.sql import SparkSession
+    except ImportError:
+        raise InputError(
+            "--engine spark needs PySpark. Install whichauc with its extra: whichauc[spark]."
+        ) from None
+    if active := SparkSession.getActiveSession():
+        return active
+    if any(name in os.environ for name in ("SPARK_REMOTE", "SPARK_CONF_DIR", "PYSPARK_GATEWAY_PORT")):
+        return SparkSession.builder.getOrCreate()
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=f"{home}/bin" if home else None):
+        raise InputError("--engine spark needs Java 17 or later. Install it, or set JAVA_HOME.")
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    settings = {
+        "spark.master": "local[*]",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.log.level": "ERROR",
+    }
+    try:
+        return SparkSession.builder.appName("whichauc").config(map=settings).getOrCreate()
+    except RuntimeError as error:
+        raise InputError(f"Spark did not start; it needs Java 17 or later. {error}") from None
+
+
+def column(frame: Any, name: str) -> Any:
+    """A vector comes as an array."""
+    found = frame[f"`{name.replace('`', '``')}`"]
+    if type(frame.schema[name].dataType).__name__ != "VectorUDT":
+        return found
+    from pyspark.ml.functions import vector_to_array
+
+    return vector_to_array(found)
+
+
+def plain_columns(frame: Any, is_wanted: Callable[[str], bool]) -> Any:
+    """The frame without the vectors of features that a pipeline leaves in it."""
+    kept = [f.name for f in frame.schema if is_wanted(f.name) or type(f.dataType).__name__ != "VectorUDT"]
+    if len(set(kept)) < len(kept):
+        raise InputError("The Spark DataFrame has several columns of one name. Rename all but one.")
+    return frame.select([column(frame, name).alias(name) for name in kept])
+
+
+def collect(frame: Any) -> Cells:
+    if hasattr(type(frame), "toArrow"):  # since Spark 4
+        return frame.toArrow()
+    return pa.Table.from_pandas(frame.toPandas(), preserve_index=False)

@@ -1,0 +1,146 @@
+"""The table of thresholds, and the point that a rule chooses from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from whichauc.compute.arrays import Bools, Floats, Ints, ratio
+from whichauc.compute.evaluation import Evaluation
+from whichauc.errors import InputError
+from whichauc.model.config import PointRule
+from whichauc.model.review import OperatingPoint, Point
+
+_SLACK = 1e-12
+
+
+@dataclass(frozen=True)
+class Table:
+    """Row 0 flags nothing; each later row flags one more distinct score."""
+
+    thresholds: Floats
+    tp: Floats
+    fp: Floats
+    beta: float
+
+    @classmethod
+    def of(cls, data: Evaluation, beta: float = 1.0) -> "Table":
+        if data.shape != "binary":
+            raise InputError(
+                "An operating point needs binary data. Choose one class with --score and --positive."
+            )
+        ranking = data.ranking(data.weights is not None)
+        tp, fp = (side[:-1] for side in ranking.running(ranking.levels))
+        return cls(np.append(np.nan, -ranking.levels if data.negated else ranking.levels) + 0.0, tp, fp, beta)
+
+    def columns(self, rows: Ints | slice = slice(None)) -> dict[str, Floats]:
+        """NaN marks a ratio that is undefined."""
+        tp, fp, square = self.tp[rows], self.fp[rows], self.beta**2
+        tn, fn = self.fp[-1] - fp, self.tp[-1] - tp
+        return {
+            "threshold": self.thresholds[rows],
+            "tp": tp,
+            "fp": fp,
+            "tn": tn,
+            "fn": fn,
+            "precision": ratio(tp, tp + fp, np.nan),
+            "recall": ratio(tp, self.tp[-1], np.nan),
+            "f_beta": ratio((1 + square) * tp, (1 + square) * tp + square * fn + fp, np.nan),
+            "accuracy": ratio(tp + tn, self.tp[-1] + self.fp[-1]),
+            "specificity": ratio(tn, self.fp[-1], np.nan),
+        }
+
+    def points(self, rows: Ints) -> Iterator[Point]:
+        columns = self.columns(rows)
+        for row in np.column_stack(list(columns.values())).tolist():
+            yield Point.model_validate(
+                {name: cell if cell == cell else None for name, cell in zip(columns, row, strict=True)}
+            )
+
+    def point(self, row: int) -> Point:
+        return next(self.points(np.array([row])))
+
+    def best(self, goal: str, allowed: Bools | None = None) -> int:
+        """The allowed row with the highest value in a column; of equals, the one that flags fewest."""
+        rows = np.flatnonzero(np.diff(self.tp) > 0) + 1  # a row that adds only negatives never wins
+        rows = rows if allowed is None else rows[allowed[rows]]
+        return int(rows[_first_best(self.columns(rows)[goal])]) if len(rows) else 0
+
+
+def _first_best(values: Floats) -> int:
+    values = np.nan_to_num(values, nan=-np.inf)
+    return int(np.argmax(values >= values.max() - _SLACK * abs(values.max())))
+
+
+def operating_point(table: Table, data: Evaluation, rule: PointRule) -> OperatingPoint:
+    flagged = table.tp + table.fp
+    scale = rule.volume / flagged[-1] if rule.volume else 1.0
+    row, words, met = _choose(table, data, rule, flagged * scale)
+    selected = table.point(row)
+    if rule.threshold is not None:
+        selected = selected.model_copy(update={"threshold": rule.threshold})
+    short = (
+        rule.capacity is not None
+        and row + 1 < len(flagged)
+        and flagged[row] * scale < rule.capacity * (1 - _SLACK)
+    )
+    notes = []
+    if data.detail == "cells" and rule.threshold is None:
+        notes.append(
+            "The file was summarised, so the negatives between two positives count as tied. "
+            "--engine memory considers every score."
+        )
+    if data.negated:
+        notes.append("Lower scores are positive: rows at or below the threshold are flagged.")
+    return OperatingPoint(
+        rule=words,
+        met=met,
+        beta=rule.beta,
+        selected=selected,
+        next_larger=table.point(row + 1) if short else None,
+        scale=scale,
+        capacity=rule.capacity,
+        volume=rule.volume,
+        cost=None
+        if rule.cost_fp is None
+        else (rule.cost_fp * selected.fp + (rule.cost_fn or 0) * selected.fn) * scale,
+        weighted=data.weights is not None,
+        notes=tuple(notes),
+    )
+
+
+def _choose(table: Table, data: Evaluation, rule: PointRule, flagged: Floats) -> tuple[int, str, bool]:
+    """The row, the rule in words, and whether the row satisfies it."""
+    positives = table.tp[-1]
+    if rule.threshold is not None:
+        cuts = table.thresholds[1:]
+        reached = cuts <= rule.threshold if data.negated else cuts >= rule.threshold
+        return int(reached.sum()), f"the fixed threshold {rule.threshold:g}", True
+    if rule.capacity is not None:
+        words = f"a capacity of {rule.capacity:,.10g}" + (
+            f" out of {rule.volume:,.10g} cases" if rule.volume else ""
+        )
+        return int((flagged <= rule.capacity * (1 + _SLACK)).sum()) - 1, words, True
+    if rule.cost_fp is not None and rule.cost_fn is not None:
+        words = f"least cost, at {rule.cost_fp:g} per false alarm and {rule.cost_fn:g} per miss"
+        return _first_best(-(rule.cost_fp * table.fp + rule.cost_fn * (positives - table.tp))), words, True
+    if rule.min_recall is not None:
+        row = table.best("precision", table.tp >= rule.min_recall * positives * (1 - _SLACK))
+        return row, f"the best precision with recall of at least {rule.min_recall:g}", row > 0
+    precision = ratio(table.tp, table.tp + table.fp)
+    if rule.min_precision is not None:
+        row = table.best("recall", precision >= rule.min_precision - _SLACK)
+        return (
+            row or table.best("precision"),
+            f"the best recall with precision of at least {rule.min_precision:g}",
+            row > 0,
+        )
+    if rule.precision_weight is not None:
+        share = rule.precision_weight
+        words = f"the best mix of {share:.0%} precision and {1 - share:.0%} recall"
+        return (
+            _first_best(share * precision + (1 - share) * ratio(table.tp, positives)),
+            words,
+            bool(positives),
+        )
+    return table.best("f_beta"), f"the best F{rule.beta:g}", bool(positives)

@@ -1,0 +1,178 @@
+"""How far the headline value can be trusted."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from whichauc.compute import parts
+from whichauc.compute.arrays import Floats
+from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.tally import Ranking, Side
+from whichauc.errors import NotTried
+from whichauc.model.base import Progress
+from whichauc.model.config import Resampling
+from whichauc.model.definition import Definition
+from whichauc.model.review import Folds, Interval, PartValue, Uncertainty
+from whichauc.review.bootstrap import resample
+
+# The result rests on its top positive if removing that row moves it by this share.
+_FRAGILE = 0.1
+
+
+def uncertainty(
+    definition: Definition, data: Evaluation, settings: Resampling, progress: Progress
+) -> Uncertainty:
+    value, span = evaluate(definition, data), None
+    reason = why_no_interval(definition, data)
+    if not reason:
+        drawn = resample([(definition, data)], settings, progress)
+        low, high = percentiles(drawn.values[0])
+        unit = "rows" if data.groups is None else "groups"
+        span = Interval.model_validate(
+            {"low": low, "high": high, "unit": unit, "approximate": drawn.approximate}
+            | settings.model_dump(include={"resamples", "seed"})
+        )
+    half = (span.high - span.low) / 2 if span else 0.0
+    without_top = None if value.placeholder else _without_top_positive(definition, data)
+    step, trapezoid = (evaluate(sibling(definition, area), data).number for area in ("step", "trapezoid"))
+    gap = None if step is None or trapezoid is None else trapezoid - step
+    return Uncertainty(
+        interval=span,
+        reason=reason,
+        decimals=min(max(2, -math.floor(math.log10(half))), 6) if half else 2,
+        baseline=baseline(definition, data),
+        without_top_positive=without_top,
+        rests_on_top_positive=not value.placeholder
+        and (
+            data.positives == 1
+            or (without_top is not None and abs(without_top - value.value) > _FRAGILE * value.value)
+        ),
+        definition_gap=gap,
+        definition_gap_ratio=abs(gap) / half if gap is not None and half else None,
+        folds=None if data.folds is None else _folds(definition, data),
+        production_prevalence=settings.prevalence,
+        value_at_production_prevalence=_at_prevalence(definition, data, settings.prevalence),
+    )
+
+
+def why_no_interval(definition: Definition, data: Evaluation) -> str | None:
+    if evaluate(definition, data).placeholder:
+        return "the value is undefined"
+    if data.groups is not None and independent_positives(data) < 2:
+        return "all positives are in one group, so resampling cannot vary them"
+    return "a single positive cannot be resampled" if data.positives < 2 else None
+
+
+def independent_positives(data: Evaluation) -> int:
+    """The positives, or the groups that hold any."""
+    if data.groups is None:
+        return data.positives
+    return len(np.unique(data.groups[data.labels.reshape(len(data.labels), -1).any(axis=1)]))
+
+
+def percentiles(values: Floats) -> tuple[float, float]:
+    low, high = np.nanpercentile(values, [2.5, 97.5]).tolist()
+    return low, high
+
+
+def sibling(definition: Definition, area: str) -> Definition:
+    """The plain form of another area rule, with the same weighting and averaging."""
+    return Definition(area="step").but(
+        area=area, weights=definition.weights, folds=definition.folds, average=definition.average
+    )
+
+
+def baseline(definition: Definition, data: Evaluation) -> float:
+    """What a model that knows nothing scores."""
+    if definition.area == "roc":
+        return 0.5
+    support = data.support(definition.weights)
+    shares = support / (data.total(definition.weights) or 1.0)
+    if not support.any() or definition.average in ("binary", "micro", "samples"):
+        return float(shares.mean())
+    counted = support if definition.average == "support" else (support > 0) | (definition.empty != "skip")
+    return float(np.average(shares, weights=counted))
+
+
+def part_values(definition: Definition, each: list[parts.Part]) -> tuple[PartValue, ...]:
+    return tuple(
+        PartValue(
+            name=part.name,
+            rows=part.data.rows,
+            positives=part.data.positives,
+            value=evaluate(definition, part.data).measured,
+        )
+        for part in each
+    )
+
+
+def _without_top_positive(definition: Definition, data: Evaluation) -> float | None:
+    mass = data.mass(definition.weights)
+    counted = (
+        data.labels if mass is None else data.labels & (mass > 0).reshape(-1, *[1] * (data.labels.ndim - 1))
+    )
+    places = np.flatnonzero(counted)
+    row = int(np.unravel_index(places[data.scores.ravel()[places].argmax()], data.labels.shape)[0])
+    if data.counts is not None and data.counts[row] > 1:
+        counts, weights = data.counts.copy(), None if data.weights is None else data.weights.copy()
+        counts[row] -= 1
+        if weights is not None:
+            weights[row] *= counts[row] / data.counts[row]
+        rest = replace(data, counts=counts, weights=weights)
+    elif len(data.labels) > 1:
+        rest = data.without(row)
+    else:
+        return None
+    if data.shape == "binary":  # the negatives are already sorted
+        for weighted in {False, definition.weights}:
+            positive = Side.of(rest.scores, rest.mass(weighted), rest.labels)
+            rest.memo["ranking", weighted] = Ranking(positive, data.ranking(weighted).negative)
+    return _number(definition, rest)
+
+
+def _number(definition: Definition, data: Evaluation) -> float | None:
+    try:
+        return evaluate(definition, data).measured
+    except NotTried:
+        return None
+
+
+def _folds(definition: Definition, data: Evaluation) -> Folds:
+    pooled, averaged = definition.but(folds="pooled"), definition.but(folds="mean")
+    each = part_values(pooled, parts.folds(data))
+    repeats: tuple[PartValue, ...] = ()
+    if data.repeats is not None:
+        rows = (np.flatnonzero(data.repeats == code) for code in np.unique(data.repeats))
+        repeats = part_values(
+            averaged, [parts.Part(str(index + 1), data.take(own)) for index, own in enumerate(rows)]
+        )
+    return Folds(
+        pooled=_number(pooled, data),
+        mean=_number(averaged, data),
+        spread=_spread(each),
+        folds=each,
+        repeats=repeats,
+        repeat_spread=_spread(repeats),
+    )
+
+
+def _spread(each: tuple[PartValue, ...]) -> float | None:
+    values = [part.value for part in each if part.value is not None]
+    return float(np.std(values, ddof=1)) if len(values) > 1 else None
+
+
+def _at_prevalence(definition: Definition, data: Evaluation, target: float | None) -> float | None:
+    """Reweights the negatives, which assumes that they were sampled at random."""
+    share, mass = data.prevalence(definition.weights), data.mass(definition.weights)
+    if target is None or not 0 < share < 1:
+        return None
+    factors = np.where(data.labels, 1.0, share / (1 - share) * (1 - target) / target)
+    # A calculation that counts rows cannot be reweighted, so its nearest relative that can stands in.
+    relative = {"precrec": "integral", "rocr": "trapezoid", "trec-11-point": "11-point"}.get(
+        definition.area, definition.area
+    )
+    points = "scores" if definition.points == "rows" else definition.points
+    reweighted = replace(data, weights=factors if mass is None else factors * mass)
+    return _number(definition.but(area=relative, points=points, weights=True), reweighted)

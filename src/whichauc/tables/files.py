@@ -1,0 +1,168 @@
+"""Paths to bytes, and bytes to UTF-8."""
+
+import gzip
+import hashlib
+import io
+import os
+import re
+import sys
+import threading
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import IO, Any
+
+from whichauc.errors import InputError
+from whichauc.tables.limits import check_limit
+from whichauc.tables.text import quoted
+
+GZIP = b"\x1f\x8b"
+
+
+@contextmanager
+def reading(file: str, *faults: type[Exception]) -> Iterator[None]:
+    """Turns what a damaged or unreadable file raises into a message."""
+    faults += (OSError, EOFError, zlib.error, zipfile.BadZipFile, RecursionError)
+    try:
+        yield
+    except InputError:
+        raise
+    except faults as error:
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0] or "it is damaged"
+        raise InputError(f"Cannot read {file}: {reason[:200].rstrip('.')}.") from None
+
+
+class Source:
+    """A file, a folder of Parquet parts, or standard input."""
+
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        text = os.fspath(location)
+        if re.match(r"[A-Za-z][\w+.-]+:/", text) and not Path(text).exists():
+            raise InputError(f"{quoted(text)} is a URL. Download it first: only local files are read.")
+        self.path = None if text == "-" else Path(os.path.expanduser(text))  # noqa: PTH111 (never raises)
+        self.name = Path(os.path.normpath(self.path.absolute())).name if self.path else "standard input"
+        with reading(self.name, ValueError):
+            if self.path and not (text and self.path.exists()):
+                raise InputError(f"There is no file {text!r}.")
+            self.parts = _parts(self.path) if self.path else ()
+        # A pipe can be read only once.
+        self.is_pipe = not self.parts or not self.parts[0].is_file()
+
+    def open(self) -> IO[bytes]:
+        if self.is_pipe:
+            return io.BytesIO(_drain(self.path or sys.stdin))
+        return self.parts[0].open("rb")
+
+    def start(self) -> bytes:
+        with reading(self.name), self.open() as stream:
+            return stream.read(8)
+
+    def unzipped(self) -> IO[bytes]:
+        if not self.start().startswith(GZIP):
+            return self.open()
+        stream: Any = gzip.open(self.open() if self.is_pipe else self.parts[0])  # noqa: SIM115
+        return stream  # type: ignore[no-any-return]
+
+    def read(self, limit: str | None = None) -> bytes:
+        limit = limit or ("bytes when decompressed" if self.start().startswith(GZIP) else None)
+        with reading(self.name), self.unzipped() as stream:
+            if limit is None:
+                return stream.read()
+            data = io.BytesIO()
+            while block := stream.read(1 << 24):
+                data.write(block)
+                check_limit(limit, data.tell(), self.name)
+            return data.getvalue()
+
+    def start_hashing(self) -> Callable[[], str | None]:
+        """The SHA-256 of the bytes as stored, worked out while they are parsed."""
+        self.start()  # a pipe is drained here, not by both threads
+        streams: list[Any] = [self.open] if self.is_pipe else [partial(p.open, "rb") for p in self.parts]
+        result: list[str] = []
+
+        def work() -> None:
+            digest = hashlib.sha256()
+            with suppress(OSError):  # the parser meets the same fault, and reports it
+                for opener in streams:
+                    with opener() as stream:
+                        while block := stream.read(1 << 22):
+                            digest.update(block)
+                result.append(digest.hexdigest())
+
+        def wait() -> str | None:
+            thread.join()
+            return result[0] if result else None
+
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        return wait
+
+
+@cache
+def _drain(pipe: Any) -> bytes:
+    if isinstance(pipe, Path):
+        return pipe.read_bytes()
+    if pipe is None or pipe.isatty():
+        raise InputError("Nothing is piped to standard input. Name a file in place of '-'.")
+    return bytes(pipe.buffer.read())
+
+
+def _parts(path: Path) -> tuple[Path, ...]:
+    if not path.is_dir():
+        return (path,)
+    if (path / "_delta_log").exists() or any(path.glob("metadata/*.metadata.json")):
+        raise InputError(
+            f"{path.name} is a Delta or Iceberg table, which keeps old rows. Export it to Parquet."
+        )
+    parts = []
+    for part in path.rglob("*"):
+        if part.is_file() and not any(name[0] in "._" for name in part.relative_to(path).parts):
+            with part.open("rb") as stream:
+                if stream.read(4) != b"PAR1":
+                    raise InputError(f"{path} is a folder, and {quoted(part.name)} in it is not Parquet.")
+            parts.append(part)
+    if not parts:
+        raise InputError(f"{path} is a folder without Parquet files. Name a file.")
+    # part-2 before part-10, so that rows keep their order
+    return tuple(sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), str(part))))
+
+
+def check_archive(data: bytes, file: str) -> list[str]:
+    """The members of a zip archive, once its size is known to be within the limit."""
+    with reading(file), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_limit("bytes when decompressed", sum(item.file_size for item in archive.infolist()), file)
+        return archive.namelist()
+
+
+def to_utf8(data: bytes, file: str, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+    """The text without a byte-order mark, and a note if its encoding was inferred."""
+    notes: tuple[str, ...] = ()
+    if encoding:
+        try:
+            data = data.decode(encoding).encode()
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"Cannot read {file} with --encoding {encoding}: {error}.") from None
+    elif not _is_utf8(data):
+        from charset_normalizer import from_bytes
+
+        # A few accents among numbers cannot tell code pages apart, so only the commonest is a candidate.
+        candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+        best = from_bytes(
+            data, cp_isolation=candidates if 0 in data[:200] else ["cp1252"], threshold=1
+        ).best()
+        if best is None:
+            raise InputError(f"Cannot tell how {file} is encoded. Save it as UTF-8, or pass --encoding.")
+        data = str(best).encode()
+        if best.encoding == "cp1252":
+            notes = (f"{file} was read as Windows-1252; pass --encoding if names look wrong.",)
+    return data.removeprefix(b"\xef\xbb\xbf"), notes
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return 0 not in data[:2] and (data.isascii() or bool(data.decode()))
+    except UnicodeDecodeError:
+        return False

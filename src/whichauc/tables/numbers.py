@@ -1,0 +1,96 @@
+"""Cells as exact floats, however they were written."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whichauc.compute.arrays import Bools, Floats
+from whichauc.tables.arrow import Cells, from_texts, is_text, to_numpy
+from whichauc.tables.text import MISSING, WRAPPED
+
+_FLOAT = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+{1}$"
+
+
+class BadCell(Exception):
+    def __init__(self, row: int, problem: str) -> None:
+        self.row, self.problem = row, problem
+
+
+def parse_numbers(cells: Cells) -> Floats:
+    """NaN where a cell is missing."""
+    kind = cells.type
+    if pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        return to_numpy(cells.cast(pa.float64()), np.nan)
+    if pa.types.is_integer(kind):
+        numbers = to_numpy(cells.cast(pa.float64(), safe=False), np.nan)
+    else:
+        # Decimals go through text too: Arrow's direct cast is not correctly rounded.
+        cells = cells if is_text(cells) else cells.cast(pa.large_string())
+        try:
+            numbers = to_numpy(cells.cast(pa.float64()), np.nan)
+        except pa.ArrowInvalid:
+            cells = _cleaned(cells)
+            numbers = to_numpy(cells.cast(pa.float64()), np.nan)
+    _refuse_rounded_integers(cells, numbers)
+    return numbers
+
+
+def _refuse_rounded_integers(cells: Cells, numbers: Floats) -> None:
+    if max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)) < 2**53:
+        return
+    seen: dict[float, str] = {}
+    large = np.flatnonzero(np.isfinite(numbers) & (np.abs(numbers) >= 2**53))
+    for row, text in zip(large, map(str, cells.take(large).to_pylist()), strict=True):
+        if text.lstrip("-").isdigit() and seen.setdefault(numbers[row], text) != text:
+            raise BadCell(int(row), "has too many digits for a float, which would tie it with another row")
+
+
+def _cleaned(cells: Cells) -> Cells:
+    cells = pc.utf8_lower(pc.utf8_trim(pc.utf8_trim_whitespace(cells), '"'))
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
+    cells = pc.if_else(pc.is_in(cells, from_texts(sorted(MISSING))), None, cells)
+    if _matches(cells, r"^[tan\[]").any():
+        for wrapper in (WRAPPED, r"^\[+\s*([^\s,\[\]]+)\s*\]+$"):
+            cells = pc.replace_substring_regex(cells, wrapper, r"\1")
+    percent = to_numpy(pc.ends_with(cells, "%"))
+    if percent.any():
+        cells = pc.utf8_rtrim(cells, "% ")
+    if (spaced := _matches(cells, _GROUPED.format(" ", r"([.,]\d*)?"))).any():
+        cells = pc.if_else(spaced, pc.replace_substring(cells, " ", ""), cells)
+    cells = _with_decimal_points(cells)
+    _refuse(to_numpy(cells.is_valid()) & ~_matches(cells, _FLOAT), "is not a number")
+    if percent.any():
+        bare = to_numpy(cells.cast(pa.float64()), 0.0)
+        _refuse(~percent & (np.abs(bare) > 1), "has no % sign, although other rows do")
+        _refuse(percent & _matches(cells, "[ei]"), "is not a plain percentage")
+        # Moving the point in the text is exact, where dividing by 100 is not.
+        cells = pc.if_else(percent, pc.replace_substring_regex(cells, r"^(.+)$", r"\1e-2"), cells)
+    return cells
+
+
+def _with_decimal_points(cells: Cells) -> Cells:
+    commas = to_numpy(pc.match_substring(cells, ","))
+    if not commas.any():
+        return cells
+    points = to_numpy(pc.match_substring(cells, "."))
+    if not (commas & ~_matches(cells, _GROUPED.format(",", r"(\.\d*)?"))).any():
+        if not points.any():
+            _refuse(commas, "may have a decimal comma or a thousands separator; save it without separators")
+        return pc.replace_substring(cells, ",", "")
+    if points.any():
+        _refuse(commas & ~_matches(cells, r"^[-+]?[\d.]*,\d+(e[-+]?\d+)?$"), "is not a number")
+        grouped = _matches(cells, _GROUPED.format(".", r"(,\d*)?"))
+        _refuse(points & ~grouped, "has a decimal point, although other rows have a decimal comma")
+        cells = pc.replace_substring(cells, ".", "")
+    return pc.replace_substring(cells, ",", ".")
+
+
+def _matches(cells: Cells, pattern: str) -> Bools:
+    return to_numpy(pc.match_substring_regex(cells, pattern))
+
+
+def _refuse(bad: Bools, problem: str) -> None:
+    if bad.any():
+        raise BadCell(int(bad.argmax()), problem)
