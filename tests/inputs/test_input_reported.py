@@ -8,11 +8,13 @@ from input_samples import save
 
 from whichauc.commands.config_file import config_text, read_config
 from whichauc.errors import InputError
-from whichauc.reported.reading import parse_arguments, read_reported
+from whichauc.model.rows import as_pairs
+from whichauc.reported.reading import read_reported
+from whichauc.reported.typed import parse_arguments
 
 
 def summary(claims):
-    return {c.name: [(n.value, n.where) if n.where else n.value for n in c.numbers] for c in claims}
+    return {c.name: [(n.value, as_pairs(n.where)) if n.where else n.value for n in c.numbers] for c in claims}
 
 
 def reported(path, metric=None):
@@ -140,6 +142,8 @@ def test_arguments():
 
 CONFIG = r"""# Prüfung für März
 reported = "shown.csv"
+step = 44
+tolerance = 0.01
 [data]
 predictions = "runs\new.csv"
 positive = true
@@ -156,6 +160,15 @@ where = { "sales region" = "Zürich" }
 [[sources]]
 name = "daily"
 numbers = [{ value = 0.50, where = { fold = 2 } }, { value = "79%" }]
+[[sources]]
+name = "dashboard"
+value = 0.254
+rows = "12,480"
+roc_auc = 0.90
+step = "best"
+[sources.rule]
+where = ["amount>=50", "surface not in a,b", { column = "a=b", op = "in", values = ["x,y", 1.10] }]
+period = { start = 2024-03-02, before = 2024-03-09T06:00:00 }
 """
 
 
@@ -163,11 +176,14 @@ numbers = [{ value = 0.50, where = { fold = 2 } }, { value = "79%" }]
 def test_config_as_editors_save_it(tmp_path, encoding):
     config = read_config(save(tmp_path, CONFIG.replace("\n", "\r\n").encode(encoding), "audit.toml"))
     assert config.data.predictions == str(tmp_path / "runs" / "new.csv")
-    assert (config.data.positive, config.data.where) == ("true", {"fold": "1", "day": "2024-03-02"})
+    assert (config.data.positive, as_pairs(config.data.where)) == ("true", {"fold": "1", "day": "2024-03-02"})
     assert summary(config.sources) == {
         "notebook": [("0.80", {"sales region": "Zürich"})],
         "daily": [("0.50", {"fold": "2"}), "79%"],
+        "dashboard": ["0.254"],
     }
+    assert config.sources[2].numbers[0].beside == {"rows": "12480", "roc_auc": "0.90"}
+    assert config.sources[2].rule.where[2].values == ("x,y", "1.10")
 
 
 def test_config_round_trips(tmp_path):
@@ -175,6 +191,7 @@ def test_config_round_trips(tmp_path):
     text = config_text(config, tmp_path)
     assert read_config(save(tmp_path, text, "again.toml")) == config
     assert text.startswith("format = 1\n") and 'value = "0.80"' in text and "seed" not in text
+    assert '[sources.rule]\nwhere = ["amount>=50", ' in text and 'where = { fold = "2" }' in text
     assert 'predictions = "../runs/new.csv"' in config_text(config, tmp_path / "sub")
 
 

@@ -4,8 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic import ValidationError
-
 from whichauc.api.results import Audit, Compare, Thresholds, Values, displayable
 from whichauc.commands import audit as auditing
 from whichauc.commands import compare as comparing
@@ -13,9 +11,8 @@ from whichauc.commands import thresholds as cutting
 from whichauc.commands import values as valuing
 from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
-from whichauc.errors import InputError
-from whichauc.model.base import first_problem
 from whichauc.model.claim import Claim
+from whichauc.reported.typed import from_pairs
 
 
 def audit(
@@ -27,9 +24,7 @@ def audit(
     `reported` is a file, or maps each source to its number as displayed; give text, since the float
     0.80 has lost a digit. The options are the command's, with underscores.
     """
-    claims = (
-        [_claim(name, shown) for name, shown in reported.items()] if isinstance(reported, Mapping) else []
-    )
+    claims = from_pairs(reported.items(), "reported") if isinstance(reported, Mapping) else []
     path = None if isinstance(reported, Mapping) else reported
     return displayable(Audit, auditing.audit(_run(predictions, claims, {"reported": path, **options})))
 
@@ -54,20 +49,3 @@ def _run(predictions: Any, claims: Sequence[Claim], options: dict[str, Any]) -> 
     run = prepare(predictions, claims, options)
     run.witnessed = witnessed
     return run
-
-
-def _claim(name: str, shown: Any) -> Claim:
-    """A number, or a list of {"value": ..., "where": {column: value}}."""
-    each = shown if isinstance(shown, list | tuple) else [shown]
-    numbers = [number if isinstance(number, Mapping) else {"value": number} for number in each]
-    as_text = [
-        {
-            **number,
-            "value": str(number.get("value", "")),
-        }
-        for number in numbers
-    ]
-    try:
-        return Claim.model_validate({"name": name, "numbers": as_text})
-    except ValidationError as error:
-        raise InputError(f"Source '{name}': {first_problem(error)}.") from None

@@ -3,6 +3,8 @@
 import os
 import re
 import tomllib
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,7 +12,10 @@ from pydantic import BaseModel, ValidationError
 
 from whichauc.errors import InputError
 from whichauc.model.base import first_problem
+from whichauc.model.claim import Beside, Claim, Number
 from whichauc.model.config import AuditConfig
+from whichauc.model.rows import Filter
+from whichauc.reported.figures import checked_figures
 from whichauc.tables.files import Source, to_utf8
 from whichauc.tables.limits import check_limit
 from whichauc.tables.text import quoted, suggestion
@@ -30,6 +35,20 @@ _TEXT_KEYS = {
     "repeat",
     "group",
     "key",
+    "run",
+    "metric",
+    "time",
+    "model_column",
+    "by",
+    "models",
+    "no_worse_in",
+    "where",
+    "column",
+    "at",
+    "start",
+    "before",
+    "known_at",
+    *Beside.model_fields,
 }
 
 
@@ -68,7 +87,13 @@ def read_config(path: str | os.PathLike[str]) -> AuditConfig:
         problem = re.sub(r"\.numbers\.1(?=\.)", lambda m: m[0] * ("numbers" in text), first_problem(error))
         raise InputError(f"{file}: {problem.rstrip('.')}.{_hint(error)}") from None
     check_limit("sources", len(config.sources), file)
-    return config
+    return config.model_copy(update={"sources": tuple(_checked(claim, file) for claim in config.sources)})
+
+
+def _checked(claim: Claim, file: str) -> Claim:
+    place = f"{file}, source {quoted(claim.name)}"
+    numbers = [each.model_copy(update=checked_figures(each.beside, place)) for each in claim.numbers]
+    return claim.model_copy(update={"numbers": tuple(numbers)})
 
 
 def _with_slashes(line: re.Match[str]) -> str:
@@ -81,14 +106,21 @@ def _with_slashes(line: re.Match[str]) -> str:
 def _as_text(value: Any, is_text: bool = False) -> Any:
     """Unquoted numbers, dates and booleans become text where text is meant."""
     if isinstance(value, dict):
-        return {key: _as_text(item, is_text or key in _TEXT_KEYS | {"where"}) for key, item in value.items()}
+        return {key: _as_text(item, is_text or _holds_text(key, item)) for key, item in value.items()}
     if isinstance(value, list):
         return [_as_text(item, is_text) for item in value]
     if isinstance(value, _Float):
         return value.text if is_text else float(value)
     if is_text and isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, date):
+        return value.isoformat()
     return str(value) if is_text else value
+
+
+def _holds_text(key: str, item: Any) -> bool:
+    """A table is a section, even one of your definitions that is called `precision`."""
+    return key == "where" or (key in _TEXT_KEYS and not isinstance(item, dict))
 
 
 def _paths(fields: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
@@ -107,7 +139,7 @@ def _hint(error: ValidationError) -> str:
     key, model = str(unknown[-1]), AuditConfig
     for part in unknown[:-1]:
         model = _model_in(model.model_fields[part].annotation) if part in model.model_fields else model
-    keys = [*model.model_fields, *(("value", "where") if "numbers" in model.model_fields else ())]
+    keys = [*model.model_fields, *(Number.model_fields if "numbers" in model.model_fields else ())]
     if key in AuditConfig.model_fields:
         return " It belongs at the top of the file, above the first [section]."
     for section, about in AuditConfig.model_fields.items():
@@ -125,21 +157,54 @@ def _model_in(annotation: Any) -> Any:
 def config_text(config: AuditConfig, folder: Path) -> str:
     import tomli_w
 
-    fields = {"format": config.format, **config.model_dump(mode="json", exclude_defaults=True)}
+    fields = {"format": config.format, **_as_typed(config.model_dump(mode="json", exclude_defaults=True))}
     for table, key in _paths(fields):
         if table[key] != "-":
             table[key] = _relative(table[key], folder)
     sources = fields.pop("sources", [])
     sections = [tomli_w.dumps(fields)]
     for source in sources:
-        numbers = source.pop("numbers")
+        numbers = [{"value": each["value"], **each} for each in source.pop("numbers")]
+        rule = source.pop("rule", None)
         lines = [
             _line(key, value) for key, value in (source | (numbers[0] if len(numbers) == 1 else {})).items()
         ]
         if len(numbers) > 1:
             lines += ["numbers = [", *(f"    {_inline(number)}," for number in numbers), "]"]
+        if rule is not None:
+            lines += ["", "[sources.rule]", *(_line(key, value) for key, value in rule.items())]
         sections.append("\n".join(["[[sources]]", *lines, ""]))
     return "\n".join(sections)
+
+
+def _as_typed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {
+            key: _where(item) if key == "where" and isinstance(item, list) else _as_typed(item)
+            for key, item in value.items()
+        }
+    return [_as_typed(item) for item in value] if isinstance(value, list) else value
+
+
+def _where(dumped: list[dict[str, Any]]) -> Any:
+    """Plain equalities as a table, and other filters as after --where."""
+    filters = [Filter.model_validate(each) for each in dumped]
+    table = {each.column: each.values[0] for each in filters if each.op == "="}
+    if len(table) == len(filters):
+        return table
+    return [_typed(each) or fields for each, fields in zip(filters, dumped, strict=True)]
+
+
+def _typed(condition: Filter) -> str | None:
+    """None if the text would read back as another filter, as with a comma inside a listed value."""
+    column, op, values = condition.column, condition.op, ",".join(condition.values)
+    if op in ("missing", "present"):
+        text = f"{column} is {op}"
+    else:
+        text = f"{column} {op} {values}" if op.endswith("in") else f"{column}{op}{values}"
+    with suppress(InputError, ValidationError):
+        return text if Filter.parse(text) == condition else None
+    return None
 
 
 def _relative(path: str, folder: Path) -> str:
@@ -155,6 +220,9 @@ def _line(key: str, value: Any) -> str:
 
     if isinstance(value, dict):
         return f"{key} = {_inline(value)}"
+    if isinstance(value, list):
+        items = (_line("_", item).removeprefix("_ = ") for item in value)
+        return f"{key} = [{', '.join(items)}]"
     return tomli_w.dumps({key: value}).rstrip("\n")
 
 

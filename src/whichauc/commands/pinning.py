@@ -3,7 +3,9 @@
 from whichauc.catalog.lookup import resolve
 from whichauc.commands.run import Run
 from whichauc.errors import InputError
+from whichauc.model.claim import Claim, source_key
 from whichauc.model.config import AuditConfig
+from whichauc.model.findings import Source
 from whichauc.model.results import AuditResult
 
 
@@ -12,11 +14,20 @@ def pinned(run: Run, result: AuditResult) -> AuditConfig:
     config = run.config
     if config.data.predictions == "-":
         raise InputError("--save-config needs the predictions in a file, not on standard input.")
-    sources = []
-    for claim, found in zip(config.sources, result.sources, strict=True):
-        matched = found.verdict == "matched" and not found.matches[0].placeholder
-        sources.append(claim.model_copy(update={"expect": found.matches[0].definition}) if matched else claim)
+    found = {source_key(source.name): source for source in result.sources}
+    sources = [_pinned(claim, found.get(source_key(claim.name))) for claim in config.sources]
     expect = config.expect
     if expect and expect not in config.definitions:
         expect = resolve(expect, run.data, config.definitions).signature
     return config.model_copy(update={"expect": expect, "sources": tuple(sources)})
+
+
+def _pinned(claim: Claim, found: Source | None) -> Claim:
+    if found is None or found.verdict not in ("matched", "other_rows") or found.matches[0].placeholder:
+        return claim
+    match = found.matches[0]
+    if match.slip:
+        return claim
+    return claim.model_copy(
+        update={"expect": match.definition, "rule": match.rows.rule if match.rows else claim.rule}
+    )

@@ -16,6 +16,7 @@ from whichauc.model.base import Frozen, first_problem
 from whichauc.model.claim import Claim
 from whichauc.model.config import POINT_RULES, AuditConfig, DataOptions, PointRule, Resampling
 from whichauc.predictions.dataset import column_names
+from whichauc.reported.figures import merged
 from whichauc.reported.reading import read_reported
 
 _SECTIONS: dict[str, type[Frozen]] = {
@@ -48,11 +49,11 @@ def prepare(source: Any, claims: Sequence[Claim], options: Mapping[str, Any]) ->
         exported, notes = read_reported(
             config.reported, metric=config.metric, columns=lambda: column_names(source, config.data)
         )
-    sources = _by_name(config.sources)
-    for name, claim in _by_name([*exported, *claims]).items():
-        if name in sources and sources[name].numbers != claim.numbers:
-            notes.append(f"The numbers given for '{name}' replace those stored in the audit's file.")
-        sources[name] = claim.model_copy(update={"expect": claim.expect or sources.get(name, claim).expect})
+    sources = merged(config.sources)
+    for key, claim in merged([*exported, *claims]).items():
+        if key in sources and sources[key].numbers != claim.numbers:
+            notes.append(f"The numbers given for '{claim.name}' replace those stored in the audit's file.")
+        sources[key] = _renewed(sources[key], claim) if key in sources else claim
     if options.get("expect") and any(claim.expect for claim in sources.values()):
         notes.append("--expect replaces the definitions that the sources declare.")
         sources = {name: claim.model_copy(update={"expect": None}) for name, claim in sources.items()}
@@ -84,17 +85,7 @@ def _overridden(config: AuditConfig, options: Mapping[str, Any]) -> AuditConfig:
         ) from None
 
 
-def _by_name(claims: Sequence[Claim]) -> dict[str, Claim]:
-    """Claims with the same name are one source."""
-    merged: dict[str, Claim] = {}
-    for claim in claims:
-        known = merged.setdefault(claim.name, claim)
-        if known is not claim:
-            if known.expect and claim.expect and known.expect != claim.expect:
-                raise InputError(
-                    f"The source '{claim.name}' declares both '{known.expect}' and '{claim.expect}'."
-                )
-            merged[claim.name] = Claim(
-                name=claim.name, numbers=known.numbers + claim.numbers, expect=known.expect or claim.expect
-            )
-    return merged
+def _renewed(stored: Claim, given: Claim) -> Claim:
+    """New numbers for a stored source, which keeps its name and what it declares."""
+    kept = {key: getattr(stored, key) for key in ("expect", "rule", "step") if getattr(given, key) is None}
+    return given.model_copy(update={"name": stored.name, "tool": stored.tool or given.tool, **kept})

@@ -12,12 +12,15 @@ from whichauc.model.claim import Claim, Displayed, Number
 from whichauc.predictions import dates
 from whichauc.predictions.layout import MODEL_KEYS
 from whichauc.reported.metrics import choose_metrics, is_area
+from whichauc.reported.typed import parse_arguments
 from whichauc.tables.field import Field
 from whichauc.tables.files import Source
 from whichauc.tables.limits import check_limit
 from whichauc.tables.reading import read_table
 from whichauc.tables.table import Table
 from whichauc.tables.text import MISSING, counted, is_number, listing, plain, quoted, tidy, words
+
+__all__ = ["parse_arguments", "read_reported"]
 
 _RUN_NAMES = ("source", "runname", "name", "run", "modelid", "model", "series", "tool", "dashboard", "runid")
 _STEPS = ("step", "epoch", "iteration", "globalstep")
@@ -41,16 +44,6 @@ class _Entry:
     source: str
     number: Number
     expect: str | None = None
-
-
-def parse_arguments(args: Sequence[str]) -> list[Claim]:
-    entries = []
-    for argument in args:
-        name, _, value = argument.rpartition("=")
-        if not name.strip():
-            raise InputError(f"Write {quoted(argument)} as SOURCE=NUMBER, such as notebook=0.80.")
-        entries.append(_Entry(name.strip(), _number(value, {}, quoted(name))))
-    return _claims(entries, "The command")
 
 
 def read_reported(
