@@ -54,6 +54,10 @@ class Row:
     # Rows with the same heading are listed under it.
     heading: str | None = None
 
+    @property
+    def said(self) -> str:
+        return f"{self.label}. {self.note}" if self.note else self.label
+
 
 @dataclass(frozen=True)
 class Scale:

@@ -1,0 +1,1 @@
+"""One painter for each format. A painter knows blocks, and nothing of results."""
