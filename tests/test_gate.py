@@ -1,14 +1,16 @@
 """audit.toml as a release gate, and what CI reads."""
 
 import hashlib
-import json
 
 import jsonschema
 import numpy as np
 import pytest
 from junitparser import Failure, JUnitXml, Skipped
+from pydantic import TypeAdapter
 from sklearn.metrics import average_precision_score as step
-from support import ROOT, run, simulated, trapezoid
+from support import run, simulated, trapezoid
+
+from whichauc.model.results import Result
 
 FRAME = simulated(decimals=1)
 FRAME["old"] = FRAME.score + np.random.default_rng(9).random(len(FRAME))
@@ -135,7 +137,7 @@ def test_the_same_inputs_give_the_same_bytes(gate):
 def test_results_follow_the_schema_and_open_again(command):
     first = run(command[0], "p.csv", *command[1:], "--score", "score", "--json", "out.json")
     saved = run("render", "out.json", "--json", "-").json
-    jsonschema.validate(saved, json.loads((ROOT / "docs/schemas/result.schema.json").read_text()))
+    jsonschema.validate(saved, TypeAdapter(Result).json_schema(mode="serialization"))
     assert saved["format"] == 1
     assert run("render", "out.json").out == first.out
 

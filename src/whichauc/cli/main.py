@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from whichauc.cli import diff, identify
-from whichauc.cli.options import data, operating_point, outputs, resampling, share, taking
+from whichauc.cli.options import comparison, data, operating_point, outputs, resampling, share, taking
 from whichauc.errors import InputError
 from whichauc.render.phrases import printable
 
@@ -23,14 +23,6 @@ Predictions = Annotated[
 Expect = Annotated[
     str | None,
     typer.Option("--expect", metavar="DEFINITION", help="The agreed definition: step, keras, a signature..."),
-]
-Models = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--model",
-        metavar="COLUMN",
-        help="A model's scores, or a pattern. Repeat it; the first is the champion.",
-    ),
 ]
 
 
@@ -55,7 +47,7 @@ def _whichauc(
 
 
 @app.command()
-@taking(data, resampling, operating_point, outputs)
+@taking(data, comparison, resampling, operating_point, outputs)
 def audit(
     predictions: Predictions,
     numbers: Annotated[
@@ -75,7 +67,6 @@ def audit(
         float | None,
         typer.Option(metavar="GAP", parser=share, help="A source this close to the agreed value passes."),
     ] = None,
-    models: Models = None,
     prevalence: Annotated[
         float | None,
         typer.Option(
@@ -103,7 +94,6 @@ def audit(
         "step": step,
         "tolerance": tolerance,
         "expect": expect,
-        "models": models,
         "prevalence": prevalence,
     }
     raise typer.Exit(runs.audit(predictions, numbers or [], save_config, options))
@@ -127,12 +117,12 @@ def values(
 
 
 @app.command()
-@taking(data, resampling, operating_point, outputs)
-def compare(predictions: Predictions, models: Models = None, expect: Expect = None, **options: Any) -> None:
+@taking(data, comparison, resampling, operating_point, outputs)
+def compare(predictions: Predictions, expect: Expect = None, **options: Any) -> None:
     """Rank models on the same rows, and say whether a candidate is really better."""
     from whichauc.cli import runs
 
-    runs.compare(predictions, {**options, "models": models, "expect": expect})
+    runs.compare(predictions, {**options, "expect": expect})
 
 
 @app.command()

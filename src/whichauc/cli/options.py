@@ -41,13 +41,27 @@ def data(
     time: Annotated[str | None, _option("Data", "COLUMN", "When each prediction was made.")] = None,
     timezone: Annotated[str | None, _option("Data", "ZONE", "Where the sources' days begin.")] = None,
     labels_file: Annotated[str | None, _option("Data", "FILE", "Labels in a second file.")] = None,
-    key: Annotated[str | None, _option("Data", "COLUMN", "Joins the two files; else by position.")] = None,
+    key: Annotated[str | None, _option("Data", "COLUMN", "The id of a case, to join rows by.")] = None,
     drop_missing: Annotated[
         bool | None, _option("Data", _FLAG, "Drop rows with missing values.", "--drop-missing")
     ] = None,
     sheet: Annotated[str | None, _option("Data", "NAME", "The sheet of an Excel file.")] = None,
     encoding: Annotated[str | None, _option("Data", "NAME", "A text file's encoding, if misread.")] = None,
     engine: Annotated[str | None, _option("Data", "NAME", "auto, memory, stream or spark.")] = None,
+) -> None: ...
+
+
+def comparison(
+    models: Annotated[
+        list[str] | None,
+        _option("Models", "NAME", "A score column or pattern. Repeat it; the champion is first.", "--model"),
+    ] = None,
+    model_column: Annotated[
+        str | None, _option("Models", "COLUMN", "Names each row's model; --key names its case.")
+    ] = None,
+    by: Annotated[
+        list[str] | None, _option("Models", "COLUMN", "Compare in each of this column's segments too.")
+    ] = None,
 ) -> None: ...
 
 
@@ -85,6 +99,9 @@ def outputs(
     csv: Annotated[str | None, _option(_OUTPUT, "PATH", "The main table.")] = None,
     export: Annotated[
         str | None, _option(_OUTPUT, "FOLDER", "Every chart (PNG, SVG) and table (CSV).")
+    ] = None,
+    verbose: Annotated[
+        bool | None, _option(_OUTPUT, _FLAG, "Show the evidence too, not only the answer.", "--verbose", "-v")
     ] = None,
 ) -> None: ...
 

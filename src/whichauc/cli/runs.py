@@ -1,12 +1,12 @@
 """Runs a command on predictions, and delivers its result in the formats that were asked for."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from whichauc.cli import files
+from whichauc.cli.outputs import Outputs
 from whichauc.cli.progress import Bar
 from whichauc.commands import audit as auditing
 from whichauc.commands import compare as comparing
@@ -17,7 +17,7 @@ from whichauc.commands.pinning import pinned
 from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
 from whichauc.model.results import AnyResult
-from whichauc.render import formats, spreadsheet, text
+from whichauc.render import spreadsheet
 from whichauc.render.phrases import printable
 from whichauc.reported.reading import parse_arguments
 from whichauc.review.thresholds import Table
@@ -25,46 +25,10 @@ from whichauc.review.thresholds import Table
 Kind = TypeVar("Kind", bound=AnyResult)
 
 
-@dataclass
-class _Outputs:
-    """Where each format goes."""
-
-    paths: dict[str, str]
-    folder: str | None
-    inputs: list[str | Path | None] = field(default_factory=list)
-
-    @classmethod
-    def taken_from(cls, options: dict[str, Any], source: str) -> "_Outputs":
-        paths = {form: path for form in formats.FORMATS if (path := options.pop(form, None)) is not None}
-        outputs = cls(paths, options.pop("export"), [source])
-        files.check(paths.values(), outputs.inputs)
-        return outputs
-
-    def deliver(self, result: AnyResult, ready: Mapping[str, files.Content] | None = None) -> None:
-        """`ready` holds the content of formats that the result alone cannot give."""
-        ready = ready or {}
-        contents = [
-            (path, ready.get(form) or formats.render(result, form)) for form, path in self.paths.items()
-        ]
-        if self.folder:
-            from whichauc.render import export  # loads matplotlib
-
-            contents += [
-                (str(Path(self.folder, name)), content) for name, content in export.files(result).items()
-            ]
-        files.check((path for path, _ in contents), self.inputs)
-        files.write(dict(contents))
-        if files.STDOUT not in self.paths.values():
-            files.show(text.render(result, files.terminal_width()))
-        if written := [path for path in (*self.paths.values(), self.folder) if path and path != files.STDOUT]:
-            sys.stdout.flush()
-            print(printable(f"Wrote {', '.join(written)}"), file=sys.stderr)
-
-
 def _run(
     source: str, numbers: list[str], options: dict[str, Any], work: Callable[[Run], Kind]
-) -> tuple[Run, Kind, _Outputs]:
-    outputs = _Outputs.taken_from(options, source)
+) -> tuple[Run, Kind, Outputs]:
+    outputs = Outputs.taken_from(options, source)
     run = prepare(source, parse_arguments(numbers), options)
     run.witnessed = "html" in outputs.paths
     with Bar() as run.progress:
@@ -115,4 +79,4 @@ def _every_threshold(table: Table) -> Iterator[str]:
 def render(source: str, options: dict[str, Any]) -> None:
     from whichauc.api.results import load_result
 
-    _Outputs.taken_from(options, source).deliver(cast(AnyResult, load_result(source)))
+    Outputs.taken_from(options, source).deliver(load_result(source))

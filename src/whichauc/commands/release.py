@@ -1,14 +1,23 @@
 """The release review of an audit: the models, the operating point, the rules and the exit code."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 from whichauc.commands.compare import comparison_of, model_curves
 from whichauc.commands.run import Run
+from whichauc.compute.evaluate import evaluate
 from whichauc.errors import InputError
+from whichauc.model.config import Rules
 from whichauc.model.findings import Source, ValueEntry
-from whichauc.review import gate
-from whichauc.review.thresholds import Table, operating_point
+from whichauc.model.record import Population
+from whichauc.model.review import Check, Comparison, OperatingPoint
+from whichauc.model.rows import RowRule
+from whichauc.review import fitness, gate
+from whichauc.review.cross_check import cross_checks
+from whichauc.review.thresholds import operating_point
 from whichauc.review.uncertainty import uncertainty
 
 
@@ -17,23 +26,93 @@ def release_review(run: Run, sources: Sequence[Source], headline: ValueEntry) ->
     config, data = run.config, run.data
     if config.uncertainty.prevalence and data.shape != "binary":
         raise InputError("--prevalence needs binary data. Choose one class with --score and --positive.")
-    comparison = comparison_of(run) if config.models else None
-    point = None
-    if config.operating_point:
-        subject = list(run.dataset.models.values())[-1] if comparison else data
-        point = operating_point(
-            Table.of(subject, config.operating_point.beta), subject, config.operating_point
-        )
-    checks = tuple(gate.checks(config.rules, run.dataset.population, comparison, point))
-    if (checks or any(source.declared for source in sources)) and (
-        headline.placeholder or headline.value is None
-    ):
-        checks = (gate.undefined(headline), *checks)
+    if why := _cannot_run(run):
+        raise InputError(f"The rules cannot be checked: {why}")
+    comparison = comparison_of(run) if config.models or config.by or config.data.model_column else None
+    points = [model.choice for model in comparison.models[1:] if model.choice] if comparison else []
+    if config.operating_point and not points:
+        points = [operating_point(run.table, config.operating_point)]
+    checks = list(_rule_checks(run, comparison, points))
+    if checks or config.expect or config.rules != Rules() or any(source.declared for source in sources):
+        checks[:0] = _conditions(run)
+    if run.witnessed:
+        checks[:0] = [gate.disagreement(found) for found in cross_checks(data) if not found.agrees]
     return {
         "exit_code": gate.exit_code(sources, checks),
         "uncertainty": uncertainty(run.headline.definition, data, config.uncertainty, run.progress),
-        "checks": checks,
+        "checks": tuple(checks),
         "comparison": comparison,
-        "operating_point": point,
+        "operating_point": points[-1] if points else None,
         "model_curves": model_curves(run, comparison) if comparison else (),
     }
+
+
+def _cannot_run(run: Run) -> str | None:
+    """Why a rule's answer would rest on an approximation or an accident of the file."""
+    config, data, population = run.config, run.data, run.dataset.population
+    rules, point = config.rules, config.operating_point
+    on_values = rules.model_copy(update={"sha256": None}) != Rules()
+    if rules.sha256 and not population.sha256:
+        return "these predictions have no SHA-256. Save them to a file, or remove the rule."
+    if on_values and population.pooled_models:
+        return (
+            f"the rows mix the models that '{population.pooled_models}' names. Compare them with "
+            "--model-column and --key, or keep one with --where."
+        )
+    if on_values and config.models and sum(fnmatchcase(m, config.models[0]) for m in run.dataset.models) > 1:
+        return f"'{config.models[0]}' fits several columns. Name the champion first, by itself."
+    on_point = {rules.min_precision, rules.min_recall, point and point.min_precision} != {None}
+    if point and point.threshold is None and on_point and data.detail == "cells":
+        return "choosing the threshold needs every score. Use --engine memory, or a fixed threshold."
+    if rules.min_positives and data.weights is not None and population.read_as in ("streamed", "spark"):
+        return "counting the positives that carry weight needs every row. Use --engine memory."
+    return None
+
+
+def _conditions(run: Run) -> Iterator[Check]:
+    """What every declared review needs, whatever its rules. Only failures are listed."""
+    config, definition, rules = run.config, run.headline.definition, run.config.rules
+    if run.unread:
+        yield gate.not_read(run.unread)
+    for data in run.dataset.models.values() or [run.data]:
+        if obstacle := fitness.obstacle(definition, data):
+            yield gate.unmeasurable(obstacle)
+            return
+    # A part without negatives adds a perfect score to the mean; one without positives goes unreviewed.
+    if places := fitness.parts_without("negatives", definition, run.data):
+        yield gate.unmeasurable("no_negatives", places)
+    elif rules.about_values and (places := fitness.parts_without("positives", definition, run.data)):
+        yield gate.unmeasurable("no_positives", places)
+    for claim in config.sources:
+        if claim.expect or config.expect:
+            chosen = (run.dataset.select(RowRule(where=number.where)) for number in claim.numbers)
+            found = (fitness.obstacle(definition.but(area="step"), rows) for rows in chosen)
+            if (first := next(found, None)) and all(found):
+                yield gate.unmeasurable(first, source=claim.name)
+
+
+def _rule_checks(run: Run, comparison: Comparison | None, points: list[OperatingPoint]) -> Iterator[Check]:
+    rules, repeated = run.config.rules, run.dataset.population.repeated_ids
+    if rules.sha256:
+        yield gate.unchanged(rules.sha256, fingerprint(run.dataset.population) or "")
+    if rules.min_positives is not None:
+        positives = fitness.independent_positives(replace(run.data, groups=None))
+        positives = min(positives, repeated.positives) if repeated else positives
+        yield gate.enough_positives(rules.min_positives, positives, repeated.column if repeated else None)
+    if rules.min_value is not None:
+        candidates = list(run.dataset.models.items())[1:] if comparison else [(None, run.data)]
+        for name, data in candidates:
+            value = evaluate(run.headline.definition, data)
+            measured = not fitness.obstacle(run.headline.definition, data)
+            yield gate.high_enough(rules.min_value, value.low if measured else None, name)
+    if comparison:
+        yield from gate.comparison_checks(rules, comparison)
+    for point in points:
+        yield from gate.point_checks(rules, point)
+
+
+def fingerprint(population: Population) -> str | None:
+    """The SHA-256 of all that the result depends on. For a single file, it is that file's own."""
+    if not population.sha256 or not population.labels_sha256:
+        return population.sha256
+    return hashlib.sha256(f"{population.sha256}\n{population.labels_sha256}\n".encode()).hexdigest()

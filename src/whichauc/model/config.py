@@ -89,11 +89,21 @@ class Rules(Frozen):
     not_worse_by: float | None = Field(default=None, ge=0, le=1)
     no_worse_in: tuple[str, ...] = ()
     """Columns in each of whose segments no candidate may be worse than the champion."""
+    accept_undecided: tuple[str, ...] = ()
+    """Segments, as COLUMN=VALUE, that are known to be too small to decide and do not hold the release."""
     min_value: float | None = Field(default=None, ge=0, le=1)
     min_positives: int | None = Field(default=None, ge=0)
     min_precision: float | None = Field(default=None, ge=0, le=1)
     min_recall: float | None = Field(default=None, ge=0, le=1)
     sha256: str | None = Field(default=None, pattern="^[0-9a-fA-F]{64}$")
+
+    @property
+    def compares(self) -> bool:
+        return self.candidate_better or self.not_worse_by is not None or bool(self.no_worse_in)
+
+    @property
+    def about_values(self) -> bool:
+        return self.compares or self.min_value is not None
 
 
 class AuditConfig(Frozen):
@@ -135,7 +145,7 @@ class AuditConfig(Frozen):
         rules = self.rules
         if len(set(self.models)) < len(self.models):
             raise ValueError("a model is named twice")
-        if (rules.candidate_better or rules.not_worse_by is not None) and not self.models:
+        if rules.compares and not self.models:
             raise ValueError("a rule about the candidate needs models = [champion, candidate]")
         if (rules.min_precision, rules.min_recall) != (None, None) and self.operating_point is None:
             raise ValueError("a rule about precision or recall needs an [operating_point]")

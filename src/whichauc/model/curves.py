@@ -13,6 +13,8 @@ class Curve(Frozen):
     positives: float
     negatives: float
     thinned: bool
+    cutoff: tuple[str, ...] = ()
+    """Each threshold as the shortest number that flags exactly its rows; not for single classes."""
 
 
 class Outline(Frozen):

@@ -2,8 +2,32 @@
 
 from typing import Literal
 
+from pydantic import model_validator
+
+from whichauc.model import upgrade
 from whichauc.model.base import Frozen
 from whichauc.model.findings import Calculation
+
+Signal = Literal["ranks", "guessing", "backwards"]
+# Why something could not be measured or decided.
+Obstacle = Literal["no_positives", "no_negatives", "undefined", "few_positives"]
+PointKind = Literal[
+    "f_beta", "threshold", "min_precision", "min_recall", "cost", "precision_weight", "capacity"
+]
+CheckKind = Literal[
+    "value_defined",
+    "cross_check",
+    "all_read",
+    "sha256",
+    "min_positives",
+    "min_value",
+    "candidate_better",
+    "not_worse_by",
+    "no_worse_in",
+    "operating_point",
+    "min_precision",
+    "min_recall",
+]
 
 
 class Interval(Frozen):
@@ -46,7 +70,7 @@ class Uncertainty(Frozen):
     """As many as the interval supports."""
     baseline: float
     """What guessing scores: the prevalence, weighted if the definition is; 0.5 for ROC AUC."""
-    signal: Literal["ranks", "guessing", "backwards"] | None = None
+    signal: Signal | None = None
     """Whether the scores rank better than guessing, no better, or clearly worse; null if too few to say."""
     without_top_positive: float | None = None
     rests_on_top_positive: bool = False
@@ -91,6 +115,17 @@ class OperatingPoint(Frozen):
     cost: float | None = None
     weighted: bool
     notes: tuple[str, ...] = ()
+    kind: PointKind
+    target: float | None = None
+    """The number that the rule of this kind was given; null for f_beta and cost."""
+    cost_fp: float | None = None
+    cost_fn: float | None = None
+    model: str | None = None
+    """Whose scores these are, when the settings name models."""
+    approximate: bool = False
+    """True when the rows were summarised, so that a better threshold may have been missed."""
+
+    _upgrade = model_validator(mode="before")(upgrade.operating_point)
 
 
 class ModelRow(Frozen):
@@ -108,6 +143,12 @@ class ModelRow(Frozen):
     """At the best F-score; null with several classes."""
     operating_point: Point | None = None
     """Under the audit's rule, if it has one."""
+    choice: OperatingPoint | None = None
+    """The same point, with its rule and whether this model meets it."""
+    decimals: int = 3
+    """As many as its interval supports."""
+    signal: Signal | None = None
+    value_at_production_prevalence: float | None = None
 
 
 class Difference(Frozen):
@@ -125,6 +166,43 @@ class Difference(Frozen):
     positives_needed: int | None = None
 
 
+class SegmentDifference(Frozen):
+    """A candidate minus the champion. The intervals hold for all segments and candidates at once."""
+
+    name: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    verdict: Literal["better", "worse", "cannot_tell", "undecided"]
+
+
+class Segment(Frozen):
+    """The rows that share a value in one column."""
+
+    column: str
+    name: str | None
+    """Null for the rows whose cell is empty."""
+    rows: int
+    positives: int
+    """Those that count: with weight, and once for each group."""
+    values: dict[str, float | None]
+    """By model."""
+    differences: tuple[SegmentDifference, ...]
+    obstacle: Obstacle | None = None
+    """Why it is undecided."""
+
+
+class Reversal(Frozen):
+    """A candidate that is ahead in each of a column's segments and behind on the whole, or the opposite."""
+
+    column: str
+    name: str
+    whole: float
+    """Its difference from the champion on all rows."""
+    within: float
+    """The mean of its differences in the segments, by their positives."""
+
+
 class Comparison(Frozen):
     calculation: Calculation
     champion: str
@@ -140,9 +218,43 @@ class Comparison(Frozen):
     approximate: bool
     reason: str | None = None
     """Why no difference can be told."""
+    segments: tuple[Segment, ...] = ()
+    """Worst first, and the undecided ones last."""
+    segment_positives: int | None = None
+    """The positives that a segment needs to be decided."""
+    reversals: tuple[Reversal, ...] = ()
+
+    @property
+    def candidate(self) -> ModelRow:
+        """The one that a review is about: of several, the one with the highest value."""
+        return min(self.models[1:], key=lambda model: (model.rank, model.name))
 
 
 class Check(Frozen):
     name: str
     passed: bool
     detail: str
+    kind: CheckKind
+    """A key of [rules], or a condition of every review."""
+    model: str | None = None
+    source: str | None = None
+    column: str | None = None
+    """The column of the segments, or of the ids that were counted once."""
+    segment: str | None = None
+    value: float | None = None
+    """What was found. Between models: the candidate minus the champion; on all rows, at its lowest."""
+    limit: float | None = None
+    """What the rule asks for; of a cross-check, scikit-learn's value."""
+    missed_by: float | None = None
+    obstacle: Obstacle | None = None
+    """Why the rule could not be evaluated, in which case it has not passed."""
+    undecided: bool = False
+    """True for a segment that neither passed nor failed, which gives exit code 3."""
+    items: tuple[str, ...] = ()
+    """The hash that was found, what was not read, or the classes or folds that cannot be measured."""
+
+    _upgrade = model_validator(mode="before")(upgrade.check)
+
+    @property
+    def fails(self) -> bool:
+        return not self.passed and not self.undecided

@@ -17,8 +17,16 @@ from whichauc.model.definition import Definition
 from whichauc.model.review import Comparison, Difference, ModelRow
 from whichauc.review.bootstrap import resample
 from whichauc.review.differences import NOTHING, difference, intervals, luck_in_ties
+from whichauc.review.fitness import independent_positives
 from whichauc.review.thresholds import Table, operating_point
-from whichauc.review.uncertainty import baseline, independent_positives, percentiles, sibling, why_no_interval
+from whichauc.review.uncertainty import (
+    at_prevalence,
+    baseline,
+    decimals,
+    percentiles,
+    sibling,
+    why_no_interval,
+)
 
 # With fewer, even a clean sweep of the positives is what two equal models show more than 5% of the time.
 FEWEST_POSITIVES = 6
@@ -69,7 +77,7 @@ def compare(
         calculation=describe.calculation(entry, champion),
         champion=names[0],
         models=tuple(
-            _row(name, models[name], definition, rank, span, rule)
+            _row(name, models[name], definition, rank, span, rule, settings.prevalence)
             for name, rank, span in zip(names, ranks, spans, strict=True)
         ),
         differences=tuple(differences),
@@ -116,9 +124,11 @@ def _row(
     rank: int,
     span: tuple[float | None, float | None],
     rule: PointRule | None,
+    prevalence: float | None,
 ) -> ModelRow:
     value, step = evaluate(definition, data).measured, sibling(definition, "step")
     table = Table.of(data, rule.beta if rule else 1.0) if data.shape == "binary" else None
+    choice = operating_point(table, rule, name) if table and rule else None
     return ModelRow(
         name=name,
         rank=rank,
@@ -130,5 +140,8 @@ def _row(
         unweighted_step=evaluate(step.but(weights=False), data).number,
         lift=None if value is None else value / baseline(definition, data),
         best=table.point(table.best("f_beta")) if table else None,
-        operating_point=operating_point(table, data, rule).selected if table and rule else None,
+        operating_point=choice.selected if choice else None,
+        choice=choice,
+        decimals=decimals(*span),
+        value_at_production_prevalence=at_prevalence(definition, data, prevalence),
     )

@@ -10,14 +10,15 @@ from whichauc.model.record import CrossCheck
 
 
 def cross_checks(data: Evaluation) -> tuple[CrossCheck, ...]:
+    return data.remember("cross checks", lambda: _recomputed(data))
+
+
+def _recomputed(data: Evaluation) -> tuple[CrossCheck, ...]:
     from sklearn.metrics import auc, average_precision_score, precision_recall_curve  # slow to load
 
     weighted, suffix = data.weights is not None, ""
     if data.shape != "binary":
-        data, suffix = (
-            parts.all_cells(data).data,
-            ", classes pooled",
-        )
+        data, suffix = parts.all_cells(data).data, ", classes pooled"
     if not data.support(weighted).any():
         return ()
     arguments, weights = (data.labels, data.scores), data.mass(weighted)

@@ -14,6 +14,7 @@ from whichauc.compute.quirks import along_path
 from whichauc.compute.tally import Ranking, Tally
 from whichauc.model.curves import Curve, ExampleResult, Outline, Outlines
 from whichauc.model.definition import Definition
+from whichauc.review.cutoffs import cutoffs
 
 # Columns of recall: finer than the pixels of a report's chart.
 _COLUMNS, MOST_CURVES = 600, 8
@@ -45,6 +46,7 @@ def curve(name: str, data: Evaluation, weighted: bool, columns: int = _COLUMNS) 
         positives=ranking.positive.total,
         negatives=ranking.negative.total,
         thinned=thinned,
+        cutoff=tuple(cutoffs(data, weighted, levels)) if columns == _COLUMNS else (),
     )
 
 

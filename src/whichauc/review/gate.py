@@ -1,97 +1,205 @@
-"""The release rules, and the exit code."""
+"""The release rules, and the exit code. A rule passes only when it was evaluated for every model."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from whichauc.model.config import Rules
-from whichauc.model.findings import Source, ValueEntry
-from whichauc.model.record import Population
-from whichauc.model.review import Check, Comparison, Difference, OperatingPoint
+from whichauc.model.findings import Source
+from whichauc.model.record import CrossCheck
+from whichauc.model.review import Check, CheckKind, Comparison, Difference, Obstacle, OperatingPoint
 
 _SLACK = 1e-12
+_LACKS = {
+    "no_positives": "there are no positives",
+    "no_negatives": "there are no negatives",
+    "undefined": "the value is undefined",
+    "few_positives": "there are too few positives",
+}
 
 
-def checks(
-    rules: Rules, population: Population, comparison: Comparison | None, point: OperatingPoint | None
-) -> Iterator[Check]:
-    if rules.sha256:
-        same = rules.sha256.lower() == population.sha256
-        detail = (
-            "The data are the agreed file, unchanged."
-            if same
-            else f"The data have changed: their SHA-256 is now {population.sha256}."
-        )
-        yield _check("data unchanged", same, detail)
-    if rules.min_positives is not None:
-        detail = (
-            f"The data have {population.positives:,} positives; the rule asks for {rules.min_positives:,}."
-        )
-        yield _check("enough positives", population.positives >= rules.min_positives, detail)
-    if comparison:
-        for difference in comparison.differences:
-            yield from _candidate_checks(rules, comparison, difference)
-    if point:
-        if not point.met:
-            yield _check("operating point", False, f"No threshold gives {point.rule}.")
-        candidates = comparison.models[1:] if comparison else ()
-        selections = {f" of {model.name}": model.operating_point for model in candidates} or {
-            "": point.selected
-        }
-        for whose, selected in selections.items():
-            for name, least in (("precision", rules.min_precision), ("recall", rules.min_recall)):
-                if least is not None:
-                    value = getattr(selected, name)
-                    passed = value is not None and value >= least - _SLACK
-                    found = "undefined" if value is None else _beside(value, least)
-                    detail = (
-                        f"The {name}{whose} at the chosen cut-off is {found}; the rule asks for {least:g}."
-                    )
-                    yield _check(f"minimum {name}{whose}", passed, detail)
+def exit_code(sources: Sequence[Source], checks: Sequence[Check]) -> Literal[0, 1, 3]:
+    if any(source.fails for source in sources) or any(check.fails for check in checks):
+        return 1
+    unsettled = any(source.verdict == "tentative" and not source.within_tolerance for source in sources)
+    return 3 if unsettled or any(check.undecided for check in checks) else 0
 
 
-def undefined(headline: ValueEntry) -> Check:
+def unmeasurable(obstacle: Obstacle, places: Sequence[str] = (), source: str | None = None) -> Check:
     """A release must not pass on rows that measure nothing, as after a broken join of the labels."""
-    return _check("value defined", False, f"The value is undefined: {headline.reason}.")
+    where = f" in the rows of {source}" if source else f" in {', '.join(places)}" * bool(places)
+    return Check(
+        name="value defined" + f" for {source}" * bool(source),
+        passed=False,
+        detail=f"Nothing is measured: {_LACKS[obstacle]}{where}.",
+        kind="value_defined",
+        source=source,
+        obstacle=obstacle,
+        items=tuple(places),
+    )
 
 
-def _candidate_checks(rules: Rules, comparison: Comparison, difference: Difference) -> Iterator[Check]:
-    name, champion = difference.name, comparison.champion
-    if rules.candidate_better:
-        finding = {
-            "better": "better than",
-            "worse": "worse than",
-            "cannot_tell": "not shown to be better than",
-        }
-        yield _check(
-            f"{name} better than {champion}",
-            difference.verdict == "better",
-            f"{name} is {finding[difference.verdict]} {champion}.",
+def not_read(unread: Sequence[str]) -> Check:
+    detail = f"Not read, and so not checked: {'; '.join(unread)}"
+    return Check(name="every number read", passed=False, detail=detail, kind="all_read", items=tuple(unread))
+
+
+def disagreement(found: CrossCheck) -> Check:
+    return Check(
+        name=f"scikit-learn agrees on {found.name}",
+        passed=False,
+        detail=f"scikit-learn gives {found.theirs!r} for {found.name}, not {found.ours!r}.",
+        kind="cross_check",
+        value=found.ours,
+        limit=found.theirs,
+        missed_by=abs(found.ours - found.theirs),
+        items=(found.name,),
+    )
+
+
+def unchanged(pinned: str, found: str) -> Check:
+    same = pinned.lower() == found
+    detail = (
+        "The data are the agreed file, unchanged."
+        if same
+        else f"The data have changed: their SHA-256 is now {found}."
+    )
+    return Check(name="data unchanged", passed=same, detail=detail, kind="sha256", items=(found,))
+
+
+def enough_positives(least: int, positives: int, repeated: str | None) -> Check:
+    detail = f"The data have {positives:,} positives; the rule asks for {least:,}."
+    return _at_least("min_positives", "enough positives", detail, positives, least, column=repeated)
+
+
+def high_enough(least: float, value: float | None, model: str | None) -> Check:
+    detail = f"The value{_of(model)} is {_beside(value, least)}; the rule asks for {least:g}."
+    return _at_least("min_value", f"minimum value{_of(model)}", detail, value, least, model=model)
+
+
+def point_checks(rules: Rules, point: OperatingPoint) -> Iterator[Check]:
+    model, whose = point.model, _of(point.model)
+    if not point.met:
+        closest = getattr(point.selected, point.kind.removeprefix("min_"), None)
+        limit = point.target if point.kind.startswith("min_") else None
+        yield Check(
+            name=f"operating point{whose}",
+            passed=False,
+            detail=f"No threshold{whose} gives {point.rule}.",
+            kind="operating_point",
+            model=model,
+            value=closest,
+            limit=limit,
+            missed_by=None if closest is None or limit is None else limit - closest,
         )
-    if rules.not_worse_by is not None:
-        margin, title = rules.not_worse_by, f"{name} not worse than {champion}"
-        if comparison.reason or difference.low is None or difference.tie_neutral is None:
-            yield _check(title, False, f"{name} cannot be compared with {champion}: {comparison.reason}.")
-            return
-        loss = max(-difference.low, -difference.tie_neutral[1])
-        worst = f"could be up to {_beside(loss, margin)} below" if loss > 0 else "is no lower than"
-        yield _check(
-            title,
-            loss <= margin + _SLACK,
-            f"{name} {worst} {champion}; the rule allows a loss of {margin:g}.",
-        )
+    limits: dict[CheckKind, float | None] = {
+        "min_precision": rules.min_precision,
+        "min_recall": rules.min_recall,
+    }
+    for kind, least in limits.items():
+        if least is not None:
+            name = kind.removeprefix("min_")
+            value = getattr(point.selected, name)
+            found = _beside(value, least)
+            detail = f"The {name}{whose} at the chosen cut-off is {found}; the rule asks for {least:g}."
+            yield _at_least(kind, f"minimum {name}{whose}", detail, value, least, model=model)
 
 
-def _beside(value: float, limit: float) -> str:
+def comparison_checks(rules: Rules, comparison: Comparison) -> Iterator[Check]:
+    for difference in comparison.differences:
+        if rules.candidate_better:
+            yield _better(comparison, difference)
+        if rules.not_worse_by is not None:
+            yield _not_worse(rules.not_worse_by, comparison, difference)
+    yield from _segment_checks(rules, comparison)
+
+
+def _lowest(comparison: Comparison, difference: Difference) -> float | None:
+    """How low the difference could be, with ties treated alike too."""
+    if comparison.reason or difference.low is None or difference.tie_neutral is None:
+        return None
+    return min(difference.low, difference.tie_neutral[1])
+
+
+def _obstacle(comparison: Comparison, difference: Difference) -> Obstacle | None:
+    if not comparison.reason:
+        return None
+    return "undefined" if difference.value is None else "few_positives"
+
+
+def _better(comparison: Comparison, difference: Difference) -> Check:
+    name, champion, lowest = difference.name, comparison.champion, _lowest(comparison, difference)
+    finding = {"cannot_tell": "not shown to be better"}.get(difference.verdict, difference.verdict)
+    return Check(
+        name=f"{name} better than {champion}",
+        passed=difference.verdict == "better",
+        detail=f"{name} is {finding} than {champion}.",
+        kind="candidate_better",
+        model=name,
+        value=lowest,
+        limit=0.0,
+        missed_by=-lowest if lowest is not None and lowest < 0 else None,
+        obstacle=_obstacle(comparison, difference),
+    )
+
+
+def _not_worse(margin: float, comparison: Comparison, difference: Difference) -> Check:
+    name, champion, lowest = difference.name, comparison.champion, _lowest(comparison, difference)
+    if lowest is None:
+        detail = f"{name} cannot be compared with {champion}: {comparison.reason}."
+    else:
+        worst = f"could be up to {_beside(-lowest, margin)} below" if lowest < 0 else "is no lower than"
+        detail = f"{name} {worst} {champion}; the rule allows a loss of {margin:g}."
+    title, obstacle = f"{name} not worse than {champion}", _obstacle(comparison, difference)
+    return _at_least("not_worse_by", title, detail, lowest, 0.0 - margin, model=name, obstacle=obstacle)
+
+
+def _segment_checks(rules: Rules, comparison: Comparison) -> Iterator[Check]:
+    champion = comparison.champion
+    for segment in comparison.segments:
+        place = f"{segment.column}={segment.name or ''}"
+        if segment.column not in rules.no_worse_in or (segment.obstacle and place in rules.accept_undecided):
+            continue
+        for found in segment.differences:
+            worse = found.verdict == "worse"
+            if segment.obstacle:
+                finding = f"is undecided in {place}: {_LACKS[segment.obstacle]}"
+            else:
+                finding = f"is {'' if worse else 'not shown to be '}worse than {champion} in {place}"
+                finding += f" (difference {found.value:+.3f})"
+            yield Check(
+                name=f"{found.name} no worse than {champion} in {place}",
+                passed=not worse and not segment.obstacle,
+                detail=f"{found.name} {finding}.",
+                kind="no_worse_in",
+                model=found.name,
+                column=segment.column,
+                segment=segment.name,
+                value=found.value,
+                limit=0.0,
+                missed_by=-found.value if worse and found.value else None,
+                obstacle=segment.obstacle,
+                undecided=segment.obstacle is not None,
+            )
+
+
+def _at_least(
+    kind: CheckKind, name: str, detail: str, value: float | None, limit: float, **facts: Any
+) -> Check:
+    passed = value is not None and value >= limit - _SLACK
+    if value is None:
+        facts["obstacle"] = facts.get("obstacle") or "undefined"
+    elif not passed:
+        facts["missed_by"] = limit - value
+    return Check(name=name, passed=passed, detail=detail, kind=kind, value=value, limit=limit, **facts)
+
+
+def _of(model: str | None) -> str:
+    return f" of {model}" if model else ""
+
+
+def _beside(value: float | None, limit: float) -> str:
     """With enough decimals not to look equal to a limit that it misses."""
+    if value is None:
+        return "undefined"
     decimals = next((count for count in range(3, 13) if round(value, count) != limit), 3)
     return f"{value:.{decimals}f}"
-
-
-def _check(name: str, passed: bool, detail: str) -> Check:
-    return Check(name=name, passed=passed, detail=detail)
-
-
-def exit_code(sources: Sequence[Source], rules: Sequence[Check]) -> Literal[0, 1, 3]:
-    if any(source.fails for source in sources) or not all(check.passed for check in rules):
-        return 1
-    return 3 if any(source.verdict == "tentative" for source in sources) else 0

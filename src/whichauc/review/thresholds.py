@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from whichauc.compute.arrays import Bools, Floats, Ints, ratio
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.model.config import PointRule
-from whichauc.model.review import OperatingPoint, Point
+from whichauc.model.review import OperatingPoint, Point, PointKind
+from whichauc.review.cutoffs import as_text, cutoffs
 
 _SLACK = 1e-12
 
@@ -18,7 +20,8 @@ _SLACK = 1e-12
 class Table:
     """Row 0 flags nothing; each later row flags one more distinct score."""
 
-    thresholds: Floats
+    data: Evaluation
+    levels: Floats  # descending, in the sign that ranks positives first; NaN in row 0
     tp: Floats
     fp: Floats
     beta: float
@@ -31,14 +34,14 @@ class Table:
             )
         ranking = data.ranking(data.weights is not None)
         tp, fp = (side[:-1] for side in ranking.running(ranking.levels))
-        return cls(np.append(np.nan, -ranking.levels if data.negated else ranking.levels) + 0.0, tp, fp, beta)
+        return cls(data, np.append(np.nan, ranking.levels), tp, fp, beta)
 
     def columns(self, rows: Ints | slice = slice(None)) -> dict[str, Floats]:
         """NaN marks a ratio that is undefined."""
         tp, fp, square = self.tp[rows], self.fp[rows], self.beta**2
         tn, fn = self.fp[-1] - fp, self.tp[-1] - tp
         return {
-            "threshold": self.thresholds[rows],
+            "threshold": self.levels[rows] * (-1 if self.data.negated else 1) + 0.0,
             "tp": tp,
             "fp": fp,
             "tn": tn,
@@ -52,10 +55,10 @@ class Table:
 
     def points(self, rows: Ints) -> Iterator[Point]:
         columns = self.columns(rows)
-        for row in np.column_stack(list(columns.values())).tolist():
-            yield Point.model_validate(
-                {name: cell if cell == cell else None for name, cell in zip(columns, row, strict=True)}
-            )
+        texts = cutoffs(self.data, self.data.weights is not None, np.nan_to_num(self.levels[rows]))
+        for row, text in zip(np.column_stack(list(columns.values())).tolist(), texts, strict=True):
+            cells = {name: cell if cell == cell else None for name, cell in zip(columns, row, strict=True)}
+            yield Point.model_validate({**cells})
 
     def point(self, row: int) -> Point:
         return next(self.points(np.array([row])))
@@ -72,26 +75,29 @@ def _first_best(values: Floats) -> int:
     return int(np.argmax(values >= values.max() - _SLACK * abs(values.max())))
 
 
-def operating_point(table: Table, data: Evaluation, rule: PointRule) -> OperatingPoint:
-    flagged = table.tp + table.fp
+def operating_point(table: Table, rule: PointRule, model: str | None = None) -> OperatingPoint:
+    data, flagged = table.data, table.tp + table.fp
     scale = rule.volume / flagged[-1] if rule.volume else 1.0
-    row, words, met = _choose(table, data, rule, flagged * scale)
+    row, words, met = _choose(table, rule, flagged * scale)
     selected = table.point(row)
     if rule.threshold is not None:
-        selected = selected.model_copy(update={"threshold": rule.threshold})
+        selected = selected.model_copy(
+            update={"threshold": rule.threshold}
+        )
     short = (
         rule.capacity is not None
         and row + 1 < len(flagged)
         and flagged[row] * scale < rule.capacity * (1 - _SLACK)
     )
-    notes = []
-    if data.detail == "cells" and rule.threshold is None:
+    notes, approximate = [], data.detail == "cells" and rule.threshold is None
+    if approximate:
         notes.append(
             "The file was summarised, so the negatives between two positives count as tied. "
             "--engine memory considers every score."
         )
     if data.negated:
         notes.append("Lower scores are positive: rows at or below the threshold are flagged.")
+    kind, target = _kind(rule)
     return OperatingPoint(
         rule=words,
         met=met,
@@ -106,16 +112,28 @@ def operating_point(table: Table, data: Evaluation, rule: PointRule) -> Operatin
         else (rule.cost_fp * selected.fp + (rule.cost_fn or 0) * selected.fn) * scale,
         weighted=data.weights is not None,
         notes=tuple(notes),
+        kind=kind,
+        target=target,
+        cost_fp=rule.cost_fp,
+        cost_fn=rule.cost_fn,
+        model=model,
+        approximate=approximate,
     )
 
 
-def _choose(table: Table, data: Evaluation, rule: PointRule, flagged: Floats) -> tuple[int, str, bool]:
+def _kind(rule: PointRule) -> tuple[PointKind, float | None]:
+    for kind in get_args(PointKind):
+        if (target := getattr(rule, kind, None)) is not None:
+            return kind, target
+    return "f_beta" if rule.cost_fp is None else "cost", None
+
+
+def _choose(table: Table, rule: PointRule, flagged: Floats) -> tuple[int, str, bool]:
     """The row, the rule in words, and whether the row satisfies it."""
     positives = table.tp[-1]
     if rule.threshold is not None:
-        cuts = table.thresholds[1:]
-        reached = cuts <= rule.threshold if data.negated else cuts >= rule.threshold
-        return int(reached.sum()), f"the fixed threshold {rule.threshold:g}", True
+        cut = -rule.threshold if table.data.negated else rule.threshold
+        return int((table.levels[1:] >= cut).sum()), f"the fixed threshold {as_text(rule.threshold)}", True
     if rule.capacity is not None:
         words = f"a capacity of {rule.capacity:,.10g}" + (
             f" out of {rule.volume:,.10g} cases" if rule.volume else ""

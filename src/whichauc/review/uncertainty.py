@@ -16,6 +16,7 @@ from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
 from whichauc.model.review import Folds, Interval, PartValue, Uncertainty
 from whichauc.review.bootstrap import resample
+from whichauc.review.fitness import independent_positives
 
 # The result rests on its top positive if removing that row moves it by this share.
 _FRAGILE = 0.1
@@ -41,7 +42,7 @@ def uncertainty(
     return Uncertainty(
         interval=span,
         reason=reason,
-        decimals=min(max(2, -math.floor(math.log10(half))), 6) if half else 2,
+        decimals=decimals(span.low, span.high) if span else 2,
         baseline=baseline(definition, data),
         without_top_positive=without_top,
         rests_on_top_positive=not value.placeholder
@@ -53,8 +54,14 @@ def uncertainty(
         definition_gap_ratio=abs(gap) / half if gap is not None and half else None,
         folds=None if data.folds is None else _folds(definition, data),
         production_prevalence=settings.prevalence,
-        value_at_production_prevalence=_at_prevalence(definition, data, settings.prevalence),
+        value_at_production_prevalence=at_prevalence(definition, data, settings.prevalence),
     )
+
+
+def decimals(low: float | None, high: float | None) -> int:
+    """As many as this interval supports."""
+    half = ((high or 0) - (low or 0)) / 2
+    return min(max(2, -math.floor(math.log10(half))), 6) if half else 2
 
 
 def why_no_interval(definition: Definition, data: Evaluation) -> str | None:
@@ -62,14 +69,7 @@ def why_no_interval(definition: Definition, data: Evaluation) -> str | None:
         return "the value is undefined"
     if data.groups is not None and independent_positives(data) < 2:
         return "all positives are in one group, so resampling cannot vary them"
-    return "a single positive cannot be resampled" if data.positives < 2 else None
-
-
-def independent_positives(data: Evaluation) -> int:
-    """The positives, or the groups that hold any."""
-    if data.groups is None:
-        return data.positives
-    return len(np.unique(data.groups[data.labels.reshape(len(data.labels), -1).any(axis=1)]))
+    return "a single positive cannot be resampled" if independent_positives(data) < 2 else None
 
 
 def percentiles(values: Floats) -> tuple[float, float]:
@@ -163,10 +163,10 @@ def _spread(each: tuple[PartValue, ...]) -> float | None:
     return float(np.std(values, ddof=1)) if len(values) > 1 else None
 
 
-def _at_prevalence(definition: Definition, data: Evaluation, target: float | None) -> float | None:
+def at_prevalence(definition: Definition, data: Evaluation, target: float | None) -> float | None:
     """Reweights the negatives, which assumes that they were sampled at random."""
     share, mass = data.prevalence(definition.weights), data.mass(definition.weights)
-    if target is None or not 0 < share < 1:
+    if target is None or data.shape != "binary" or not 0 < share < 1:
         return None
     factors = np.where(data.labels, 1.0, share / (1 - share) * (1 - target) / target)
     # A calculation that counts rows cannot be reweighted, so its nearest relative that can stands in.

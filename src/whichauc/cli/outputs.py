@@ -1,0 +1,57 @@
+"""Delivers a command's result, or its error, in the formats that were asked for."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+from whichauc.cli import files
+from whichauc.model.base import Document
+from whichauc.render import formats, text
+from whichauc.render.phrases import printable
+
+
+@dataclass
+class Outputs:
+    """Where each format goes. Use it as a context, around all the work that can fail."""
+
+    paths: dict[str, str]
+    folder: str | None
+    verbose: bool
+    # No output may replace one of these. Add each file that turns out to be read.
+    inputs: list[str | Path | None]
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any], *inputs: str | Path | None) -> "Outputs":
+        """Removes the options of the group `outputs`."""
+        paths = {form: path for form in formats.FORMATS if (path := options.pop(form, None)) is not None}
+        outputs = cls(paths, options.pop("export", None), bool(options.pop("verbose", None)), list(inputs))
+        files.check(paths.values(), outputs.inputs)
+        return outputs
+
+    def __enter__(self) -> "Outputs":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        return None
+
+    def deliver(self, document: Document, ready: Mapping[str, files.Content] | None = None) -> None:
+        """`ready` holds the content of formats that the result alone cannot give."""
+        ready, result = ready or {}, cast(Any, document)
+        contents = [
+            (path, ready.get(form) or formats.render(result, form)) for form, path in self.paths.items()
+        ]
+        if self.folder:
+            from whichauc.render import export  # loads matplotlib
+
+            contents += [
+                (str(Path(self.folder, name)), content) for name, content in export.files(result).items()
+            ]
+        files.check((path for path, _ in contents), self.inputs)
+        files.write(dict(contents))
+        if files.STDOUT not in self.paths.values():
+            files.show(text.render(result, files.terminal_width()))
+        if written := [path for path in (*self.paths.values(), self.folder) if path and path != files.STDOUT]:
+            sys.stdout.flush()
+            print(printable(f"Wrote {', '.join(written)}"), file=sys.stderr)
