@@ -1,4 +1,4 @@
-"""The two ways in which a calculation can decline to run."""
+"""The ways in which a calculation can decline to run."""
 
 
 class InputError(ValueError):
@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class NotTried(Exception):
     """These data do not hold what a calculation needs. The message says what that is."""
+
+
+class NoRows(InputError):
+    """A selection holds no row of the file."""
