@@ -141,7 +141,11 @@ def thresholds(points: Sequence[Point]) -> Table:
         ]
         for point in points
     ]
-    return Table("thresholds", tuple(Point.model_fields), rows)
+    return Table(
+        "thresholds",
+        ("threshold", "tp", "fp", "tn", "fn", "precision", "recall", "f_beta", "accuracy", "specificity"),
+        rows,
+    )
 
 
 def confusion(point: OperatingPoint) -> Table:
