@@ -16,7 +16,7 @@ ALLOWED = {
     "explain": [*CORE, "catalog", "predictions"],
     "review": [*CORE, "catalog", "explain"],
     "reconcile": [*CORE, "catalog", "tables", "predictions", "explain"],
-    "trials": [*CORE, "catalog", "tables", "explain"],
+    "trials": [*CORE, "catalog", "tables", "predictions", "explain"],
     "render": ["model"],
 }
 

@@ -12,7 +12,6 @@ from whichauc.model.base import Document, first_problem
 from whichauc.model.diff import DiffResult
 from whichauc.model.identify import IdentifyResult
 from whichauc.model.results import (
-    AnyResult,
     AuditResult,
     CompareResult,
     ThresholdsResult,
@@ -22,17 +21,15 @@ from whichauc.render import formats
 
 
 class _Displayable:
-    def render(self, form: str = "text") -> str:
+    def render(self, form: str = "text", verbose: bool = False) -> str:
         """As text, json, html, markdown, junit or csv."""
-        return formats.render(cast(AnyResult, self), form)
+        return formats.render(cast(Document, self), form, verbose=verbose)
 
     def __str__(self) -> str:
         return self.render()
 
     def _repr_html_(self) -> str:
-        from whichauc.render.html import notebook  # loads matplotlib
-
-        return notebook(cast(AnyResult, self))
+        return formats.notebook(cast(Document, self))
 
 
 class Audit(_Displayable, AuditResult):

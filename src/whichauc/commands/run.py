@@ -1,7 +1,7 @@
 """What every command on one file of predictions shares: its settings, its rows and its record."""
 
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -34,6 +34,8 @@ class Run:
     notes: Sequence[str] = ()
     # What in the reported file could be a number to audit, and was not read.
     unread: Sequence[str] = ()
+    # The names of the sources that the reported file gave.
+    exported: Collection[str] = ()
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -193,6 +193,10 @@ class Source(Frozen):
     """The furthest that any of its numbers lies from its `agreed` value."""
     within_tolerance: bool = False
     """True when a tolerance is given and `distance` is within it, so that it does not fail the run."""
+    right_script: str | None = None
+    """Python that prints the numbers' `agreed` values, as `script` prints the leading match's."""
+    right_sql: str | None = None
+    """A query for the agreed definition, where SQL can express it."""
     ask_for: tuple[Request, ...] = ()
     """When it is not settled: the evidence that would settle it, cheapest first."""
 

@@ -43,6 +43,8 @@ class AuditResult(Evaluated):
     model_curves: tuple[Curve, ...]
     outlines: Outlines | None
     tolerance: float | None = None
+    fingerprint: str | None = None
+    """The SHA-256 to pin with the rule sha256. It covers a labels file too."""
     same_model: bool = False
     """True only when it is established that every source scored these very predictions."""
     other_runs: tuple[OtherRun, ...] = ()
