@@ -1,37 +1,75 @@
 """Writes outputs whole or not at all, and never over an input."""
 
+import hashlib
 import os
 import shutil
+import signal
 import sys
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from whichauc.errors import InputError
+from whichauc.render.phrases import printable
 
 STDOUT = "-"
-Content = str | bytes | Iterable[str]
+Content = str | bytes | Iterable[str | bytes]
+# In an exported folder: the SHA-256 and name of each file that is ours to replace.
+_MANIFEST = ".whichauc"
 
 
 def check(targets: Iterable[str], inputs: Iterable[str | Path | None]) -> None:
-    read = [Path(path) for path in inputs if path and path != STDOUT and Path(path).exists()]
+    read = [found for path in inputs if path and (found := _status(path))]
     seen: set[str] = set()
     for target in targets:
-        path = Path(target)
         where = STDOUT if target == STDOUT else os.path.realpath(target)
         if where in seen:
             raise InputError(
                 f"Two outputs would both go to {'standard output' if target == STDOUT else target}."
             )
         seen.add(where)
-        if target == STDOUT:
+        if target == STDOUT or not (status := _status(target)):
             continue
-        if path.is_dir():
+        if Path(target).is_dir():
             raise InputError(f"Cannot write {target}: it is a folder.")
-        if path.exists() and any(path.samefile(source) for source in read):
+        if Path(target).is_file() and any(os.path.samestat(status, source) for source in read):
             raise InputError(
                 f"{target} is an input of this run, so it will not be replaced. Choose another name."
             )
+        # Replacing a file asks only its folder's permission.
+        if not status.st_mode & 0o222 or not os.access(target, os.W_OK):
+            raise InputError(f"Cannot write {target}: it is read-only.")
+
+
+def _status(path: str | Path) -> os.stat_result | None:
+    """As an input, "-" is whatever file standard input comes from."""
+    with suppress(OSError, ValueError):
+        return os.fstat(0) if path == STDOUT else Path(path).stat()
+    return None
+
+
+def in_folder(folder: Path, contents: Mapping[str, bytes]) -> dict[str, bytes]:
+    """By path. We choose these names, so a file that has one may be the user's own, and is kept."""
+    manifest = folder / _MANIFEST
+    try:
+        ours = set(manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else ())
+        for name, content in contents.items():
+            path, line = folder / name, _entry(name, content)
+            if path.is_file() and _entry(name, path.read_bytes()) not in {line, *ours}:
+                raise InputError(
+                    f"{path} was not written by --export, or was edited since, so it will not be "
+                    "replaced. Delete it, or choose another folder."
+                )
+            ours = {known for known in ours if not known.endswith(f"  {name}")} | {line}
+    except OSError as error:
+        raise InputError(f"Cannot write {error.filename}: {error.strerror}.") from None
+    listed = "".join(f"{line}\n" for line in sorted(ours)).encode()
+    return {str(folder / name): content for name, content in {**contents, _MANIFEST: listed}.items()}
+
+
+def _entry(name: str, content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()}  {name}"
 
 
 def refuse_to_replace(target: str, content: str) -> None:
@@ -49,6 +87,9 @@ def write(contents: Mapping[str, Content]) -> None:
     target = ""
     try:
         with ExitStack() as cleanup:
+            # By default SIGTERM ends Python at once, which would leave the drafts behind.
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            cleanup.callback(signal.signal, signal.SIGTERM, before)
             drafts = {}
             for target, content in contents.items():
                 if target == STDOUT:
@@ -59,7 +100,7 @@ def write(contents: Mapping[str, Content]) -> None:
                     path.parent.mkdir(parents=True, exist_ok=True)
                     draft = drafts[path] = path.with_name(f".{path.name[:100]}.{os.getpid()}.tmp")
                     cleanup.callback(draft.unlink, missing_ok=True)
-                with draft.open("wb") as file:
+                with suppress(BrokenPipeError), draft.open("wb") as file:
                     file.writelines(_chunks(content))
             for path, draft in drafts.items():
                 if path.exists():
@@ -68,22 +109,39 @@ def write(contents: Mapping[str, Content]) -> None:
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from None
     if STDOUT in contents:
-        sys.stdout.buffer.writelines(_chunks(contents[STDOUT]))
-        sys.stdout.buffer.flush()
+        with _writing(sys.stdout):
+            sys.stdout.buffer.writelines(_chunks(contents[STDOUT]))
 
 
-def _chunks(content: Content) -> Iterable[bytes]:
-    if isinstance(content, bytes):
-        return [content]
-    return (
-        chunk.encode("utf-8", "replace") for chunk in ([content] if isinstance(content, str) else content)
-    )
+def _chunks(content: Content) -> Iterator[bytes]:
+    for chunk in [content] if isinstance(content, str | bytes) else content:
+        yield chunk if isinstance(chunk, bytes) else chunk.encode("utf-8", "replace")
 
 
 def show(text: str) -> None:
     """In the terminal's own encoding, which may lack some of a user's letters."""
     encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    with _writing(sys.stdout):
+        sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def remark(text: str) -> None:
+    """One line on standard error."""
+    with suppress(InputError), _writing(sys.stderr):
+        print(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def _writing(stream: TextIO) -> Iterator[None]:
+    """A reader that stops early, as `head` does, changes no exit code."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        # Python flushes once more as it ends, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def terminal_width() -> int | None:

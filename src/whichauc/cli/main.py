@@ -6,10 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from whichauc.cli import diff, identify
+from whichauc.cli import diff, failure, files, identify
 from whichauc.cli.options import comparison, data, operating_point, outputs, resampling, share, taking
 from whichauc.errors import InputError
-from whichauc.render.phrases import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -83,7 +82,7 @@ def audit(
 ) -> None:
     """Say which calculation gives each displayed number, and how sure that is.
 
-    Exit code: 0 all explained, 1 a check fails, 2 could not run, 3 only tentative.
+    Exit code: 0 all is well, 1 a check fails, 2 could not run, 3 something is not settled.
     """
     from whichauc.cli import runs
 
@@ -113,7 +112,7 @@ def values(
     """Show what each definition gives on these rows."""
     from whichauc.cli import runs
 
-    runs.values(predictions, everything, options)
+    raise typer.Exit(runs.values(predictions, everything, options))
 
 
 @app.command()
@@ -122,19 +121,25 @@ def compare(predictions: Predictions, expect: Expect = None, **options: Any) -> 
     """Rank models on the same rows, and say whether a candidate is really better."""
     from whichauc.cli import runs
 
-    runs.compare(predictions, {**options, "expect": expect})
+    raise typer.Exit(runs.compare(predictions, {**options, "expect": expect}))
 
 
 @app.command()
 @taking(operating_point, data, outputs)
-def thresholds(predictions: Predictions, **options: Any) -> None:
+def thresholds(
+    predictions: Predictions,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which model of an audit.toml (the champion).")
+    ] = None,
+    **options: Any,
+) -> None:
     """Choose a threshold by one rule (by default the best F1), and count who is flagged.
 
     Exit code 1 means that no threshold meets the rule.
     """
     from whichauc.cli import runs
 
-    raise typer.Exit(runs.thresholds(predictions, options))
+    raise typer.Exit(runs.thresholds(predictions, {**options, "models": [model] if model else None}))
 
 
 @app.command()
@@ -176,6 +181,10 @@ def render(
 def main() -> None:
     try:
         app()
+    except SystemExit as stop:
+        if stop.code == 2:  # Typer has printed what is wrong with the arguments
+            failure.report("The command's arguments are wrong; its log says how.", sys.argv[1:])
+        raise
     except InputError as error:
         _fail(str(error))
     except MemoryError:
@@ -188,5 +197,6 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    print(f"Error: {printable(message)}", file=sys.stderr)
+    files.remark(f"Error: {message}")
+    failure.report(message, sys.argv[1:])
     sys.exit(2)

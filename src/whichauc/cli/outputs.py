@@ -1,20 +1,18 @@
-"""Delivers a command's result, or its error, in the formats that were asked for."""
+"""Delivers a command's result in the formats that were asked for."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from whichauc.cli import files
 from whichauc.model.base import Document
-from whichauc.render import formats, text
-from whichauc.render.phrases import printable
+from whichauc.render import export, formats
 
 
 @dataclass
 class Outputs:
-    """Where each format goes. Use it as a context, around all the work that can fail."""
+    """Where each format goes."""
 
     paths: dict[str, str]
     folder: str | None
@@ -36,22 +34,18 @@ class Outputs:
     def __exit__(self, *_: object) -> None:
         return None
 
-    def deliver(self, document: Document, ready: Mapping[str, files.Content] | None = None) -> None:
+    def deliver(self, result: Document, ready: Mapping[str, files.Content] | None = None) -> None:
         """`ready` holds the content of formats that the result alone cannot give."""
-        ready, result = ready or {}, cast(Any, document)
+        ready = ready or {}
         contents = [
-            (path, ready.get(form) or formats.render(result, form)) for form, path in self.paths.items()
+            (path, ready.get(form) or formats.render(result, form, self.verbose))
+            for form, path in self.paths.items()
         ]
         if self.folder:
-            from whichauc.render import export  # loads matplotlib
-
-            contents += [
-                (str(Path(self.folder, name)), content) for name, content in export.files(result).items()
-            ]
+            contents += files.in_folder(Path(self.folder), export.files(result)).items()
         files.check((path for path, _ in contents), self.inputs)
         files.write(dict(contents))
         if files.STDOUT not in self.paths.values():
-            files.show(text.render(result, files.terminal_width()))
+            files.show(formats.render(result, "text", self.verbose, files.terminal_width()))
         if written := [path for path in (*self.paths.values(), self.folder) if path and path != files.STDOUT]:
-            sys.stdout.flush()
-            print(printable(f"Wrote {', '.join(written)}"), file=sys.stderr)
+            files.remark(f"Wrote {', '.join(written)}")

@@ -1,7 +1,6 @@
 """The commands that need no predictions."""
 
 import json
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,8 +8,8 @@ from whichauc.catalog import listing
 from whichauc.catalog.areas import NOTATION
 from whichauc.catalog.probe import probe_csv
 from whichauc.cli import files
-from whichauc.render import tables, text
-from whichauc.render.phrases import printable
+from whichauc.render.blocks import Grid
+from whichauc.render.paint import text
 
 
 def probe(out: str) -> None:
@@ -19,7 +18,7 @@ def probe(out: str) -> None:
     files.write({out: probe_csv()})
     if out != files.STDOUT:
         steps = f"Wrote {out}. Have your dashboard score it, then run: whichauc audit {out} dashboard=NUMBER"
-        print(printable(f"{steps} (three decimals or more)"), file=sys.stderr)
+        files.remark(f"{steps} (three decimals or more)")
 
 
 def definitions(name: str | None, json_path: str | None) -> None:
@@ -33,13 +32,13 @@ def definitions(name: str | None, json_path: str | None) -> None:
 
 def _overview(found: dict[str, Any]) -> Iterator[str]:
     rows = [[each["name"], each["plain"]] for each in found["definitions"]]
-    yield from text.table(tables.Table("", ("definition", "what it does"), rows))
+    yield from text.table(Grid(("definition", "what it does"), rows))
     rows, named = [], set[str]()
     for call in found["calls"]:  # a name stands for the first call that has it
         if names := [name for name in call["names"] if name not in named]:
             rows.append([", ".join(names), call["computes"]])
             named.update(names)
-    yield from ("", *text.table(tables.Table("", ("library", "what it computes"), sorted(rows))))
+    yield from ("", *text.table(Grid(("library", "what it computes"), sorted(rows))))
     yield from ("", f"Documented, not run: {', '.join(each['title'] for each in found['documented'])}.")
     yield from ("", f"Slips: {', '.join(slip['kind'] for slip in found['slips'])}.")
     yield from (

@@ -1,6 +1,5 @@
 """Runs a command on predictions, and delivers its result in the formats that were asked for."""
 
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,9 +16,7 @@ from whichauc.commands.pinning import pinned
 from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
 from whichauc.model.results import AnyResult
-from whichauc.render import spreadsheet
-from whichauc.render.phrases import printable
-from whichauc.reported.reading import parse_arguments
+from whichauc.reported.typed import parse_arguments
 from whichauc.review.thresholds import Table
 
 Kind = TypeVar("Kind", bound=AnyResult)
@@ -33,7 +30,7 @@ def _run(
     run.witnessed = "html" in outputs.paths
     with Bar() as run.progress:
         result = work(run)
-    outputs.inputs += [*run.dataset.paths, run.config.reported]
+    outputs.inputs += [*run.dataset.paths, run.config.reported, run.config.data.predictions]
     return run, result, outputs
 
 
@@ -49,31 +46,43 @@ def audit(source: str, numbers: list[str], save_config: str | None, options: dic
     if save_config and (
         loose := [each.name for each in result.sources if not each.declared and each.verdict != "matched"]
     ):
-        print(printable(f"No definition was pinned for {', '.join(loose)}."), file=sys.stderr)
+        files.remark(f"No definition was pinned for {', '.join(loose)}.")
     return result.exit_code
 
 
-def values(source: str, everything: bool, options: dict[str, Any]) -> None:
+def values(source: str, everything: bool, options: dict[str, Any]) -> int:
     _, result, outputs = _run(source, [], options, lambda run: valuing.values(run, everything))
     outputs.deliver(result)
+    return int(_is_disputed(result))
 
 
-def compare(source: str, options: dict[str, Any]) -> None:
+def compare(source: str, options: dict[str, Any]) -> int:
     _, result, outputs = _run(source, [], options, comparing.compare)
     outputs.deliver(result)
+    return int(_is_disputed(result))
 
 
 def thresholds(source: str, options: dict[str, Any]) -> int:
     run, result, outputs = _run(source, [], options, cutting.thresholds)
     outputs.deliver(result, {"csv": _every_threshold(run.table)})
-    return 0 if result.met else 1
+    return int(_is_disputed(result) or not result.met)
 
 
-def _every_threshold(table: Table) -> Iterator[str]:
-    yield spreadsheet.lines([list(table.columns(slice(0)))])
+def _is_disputed(result: AnyResult) -> bool:
+    return not all(check.agrees for check in result.record.cross_checks)
+
+
+def _every_threshold(table: Table) -> Iterator[str | bytes]:
+    import pyarrow as pa
+    from pyarrow import csv
+
+    yield ",".join(table.columns(slice(0))) + "\n"
     for begin in range(1, len(table.tp), 100_000):
-        columns = table.columns(slice(begin, begin + 100_000)).values()
-        yield spreadsheet.lines(zip(*(column.tolist() for column in columns), strict=True))
+        columns = table.columns(slice(begin, begin + 100_000))
+        block = pa.table({name: pa.array(cells, from_pandas=True) for name, cells in columns.items()})
+        sink = pa.BufferOutputStream()
+        csv.write_csv(block, sink, csv.WriteOptions(include_header=False))
+        yield sink.getvalue().to_pybytes()
 
 
 def render(source: str, options: dict[str, Any]) -> None:

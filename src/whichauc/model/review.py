@@ -97,6 +97,10 @@ class Point(Frozen):
     f_beta: float | None
     accuracy: float
     specificity: float | None
+    cutoff: str | None = None
+    """The threshold to show: the shortest number that flags exactly these rows, or the one that was given."""
+
+    _upgrade = model_validator(mode="before")(upgrade.point)
 
 
 class OperatingPoint(Frozen):

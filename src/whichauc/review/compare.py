@@ -18,6 +18,7 @@ from whichauc.model.review import Comparison, Difference, ModelRow
 from whichauc.review.bootstrap import resample
 from whichauc.review.differences import NOTHING, difference, intervals, luck_in_ties
 from whichauc.review.fitness import independent_positives
+from whichauc.review.signal import signal
 from whichauc.review.thresholds import Table, operating_point
 from whichauc.review.uncertainty import (
     at_prevalence,
@@ -143,5 +144,6 @@ def _row(
         operating_point=choice.selected if choice else None,
         choice=choice,
         decimals=decimals(*span),
+        signal=signal(data),
         value_at_production_prevalence=at_prevalence(definition, data, prevalence),
     )

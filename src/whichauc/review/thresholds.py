@@ -58,7 +58,7 @@ class Table:
         texts = cutoffs(self.data, self.data.weights is not None, np.nan_to_num(self.levels[rows]))
         for row, text in zip(np.column_stack(list(columns.values())).tolist(), texts, strict=True):
             cells = {name: cell if cell == cell else None for name, cell in zip(columns, row, strict=True)}
-            yield Point.model_validate({**cells})
+            yield Point.model_validate({**cells, "cutoff": None if cells["threshold"] is None else text})
 
     def point(self, row: int) -> Point:
         return next(self.points(np.array([row])))
@@ -82,7 +82,7 @@ def operating_point(table: Table, rule: PointRule, model: str | None = None) -> 
     selected = table.point(row)
     if rule.threshold is not None:
         selected = selected.model_copy(
-            update={"threshold": rule.threshold}
+            update={"threshold": rule.threshold, "cutoff": as_text(rule.threshold)}
         )
     short = (
         rule.capacity is not None

@@ -17,6 +17,7 @@ from whichauc.model.definition import Definition
 from whichauc.model.review import Folds, Interval, PartValue, Uncertainty
 from whichauc.review.bootstrap import resample
 from whichauc.review.fitness import independent_positives
+from whichauc.review.signal import signal
 
 # The result rests on its top positive if removing that row moves it by this share.
 _FRAGILE = 0.1
@@ -44,6 +45,7 @@ def uncertainty(
         reason=reason,
         decimals=decimals(span.low, span.high) if span else 2,
         baseline=baseline(definition, data),
+        signal=signal(data),
         without_top_positive=without_top,
         rests_on_top_positive=not value.placeholder
         and (
