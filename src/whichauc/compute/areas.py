@@ -27,9 +27,11 @@ class Rule:
         return envelope(tally) if self.name == "envelope" else _LOCAL[self.name](tally, self)
 
     def area(self, tally: Tally) -> Floats:
-        """One value for each resample. Undefined cases are the caller's to handle."""
+        """One value for each resample or group. Undefined cases are the caller's to handle."""
         if not tally.hits.shape[-1]:
             return np.zeros(tally.hits.shape[:-1])
+        if self.name in _ONE_AT_A_TIME and tally.hits.ndim > 1:
+            return np.array([self.area(tally.line(index)) for index in range(len(tally.hits))])
         if self.name in _ONE_AT_A_TIME:
             return np.asarray(_ONE_AT_A_TIME[self.name](tally))
         if self.name in _SAMPLED:
@@ -105,15 +107,16 @@ def _sampled(tally: Tally, name: str) -> Floats:
     steps = 100 if name == "101-point" else 10
     # The libraries use these float products, in which 3 * 0.1 exceeds 0.3.
     recalls = np.arange(steps + 1) * (1 / steps)
-    found, best = np.atleast_2d(tally.found), np.atleast_2d(envelope(tally))
-    means = []
-    for reached, heights, total in zip(found, best, np.ravel(tally.positives), strict=True):
-        if name == "trec-11-point":
-            first = np.searchsorted(reached, np.floor(total * (np.arange(11) / 10) + 0.9))
-        else:
-            first = np.searchsorted(ratio(reached, total), recalls)
-        means.append(np.append(heights, 0.0)[first].mean())
-    return np.reshape(means, tally.hits.shape[:-1])
+    if name == "trec-11-point":
+        reached, wanted = tally.found, [np.floor(tally.positives * (at / 10) + 0.9) for at in range(11)]
+    else:
+        reached, wanted = ratio(tally.found, tally.positives), recalls.tolist()
+    heights = np.concatenate([envelope(tally), np.zeros((*reached.shape[:-1], 1))], axis=-1)
+    if reached.ndim == 1:
+        first = np.searchsorted(reached, wanted)
+    else:
+        first = np.stack([np.count_nonzero(reached < each, axis=-1) for each in wanted], axis=-1)
+    return np.asarray(np.take_along_axis(heights, first, axis=-1).mean(axis=-1))
 
 
 def _yolo(tally: Tally) -> float:

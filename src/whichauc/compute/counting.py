@@ -1,5 +1,6 @@
 """From a definition's fields to the tallies of binary data. No library has a code path of its own."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -80,6 +81,14 @@ def _per_row(definition: Definition, data: Evaluation, grouped: Tally, prepare: 
     return Tallies(ordered, (worst, best) if definition.ties == "any" else ())
 
 
+def binned_from(definition: Definition) -> float:
+    """The number of distinct scores from which a library chooses its own bins."""
+    bins = definition.bins or 0
+    return {"every-nth": 2 * bins, "partitioned": 2 * bins, "histogram": bins + 1}.get(
+        definition.points, math.inf
+    )
+
+
 def _binned(definition: Definition, data: Evaluation, prepare: Preparation) -> Tallies:
     """Points that depend on all the distinct scores."""
     thinned = definition.points in ("every-nth", "partitioned")
@@ -91,7 +100,7 @@ def _binned(definition: Definition, data: Evaluation, prepare: Preparation) -> T
     if definition.near_ties:
         return Tallies(Tally.through(*weighed.running(binning.near_tie_cuts(every, definition.near_ties))))
     bins, distinct = definition.bins or 0, int(data.distinct[1].sum()) if data.distinct else len(every.levels)
-    if distinct < (2 * bins if thinned else bins + 1):
+    if distinct < binned_from(definition):
         return Tallies(data.tally(definition.weights, prepare))
     if not thinned:
         draws = [Tally.through(*weighed.running(cuts)) for cuts in binning.histograms(weighed, bins)]

@@ -1,12 +1,14 @@
 """One definition's value on one evaluation."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from whichauc.compute import counting, parts
-from whichauc.compute.arrays import Floats
+from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.groups import Groups
 from whichauc.compute.value import Value, fill_undefined, mean, mean_of_values, without_positives
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
@@ -28,19 +30,73 @@ def is_leaf(definition: Definition) -> bool:
 def _evaluate(definition: Definition, data: Evaluation) -> Value:
     if is_leaf(definition):
         return _binary(definition, data) if definition.average == "binary" else _over_rows(definition, data)
-    inner, each = parts.split(definition, data)
-    shares = (parts.shares(definition, part.data) for part in each)
-    sizes = [1.0 if share is None else float(share.sum()) for share in shares]
-    return mean_of_values(definition, [evaluate(inner, part.data) for part in each], sizes)
+    values = by_part(definition, data)
+    if groups := parts.together(definition, data):
+        shares = parts.shares(definition, groups.data)
+        sizes = [1.0] * len(values) if shares is None else groups.total(shares).tolist()
+    else:
+        each = (parts.shares(definition, part.data) for part in parts.split(definition, data)[1])
+        sizes = [1.0 if share is None else float(share.sum()) for share in each]
+    return mean_of_values(definition, values, sizes)
+
+
+def by_part(definition: Definition, data: Evaluation) -> list[Value]:
+    """The values that the outermost mean is taken of, in the order of `parts.split`."""
+    inner, whole = parts.inside(definition, data)
+    groups = parts.together(definition, whole)
+    if not groups:
+        return [evaluate(inner, part.data) for part in parts.split(definition, data)[1]]
+
+    def alone(index: int) -> Evaluation:
+        return (parts.classes if definition.folds == "pooled" else parts.folds)(whole)[index].data
+
+    return groups.data.remember((groups, inner), lambda: _in_groups(inner, groups, alone))
+
+
+def by_group(definition: Definition, data: Evaluation, codes: Ints) -> list[Value]:
+    """The value of each segment or day. `codes` gives each row's, from 0, with none left out."""
+    groups, rows = parts.grouped(data, codes), parts.rows_of_each(codes)
+    if groups and is_leaf(definition):
+        return _in_groups(definition, groups, lambda index: data.take(rows[index]))
+    return [evaluate(definition, data.take(own)) for own in rows]
+
+
+def _in_groups(definition: Definition, groups: Groups, alone: Callable[[int], Evaluation]) -> list[Value]:
+    """What `_binary` gives for each group. `alone` gives the rows of one that needs its own treatment."""
+    data, mass = groups.data, groups.data.mass(definition.weights)
+    orders = ("file-order", "negatives-first", "positives-first") if definition.ties == "any" else None
+    areas = np.array([groups.areas(definition, order) for order in orders or [definition.ties]])
+    ends = zip(areas[0].tolist(), areas.min(axis=0).tolist(), areas.max(axis=0).tolist(), strict=True)
+    values = [Value(*each) if each[2] - each[1] >= 1e-12 else Value.exact(each[0]) for each in ends]
+    true, false = (
+        groups.total(side if mass is None else side * mass) for side in (data.labels, ~data.labels)
+    )
+    for index in np.flatnonzero((true == 0) | (false == 0)).tolist():
+        values[index] = _one_class(definition, true[index]) or values[index]._replace(lacks=NO_NEGATIVES)
+    special = groups.sizes >= counting.binned_from(definition)
+    if not data.is_probability and (data.negated or definition.squash == "if-outside"):
+        # A library that sees one group at a time may find that its scores are probabilities.
+        low = -1.0 if data.negated else 0.0
+        special |= groups.total((data.scores < low) | (data.scores > 1)) == 0
+    for index in np.flatnonzero(special).tolist():
+        values[index] = evaluate(definition, alone(index))
+    return values
+
+
+def _one_class(definition: Definition, positives: float) -> Value | None:
+    """For rows of one class; None when the area is computed all the same."""
+    if not positives:
+        return Value.exact(without_positives(definition), NO_POSITIVES, placeholder=True)
+    if definition.no_negatives == "undefined" or definition.area == "roc":
+        return Value.exact(math.nan, NO_NEGATIVES, placeholder=True)
+    return None
 
 
 def _binary(definition: Definition, data: Evaluation) -> Value:
     ranking = data.ranking(definition.weights)
-    if not ranking.positive.total:
-        return Value.exact(without_positives(definition), NO_POSITIVES, placeholder=True)
     lacks = frozenset() if ranking.negative.total else NO_NEGATIVES
-    if lacks and (definition.no_negatives == "undefined" or definition.area == "roc"):
-        return Value.exact(math.nan, lacks, placeholder=True)
+    if (lacks or not ranking.positive.total) and (stand_in := _one_class(definition, ranking.positive.total)):
+        return stand_in
     rule, tallies = counting.rule(definition), counting.tallies(definition, data)
     value, *others = (float(rule.area(tally)) for tally in (tallies.main, *tallies.others))
     low, high = min([value, *others]), max([value, *others])

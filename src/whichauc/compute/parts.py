@@ -9,10 +9,15 @@ import numpy as np
 
 from whichauc.compute.arrays import Floats, Ints, run_starts
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.groups import Groups
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
 
 MAX_PAIRED_CLASSES = 40
+# H2O, whose bins these are, computes no area for more classes.
+_MAX_HISTOGRAM_CLASSES = 50
+# A few parts, or large ones, are quicker one by one, and take less memory.
+_MANY_PARTS, _SMALL_PART, _MOST_CELLS = 24, 20_000, 20_000_000
 
 
 class Part(NamedTuple):
@@ -24,19 +29,59 @@ class Part(NamedTuple):
 
 def split(definition: Definition, data: Evaluation) -> tuple[Definition, list[Part]]:
     """The outermost level of averaging: the definition that each part gets, and the parts."""
+    inner, data = inside(definition, data)
     if definition.folds != "pooled":
-        return definition.but(folds="pooled"), folds(data)
-    if definition.squash == "if-outside":  # the library decides once for all classes
-        squash = "none" if data.is_probability or data.shape == "multiclass" else "sigmoid"
-        if not data.is_probability and data.shape == "multiclass":
-            data = data.remember("softmax", partial(_softmax, data))
-        definition = definition.but(squash=squash)
-    inner = definition.but(average="binary")
+        return inner, folds(data)
     if definition.average == "micro":
         return inner, [all_cells(data)]
     if definition.average.startswith("pairs"):
         return inner, data.remember("pairs", lambda: _pairs(data))
     return inner, classes(data)
+
+
+def inside(definition: Definition, data: Evaluation) -> tuple[Definition, Evaluation]:
+    """The definition that each part gets, and the data to split."""
+    if definition.folds != "pooled":
+        return definition.but(folds="pooled"), data
+    if definition.points == "histogram" and len(data.classes) > _MAX_HISTOGRAM_CLASSES:
+        raise NotTried(f"take at most {_MAX_HISTOGRAM_CLASSES} classes")
+    if definition.squash == "if-outside":  # the library decides once for all classes
+        squash = "none" if data.is_probability or data.shape == "multiclass" else "sigmoid"
+        if not data.is_probability and data.shape == "multiclass":
+            data = data.remember("softmax", partial(_softmax, data))
+        definition = definition.but(squash=squash)
+    return definition.but(average="binary"), data
+
+
+def together(definition: Definition, data: Evaluation) -> Groups | None:
+    """The same parts as one computation, when they are many and small."""
+    if definition.folds != "pooled":
+        assert data.folds is not None
+        codes = data.folds
+        return data.remember("grouped folds", lambda: grouped(data, np.unique(codes, return_inverse=True)[1]))
+    if definition.average not in ("macro", "support") or not _are_many(len(data.classes), data):
+        return None
+
+    def by_class() -> Groups:
+        cells = all_cells(data)
+        return Groups(cells.data, np.tile(np.arange(len(data.classes)), len(data.labels)), cells.rows)
+
+    return data.remember("grouped classes", by_class)
+
+
+def grouped(data: Evaluation, codes: Ints) -> Groups | None:
+    return Groups(data, codes) if data.shape == "binary" and _are_many(int(codes.max()) + 1, data) else None
+
+
+def _are_many(parts: int, data: Evaluation) -> bool:
+    small = data.labels.size <= min(parts * _SMALL_PART, _MOST_CELLS)
+    return parts >= _MANY_PARTS and small and data.detail == "rows"
+
+
+def rows_of_each(codes: Ints) -> list[Ints]:
+    """By ascending code."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, run_starts(codes[order])[1:])
 
 
 def shares(definition: Definition, part: Evaluation) -> Floats | None:
@@ -52,8 +97,7 @@ def shares(definition: Definition, part: Evaluation) -> Floats | None:
 def folds(data: Evaluation) -> list[Part]:
     def cut() -> list[Part]:
         assert data.folds is not None
-        order = np.argsort(data.folds, kind="stable")
-        groups = np.split(order, run_starts(data.folds[order])[1:])
+        groups = rows_of_each(data.folds)
         return [Part(data.fold_names[data.folds[rows[0]]], data.take(rows), rows) for rows in groups]
 
     return data.remember("folds", cut)

@@ -9,31 +9,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichauc.compute.arrays import Bools, Floats, Ints, ratio, run_starts
+from whichauc.compute.arrays import Floats, Ints, ratio, run_starts
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.parts import rows_of_each
 from whichauc.compute.preparation import Preparation
-from whichauc.compute.tally import Ranking, Tally
+from whichauc.compute.tally import Ranking
 
-_UNITS, _BUNDLES, _TOP_CELLS = 12_000, 2048, 48
+_UNITS, _BUNDLES, _TOP_CELLS, _BLOCKS = 12_000, 2048, 48, 256
 
 
 def block_edges(ranking: Ranking, prepare: Preparation, most: int) -> tuple[Floats, bool]:
-    """Ascending edges around each tally cell, or around `most` blocks of them; and whether any merged."""
+    """Ascending edges around each tally cell, or around blocks if they exceed `most`; and whether they do."""
     keys, starts = ranking.keys(prepare)
     keys = keys.astype(np.float64)
     firsts: Ints = np.arange(len(keys))
     if len(keys) > most:
         # Equal shares of the positives, but the top cells, which sway the area most, stay apart.
-        block = np.floor(ranking.positive.from_index(starts) / ranking.positive.total * (most - _TOP_CELLS))
+        shares = ranking.positive.from_index(starts) / ranking.positive.total
+        block = np.floor(shares * (min(most, _BLOCKS) - _TOP_CELLS))
         block[-_TOP_CELLS:] = -np.arange(1, _TOP_CELLS + 1)
         firsts = run_starts(block)
     lasts = np.append(firsts[1:], len(keys))[: len(firsts)] - 1
     return np.column_stack([keys[firsts], np.nextafter(keys[lasts], np.inf)]).ravel(), len(keys) > most
-
-
-def tally_of(true: Floats, false: Floats) -> Tally:
-    """From each class's weight between the edges, ascending: odd places are cells, even ones gaps."""
-    higher = np.cumsum(false[:, ::-1], axis=1)
-    return Tally.of(true[:, -2::-2], false[:, -2::-2], higher[:, :-1:2], higher[:, -1:], missed=true[:, :1])
 
 
 def between(ranking: Ranking, edges: Floats) -> tuple[Floats, Floats]:
@@ -71,15 +68,14 @@ class Units:
     bundled: bool
 
     @classmethod
-    def of(cls, labels: Bools, groups: Ints | None, generator: np.random.Generator) -> "Units":
-        strata = _rarest_class(labels)
+    def of(cls, data: Evaluation, generator: np.random.Generator) -> "Units":
+        strata, groups = _rarest_class(data), data.groups
         if groups is not None:
             groups = np.unique(groups, return_inverse=True)[1]
             of_group = np.full(groups.max() + 1, strata.max())
             np.minimum.at(of_group, groups, strata)
             strata = of_group
-        order = np.argsort(strata, kind="stable")
-        members = np.split(order, run_starts(strata[order])[1:])
+        members = rows_of_each(strata)
         most = max(_UNITS // len(members), 12)
         units, sizes = np.empty(len(strata), dtype=np.int64), list[int]()
         for chosen in members:
@@ -89,31 +85,42 @@ class Units:
         return cls(units if groups is None else units[groups], tuple(sizes), sum(sizes) < len(strata))
 
     def draw(self, resamples: int, generator: np.random.Generator) -> Floats:
-        counts, first = np.ones((resamples + 1, sum(self.sizes))), 0
+        """How often each unit (in the first axis) is drawn in each resample."""
+        counts, first = np.ones((sum(self.sizes), resamples + 1)), 0
         for size in self.sizes:
-            for begin in range(1, resamples + 1, 100):
-                rows = counts[begin : begin + 100, first : first + size]
-                picks = generator.integers(size, size=rows.shape) + size * np.arange(len(rows))[:, None]
-                rows[:] = np.bincount(picks.ravel(), minlength=rows.size).reshape(rows.shape)
+            at_once = max(100_000 // size, 16)  # few enough to stay in the cache
+            for begin in range(1, resamples + 1, at_once):
+                block = counts[first : first + size, begin : begin + at_once]
+                width = block.shape[1]
+                picks = generator.integers(size, size=block.shape, dtype=np.int32) * width + np.arange(width)
+                block[:] = np.bincount(picks.ravel(), minlength=block.size).reshape(block.shape)
             first += size
         return counts
 
 
-def _rarest_class(labels: Bools) -> Ints:
+def _rarest_class(data: Evaluation) -> Ints:
     """Each row's stratum: the rank of its rarest positive class, or last for a row with none."""
-    columns = labels.reshape(len(labels), -1)
-    strata = np.full(len(labels), columns.shape[1], dtype=np.int16)
-    for rank, index in reversed(list(enumerate(np.argsort(columns.sum(axis=0), kind="stable")))):
+    columns = data.labels.reshape(len(data.labels), -1)
+    strata = np.full(len(columns), columns.shape[1], dtype=np.int16)
+    # Equally rare classes go by name, so that the order of the columns changes no draw.
+    for rank, index in reversed(list(enumerate(np.lexsort((data.classes or [""], columns.sum(axis=0)))))):
         strata[columns[:, index]] = rank
     return strata
 
 
 def sum_by_place(counts: Floats, units: Ints, places: Ints, mass: Floats | None, width: int) -> Floats:
-    """For each resample, the weight of the drawn rows at each place."""
-    drawn = np.zeros((len(counts), width))
-    if len(units):
-        used, low, high = np.bincount(places, minlength=width) > 0, units.min(), units.max() + 1
-        columns, column = int(used.sum()), (np.cumsum(used) - 1)[places]
-        matrix = np.bincount((units - low) * columns + column, mass, (high - low) * columns)
-        drawn[:, used] = counts[:, low:high] @ matrix.reshape(high - low, columns).astype(np.float64)
+    """The weight of the drawn rows at each place (in the first axis), in each resample."""
+    drawn = np.zeros((width, counts.shape[1]))
+    if not len(units):
+        return drawn
+    used, low, high = np.bincount(places, minlength=width) > 0, units.min(), units.max() + 1
+    line, shape = (np.cumsum(used) - 1)[places], (int(used.sum()), int(high - low))
+    if shape[0] * shape[1] < max(12 * len(units), 100_000):
+        dense = np.bincount(line * shape[1] + (units - low), mass, shape[0] * shape[1])
+        drawn[used] = dense.reshape(shape).astype(np.float64) @ counts[low:high]
+    else:
+        from scipy.sparse import coo_array  # slow to load
+
+        amounts = np.ones(len(units)) if mass is None else mass
+        drawn[used] = coo_array((amounts, (line, units - low)), shape).tocsr() @ counts[low:high]
     return drawn

@@ -12,7 +12,7 @@ from whichauc.compute.preparation import PLAIN, Preparation
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """One cell per score that a positive has, best first. A leading axis may hold resamples."""
+    """One cell per score that a positive has, best first. A leading axis may hold resamples or groups."""
 
     hits: Floats  # positive weight in the cell
     tied: Floats  # negative weight in the cell
@@ -35,6 +35,20 @@ class Tally:
         """The tally of a curve with these running totals, from (0, 0) to everything."""
         cells = np.flatnonzero(np.diff(true) > 0)
         return cls.of(true[cells + 1] - true[cells], false[cells + 1] - false[cells], false[cells], false[-1])
+
+    @classmethod
+    def by_place(cls, true: Floats, false: Floats) -> "Tally":
+        """From lines of each class's weight, ascending: odd places are cells, even ones gaps."""
+        higher, missed = np.cumsum(false[:, ::-1], axis=1), true[:, ::2].sum(axis=1, keepdims=True)
+        return cls.of(true[:, -2::-2], false[:, -2::-2], higher[:, :-1:2], higher[:, -1:], missed)
+
+    def line(self, index: int) -> "Tally":
+        """One entry of the leading axis, without its empty cells."""
+        kept = self.hits[index] > 0
+        hits, tied, before, above = (
+            each[index][kept] for each in (self.hits, self.tied, self.before, self.above)
+        )
+        return Tally(hits, tied, before, above, self.positives[index, 0], self.negatives[index, 0])
 
     @cached_property
     def found(self) -> Floats:

@@ -68,10 +68,10 @@ def mean(definition: Definition, values: Floats, sizes: Floats) -> Floats:
 
 
 def mean_of_values(definition: Definition, values: Sequence[Value], sizes: Sequence[float]) -> Value:
-    lacks = frozenset().union(*(value.lacks for value in values))
+    lacks = frozenset[str]().union(*{value.lacks for value in values})
     if all(value.placeholder for value in values):
         return Value.exact(values[0].value if values else math.nan, lacks, placeholder=True)
     skipped = [value.placeholder and definition.empty == "skip" for value in values]
-    ends = np.where(skipped, np.nan, np.array([value[:3] for value in values]).T)
+    ends = np.where(skipped, np.nan, np.array(list(zip(*values, strict=True))[:3]))
     middle, low, high = mean(definition, ends, np.array(sizes)).tolist()
     return Value(middle, low, high, lacks, math.isnan(middle), any(value.unordered for value in values))

@@ -1,17 +1,21 @@
 """A definition's value on bootstrap resamples, for one model or for several on the same draws."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from whichauc.compute import counting, parts, resampling
-from whichauc.compute.arrays import Floats, Ints
-from whichauc.compute.evaluate import areas_by_row, evaluate, is_leaf
+from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.evaluate import areas_by_row, by_part, evaluate, is_leaf
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.groups import Groups
+from whichauc.compute.preparation import Preparation
 from whichauc.compute.quirks import MAX_EXPANDED, expand
 from whichauc.compute.resampling import Units
-from whichauc.compute.tally import Ranking
+from whichauc.compute.tally import Ranking, Tally
 from whichauc.compute.value import fill_undefined, mean
 from whichauc.errors import InputError
 from whichauc.model.base import Progress
@@ -19,6 +23,10 @@ from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
 
 _BLOCKS, _FEWEST_BLOCKS, _AT_ONCE = 1024, 96, 2000
+# The mean of this many parts is close to normal, and this many draws then tell its spread.
+_MANY_PARTS, _FOR_A_SPREAD = 50, 250
+# The most numbers that one table of resamples holds.
+_ROOM = 20_000_000
 # These rules go one curve at a time, so a close relative supplies the spread around their value.
 _STAND_INS = {"yolo": "envelope", "precrec": "integral", "rocr": "trapezoid"}
 
@@ -27,12 +35,13 @@ _STAND_INS = {"yolo": "envelope", "precrec": "integral", "rocr": "trapezoid"}
 class Resampled:
     values: Floats  # (jobs, resamples); NaN where a resample has no value
     approximate: bool
+    draws: int
 
 
 def resample(
     jobs: Sequence[tuple[Definition, Evaluation]], settings: Resampling, progress: Progress
 ) -> Resampled:
-    """All jobs share their rows and labels, and see the same draws."""
+    """All jobs share their rows and labels, and see the same draws, in whatever order they come."""
     if len(jobs) > 1 and jobs[0][1].counts is not None:
         rows = {data: _as_rows(data) for data in dict.fromkeys(data for _, data in jobs)}
         jobs = [(definition, rows[data]) for definition, data in jobs]
@@ -40,21 +49,37 @@ def resample(
     # Cells can be drawn in place of rows unless rows carry more than their cell shows.
     alone = len(jobs) == 1 and data.shape == "binary" and data.groups is None
     by_cells = data.counts is not None or (alone and not first.weights and first.folds == "pooled")
-    units = None if by_cells else Units.of(data.labels, data.groups, generator)
+    units = None if by_cells else Units.of(data, generator)
     approximate = units.bundled if units else first.weights
-    values = np.empty((len(jobs), settings.resamples))
-    for begin in range(0, settings.resamples, _AT_ONCE):
-        size = min(_AT_ONCE, settings.resamples - begin)
+    normal = _parts_with_a_value(first, data) >= _MANY_PARTS
+    draws = min(settings.resamples, _FOR_A_SPREAD) if normal else settings.resamples
+    exact = np.array([evaluate(definition, own).value for definition, own in jobs])
+    values = np.empty((len(jobs), draws))
+    for begin in range(0, draws, _AT_ONCE):
+        size = min(_AT_ONCE, draws - begin)
         draw = _Draw(size, generator, units.draw(size, generator) if units else None)
         for index, (definition, own) in enumerate(jobs):
-            progress("Resampling", (begin + size * index / len(jobs)) / settings.resamples)
+            progress("Resampling", (begin + size * index / len(jobs)) / draws)
             drawn = draw.values(definition, own, units.of_row if units else None, _BLOCKS)
-            shift = evaluate(definition, own).value - drawn[0]
-            exact = abs(shift) < 1e-9
-            values[index, begin : begin + size] = drawn[1:] if exact else np.clip(drawn[1:] + shift, 0, 1)
-            approximate |= draw.merged or not exact
+            shift = exact[index] - drawn[0]
+            same = abs(shift) < 1e-9
+            values[index, begin : begin + size] = drawn[1:] if same else np.clip(drawn[1:] + shift, 0, 1)
+            approximate |= draw.merged or not same
     progress("Resampling", 1.0)
-    return Resampled(values, approximate)
+    if normal:
+        values = _normal_around(exact, values, settings.resamples, generator)
+    return Resampled(values, approximate or normal, draws)
+
+
+def _parts_with_a_value(definition: Definition, data: Evaluation) -> int:
+    return 1 if is_leaf(definition) else sum(not part.placeholder for part in by_part(definition, data))
+
+
+def _normal_around(centres: Floats, drawn: Floats, size: int, generator: np.random.Generator) -> Floats:
+    """Normal draws with the same covariance. Small parts resample high, and a mean keeps that bias."""
+    apart = np.nan_to_num(drawn - np.nanmean(drawn, axis=1, keepdims=True)) / math.sqrt(drawn.shape[1] - 1)
+    mixes = generator.standard_normal((drawn.shape[1], size))
+    return np.clip([centre + own @ mixes for centre, own in zip(centres, apart, strict=True)], 0, 1)
 
 
 def _as_rows(totals: Evaluation) -> Evaluation:
@@ -73,13 +98,18 @@ class _Draw:
     generator: np.random.Generator
     counts: Floats | None  # how often each unit was drawn; None when cells are drawn
     merged: bool = False
+    # The last sums, which the next job can use if it has the same scores.
+    recent: dict[Any, tuple[Floats, Floats]] = field(default_factory=dict)
 
     def values(self, definition: Definition, data: Evaluation, units: Ints | None, blocks: int) -> Floats:
         if definition.average == "samples" and is_leaf(definition):
             return self._over_rows(definition, data, units)
         if is_leaf(definition):
             return self._binary(definition, data, units, blocks)
-        inner, each = parts.split(definition, data)
+        inner, whole = parts.inside(definition, data)
+        if units is not None and (groups := parts.together(definition, whole)):
+            return self._in_groups(definition, inner, groups, units)
+        each = parts.split(definition, data)[1]
         blocks = min(max(2 * blocks // len(each), _FEWEST_BLOCKS), _BLOCKS)
         values, sizes = [], []
         for part in each:
@@ -92,7 +122,7 @@ class _Draw:
     def _total(self, amounts: Floats, units: Ints | None) -> Floats:
         if self.counts is None or units is None:
             return np.full(self.size + 1, amounts.sum())
-        total: Floats = self.counts @ np.bincount(units, amounts, self.counts.shape[1])
+        total: Floats = np.bincount(units, amounts, len(self.counts)) @ self.counts
         return total
 
     def _over_rows(self, definition: Definition, data: Evaluation, units: Ints | None) -> Floats:
@@ -101,34 +131,70 @@ class _Draw:
         with np.errstate(invalid="ignore"):
             return self._total(np.nan_to_num(areas) * counted, units) / self._total(counted, units)
 
+    def _in_groups(self, definition: Definition, inner: Definition, groups: Groups, units: Ints) -> Floats:
+        assert self.counts is not None
+        units, count = units if groups.rows is None else units[groups.rows], len(groups.sizes)
+        table, mass = groups.table(counting.preparation_for(inner, groups.data)), groups.mass(inner.weights)
+        shares, means = parts.shares(definition, groups.data), []
+        for counts in np.array_split(self.counts, -(-table.size * self.size // _ROOM), axis=1):
+            true, false = _sides(counts, units[groups.order], table.places, groups.labels, mass, table.size)
+            areas = np.empty((counts.shape[1], count))
+            for some in _slices(len(areas), table.size):
+                for members, tally in table.tallies(true[some], false[some]):
+                    areas[some, members] = _areas(inner, tally).reshape(-1, len(members))
+            sizes = np.ones(1)
+            if shares is not None:
+                sizes = resampling.sum_by_place(counts, units, groups.codes, shares, count).T
+            means.append(mean(definition, areas, sizes))
+        return np.concatenate(means)
+
     def _binary(self, definition: Definition, data: Evaluation, units: Ints | None, blocks: int) -> Floats:
-        prepare, weighted = counting.preparation_for(definition, data), definition.weights
+        key = (data, counting.preparation_for(definition, data), definition.weights)
+        if key not in self.recent:
+            self.recent = {key: self._by_place(*key, units, blocks)}
+        true, false = self.recent[key]
+        tallies = (Tally.by_place(true[some], false[some]) for some in _slices(*true.shape))
+        return np.concatenate([_areas(definition, tally) for tally in tallies])
+
+    def _by_place(
+        self, data: Evaluation, prepare: Preparation, weighted: bool, units: Ints | None, blocks: int
+    ) -> tuple[Floats, Floats]:
         edges, merged = resampling.block_edges(data.ranking(weighted), prepare, blocks)
         self.merged |= merged
-        if self.counts is None or units is None:
-            weights = squares = resampling.between(data.ranking(weighted).prepared(prepare), edges)
-            if weighted and data.weights is not None and data.counts is not None:
-                squared = Ranking.of(data.labels, prepare(data.scores), data.weights**2 / data.counts)
-                squares = resampling.between(squared, edges)
-            true, false = (
-                resampling.draw_cells(*side, self.size, self.generator)
-                for side in zip(weights, squares, strict=True)
-            )
-        else:
-            places, mass = np.searchsorted(edges, prepare(data.scores), "right"), data.mass(weighted)
-            true, false = (
-                resampling.sum_by_place(
-                    self.counts,
-                    units[rows],
-                    places[rows],
-                    None if mass is None else mass[rows],
-                    len(edges) + 1,
-                )
-                for rows in (data.labels, ~data.labels)
-            )
-        rule = counting.rule(definition.but(area=_STAND_INS.get(definition.area, definition.area)))
-        areas = np.empty(self.size + 1)
-        for begin in range(0, len(areas), 50):  # few enough to stay in the cache
-            some = slice(begin, begin + 50)
-            areas[some] = rule.area(resampling.tally_of(true[some], false[some]))
-        return fill_undefined(definition, areas, true.sum(axis=1), false.sum(axis=1))
+        if self.counts is not None and units is not None:
+            places = np.searchsorted(edges, prepare(data.scores), "right")
+            return _sides(self.counts, units, places, data.labels, data.mass(weighted), len(edges) + 1)
+        weights = squares = resampling.between(data.ranking(weighted).prepared(prepare), edges)
+        if weighted and data.weights is not None and data.counts is not None:
+            squared = Ranking.of(data.labels, prepare(data.scores), data.weights**2 / data.counts)
+            squares = resampling.between(squared, edges)
+        true, false = (
+            resampling.draw_cells(*side, self.size, self.generator)
+            for side in zip(weights, squares, strict=True)
+        )
+        return true, false
+
+
+def _sides(
+    counts: Floats, units: Ints, places: Ints, labels: Bools, mass: Floats | None, width: int
+) -> tuple[Floats, Floats]:
+    """The positives' and the negatives' weight at each place, with a line for each resample."""
+    true, false = (
+        resampling.sum_by_place(
+            counts, units[rows], places[rows], None if mass is None else mass[rows], width
+        ).T
+        for rows in (labels, ~labels)
+    )
+    return true, false
+
+
+def _slices(lines: int, width: int) -> list[slice]:
+    """Few enough lines to stay in the cache."""
+    step = max(100_000 // width, 8)
+    return [slice(begin, begin + step) for begin in range(0, lines, step)]
+
+
+def _areas(definition: Definition, tally: Tally) -> Floats:
+    rule = replace(counting.rule(definition), name=_STAND_INS.get(definition.area, definition.area))
+    areas = replace(rule, start=rule.start or "one").area(tally)
+    return fill_undefined(definition, areas, tally.positives[:, 0], tally.negatives[:, 0])

@@ -48,13 +48,13 @@ def compare(
         Difference(name=name, value=_or_none(value - values[0]), low=None, high=None, verdict="cannot_tell")
         for name, value in zip(names[1:], values[1:], strict=True)
     ]
-    approximate = False
+    approximate, draws = False, settings.resamples
     if not reason:
         # ROC AUC already gives a tie what breaking it at random would give.
         neutral = definition if definition.area == "roc" else _tie_neutral(definition)
         both = list(dict.fromkeys([definition, neutral]))
-        drawn = resample([(each, data) for each in both for data in models.values()], settings, progress)
-        own, approximate = drawn.values[: len(names)], drawn.approximate
+        drawn = resample([(each, data) for data in models.values() for each in both], settings, progress)
+        own, approximate, draws = drawn.values[:: len(both)], drawn.approximate, drawn.draws
         neutral_values = np.array([_value(neutral, data) for data in models.values()])
         units = independent_positives(champion)
         spans = [percentiles(row) for row in own]
@@ -62,7 +62,7 @@ def compare(
             reason = f"with fewer than {FEWEST_POSITIVES} positives, luck alone can put any model ahead"
         mine, theirs = (
             intervals(values, own, units),
-            intervals(neutral_values, drawn.values[-len(names) :], units),
+            intervals(neutral_values, drawn.values[len(both) - 1 :: len(both)], units),
         )
 
         def luck(name: str, champion_is_behind: bool) -> float:
@@ -85,7 +85,7 @@ def compare(
         winners=winners,
         ranking_depends_on_definition=depends,
         baseline=baseline(definition, champion),
-        resamples=settings.resamples,
+        resamples=draws,
         seed=settings.seed,
         approximate=approximate,
         reason=reason,

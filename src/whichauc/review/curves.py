@@ -74,8 +74,11 @@ def _top_of_each(column: Floats, values: Floats) -> Ints:
 def curves(data: Evaluation, weighted: bool) -> tuple[Curve, ...]:
     if data.shape == "binary":
         return (curve("these predictions", data, weighted),)
-    largest = sorted(parts.classes(data), key=lambda part: -part.data.positives)[:MOST_CURVES]
-    each = (curve(part.name, part.data, weighted, _COLUMNS // 2) for part in largest if part.data.positives)
+    support = data.support(False)
+    largest = [
+        index for index in np.argsort(-support, kind="stable")[:MOST_CURVES].tolist() if support[index]
+    ]
+    each = (curve(data.classes[index], data.one_class(index), weighted, _COLUMNS // 2) for index in largest)
     return (curve("all classes pooled", data, weighted), *each)
 
 

@@ -1,15 +1,17 @@
 """How far the headline value can be trusted."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from whichauc.compute import parts
-from whichauc.compute.arrays import Floats
-from whichauc.compute.evaluate import evaluate
+from whichauc.compute.arrays import Floats, Ints
+from whichauc.compute.evaluate import by_group, by_part, evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import Ranking, Side
+from whichauc.compute.value import Value
 from whichauc.errors import NotTried
 from whichauc.model.base import Progress
 from whichauc.model.config import Resampling
@@ -31,10 +33,13 @@ def uncertainty(
     if not reason:
         drawn = resample([(definition, data)], settings, progress)
         low, high = percentiles(drawn.values[0])
-        unit = "rows" if data.groups is None else "groups"
-        span = Interval.model_validate(
-            {"low": low, "high": high, "unit": unit, "approximate": drawn.approximate}
-            | settings.model_dump(include={"resamples", "seed"})
+        span = Interval(
+            low=low,
+            high=high,
+            resamples=drawn.draws,
+            seed=settings.seed,
+            unit="rows" if data.groups is None else "groups",
+            approximate=drawn.approximate,
         )
     half = (span.high - span.low) / 2 if span else 0.0
     without_top = None if value.placeholder else _without_top_positive(definition, data)
@@ -110,6 +115,31 @@ def part_values(definition: Definition, each: list[parts.Part]) -> tuple[PartVal
     )
 
 
+def class_values(definition: Definition, data: Evaluation) -> tuple[PartValue, ...]:
+    if data.shape == "binary":
+        return ()
+    values = by_part(definition.but(folds="pooled", average="macro"), data)
+    return tuple(
+        PartValue(name=name, rows=data.rows, positives=round(positives), value=value.measured)
+        for name, positives, value in zip(data.classes, data.support(False).tolist(), values, strict=True)
+    )
+
+
+def _by_code(
+    names: Sequence[str], codes: Ints, values: Sequence[Value], data: Evaluation
+) -> tuple[PartValue, ...]:
+    """`values` has one for each code that occurs."""
+    counts = np.ones(len(codes)) if data.counts is None else data.counts
+    rows = np.bincount(codes, counts)
+    positives = np.bincount(codes, counts * data.labels.reshape(len(codes), -1).sum(axis=1))
+    return tuple(
+        PartValue(
+            name=names[code], rows=round(rows[code]), positives=round(positives[code]), value=value.measured
+        )
+        for code, value in zip(np.flatnonzero(rows).tolist(), values, strict=True)
+    )
+
+
 def _without_top_positive(definition: Definition, data: Evaluation) -> float | None:
     mass = data.mass(definition.weights)
     counted = (
@@ -143,13 +173,13 @@ def _number(definition: Definition, data: Evaluation) -> float | None:
 
 def _folds(definition: Definition, data: Evaluation) -> Folds:
     pooled, averaged = definition.but(folds="pooled"), definition.but(folds="mean")
-    each = part_values(pooled, parts.folds(data))
+    assert data.folds is not None
+    each = _by_code(data.fold_names, data.folds, by_part(averaged, data), data)
     repeats: tuple[PartValue, ...] = ()
     if data.repeats is not None:
-        rows = (np.flatnonzero(data.repeats == code) for code in np.unique(data.repeats))
-        repeats = part_values(
-            averaged, [parts.Part(str(index + 1), data.take(own)) for index, own in enumerate(rows)]
-        )
+        codes = np.unique(data.repeats, return_inverse=True)[1]
+        values = by_group(averaged, data, codes)
+        repeats = _by_code([str(index + 1) for index in range(len(values))], codes, values, data)
     return Folds(
         pooled=_number(pooled, data),
         mean=_number(averaged, data),
