@@ -1,0 +1,146 @@
+"""SQL that gives a definition's value, or the totals from which `audit` computes any of them."""
+
+from dataclasses import dataclass
+
+from whichauc.catalog.areas import family
+from whichauc.catalog.dialects import DIALECTS, Dialect, table_parts
+from whichauc.errors import InputError
+from whichauc.model.definition import Definition
+from whichauc.model.rows import Filter, RowRule
+from whichauc.model.rows_sql import as_sql
+
+_OWN_TABLES = ("totals", "running", "points")
+_OWN_COLUMNS = ("score", "positives", "negatives", "tp", "fp", "prec", "previous_prec")
+_RESULTS = {"step": "average_precision", "trapezoid": "pr_auc", "roc": "roc_auc"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the rows are, by the user's own names."""
+
+    table: str = "predictions"
+    label: str = "label"
+    score: str = "score"
+    weight: str | None = None
+    positive: str | None = None
+    lower_is_positive: bool = False
+    by: tuple[str, ...] = ()
+    where: tuple[Filter, ...] = ()
+
+
+def has_query(definition: Definition) -> bool:
+    """Step, a trapezoid or ROC AUC, on every distinct score as it stands."""
+    plain = Definition(area=definition.area, start=definition.start)
+    core = definition.but(weights=False, result="float64", no_positives=None, no_negatives="computed")
+    return definition.area in _RESULTS and core == plain
+
+
+def query_for(definition: Definition, source: Source, dialect: Dialect = DIALECTS["postgres"]) -> str | None:
+    """The query that computes the definition, or None if SQL for it is not offered."""
+    if not has_query(definition):
+        return None
+    if definition.weights and not source.weight:
+        raise InputError("This definition uses row weights: name their column with --weight.")
+    own = _own_names(source, _RESULTS[definition.area])
+    by = [dialect.name(column) for column in source.by]
+    order = f"ORDER BY {own['score']}{'' if source.lower_is_positive else ' DESC'}"
+    window = f"PARTITION BY {', '.join(by)} {order}" if by else order
+    steps, area = _area(definition, own, window)
+    tables = {own["totals"]: _totals(source, dialect, own, definition.weights, as_doubles=True)}
+    for name, columns in steps.items():
+        tables[name] = _select([*by, *columns], list(tables)[-1])
+    defined = ",\n".join(f"{name} AS (\n{_text(lines, '  ')}\n)" for name, lines in tables.items())
+    last = _text(_select([*by, f"{area} AS {own[_RESULTS[definition.area]]}"], list(tables)[-1]))
+    groups = f"\nGROUP BY {', '.join(by)}\nORDER BY {', '.join(by)}" if by else ""
+    title = family(definition).title + ", with row weights" * definition.weights
+    return (
+        f"-- {title[0].upper()}{title[1:]}. Tied scores enter together, so row order does not matter.\n"
+        f"-- Rows without a label or a score are left out. The result is NULL where it is undefined.\n"
+        f"WITH {defined}\n{last}{groups};\n"
+    )
+
+
+def totals_query(source: Source, dialect: Dialect) -> str:
+    if source.weight:
+        raise InputError(
+            "Totals count rows, so they take no --weight. Export the rows to audit with weights."
+        )
+    if taken := {"score", "positives", "negatives"} & {column.lower() for column in source.by}:
+        raise InputError(f"The totals have their own column '{taken.pop()}', so --by cannot name it.")
+    body = _text(_totals(source, dialect, _own_names(source, ""), weighted=False, as_doubles=False))
+    return f"-- Export the result with every digit of the scores, then run: whichauc audit FILE\n{body};\n"
+
+
+def _own_names(source: Source, result: str) -> dict[str, str]:
+    """The query's own names, each changed if the user's table or a segment has it."""
+    taken = {name.lower() for name in (*table_parts(source.table), *source.by)}
+    names = {}
+    for name in (*_OWN_TABLES, *_OWN_COLUMNS, result):
+        names[name] = name
+        while names[name] in taken:
+            names[name] += "_"
+    return names
+
+
+def _totals(
+    source: Source, dialect: Dialect, own: dict[str, str], weighted: bool, as_doubles: bool
+) -> list[str]:
+    label, score = dialect.name(source.label), dialect.name(source.score)
+    conditions = [f"{label} IS NOT NULL", f"{score} IS NOT NULL"]
+    conditions += [_condition(each, dialect) for each in source.where]
+    each_row = "1"
+    if weighted and source.weight:
+        each_row = f"CAST({dialect.name(source.weight)} AS {dialect.double})"
+        conditions.append(f"{dialect.name(source.weight)} <> 0")
+    if source.positive is None:
+        is_positive = f"CAST({label} AS INTEGER) = 1"  # the cast lets booleans in
+    else:
+        is_positive = _condition(Filter(column=source.label, values=(source.positive,)), dialect)
+    columns = [*map(dialect.name, source.by), f"{score} AS {own['score']}"]
+    groups = ", ".join(str(place + 1) for place in range(len(columns)))
+    for name, (then, otherwise) in {"positives": (each_row, "0"), "negatives": ("0", each_row)}.items():
+        total = f"SUM(CASE WHEN {is_positive} THEN {then} ELSE {otherwise} END)"
+        total = f"CAST({total} AS {dialect.double})" if as_doubles and not weighted else total
+        columns.append(f"{total} AS {own[name]}")
+    where = [f"{'  AND' if place else 'WHERE'} {condition}" for place, condition in enumerate(conditions)]
+    return [*_select(columns, dialect.table(source.table)), *where, f"GROUP BY {groups}"]
+
+
+def _condition(wanted: Filter, dialect: Dialect) -> str:
+    return as_sql(RowRule(where=(wanted,)), name=dialect.name, text=dialect.text)
+
+
+def _area(definition: Definition, own: dict[str, str], window: str) -> tuple[dict[str, list[str]], str]:
+    """The columns of each further step, and the area over the last step's rows."""
+    score, positives, negatives, tp, fp, here, earlier = (own[name] for name in _OWN_COLUMNS)
+    frame = f"OVER ({window} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)"
+    true, false = f"SUM({positives}) {frame} AS {tp}", f"SUM({negatives}) {frame} AS {fp}"
+    if definition.area == "roc":
+        pairs = f"NULLIF(SUM({positives}) * SUM({negatives}), 0)"
+        area = f"SUM({negatives} * ({tp} - {positives} / 2)) / {pairs}"
+        return {own["running"]: [positives, negatives, true]}, area
+    precision, all_positives = f"{tp} / ({tp} + {fp})", f"NULLIF(SUM({positives}), 0)"
+    if definition.area == "step":
+        return {own["running"]: [positives, true, false]}, f"SUM({positives} * {precision}) / {all_positives}"
+    ends = {
+        "one": f"({here} + COALESCE({earlier}, 1))",
+        "flat": f"({here} + COALESCE({earlier}, {here}))",
+        "none": f"COALESCE({here} + {earlier}, 0)",
+    }[definition.start or "one"]
+    steps = {
+        own["running"]: [score, positives, true, false],
+        own["points"]: [
+            positives,
+            f"{precision} AS {here}",
+            f"LAG({precision}) OVER ({window}) AS {earlier}",
+        ],
+    }
+    return steps, f"SUM({positives} * {ends} / 2) / {all_positives}"
+
+
+def _select(columns: list[str], table: str) -> list[str]:
+    return ["SELECT", *(f"  {column}," for column in columns[:-1]), f"  {columns[-1]}", f"FROM {table}"]
+
+
+def _text(lines: list[str], margin: str = "") -> str:
+    return "\n".join(margin + line for line in lines)
