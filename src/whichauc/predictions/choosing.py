@@ -1,0 +1,128 @@
+"""A whole row rule, applied to a table and the labels and scores that were read from it."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whichauc.compute.arrays import Bools, Ints, run_starts
+from whichauc.compute.evaluation import Evaluation
+from whichauc.errors import InputError
+from whichauc.model.rows import LateLabels, Limit, OnePerEntity, RowRule
+from whichauc.model.rows_facts import FileFacts, arrived_in_time, changes_labels
+from whichauc.model.rows_words import describe
+from whichauc.predictions.selector import Selector
+from whichauc.tables.frames import file_of
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    # Positions in the table. Padding repeats some.
+    rows: Ints
+    # For those rows; None when the rule changes none of them.
+    labels: Bools | None = None
+
+    @property
+    def digest(self) -> bytes:
+        labels = b"" if self.labels is None else self.labels.tobytes()
+        return hashlib.sha256(self.rows.astype(np.int64).tobytes() + labels).digest()
+
+    def is_all_of(self, data: Evaluation) -> bool:
+        return self.labels is None and len(self.rows) == len(data.labels)
+
+    def of(self, data: Evaluation) -> Evaluation:
+        if self.is_all_of(data) and (np.diff(self.rows) > 0).all():
+            return data
+        taken = data.take(self.rows)
+        return taken if self.labels is None else replace(taken, labels=self.labels)
+
+
+def needs_every_row(rule: RowRule) -> bool:
+    """Whether a row's fate depends on other rows."""
+    return bool(rule.one_per or rule.limit)
+
+
+def choose(rule: RowRule, selector: Selector, data: Evaluation) -> Choice:
+    """`data` has an entry for each row of the selector's table. No row may be left."""
+    _refuse_what_cannot_apply(rule, selector, data)
+    rows = selector.rows(rule)
+    if not (rule.labels or needs_every_row(rule)) or not len(rows):
+        return Choice(rows)
+    facts, labels = selector.time_facts(rule), data.labels[rows]
+    if rule.labels and rule.labels.column:
+        in_time = _in_time(rule, rule.labels, selector, facts, rows)
+        if rule.labels.unknown == "negative":
+            labels = labels & in_time
+        else:
+            kept = in_time | (np.isnat(selector.times(rule.labels.column).utc[rows]) & ~labels)
+            rows, labels = rows[kept], labels[kept]
+    if rule.one_per and len(rows):
+        kept, highest = _one_per(rule.one_per, selector, data, rows, labels)
+        rows, labels = rows[kept], highest if rule.one_per.keep == "highest" else labels[kept]
+    if rule.limit and len(rows):
+        kept = _limited(rule.limit, selector, data, rows, facts.time)
+        rows, labels = rows[kept], labels[kept]
+    return Choice(rows, None if np.array_equal(labels, data.labels[rows]) else labels)
+
+
+def _refuse_what_cannot_apply(rule: RowRule, selector: Selector, data: Evaluation) -> None:
+    by_score = (rule.limit and rule.limit.kind == "top") or (
+        rule.one_per and rule.one_per.keep == "top-scored"
+    )
+    if data.shape != "binary" and (by_score or changes_labels(rule) or (rule.labels and rule.labels.column)):
+        problem = "has several classes, and one label and one score per row are"
+    elif data.detail != "rows" and needs_every_row(rule):
+        problem = "holds totals, and every row is"
+    else:
+        return
+    raise InputError(f"{file_of(selector.frame)} {problem} needed for {describe(rule)}.")
+
+
+def _in_time(rule: RowRule, labels: LateLabels, selector: Selector, facts: FileFacts, rows: Ints) -> Bools:
+    if during := arrived_in_time(rule, facts):
+        return selector.during(during).test(rows)
+    assert labels.within_days is not None
+    arrival, own = (selector.times(facts.times(name).name).utc[rows] for name in (labels.column, None))
+    return np.less_equal(arrival - own, np.timedelta64(labels.within_days, "D"))
+
+
+def _one_per(
+    one: OnePerEntity, selector: Selector, data: Evaluation, rows: Ints, labels: Bools
+) -> tuple[Ints, Bools]:
+    """The places in `rows` that stay, and whether each one's entity has any positive."""
+    entities, places = selector.values(one.column).entities[rows], np.arange(len(rows))
+    # The lowest key wins, and in a tie the row that comes first in `places`.
+    places = places[::-1] if one.keep == "last" else places
+    keys = [entities[places]]
+    if one.by:
+        times = selector.times(one.by).utc[rows[places]]
+        keys += [np.isnat(times), times.view(np.int64) * (-1 if one.keep == "last" else 1)]
+    elif one.keep in ("top-scored", "highest"):
+        keys.append(-data.scores[rows])
+    order = places[np.lexsort(keys[::-1])]
+    kept = np.sort(order[run_starts(entities[order])])
+    return kept, np.isin(entities[kept], entities[labels] if one.keep == "highest" else [])
+
+
+def _limited(limit: Limit, selector: Selector, data: Evaluation, rows: Ints, time: str | None) -> Ints:
+    """The places in `rows` that stay."""
+    size, places = limit.size, np.arange(len(rows))
+    block = -(-len(rows) // size)
+    match limit.kind:
+        case "first":
+            return places[:size]
+        case "last":
+            return places[-size:]
+        case "top":
+            return np.sort(np.argsort(-data.scores[rows], kind="stable")[:size])
+        case "range":
+            order = np.argsort(selector.times(time).utc[rows], kind="stable") if time else places
+            return np.sort(order[limit.skip : limit.skip + size])
+        case "share" if limit.dealt == "in turn":
+            return places[limit.worker - 1 :: size]
+        case "share":
+            return places[(limit.worker - 1) * block : limit.worker * block]
+        case "whole batches":
+            return places[: len(rows) // size * size]
+        case "padded":
+            return np.arange(block * size) % len(rows)

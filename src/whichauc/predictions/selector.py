@@ -1,0 +1,235 @@
+"""The rows of a table that a rule's filters and period select."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from whichauc.compute.arrays import Ints
+from whichauc.errors import InputError, NoRows
+from whichauc.model.config import DataOptions
+from whichauc.model.moments import iso, readings
+from whichauc.model.rows import Filter, RowRule
+from whichauc.model.rows_facts import Clock, ColumnFacts, Compared, During, FileFacts, conditions
+from whichauc.model.rows_words import describe
+from whichauc.predictions.matches import Lookup, Match, rows_matching
+from whichauc.predictions.times import Times
+from whichauc.predictions.values import Values, key_of
+from whichauc.tables.columns import distinct
+from whichauc.tables.frames import fault, file_of, find_column, get_column, place, sample
+from whichauc.tables.text import listing, natural, quoted
+
+_NAMED_BY = "named by a rule, by --where, or by --reported, where every extra column selects rows"
+_EARLIEST, _LATEST = np.iinfo(np.int64).min + 1, np.iinfo(np.int64).max
+
+
+@dataclass(frozen=True)
+class WholeFile:
+    """What a piece of a file cannot tell about its times."""
+
+    clocks: Mapping[str, Clock]
+    # By column and zone.
+    lasts: Mapping[tuple[str, str | None], datetime | None]
+
+
+class Selector:
+    def __init__(self, frame: pd.DataFrame, options: DataOptions, whole: WholeFile | None = None) -> None:
+        self.frame, self.options, self.whole = frame, options, whole or WholeFile({}, {})
+        self.named_time = str(get_column(frame, options.time, "--time").name) if options.time else None
+        self._values: dict[str, Values] = {}
+        self._lookups: dict[tuple[str, str], Lookup] = {}
+        self._lasts = dict(self.whole.lasts)
+
+    def values(self, name: str) -> Values:
+        if name not in self._values:
+            column = get_column(self.frame, name, _NAMED_BY)
+            clock = self.whole.clocks.get(str(column.name))
+            fresh = Values(column, column.name == self.named_time, clock and clock.day_first)
+            self._values[name] = self._values.setdefault(fresh.name, fresh)
+        return self._values[name]
+
+    @cached_property
+    def time_columns(self) -> list[str]:
+        """Those that could date the rows. A column that only repeats another's days is not a second one."""
+        names = [name for name in self.frame.columns if f"{name} (repeat 2)" not in self.frame.columns]
+        found = {name: times for name in names if (times := self.values(name).times)}
+        for name, times in list(found.items()):
+            others = (other.written for key, other in found.items() if key != name)
+            rounded = (other.astype("M8[D]") if times.clock.whole_days else other for other in others)
+            if any(np.array_equal(other, times.written, equal_nan=True) for other in rounded):
+                del found[name]
+        return list(found)
+
+    def time_of(self, rule: RowRule, required: bool = True) -> str | None:
+        """The column that dates the rows."""
+        stretch, arrival = rule.period or rule.window, rule.labels and rule.labels.column
+        if named := (stretch and stretch.column) or self.named_time:
+            return self.values(named).name
+        names = [name for name in self.time_columns if not arrival or name != self.values(arrival).name]
+        if names[1:]:
+            raise InputError(
+                f"{file_of(self.frame)} has several columns of times: {listing(names)}. "
+                "Name the one that dates each prediction with --time."
+            )
+        if required and not names:
+            raise InputError(
+                f"{file_of(self.frame)} has no column of times, which is needed for {describe(rule)}. "
+                "If its times are numbers, name their column with --time."
+            )
+        return names[0] if names else None
+
+    def times(self, name: str, as_written: bool = False) -> Times:
+        """For a column that must hold times. Days that are matched `as_written` need not all be clear."""
+        values = self.values(name)
+        times, column = self._any_times(values), values.column
+        if times is None and values.missing.all():
+            never = np.full(len(column), np.datetime64("NaT", "us"))
+            return Times(Clock(), never, never)
+        if times is None:
+            raise fault(column, int(values.missing.argmin()), "is not a date or a time")
+        if times.unread is not None and not as_written:
+            raise fault(column, times.unread, "is not a date or a time")
+        return times
+
+    def _any_times(self, values: Values) -> Times | None:
+        """The user treats the column as times, so numbers may be too."""
+        if values.times is None and not values.is_time:
+            values.times, values.is_time = Values(values.column, True, values.day_first).times, True
+        return values.times
+
+    def clock(self, name: str, wanted: Filter | None = None) -> Clock:
+        values, as_written = self.values(name), bool(wanted and not wanted.is_range)
+        times = self.times(name, as_written)
+        clock = self.whole.clocks.get(values.name, times.clock)
+        if not times.ambiguous:
+            return clock
+        # Spelt as the file spells it, the order of day and month does not matter.
+        if wanted and as_written and all(len(set(readings(v).values())) > 1 for v in wanted.values):
+            return replace(clock, day_first=True)
+        options = " or ".join(map(iso, sorted(readings(times.ambiguous).values())))
+        raise InputError(
+            f"{place(values.column)}: the date {quoted(times.ambiguous)} is ambiguous. "
+            f"Select it as it is written, or save it as {options}."
+        )
+
+    def last(self, name: str, zone: str | None) -> datetime:
+        key = (self.values(name).name, zone)
+        if key not in self._lasts:
+            self._lasts[key] = self.times(name).last(zone)
+        if (last := self._lasts[key]) is None:
+            raise InputError(f"{place(self.values(name).column)} holds no time.")
+        return last
+
+    def is_on_dates(self, wanted: Filter) -> bool:
+        if not wanted.values or not all(map(readings, wanted.values)):
+            return False
+        values = self.values(wanted.column)
+        if all(value.strip().isdigit() for value in wanted.values):  # which can also be ids
+            return bool(values.times and values.times.clock.unit in (None, "yyyymmdd"))
+        return wanted.is_range or bool(self._any_times(values)) or values.name in self.whole.clocks
+
+    def time_facts(self, rule: RowRule) -> FileFacts:
+        """The facts about the columns that the rule reads as times."""
+        period, labels, zone = rule.period, rule.labels, self.options.timezone
+        needs_time = bool(period or (labels and labels.column and not labels.known_at))
+        in_time_order = bool(rule.limit and rule.limit.kind == "range")
+        time = self.time_of(rule, needs_time) if needs_time or in_time_order else None
+        names = (time, period and period.column, labels and labels.column, rule.one_per and rule.one_per.by)
+        clocks = {each.column: self.clock(each.column, each) for each in rule.where if self.is_on_dates(each)}
+        clocks |= {name: self.clock(name) for name in names if name}
+        counts_back = (period and period.is_relative) or (labels and labels.days_after is not None)
+        last = self.last(time, (period and period.zone) or zone) if time and counts_back else None
+        columns = {name: ColumnFacts(self.values(name).name, clock=clock) for name, clock in clocks.items()}
+        return FileFacts(columns, time, zone, last)
+
+    def facts(self, rule: RowRule, *more: Filter) -> FileFacts:
+        """All that code for the rule, and for these further filters, needs to know of the columns."""
+        facts = self.time_facts(rule)
+        columns = dict(facts.columns)
+        entity = [Filter(column=rule.one_per.column, op="present")] if rule.one_per else []
+        filters = [each for each in (*rule.where, *more, *entity) if not self.is_on_dates(each)]
+        for name in {each.column for each in filters if find_column(self.frame, each.column)}:
+            values, own = self.values(name), [each for each in filters if each.column == name]
+            named = {value for each in own if not each.is_range for value in each.values}
+            kind: Literal["text", "number", "boolean"] = "boolean"
+            if not pa.types.is_boolean(values.type):
+                kind = "number" if (values.are_keys_numbers if named else values.is_numeric) else "text"
+            asks_for_gaps = any(not each.values for each in own)
+            blanks = values.spellings("") if asks_for_gaps and kind == "text" and values.is_text else ()
+            spellings = {value: values.spellings(value) for value in named}
+            clock = columns[name].clock if name in columns else None
+            columns[name] = ColumnFacts(values.name, kind, spellings, blanks, clock)
+        return replace(facts, columns=columns)
+
+    def rows(self, rule: RowRule) -> Ints:
+        """Their positions, ascending. There may be none."""
+        by_key = [each for each in rule.where if not (each.is_range or self.is_on_dates(each))]
+        rest = rule.model_copy(update={"where": tuple(each for each in rule.where if each not in by_key)})
+        matches = [self._one_of(each) for each in by_key]
+        for condition in conditions(rest, self.time_facts(rest)):
+            assert isinstance(condition, Compared | During)
+            matches.append(
+                self.during(condition) if isinstance(condition, During) else self._compared(condition)
+            )
+        return rows_matching(matches, len(self.frame))
+
+    def _lookup(self, values: Values, reading: str, read: Callable[[], NDArray[Any]]) -> Lookup:
+        if (values.name, reading) not in self._lookups:
+            self._lookups[values.name, reading] = Lookup(read())
+        return self._lookups[values.name, reading]
+
+    def _one_of(self, wanted: Filter) -> Match:
+        values = self.values(wanted.column)
+        if not wanted.values:
+            lookup, points = self._lookup(values, "missing", lambda: values.missing), list[Any]([True])
+        elif values.is_fraction:
+            lookup = self._lookup(values, "filled", lambda: np.where(values.missing, np.inf, values.numbers))
+            named = (values.number(value) if key_of(value) else np.inf for value in wanted.values)
+            points = [number for number in named if not np.isnan(number)]
+        else:
+            lookup = self._lookup(values, "codes", lambda: values.codes)
+            points = [code for value in wanted.values for code in values.matching(value)]
+        return Match(lookup, [(point, point) for point in points], wanted.excludes)
+
+    def _compared(self, condition: Compared) -> Match:
+        values, op, end = self.values(condition.column.name), condition.op, float(condition.number)
+        far = -np.inf if "<" in op else np.inf
+        near = end if "=" in op else np.nextafter(end, far)
+        return Match(
+            self._lookup(values, "numbers", lambda: values.numbers), [(min(near, far), max(near, far))]
+        )
+
+    def during(self, condition: During) -> Match:
+        values, times = self.values(condition.column.name), self.times(condition.column.name, as_written=True)
+        offsets = {bool(end.tzinfo) for stretch in condition.stretches for end in stretch if end}
+        if len(offsets) > 1:
+            raise InputError(
+                f"{place(values.column)} has several offsets, so give all of the rule's moments one, or none."
+            )
+        reading = "utc" if True in offsets else "written"
+        intervals = [
+            (_microseconds(start) if start else _EARLIEST, _microseconds(before) - 1 if before else _LATEST)
+            for start, before in condition.stretches
+        ]
+        lookup = self._lookup(values, reading, lambda: getattr(times, reading).view(np.int64))
+        return Match(lookup, intervals, condition.negated)
+
+    def nothing_selected(self, rule: RowRule) -> NoRows:
+        hint = ""
+        for wanted in reversed(rule.where):
+            values = self.values(wanted.column)
+            if wanted.op in ("=", "in") and not len(self.rows(RowRule(where=(wanted,)))):
+                some = sorted(distinct(sample(values.column))[1].to_pylist(), key=natural)[:8]
+                hint = f" Values of {quoted(values.name)} include {listing(some)}."
+        return NoRows(f"No row of {file_of(self.frame)} is left by the selection: {describe(rule)}.{hint}")
+
+
+def _microseconds(moment: datetime) -> int:
+    plain = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    return int(np.datetime64(plain, "us").astype(np.int64))

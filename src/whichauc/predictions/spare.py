@@ -1,0 +1,73 @@
+"""The columns beside the labels and scores, described for the searches."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whichauc.compute.evaluation import MAX_LEVELS, Column
+from whichauc.errors import InputError
+from whichauc.predictions.labels import is_yes_or_no, positive_keys
+from whichauc.predictions.values import Values, key_of
+from whichauc.tables.columns import distinct
+from whichauc.tables.frames import sample
+from whichauc.tables.text import is_number, natural, tidy
+
+MAX_NAMES = 300
+
+
+def describe_columns(columns: Iterable[Values], labels: Sequence[str], positive: str | None) -> list[Column]:
+    """`labels` are the values of a binary label column. What is not a column of single values is skipped."""
+    described = []
+    for values in columns:
+        with suppress(InputError, pa.ArrowException):
+            described.append(_describe(values, labels, positive))
+    return described
+
+
+def _describe(values: Values, labels: Sequence[str], positive: str | None) -> Column:
+    numbers = values.numbers if values.is_numeric and not np.isinf(values.numbers).any() else None
+    column = Column(values.name, numbers)
+    if (times := values.times) and times.unread is None and not times.ambiguous:
+        column = replace(
+            column, times=times.utc, zone=times.clock.zone, written=times.written, clock=times.clock
+        )
+    spellings = 4 * MAX_NAMES
+    is_varied = len(distinct(sample(values.column))[1]) > min(spellings, 2 * MAX_NAMES)
+    if not is_varied and len(values.distinct[1]) <= spellings and len(values.keys) <= MAX_NAMES:
+        column = _with_levels(column, values, labels, positive)
+    elif column.times is None and (numbers is None or not np.nanmax(numbers % 1)):
+        column = _with_entities(column, values)
+    if column.times is not None:
+        missing = np.isnat(column.times)
+    elif numbers is not None:
+        missing = np.isnan(numbers)
+    else:
+        missing = (
+            values.missing
+            if column.names
+            else np.asarray(pc.equal(values.distinct[1], ""))[values.distinct[0]]
+        )
+    return replace(column, missing=missing) if missing.any() else column
+
+
+def _with_levels(column: Column, values: Values, labels: Sequence[str], positive: str | None) -> Column:
+    keys = sorted(values.keys, key=natural)
+    written = {key_of(text): text for text in reversed(values.distinct[1].to_pylist())}
+    names = tuple(key if is_number(key) or not key else tidy(written[key]) for key in keys)
+    codes = np.argsort([values.keys[key] for key in keys]).astype(np.int32)[values.codes]
+    alike = set(keys) <= set(labels) or (is_yes_or_no(labels) and is_yes_or_no(keys))
+    as_labels = np.array([key in positive_keys(positive) for key in keys])[codes] if alike else None
+    levels = names if len(names) <= MAX_LEVELS else ()
+    return replace(column, codes=codes, levels=levels, names=names, as_labels=as_labels)
+
+
+def _with_entities(column: Column, values: Values) -> Column:
+    codes, cells = values.distinct
+    if column.numbers is not None:
+        return replace(column, codes=codes) if len(cells) < len(codes) else column
+    # In the order of the texts, for the slips that sort by an id.
+    return replace(column, codes=(np.asarray(pc.rank(cells, tiebreaker="dense")).astype(np.int64) - 1)[codes])

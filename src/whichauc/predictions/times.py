@@ -1,0 +1,185 @@
+"""A column's cells as times."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from whichauc.errors import InputError
+from whichauc.model.moments import DAY_AND_TIME, readings, zone_of
+from whichauc.model.rows_facts import Clock, TimeUnit
+from whichauc.tables.columns import arrow, is_text, numbers, texts
+from whichauc.tables.frames import sample
+from whichauc.tables.text import MISSING, plain, words
+
+Moments: TypeAlias = NDArray[np.datetime64]
+
+_TIME_WORDS = frozenset(
+    "at created date datetime day ds dt epoch hour month time timestamp ts unixtime updated week".split()  # noqa: SIM905
+)
+# From 1990 to 2100, so that durations and counts are seldom taken for times.
+_RANGES: dict[TimeUnit, tuple[float, float]] = {
+    "excel": (32_874, 73_051),
+    "yyyymmdd": (19_900_101, 21_000_101),
+    "s": (6.3e8, 4.1e9),
+    "ms": (6.3e11, 4.1e12),
+    "us": (6.3e14, 4.1e15),
+    "ns": (6.3e17, 4.1e18),
+}
+_MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+_OFFSET = re.compile(r"[-+]\d\d:\d\d")
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    """In microseconds, with NaT where there is no time."""
+
+    clock: Clock
+    written: Moments
+    # The same as `written` for times without an offset.
+    utc: Moments
+    # The position of a cell that is neither a time nor missing.
+    unread: int | None = None
+    # A date that the column leaves open, such as 02/03/2024. It was read with the day first.
+    ambiguous: str | None = None
+
+    def last(self, zone: str | None, clock: Clock | None = None) -> datetime | None:
+        """On the clock of that zone, or else as written. `clock` is that of the whole file."""
+        clock = clock or self.clock
+        zone = None if clock.whole_days else zone or (None if clock.mixed else clock.zone)
+        latest = (self.utc if zone else self.written).view(np.int64).max(initial=np.iinfo(np.int64).min)
+        moment: datetime | None = latest.view("M8[us]").item()
+        return moment.replace(tzinfo=UTC).astimezone(zone_of(zone)) if moment and zone else moment
+
+
+def read_times(column: pd.Series, is_time: bool = False, day_first: bool | None = None) -> Times | None:
+    """None if it does not hold times. Numbers are times only if the name, or `is_time`, says so."""
+    cells = arrow(column)
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        times: Times | None = _typed(cells)
+    elif is_text(cells) and _mostly_dates(column):
+        times = _iso(cells) or _spelled(texts(column), day_first)
+    elif is_time or not _TIME_WORDS.isdisjoint(words(str(column.name))):
+        times = _counted(column)
+    else:
+        return None
+    return times and replace(times, clock=replace(times.clock, whole_days=_whole_days(times.written)))
+
+
+def _whole_days(moments: Moments) -> bool:
+    parts = (moments[:100], moments)
+    return all(((part == part.astype("M8[D]")) | np.isnat(part)).all() for part in parts)
+
+
+def _mostly_dates(column: pd.Series) -> bool:
+    some = texts(sample(column))
+    some = pc.unique(some if pc.any(pc.not_equal(some, "")).as_py() else texts(column))
+    filled = [text for text in some[:: 1 + len(some) // 50].to_pylist() if plain(text) not in MISSING]
+    dates = [text for text in filled if not text.strip().isdigit() and readings(text)]
+    return bool(dates) and 2 * len(dates) >= len(filled)
+
+
+def _moments(cells: pa.ChunkedArray) -> Moments:
+    zone = getattr(cells.type, "tz", None)
+    return np.asarray(cells.cast(pa.timestamp("us", zone), safe=False), dtype="M8[us]")
+
+
+def _typed(cells: pa.ChunkedArray) -> Times:
+    zone, utc = getattr(cells.type, "tz", None), _moments(cells)
+    return Times(Clock(zone), _moments(pc.local_timestamp(cells)) if zone else utc, utc)
+
+
+def _iso(cells: pa.ChunkedArray) -> Times | None:
+    """Arrow's own parser is ten times as fast as the general way, but knows only the usual forms."""
+    empty = pc.equal(cells, "")
+    cells = pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+    first = next(iter(cells.drop_null()[:1].to_pylist()), "")
+    with suppress(pa.ArrowInvalid):
+        if not (first.endswith("Z") or _OFFSET.fullmatch(first[-6:])):
+            return _typed(cells.cast(pa.timestamp("us")))
+        utc = _moments(cells.cast(pa.timestamp("us", "UTC")))
+        if pc.all(pc.ends_with(cells, "Z")).as_py():
+            return Times(Clock("UTC"), utc, utc)
+        ends = (
+            pc.binary_slice(cells.cast(pa.large_binary()), -6).cast(pa.large_string()).fill_null(first[-6:])
+        )
+        offsets = pc.dictionary_encode(ends).combine_chunks()
+        if all(map(_OFFSET.fullmatch, names := offsets.dictionary.to_pylist())):
+            clock, shifts = _offsets(names)
+            return Times(clock, utc + shifts[np.asarray(offsets.indices)], utc)
+    return None
+
+
+def _offsets(names: list[str]) -> tuple[Clock, NDArray[np.timedelta64]]:
+    """An empty name stands for no offset."""
+    shifts = np.array([zone_of(name or "UTC").utcoffset(None) for name in names], dtype="m8[us]")
+    if not any(names):
+        return Clock(), shifts
+    if len(set(shifts.tolist())) > 1:
+        return Clock("UTC", mixed=True), shifts
+    return Clock(str(zone_of(max(names))).removeprefix("UTC") or "UTC"), shifts
+
+
+def _spelled(cells: pa.ChunkedArray, day_first: bool | None) -> Times:
+    """A file has few distinct days, so each is read by itself, and the times of day all at once."""
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    parts = pc.extract_regex(encoded.dictionary, DAY_AND_TIME.replace("(?i)", "(?is)"))
+    days, zones = (pc.dictionary_encode(parts.field(part)) for part in ("day", "offset"))
+    spelled = days.dictionary.to_pylist()
+    meanings = [readings(text) for text in spelled]
+    shown = {order for each in meanings if len(each) == 1 for order in each}
+    day_first = next(iter(shown)) if day_first is None and len(shown) == 1 else day_first
+    open_ones = [text for text, each in zip(spelled, meanings, strict=True) if len(set(each.values())) > 1]
+    chosen = [each.get(day_first is not False) or min(each.values(), default=None) for each in meanings]
+    hour, minute, second = (
+        np.asarray(pc.utf8_lpad(parts.field(part), 1, "0").cast(pa.float64()))
+        for part in ("hour", "minute", "second")
+    )
+    half = pc.utf8_lower(parts.field("half"))
+    hour = np.where(pc.equal(half, ""), hour, hour % 12 + 12 * np.asarray(pc.equal(half, "pm")))
+    within = np.floor((hour * 3600 + minute * 60 + second) * 1e6 + 1e-4).astype("m8[us]")
+    written = np.array(chosen, dtype="M8[us]")[np.asarray(days.indices)] + within
+    written[(hour > 24) | (minute > 59) | (second > 60)] = np.datetime64("NaT")
+    names, used = zones.dictionary.to_pylist(), np.asarray(zones.indices)
+    clock = _offsets([names[code] for code in np.unique(used[~np.isnat(written)])])[0]
+    blank = np.array([plain(text) in MISSING for text in spelled])[np.asarray(days.indices)]
+    rows = np.asarray(encoded.indices)
+    unread = (np.isnat(written) & ~blank)[rows]
+    if day_first is None and any(re.match(r"\d\d?\.", text) for text in spelled):
+        day_first = True
+    return Times(
+        replace(clock, day_first=day_first),
+        written[rows],
+        (written - _offsets(names)[1][used])[rows],
+        int(unread.argmax()) if unread.any() else None,
+        open_ones[0] if open_ones and day_first is None else None,
+    )
+
+
+def _counted(column: pd.Series) -> Times | None:
+    try:
+        values = numbers(column)
+    except InputError:
+        return None
+    lowest, highest = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    unit = next((unit for unit, (low, high) in _RANGES.items() if low <= lowest <= highest < high), None)
+    if unit is None:
+        return None
+    if unit == "yyyymmdd":
+        codes, days = pd.factorize(values, use_na_sentinel=False)
+        read = [readings(f"{day:.15g}").get(True) for day in days]
+        if read.count(None) > np.isnan(days).sum():
+            return None
+        moments = np.array(read, dtype="M8[us]")[codes]
+    elif unit == "excel":  # whose days as floats are exact to well under a millisecond
+        moments = np.datetime64("1899-12-30", "us") + np.round(values * 86_400_000).astype("m8[ms]")
+    else:
+        moments = np.datetime64(0, "us") + np.round(values * _MICROSECONDS[unit]).astype("m8[us]")
+    return Times(Clock("UTC" if unit in _MICROSECONDS else None, unit=unit), moments, moments)
