@@ -212,6 +212,8 @@ class LateLabels(Frozen):
     """The same, counted from the end of the period or window, or else of the file's last day."""
     within_days: int | None = Field(default=None, ge=0, le=MAX_DAYS)
     """Only labels that came at most this many days after their row's own time had arrived."""
+    time: str | None = None
+    """The column of the rows' own times, for a rule whose period names none."""
     unknown: Literal["negative", "dropped"] = "negative"
     """What becomes of a row whose label had not arrived."""
 
@@ -276,6 +278,12 @@ class RowRule(Frozen):
         if self.period and self.window:
             raise ValueError("a rule has a period or a window, not both")
         return self
+
+    @property
+    def time(self) -> str | None:
+        """The column that dates the rows, if the rule names one."""
+        stretch = self.period or self.window
+        return (stretch and stretch.column) or (self.labels and self.labels.time)
 
     def narrowed(self, filters: tuple[Filter, ...]) -> "RowRule":
         return self.model_copy(update={"where": (*filters, *self.where)}) if filters else self

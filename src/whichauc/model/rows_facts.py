@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from typing import Literal
 
 from whichauc.errors import InputError
@@ -38,7 +38,9 @@ class Clock:
             if self.mixed and not zone:
                 return moment
             moment = moment.replace(tzinfo=zone_of(zone or self.zone or "UTC"))
-        return moment if self.zone else moment.astimezone(UTC).replace(tzinfo=None)
+        if not self.zone:
+            return moment.astimezone(UTC).replace(tzinfo=None)
+        return moment.replace(tzinfo=timezone(moment.utcoffset() or timedelta()))
 
 
 @dataclass(frozen=True)

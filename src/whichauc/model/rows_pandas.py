@@ -1,7 +1,7 @@
 """A row rule as pandas code."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from whichauc.model.moments import TICK, iso
 from whichauc.model.rows import LateLabels, Limit, OnePerEntity, RowRule
@@ -82,7 +82,7 @@ class _Writer:
         end = start or before
         assert end
         if end.microsecond == 1:
-            return f"{times} {'>' if start else '<='} {iso((end.astimezone(UTC) if end.tzinfo else end) - TICK)!r}"
+            return f"{times} {'>' if start else '<='} {iso(end - TICK)!r}"
         return f"{times} {'>=' if start else '<'} {iso(end)!r}"
 
     def times(self, column: ColumnFacts, in_utc: bool = True) -> str:
@@ -104,7 +104,7 @@ class _Writer:
     def in_time(self, labels: LateLabels) -> str | None:
         if labels.within_days is None:
             return (during := arrived_in_time(self.rule, self.facts)) and self.condition(during)
-        own = self.facts.times(self.rule.period and self.rule.period.column)
+        own = self.facts.times(self.rule.time)
         delay = f"{self.times(self.facts.times(labels.column))} - {self.times(own)}"
         return f"{delay} <= pd.Timedelta(days={labels.within_days})"
 

@@ -127,7 +127,7 @@ class _Writer:
     def bound(self, facts: ColumnFacts, moment: datetime, op: str, just_after: str) -> str:
         column, clock = self.name(facts.name), facts.clock or Clock()
         if moment.microsecond == 1:
-            moment, op = (moment.astimezone(UTC) if moment.tzinfo else moment) - TICK, just_after
+            moment, op = moment - TICK, just_after
         if clock.unit:
             return f"{column} {op} {_as_number(moment, clock.unit)!r}"
         if clock.zone and not moment.tzinfo:
@@ -141,7 +141,7 @@ class _Writer:
         if labels.within_days is None:
             return [self.during(during)] if (during := arrived_in_time(self.rule, self.facts)) else []
         arrival = self.facts.times(labels.column)
-        own = self.facts.times(self.rule.period and self.rule.period.column)
+        own = self.facts.times(self.rule.time)
         return [f"{self.moment(arrival)} <= {self.moment(own)} + INTERVAL '{labels.within_days}' DAY"]
 
     def moment(self, facts: ColumnFacts) -> str:

@@ -3,10 +3,10 @@
 A moment without an offset is a reading of the clock in the rule's zone.
 """
 
+from bisect import bisect_left
 from calendar import monthrange
 from collections import Counter
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from itertools import pairwise
 from typing import get_args
 
@@ -28,39 +28,57 @@ def selections(claim: Claim, rule: RowRule | None = None, zone: str | None = Non
     rule = rule or ALL_ROWS
     own = [_own_rule(number, rule) for number in claim.numbers]
     window = rule.window or default_window(claim)
-    if window is None:
+    if window is None or not own:
         return tuple(own)
-    window = window.model_copy(update={"zone": window.zone or zone})
-    stamps = [stamp_of(number) if rule.window else number.at for number in claim.numbers]
-    clocks = sorted((m for m in map(read_moment, filter(None, set(stamps))) if m.tzinfo), key=_clock)
-    offsets = clocks if len({moment.utcoffset() for moment in clocks}) > 1 and not window.zone else []
-    seen: Counter[object] = Counter()
-    for index, (number, stamp) in enumerate(zip(claim.numbers, stamps, strict=True)):
-        if own[index].period or (own[index].limit and own[index].limit != rule.limit):
-            continue
-        if stamp is None:
-            if not any(stamps):
-                raise InputError(f"The rule of {claim.name!r} has a window, but its numbers have no dates.")
-            continue
-        day = None if number.at else _date_filter(number)
-        where = tuple(each for each in own[index].where if each is not day)
-        # When summer time ends, an hourly series shows one hour twice.
-        start, before = window_bounds(window, stamp, fold=min(seen[stamp, where], 1))
-        seen[stamp, where] += 1
-        period = Period(
-            column=window.column or (day.column if day else None),
-            zone=window.zone,
-            start=start and iso(_with_nearest_offset(start, offsets)),
-            before=iso(_with_nearest_offset(before, offsets)),
-        )
-        own[index] = own[index].model_copy(update={"where": where, "period": period})
+    window, stamps = window.model_copy(update={"zone": window.zone or zone}), Stamps(claim)
+    if not any(stamps.texts):
+        raise InputError(f"The rule of {claim.name!r} has a window, but its numbers have no dates.")
+    for index, number in enumerate(claim.numbers):
+        is_dated = stamps.texts[index] if rule.window else number.at
+        if is_dated and not own[index].period and not (number.covers and number.covers.limit):
+            day = None if number.at else _date_filter(number)
+            start, before = stamps.bounds(window, index)
+            column = window.column or (day.column if day else None)
+            period = Period(column=column, zone=window.zone, start=start and iso(start), before=iso(before))
+            where = tuple(each for each in own[index].where if each is not day)
+            own[index] = own[index].model_copy(update={"where": where, "period": period})
     return tuple(own)
 
 
 def _own_rule(number: Number, rule: RowRule) -> RowRule:
-    covers: RowRule = getattr(number, "covers", None) or ALL_ROWS
+    covers = number.covers or ALL_ROWS
     parts = {name: part for name, part in covers if part and name != "where"}
     return rule.model_copy(update={**parts, "window": None}).narrowed((*number.where, *covers.where))
+
+
+class Stamps:
+    """Those of a claim's numbers, ready for many windows to be tried."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.texts = [stamp_of(number) for number in claim.numbers]
+        # When summer time ends, an hourly series shows one hour twice.
+        first: dict[object, int] = {}
+        self._folds = [
+            int(first.setdefault((number.at, number.where), index) < index)
+            for index, number in enumerate(claim.numbers)
+        ]
+        # Stamps whose offsets differ show when summer time began, although they do not name their zone.
+        moments = (moment for text in self.texts for moment in readings(text or "").values())
+        zones = dict(sorted((_clock(moment), moment.utcoffset()) for moment in moments if moment.tzinfo))
+        self._offsets = zones if len(set(zones.values())) > 1 else {}
+        self._clocks = list(self._offsets)
+
+    def bounds(self, window: Window, index: int) -> tuple[datetime | None, datetime]:
+        start, before = window_bounds(window, self.texts[index] or "", self._folds[index])
+        if not self._offsets or window.zone or window.unit == "hour" or not before.tzinfo:
+            return start, before
+        return start and self._with_nearest_offset(start), self._with_nearest_offset(before)
+
+    def _with_nearest_offset(self, moment: datetime) -> datetime:
+        place = bisect_left(self._clocks, _clock(moment))
+        around = self._clocks[max(place - 1, 0) : place + 1]
+        nearest = min(around, key=lambda clock: abs(clock - _clock(moment)))
+        return moment.replace(tzinfo=timezone(self._offsets[nearest] or timedelta()))
 
 
 def stamp_of(number: Number) -> str | None:
@@ -164,14 +182,6 @@ def filter_bounds(wanted: Filter, day_first: bool | None = None) -> list[Bounds]
 
 def _clock(moment: datetime) -> datetime:
     return moment.replace(tzinfo=None)
-
-
-def _with_nearest_offset(moment: datetime, stamps: Sequence[datetime]) -> datetime:
-    """Stamps whose offsets differ show when summer time began, although they do not name their zone."""
-    if not stamps or not moment.tzinfo or moment != midnight(moment):
-        return moment
-    nearest = min(stamps, key=lambda stamp: abs(_clock(stamp) - _clock(moment)))
-    return moment.replace(tzinfo=nearest.tzinfo)
 
 
 def _floor(moment: datetime, unit: str, week_starts: Weekday) -> datetime:

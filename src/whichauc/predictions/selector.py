@@ -68,8 +68,8 @@ class Selector:
 
     def time_of(self, rule: RowRule, required: bool = True) -> str | None:
         """The column that dates the rows."""
-        stretch, arrival = rule.period or rule.window, rule.labels and rule.labels.column
-        if named := (stretch and stretch.column) or self.named_time:
+        arrival = rule.labels and rule.labels.column
+        if named := rule.time or self.named_time:
             return self.values(named).name
         names = [name for name in self.time_columns if not arrival or name != self.values(arrival).name]
         if names[1:]:
@@ -140,7 +140,7 @@ class Selector:
         needs_time = bool(period or (labels and labels.column and not labels.known_at))
         in_time_order = bool(rule.limit and rule.limit.kind == "range")
         time = self.time_of(rule, needs_time) if needs_time or in_time_order else None
-        names = (time, period and period.column, labels and labels.column, rule.one_per and rule.one_per.by)
+        names = (time, time and rule.time, labels and labels.column, rule.one_per and rule.one_per.by)
         clocks = {each.column: self.clock(each.column, each) for each in rule.where if self.is_on_dates(each)}
         clocks |= {name: self.clock(name) for name in names if name}
         counts_back = (period and period.is_relative) or (labels and labels.days_after is not None)
