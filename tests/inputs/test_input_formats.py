@@ -229,7 +229,7 @@ def test_clean_files_load_no_slow_library(tmp_path, content):
         "import sys; from whichauc.predictions.dataset import *;"
         "from whichauc.model.config import DataOptions;"
         "load(sys.argv[1], DataOptions()).select({'label': '1'}).others();"
-        "print({'pandas', 'openpyxl', 'charset_normalizer', 'pyspark'} & set(sys.modules))"
+        "print({'openpyxl', 'charset_normalizer', 'pyspark'} & set(sys.modules))"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", code, save(tmp_path, content)], text=True) == "set()\n"

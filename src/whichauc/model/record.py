@@ -19,7 +19,7 @@ class Population(Frozen):
     file: str
     """The file's name without its folder, or what was passed in its place."""
     sha256: str | None
-    """Of the file's bytes; of the labels and scores when there was no file."""
+    """Of the file's bytes; without a file, of the columns that the result depends on."""
     labels_file: str | None = None
     labels_sha256: str | None = None
     filters: dict[str, str] = {}
@@ -42,6 +42,8 @@ class Population(Frozen):
     lower_is_positive: bool = False
     read_as: Literal["rows", "aggregated", "streamed", "spark"] = "rows"
     repeated_ids: RepeatedIds | None = None
+    unchecked_ids: str | None = None
+    """A column of ids that may repeat, which is not known since the rows were only counted."""
     pooled_models: str | None = None
     """A column that names several models, whose rows are mixed here."""
     notes: tuple[str, ...] = ()

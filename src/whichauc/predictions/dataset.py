@@ -5,20 +5,24 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from whichauc.compute.preparation import Preparation
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule, as_pairs
 from whichauc.predictions.cells import NeedsRows
-from whichauc.predictions.loaded import Dataset, Request
-from whichauc.predictions.memory import load_table
+from whichauc.predictions.interface import Dataset
+from whichauc.predictions.memory import dataset_of, hash_rows, parquet_rows, valid_rows
+from whichauc.predictions.request import Request
 from whichauc.predictions.spark import load_spark
 from whichauc.predictions.spark_session import collect, is_spark_frame, opened_in_spark, plain_columns
 from whichauc.predictions.stream import is_large, load_stream
 from whichauc.tables import arrays, delimited
-from whichauc.tables.files import Source
+from whichauc.tables.files import InputFile
+from whichauc.tables.frames import from_arrow
+from whichauc.tables.parquet import ParquetParts, is_parquet
 from whichauc.tables.reading import is_plain_csv, read_table
-from whichauc.tables.table import Table
 
 __all__ = ["Dataset", "column_names", "load"]
 
@@ -34,14 +38,23 @@ def load(
     preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: (),
     cuts: Sequence[float] = (),
     progress: Callable[[str, float], None] = lambda task, done: None,
+    reserved: Sequence[str] = (),
 ) -> Dataset:
     """Reads a path ("-" for standard input), a frame, a dict of arrays, or (labels, scores[, weights]).
 
     `selections` announces what `select` will be asked for. `preparations` and `cuts` say what must stay
-    exact if the rows are counted into cells.
+    exact if the rows are counted into cells. `reserved` columns, such as segments and keys, are never taken
+    for labels, scores or repeated ids, and count towards the hash of a frame.
     """
-    if options.key and not options.labels_file:
-        raise InputError("--key joins the predictions to a file of labels, so it needs --labels-file.")
+    if options.key and not (options.labels_file or options.model_column):
+        raise InputError(
+            "--key names each case in two files or for several models, so it needs "
+            "--labels-file or --model-column."
+        )
+    if options.model_column and not options.key:
+        raise InputError(
+            "--model-column needs --key: the column that names each case, or several with commas."
+        )
     if isinstance(source, tuple) and len(source) in (2, 3):
         source = source[:2] if source[-1] is None else source
         roles = zip(("label", "score", "weight"), source, strict=False)
@@ -49,10 +62,10 @@ def load(
             update={role: getattr(options, role) or _named(role, a) for role, a in roles}
         )
     request = Request(
-        options, models, [as_pairs(rule.where) for rule in selections], preparations, cuts, progress
+        options, models, [as_pairs(rule.where) for rule in selections], preparations, cuts, progress, reserved
     )
-    file = Source(source) if isinstance(source, str | os.PathLike) else None
-    labels = Source(options.labels_file) if options.labels_file else None
+    file = InputFile(source) if isinstance(source, str | os.PathLike) else None
+    labels = InputFile(options.labels_file) if options.labels_file else None
     sha256 = file.start_hashing() if file else None
     notes = []
     try:
@@ -64,8 +77,18 @@ def load(
             ) from None
         dataset, notes = None, [f"{file.name} was read into memory, because {reason}."]
     if dataset is None:
-        truth = read_table(labels, request.is_known, options.encoding) if labels else None
-        dataset = load_table(_table(file or source, request).noting(*notes), truth, request, sha256)
+        progress("Reading the predictions", 0.0)
+        if file and not labels and is_parquet(file):
+            rows = parquet_rows(ParquetParts(file), request)
+        else:
+            truth = read_table(labels, request.is_known, options.encoding) if labels else None
+            rows = valid_rows(_frame(file or source, request), truth, request)
+        rows.notes[:0] = notes
+        digest = sha256() if sha256 else hash_rows(rows, request)
+        dataset = dataset_of(
+            rows, request, sha256=digest, read_as="aggregated" if rows.layout.is_totals else "rows"
+        )
+        progress("Reading the predictions", 1.0)
     if labels:
         about = {"labels_file": labels.name, "labels_sha256": labels.start_hashing()()}
         dataset = replace(dataset, population=dataset.population.model_copy(update=about))
@@ -77,7 +100,7 @@ def _named(role: str, array: Any) -> str:
 
 
 def _count(
-    file: Source | None, source: Any, request: Request, sha256: Callable[[], str | None]
+    file: InputFile | None, source: Any, request: Request, sha256: Callable[[], str | None]
 ) -> Dataset | None:
     """Without holding the rows, if the options or the size call for that."""
     engine = request.options.engine
@@ -93,25 +116,29 @@ def _count(
     return None
 
 
-def _table(source: Any, request: Request) -> Table:
-    if isinstance(source, Source):
+def _frame(source: Any, request: Request) -> pd.DataFrame:
+    if isinstance(source, InputFile):
         return read_table(source, request.is_known, request.options.encoding, request.options.sheet)
     if is_spark_frame(source):
-        return Table.of(_SPARK_FRAME, collect(plain_columns(source, request.is_known)))
-    return arrays.from_object(source)
+        return from_arrow(collect(plain_columns(source, request.is_known)), _SPARK_FRAME)
+    return arrays.from_object(source, request.is_known)
 
 
 def column_names(source: Any, options: DataOptions) -> list[str]:
     """The columns of the predictions and of their labels file."""
     request = Request(options)
-    source = Source(source) if isinstance(source, str | os.PathLike) else source
+    source = InputFile(source) if isinstance(source, str | os.PathLike) else source
     if is_spark_frame(source):
         names = list(source.columns)
-    elif isinstance(source, Source) and not source.is_pipe and is_plain_csv(source):
+    elif isinstance(source, InputFile) and not source.is_pipe and is_plain_csv(source):
         pieces = delimited.chunks(source, request.is_known, options.encoding)
-        names = next((table.names for table, _ in pieces), [])
+        names = next((frame.columns.tolist() for frame, _ in pieces), [])
+    elif isinstance(source, InputFile) and is_parquet(source):
+        names = list(ParquetParts(source).names.values())
     else:
-        names = _table(source, request).names
+        names = _frame(source, request).columns.tolist()
     if options.labels_file:
-        names += read_table(Source(options.labels_file), request.is_known, options.encoding).names
+        names += read_table(
+            InputFile(options.labels_file), request.is_known, options.encoding
+        ).columns.tolist()
     return list(dict.fromkeys(names))

@@ -1,204 +1,238 @@
-"""Finding the labels and the scores when no option names them. A tie is an error, never a choice."""
+"""Finding the labels and the scores when no option names them. Two readings are an error, never a choice."""
 
+import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 
+from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.errors import InputError
 from whichauc.predictions import names
-from whichauc.predictions.classes import families, is_numeric, sums_to_one
-from whichauc.predictions.labels import FALSE, TRUE, is_yes_or_no, positive_keys, present
-from whichauc.tables.field import Field
-from whichauc.tables.text import is_number, listing, plain, quoted, words
+from whichauc.predictions.candidates import Candidate, outclasses, rise, sums_to_one
+from whichauc.predictions.classes import families, slug, spellings
+from whichauc.predictions.labels import is_yes_or_no, positive_keys, present
+from whichauc.tables.columns import levels, numbers
+from whichauc.tables.frames import are_positions, place
+from whichauc.tables.text import FALSE, TRUE, listing, plain, quoted, words
+
+Candidates = Sequence[Candidate]
 
 
-def sample_keys(field: Field) -> list[str]:
-    try:
-        return list(present(field.sample.levels))
-    except InputError:
-        return []
+def _best(columns: Candidates, rank: Callable[[str], int]) -> list[Candidate]:
+    top = max((rank(column.name) for column in columns), default=0)
+    return [column for column in columns if rank(column.name) == top > 0]
 
 
-def holds_labels(field: Field, keys: Sequence[str]) -> bool:
-    """Whether a column holds nothing but these labels, as hard predictions do."""
-    own = sample_keys(field)
-    return bool(own) and (set(own) <= set(keys) or (len(keys) <= 2 and is_yes_or_no(own)))
-
-
-def _is_fractional(field: Field) -> bool:
-    try:
-        numbers = field.sample.numbers
-    except InputError:
-        keys = sample_keys(field)
-        return is_numeric(field) and any(is_number(key) and not key.lstrip("-").isdigit() for key in keys)
-    return bool((numbers[np.isfinite(numbers)] % 1).any())
-
-
-def _best(fields: Sequence[Field], rank: Callable[[Field], int]) -> list[Field]:
-    ranks = [rank(field) for field in fields]
-    top = max(ranks, default=0)
-    return [field for field, found in zip(fields, ranks, strict=True) if found == top > 0]
-
-
-def _only(fields: Sequence[Field], role: str, option: str) -> Field:
-    if all(field.cells.equals(fields[0].cells) for field in fields[1:]):
-        return fields[0]
+def _only(columns: Candidates, role: str, option: str) -> Candidate:
+    if all(column.equals(columns[0]) for column in columns[1:]):
+        return columns[0]
     raise InputError(
-        f"{fields[0].file} has several columns that could be the {role}: "
-        f"{listing(field.name for field in fields)}. Pass {option} to choose."
+        f"{columns[0].file} has several columns that could be the {role}: "
+        f"{listing(column.name for column in columns)}. Pass {option} to choose."
     )
 
 
-def guess_labels(
-    fields: Sequence[Field], positive: str | None, apart: bool, is_piece: bool
-) -> tuple[list[Field], list[str]]:
-    """One column, or one per class. `apart` is for a file of labels alone, `is_piece` for a file's start."""
-    named = [field for field in fields if names.label_rank(field.name)]
-    best = _best([field for field in named if not _is_fractional(field)], lambda f: names.label_rank(f.name))
-    stems = {words(field.name)[0] for field in best}
-    one_each = len({plain(field.name) for field in best}) > 1 and (
-        apart or _has_scores_for_each(best, fields)
-    )
-    if one_each and len(stems) == 1 and all(is_yes_or_no(sample_keys(field)) for field in best):
-        return best, []
-    if best and names.label_rank(best[0].name) > 1:
-        return [_only(best, "labels", "--label")], []
-    for field in named:
-        if names.label_rank(field.name) > 1:
-            raise InputError(
-                f"{field.place()} holds fractions, not labels: {listing(sample_keys(field), 5)}. "
-                "Pass --label, or --labels-file if the labels are in another file."
-            )
-    unnamed = [f for f in fields if not (names.is_bookkeeping(f.name) or names.score_rank(f.name))]
-    if apart and len(rest := unnamed or fields) == 1:
-        return list(rest), []
-    likely = [field for field in unnamed if _could_be_labels(field, fields, positive, is_piece)]
-    if apart and len(likely) > 1 and all(is_yes_or_no(sample_keys(field)) for field in likely):
-        return likely, []
-    likely = [field for field in best if field in likely] or likely or best
-    if not likely:
-        raise InputError(
-            f"Cannot find the true labels in {fields[0].file} among {listing(f.name for f in fields)}. "
-            "Pass --label, or --labels-file if they are in another file."
-        )
-    found = _only(likely, "labels", "--label")
-    return [found], [
-        f"{quoted(found.name)} was taken for the labels by its values; pass --label if it is not."
+def _by_values(columns: Candidates, role: str, option: str) -> tuple[Candidate, list[str]]:
+    found = _only(columns, role, option)
+    return found, [
+        f"{quoted(found.name)} was taken for the {role} by its values; pass {option} if it is not."
     ]
 
 
-def _has_scores_for_each(labels: Sequence[Field], fields: Sequence[Field]) -> bool:
-    return sum(bool(names.score_rank(field.name)) for field in fields) >= len(labels)
+def _has_no_role(column: Candidate) -> bool:
+    return not (names.is_bookkeeping(column.name) or names.score_rank(column.name))
 
 
-def _could_be_labels(field: Field, fields: Sequence[Field], positive: str | None, is_piece: bool) -> bool:
-    if _is_fractional(field):
+def guess_labels(
+    columns: Candidates, positive: str | None, apart: bool, is_piece: bool
+) -> tuple[list[Candidate], list[str]]:
+    """One column, or one per class. `apart` is for a file of labels alone, `is_piece` for a file's start."""
+    named = [column for column in columns if names.label_rank(column.name)]
+    best = _best([column for column in named if not column.is_fractional], names.label_rank)
+    best = [
+        column for column in best if len(column.keys) < len(column.sample)
+    ] or best  # `obs` may count rows
+    scores = sum(bool(names.score_rank(column.name)) for column in columns)
+    one_each = len({plain(column.name) for column in best}) > 1 and (apart or scores >= len(best))
+    stems = {words(column.name)[0] for column in best}
+    if one_each and len(stems) == 1 and all(is_yes_or_no(column.keys) for column in best):
+        return best, []
+    if best and names.label_rank(best[0].name) > 1:
+        return [_only(best, "labels", "--label")], []
+    for column in named:
+        if names.label_rank(column.name) > 1:
+            raise InputError(
+                f"{place(column.column)} holds fractions, not labels: {listing(column.keys, 5)}. "
+                "Pass --label, or --labels-file if the labels are in another file."
+            )
+    unnamed = list(filter(_has_no_role, columns))
+    if apart and len(rest := unnamed or columns) == 1:
+        return list(rest), []
+    could_be = (column for column in unnamed if _could_be_labels(column, columns, positive, is_piece))
+    likely = list(islice(could_be, None if apart else 100))
+    if apart and len(likely) > 1 and all(is_yes_or_no(column.keys) for column in likely):
+        return likely, []
+    likely = [column for column in best if column in likely] or likely or best
+    if not likely:
+        raise InputError(
+            f"Cannot find the true labels in {columns[0].file} among {listing(c.name for c in columns)}. "
+            "Pass --label, or --labels-file if they are in another file."
+        )
+    found, notes = _by_values(likely, "labels", "--label")
+    return [found], notes
+
+
+def _could_be_labels(column: Candidate, columns: Candidates, positive: str | None, is_piece: bool) -> bool:
+    if column.is_fractional:
         return False
-    keys = sample_keys(field)
+    keys = column.keys
     if positive is not None and positive_keys(positive) & set(keys) and len(keys) <= 2:
         return True
     if is_yes_or_no(keys):
         # A column that never varies is a flag, unless rare positives escaped the sample.
-        return is_piece or len(present(field.levels)) > 1 or len(fields) == 2
-    if len(fields) == 2:
+        return is_piece or len(columns) == 2 or len(keys) > 1 or len(present(levels(column.column))) > 1
+    if len(columns) == 2:
         return len(keys) == 2
-    return 1 < len(keys) <= len(fields) and bool(_class_columns(fields, keys))
+    return 1 < len(keys) <= len(columns) and bool(_class_columns(columns, keys))
 
 
-def _class_columns(fields: Sequence[Field], keys: Sequence[str]) -> list[dict[str, Field]]:
+def refuse_doubtful_label(
+    label: Candidate, score: Candidate, others: Candidates, positive: str | None
+) -> None:
+    """Unless its name says that it is the truth, a label may be a feature, or the model's own prediction."""
+    if names.label_rank(label.name) > 2 or not label.levels or score.numbers is None:
+        return
+    own = rise(score.numbers, label.levels.rows_with(positive_keys(positive)))
+    is_vague = names.is_vague_label(label.name)
+    may_follow = _may_follow(label.levels.codes, score.numbers, label.name, score.name)
+    if not (is_vague or may_follow) and abs(own) >= 3:
+        return
+    rivals = {
+        column: rise(score.numbers, column.levels.rows_with(column.keys[:1]))
+        for column in filter(_has_no_role, others)
+        if column is not score and not column.is_fractional and len(column.keys) == 2 and column.levels
+        if (is_yes_or_no(column.keys) or column.holds_labels(label.keys)) and not column.equals(label)
+    }
+    if rivals and may_follow and score.is_fractional and len(label.keys) == 2:
+        codes = levels(label.column).codes
+        if _may_follow(codes, numbers(score.column), label.name, score.name, surely=True):
+            raise InputError(
+                f"In {label.file}, {quoted(label.name)} follows from {quoted(score.name)}, as a prediction "
+                "from PyCaret and the like does. "
+                f"Pass --label to name the truth: {listing(c.name for c in (*rivals, label))}."
+            )
+    serious = [
+        c for c, its in rivals.items() if outclasses(its, own) or (is_vague and not outclasses(own, its))
+    ]
+    _only([label, *serious], "labels", "--label")
+
+
+def _may_follow(codes: Ints, scores: Floats, label: str, score: str, surely: bool = False) -> bool:
+    """Whether the label is the score cut at 0.5. A sample may have no row on one side."""
+    below, above = (set(np.unique(codes[side]).tolist()) for side in (scores < 0.5, scores > 0.5))
+    if not below and (label, score) == ("Label", "Score"):  # PyCaret 2's prediction, and its confidence
+        return True
+    return below != above and all(len(side) == 1 or not (side or surely) for side in (below, above))
+
+
+def _class_columns(columns: Candidates, keys: Sequence[str]) -> list[list[Candidate]]:
+    # Beside a `score`, the features x0 and x1 are not worth a look.
+    by_name = is_yes_or_no(keys) and any(names.is_plain_score(column.name) for column in columns)
     found = []
-    for shared, family in families(fields, keys).items():
-        family = {key: field for key, field in family.items() if key in keys or _is_fractional(field)}
-        columns = list(family.values())
-        rank = names.score_rank(shared) + sums_to_one(columns)
-        if len(columns) > 1 and all(map(is_numeric, columns)) and (rank or (not shared and len(keys) > 2)):
-            found.append((rank, family))
-    return [family for rank, family in found if rank == max(rank for rank, _ in found)]
+    for shared, family in families(columns, keys, lambda s: not by_name or bool(names.score_rank(s))).items():
+        members = [column for key, column in family.items() if key in keys or column.is_fractional]
+        rank = names.score_rank(shared) + sums_to_one(members)
+        if members[1:] and all(c.is_numeric for c in members) and (rank or (not shared and len(keys) > 2)):
+            found.append((rank, members))
+    top = max((rank for rank, _ in found), default=0)
+    return [members for rank, members in found if rank == top]
 
 
-def guess_class_scores(fields: Sequence[Field], keys: Sequence[str]) -> list[Field]:
+def guess_class_scores(columns: Candidates, keys: Sequence[str]) -> list[Candidate]:
     """The columns of one score per class, or none."""
-    found = [list(family.values()) for family in _class_columns(fields, keys)]
+    found = _class_columns(columns, keys)
     if not found:  # arrays and vectors, whose columns have no names
-        vectors: dict[str, list[Field]] = {}
-        for field in fields:
-            if field.positional and field.name.endswith("]") and _is_fractional(field):
-                vectors.setdefault(field.name.rpartition("[")[0], []).append(field)
-        found = [columns for columns in vectors.values() if len(columns) == len(keys) > 1]
-        found = [columns for columns in found if sums_to_one(columns)] or found
+        vectors: dict[str, list[Candidate]] = {}
+        for column in columns:
+            if column.name.endswith("]"):
+                vectors.setdefault(column.name.rpartition("[")[0], []).append(column)
+        found = [
+            parts
+            for parts in vectors.values()
+            if len(parts) == len(keys) > 1 and are_positions([part.name for part in parts])
+            if all(part.is_fractional for part in parts)
+        ]
+        found = [parts for parts in found if sums_to_one(parts)] or found
     if len(found) > 1:
-        firsts = listing(columns[0].name for columns in found)
+        firsts = listing(parts[0].name for parts in found)
         raise InputError(
-            f"{fields[0].file} has several sets of scores, starting with {firsts}. Pass --score."
+            f"{columns[0].file} has several sets of scores, starting with {firsts}. Pass --score."
         )
     return found[0] if found else []
 
 
 def guess_score(
-    fields: Sequence[Field], keys: Sequence[str], of_class: Field | None
-) -> tuple[Field, list[str]]:
-    """`of_class` is the positive class's column, if the file has one for each class."""
-    usable = [field for field in fields if not names.is_bookkeeping(field.name)]
-    named = [field for field in usable if names.score_rank(field.name) and is_numeric(field)]
-    soft = [field for field in named if _is_fractional(field) or not holds_labels(field, keys)]
+    columns: Candidates, keys: Sequence[str], truth: Bools, of_class: Candidate | None, is_piece: bool
+) -> tuple[Candidate, list[str]]:
+    """`truth` is the sample's labels; `of_class` the positive class's column, if each class has one."""
+    usable = [column for column in columns if not names.is_bookkeeping(column.name)]
+    named = [c for c in usable if names.score_rank(c.name) and (c.is_numeric or c.is_empty)]
+    soft = [column for column in named if not column.holds_labels(keys)]
     if of_class:
-        rivals = [f for f in soft if names.score_rank(f.name) == 2 and not names.is_confidence(f.name)]
-        return _only([of_class, *rivals], "scores", "--score"), []
-    if best := _best(soft, lambda field: names.score_rank(field.name)):
-        if names.score_rank(best[0].name) == 1 and not _is_probability(best[0]):
-            # `credit_score` may well be a feature, beside a probability under another name.
-            best += [f for f in usable if f not in named and _is_fractional(f) and _is_probability(f)]
-        found = _only(best, "scores", "--score")
-        rest = listing((field.name for field in soft if field not in best), 4)
+        rivals = [c for c in soft if names.score_rank(c.name) == 2 and not names.is_confidence(c.name)]
+        return _only([of_class, *(c for c in rivals if is_piece or not c.is_empty)], "scores", "--score"), []
+    if best := _best(soft, names.score_rank):
+        best = [column for column in best if is_piece or not column.is_empty] or best
+        found = _only([*best, *_rival_probabilities(best, usable, truth)], "scores", "--score")
+        rest = listing((column.name for column in soft if column not in best), 4)
         return found, [f"{quoted(found.name)} was taken for the scores, not {rest}."] if rest else []
-    exact = [f for f in usable if names.score_rank(f.name) == 2 and not names.is_prediction(f.name)]
-    if exact:  # even if it holds only 0 and 1, or text that is about to be reported
-        return _only(exact, "scores", "--score"), []
-    others = [field for field in usable if field not in named and _is_fractional(field)]
-    hard = [field for field in usable if names.is_prediction(field.name) and holds_labels(field, keys)]
-    if others and hard and not (len(others) == 1 and _is_probability(others[0])):
+    others = [column for column in usable if column.is_fractional]
+    if exact := [column for column in usable if names.is_plain_score(column.name)]:
+        # Even if it holds only 0 and 1, or text that is about to be reported.
+        return _only(exact + [column for column in others if column.is_probability], "scores", "--score"), []
+    hard = [column for column in usable if names.is_prediction(column.name) and column.holds_labels(keys)]
+    if others and hard and not (len(others) == 1 and others[0].is_probability):
         _only(others + hard, "scores", "--score")
-    if len(usable) == 1 and is_numeric(usable[0]):
+    if len(usable) == 1 and usable[0].is_numeric:
         others = usable
-    if likely := others or named or [field for field in hard if set(sample_keys(field)) <= TRUE | FALSE]:
-        found = _only(likely, "scores", "--score")
-        return found, [
-            f"{quoted(found.name)} was taken for the scores by its values; pass --score if it is not."
-        ]
+    if likely := others or named or [column for column in hard if set(column.keys) <= TRUE | FALSE]:
+        return _by_values(likely, "scores", "--score")
     raise InputError(
-        f"Cannot find the scores in {fields[0].file} among {listing(f.name for f in fields)}. Pass --score."
+        f"Cannot find the scores in {columns[0].file} among {listing(c.name for c in columns)}. Pass --score."
     )
 
 
-def _is_probability(field: Field) -> bool:
-    try:
-        return bool(np.nanmin(field.sample.numbers) >= 0 and np.nanmax(field.sample.numbers) <= 1)
-    except InputError:
-        return False
+def _rival_probabilities(best: Candidates, columns: Candidates, truth: Bools) -> list[Candidate]:
+    """A `score` of 659 may well be a feature, beside a probability under another name."""
+    named = best[0]
+    if best[1:] or named.is_probability or named.is_empty or "logit" in plain(named.name):
+        return []
+    own = rise(named.numbers, truth)
+    return [c for c in columns if c.is_probability and not outclasses(own, rise(c.numbers, truth))]
 
 
-def refuse_predicted_label(label: Field, score: Field, others: Sequence[Field]) -> None:
-    """A `label` that merely repeats the score is the model's own, if another column could be the truth."""
-    keys = sample_keys(label)
-    if names.label_rank(label.name) > 2 or len(keys) != 2 or not _is_fractional(score):
+def refuse_other_class(score: Candidate, keys: Sequence[str], positive: str | None) -> None:
+    """A lone `p0`, `.pred_no` or `prob_not_fraud` would rank the rows backwards."""
+    wanted = positive_keys(positive)
+    if not (wanted & set(keys) if positive else set(keys) <= TRUE | FALSE):
         return
-    rivals = [
-        field.name
-        for field in others
-        if not (field is score or names.is_bookkeeping(field.name) or names.score_rank(field.name))
-        if len(sample_keys(field)) == 2 and holds_labels(field, keys) and not field.cells.equals(label.cells)
-    ]
-    if not rivals:
-        return
-    below, above = (
-        set(label.levels.codes[side].tolist()) for side in (score.numbers < 0.5, score.numbers > 0.5)
+    classes = [each for spelt in spellings(keys) for each in spelt.items()]
+    if wanted == TRUE and set(keys) <= TRUE | FALSE:
+        classes += [(name, "0") for name in ("0", "no", "not", "non", "neg", "negative", "false")]
+    name = "_".join(words(slug(score.name)))
+
+    def is_named(each: str) -> bool:
+        each = re.escape("_".join(words(each)))
+        # A number counts only at the end of a score's name, so not in model_0_score or score_v0.
+        found = re.fullmatch(rf"(.+)_{each}" if each.isdigit() else rf"(.*_)?{each}(_.*)?", name)
+        return bool(found and (not each.isdigit() or names.is_class_prefix(found[1])))
+
+    longest = max(
+        (each for each in classes if is_named(each[0])), key=lambda each: len(each[0]), default=None
     )
-    # PyCaret 2 ends with its prediction as `Label`, and the confidence in it as `Score`.
-    if (len(below) == len(above) == 1 and below != above) or (
-        not below and (label.name, score.name) == ("Label", "Score")
-    ):
+    if longest and longest[1] not in wanted:
         raise InputError(
-            f"In {label.file}, {quoted(label.name)} follows from {quoted(score.name)}, as a prediction from "
-            "PyCaret and the like does. "
-            f"Pass --label to name the truth: {listing([*rivals, label.name])}."
+            f"{place(score.column)} is named after a class that is not the positive one. Pass it as "
+            "--score to use it, with --lower-is-positive if a low score means positive."
         )

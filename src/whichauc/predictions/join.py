@@ -1,81 +1,107 @@
 """Labels from a second file."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.errors import InputError
-from whichauc.tables.arrow import to_numpy
-from whichauc.tables.field import Field
-from whichauc.tables.table import Table
+from whichauc.tables.columns import identifiers
+from whichauc.tables.frames import (
+    are_positions,
+    fault,
+    file_of,
+    find_column,
+    get_column,
+    noting,
+    place,
+    with_columns,
+)
 from whichauc.tables.text import counted, plain, quoted, words
 
 
-def align(table: Table, truth: Table, key: str | None) -> Table:
-    """The labels file with its rows in the order of the predictions."""
-    if key is None:
-        _check_positions(table, truth)
-        return truth.noting(f"The labels in {truth.file} were matched to the predictions by position.")
-    ours, theirs = table.get(key, "--key"), truth.get(key, "--key")
-    for field in (ours, theirs):
-        if (empty := to_numpy(pc.binary_length(field.identifiers)) == 0).any():
+def case_keys(frame: pd.DataFrame, keys: Sequence[str]) -> pd.Series:
+    """One text for each row, from all the columns of --key."""
+    columns = [get_column(frame, key, "--key") for key in keys]
+    parts = list(map(identifiers, columns))
+    for column, part in zip(columns, parts, strict=True):
+        if (empty := np.asarray(pc.binary_length(part)) == 0).any():
             raise InputError(
-                f"{field.place(int(empty.argmax()))}: the key is empty, in {counted(empty.sum(), 'row')}."
+                f"{place(column, empty.argmax())}: the key is empty, in {counted(empty.sum(), 'row')}."
             )
-        repeated = to_numpy(pc.index_in(field.identifiers, field.identifiers)) != np.arange(len(empty))
-        if repeated.any():
+    joined = (
+        pc.binary_join_element_wise(*parts, pa.scalar(" | ", pa.large_string())) if parts[1:] else parts[0]
+    )
+    found = pd.Series(pd.arrays.ArrowExtensionArray(joined), frame.index, name=", ".join(keys))
+    found.attrs = frame.attrs
+    return found
+
+
+def with_labels(
+    frame: pd.DataFrame, truth: pd.DataFrame, keys: Sequence[str], label: str | None, is_long: bool
+) -> tuple[pd.DataFrame, list[str], str | None]:
+    """Both files as one frame, the columns that came from the second, and what `label` is called there."""
+    if keys:
+        truth = _by_key(frame, truth, keys, is_long)
+    else:
+        _check_positions(frame, truth)
+        noting(truth, f"The labels in {file_of(truth)} were matched to the predictions by position.")
+    copies, renamed = [], {}
+    for name, theirs in truth.items():
+        if ours := find_column(frame, str(name)):
+            if truth.shape[1] > 1 and identifiers(frame[ours]).equals(identifiers(theirs)):
+                copies.append(ours)
+            else:  # a submission and its solution both say `target`
+                renamed[name] = f"true {name}"
+                label = renamed[name] if label and plain(label) == plain(str(name)) else label
+    added = truth.rename(columns=renamed).set_axis(frame.index)
+    joined = noting(with_columns(frame, [frame.drop(columns=copies), added]), *truth.attrs["notes"])
+    return joined, added.columns.tolist(), label
+
+
+def _by_key(frame: pd.DataFrame, truth: pd.DataFrame, keys: Sequence[str], is_long: bool) -> pd.DataFrame:
+    """The labels in the order of the predictions, which in a long table repeat their keys."""
+    ours, theirs = case_keys(frame, keys), case_keys(truth, keys)
+    for each in (theirs,) if is_long else (ours, theirs):
+        if (repeated := each.duplicated().to_numpy()).any():
             problem = (
                 f"is a repeated key, as in {counted(repeated.sum(), 'row')} in all; each must appear once"
             )
-            raise field.fault(int(repeated.argmax()), problem)
-    rows = to_numpy(pc.index_in(ours.identifiers, theirs.identifiers), -1)
-    unused = ~to_numpy(pc.is_in(theirs.identifiers, ours.identifiers))
+            raise fault(each, repeated.argmax(), problem)
+    rows = np.asarray(pc.index_in(pa.array(ours), pa.array(theirs)).fill_null(-1))
+    unused = np.bincount(rows[rows >= 0], minlength=len(truth)) == 0
     if (rows < 0).any() or unused.any():
-        field, row = (ours, rows.argmin()) if (rows < 0).any() else (theirs, unused.argmax())
-        raise field.fault(
-            int(row),
-            f"has no match. Unmatched keys: {(rows < 0).sum():,} of {table.rows:,} in {table.file}, "
-            f"and {unused.sum():,} of {truth.rows:,} in {truth.file}",
+        column, row = (ours, rows.argmin()) if (rows < 0).any() else (theirs, unused.argmax())
+        raise fault(
+            column,
+            row,
+            f"has no match. Unmatched keys: {(rows < 0).sum():,} of {len(frame):,} in {file_of(frame)}, "
+            f"and {unused.sum():,} of {len(truth):,} in {file_of(truth)}",
         )
-    return replace(truth, fields=tuple(field for field in truth.fields if field is not theirs)).take(rows)
+    return truth.drop(columns=[get_column(truth, key, "--key").name for key in keys]).iloc[rows]
 
 
-def _check_positions(table: Table, truth: Table) -> None:
-    if table.rows != truth.rows:
+def _check_positions(frame: pd.DataFrame, truth: pd.DataFrame) -> None:
+    files = file_of(frame), file_of(truth)
+    if len(frame) != len(truth):
         raise InputError(
-            f"{table.file} has {counted(table.rows, 'row')} and {truth.file} has {truth.rows:,}, so they "
+            f"{files[0]} has {counted(len(frame), 'row')} and {files[1]} has {len(truth):,}, so they "
             "cannot be matched by position. Pass --key with a column that both have."
         )
-    for theirs in truth.fields:
-        ours = table.find(theirs.name)
-        if ours and not ours.positional and _disagree(ours, theirs):
+    for name, theirs in () if are_positions(truth.columns.tolist()) else truth.items():
+        if (ours := find_column(frame, str(name))) and _disagree(frame[ours], theirs):
             raise InputError(
-                f"{table.file} and {truth.file} differ in {quoted(ours.name)}, so their rows may not be in "
-                f"the same order. Pass --key {quoted(ours.name)}, or remove that column from one of them."
+                f"{files[0]} and {files[1]} differ in {quoted(ours)}, so their rows may not be in "
+                f"the same order. Pass --key {quoted(ours)}, or remove that column from one of them."
             )
 
 
-def _disagree(ours: Field, theirs: Field) -> bool:
-    left, right = ours.identifiers, theirs.identifiers
+def _disagree(ours: pd.Series, theirs: pd.Series) -> bool:
+    left, right = identifiers(ours), identifiers(theirs)
     if left.equals(right):
         return False
-    if "id" in words(ours.name):
+    if "id" in words(str(ours.name)):
         return True
     return len(pc.unique(left)) > 2 and bool(pc.all(pc.is_in(left, right)).as_py())
-
-
-def combine(table: Table, truth: Table, label: str | None) -> tuple[Table, Table, str | None]:
-    """Both files as one table, the part of it that holds the labels, and their column's name there."""
-    fields = []
-    for field in truth.fields:
-        ours = table.find(field.name)
-        if ours and ours.identifiers.equals(field.identifiers) and len(truth.fields) > 1:
-            table = replace(table, fields=tuple(other for other in table.fields if other is not ours))
-        elif ours:  # a submission and its solution both say `target`
-            renamed = f"true {field.name}"
-            label = renamed if label and plain(label) == plain(field.name) else label
-            field = replace(field, name=renamed)
-        fields.append(field)
-    joined = replace(table, fields=(*table.fields, *fields)).noting(*truth.notes)
-    return joined, replace(truth, fields=tuple(fields)), label

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
-from whichauc.errors import InputError
-from whichauc.tables.field import Field, Levels
-from whichauc.tables.text import MISSING, listing, plain, quoted, words
+import pandas as pd
 
-TRUE = frozenset({"1", "true", "yes"})
-FALSE = frozenset({"0", "-1", "false", "no"})
+from whichauc.errors import InputError
+from whichauc.tables.columns import Levels
+from whichauc.tables.frames import place
+from whichauc.tables.text import FALSE, MISSING, TRUE, listing, plain, quoted, words
+
+_UNNAMED = TRUE | FALSE | MISSING
 
 
 def present(levels: Levels) -> dict[str, str]:
     """The values that are not missing, from their plain spelling to the file's."""
-    named = any(key not in TRUE | FALSE | MISSING and not key.isdigit() for key in levels.keys)
+    named = any(key not in _UNNAMED and not key.isdigit() for key in levels.keys)
     missing = MISSING - {"none"} if named else MISSING
     return {key: name for key, name in zip(levels.keys, levels.names, strict=True) if key not in missing}
 
@@ -28,10 +30,10 @@ def positive_keys(positive: str | None) -> frozenset[str]:
     return FALSE - {"-1"} if key in FALSE - {"-1"} else frozenset({key})
 
 
-def name_positive(field: Field, values: dict[str, str], positive: str | None) -> tuple[str, list[str]]:
+def name_positive(column: pd.Series, values: dict[str, str], positive: str | None) -> tuple[str, list[str]]:
     """Checks a column's values. Returns the positive one as the file spells it, and notes."""
     found = [name for key, name in values.items() if key in positive_keys(positive)]
-    holds = f"{field.place()} holds {listing(values.values())}"
+    holds = f"{place(column)} holds {listing(values.values())}"
     if positive is None:
         if is_yes_or_no(list(values)):
             return found[0] if found else {"false": "true", "no": "yes"}.get(next(iter(values)), "1"), []

@@ -1,84 +1,136 @@
 """A table that fits in memory."""
 
 import hashlib
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
-from whichauc.model.rows import as_pairs
+from whichauc.predictions.candidates import NeedsAllColumns
+from whichauc.predictions.checks import Checks, refuse_units_row
 from whichauc.predictions.confidence import looks_like_confidence
-from whichauc.predictions.join import align, combine
+from whichauc.predictions.interface import Dataset, describe_population, refuse_weightless
+from whichauc.predictions.join import with_labels
 from whichauc.predictions.layout import find_layout, split_model
-from whichauc.predictions.loaded import Dataset, Request, Where, describe_population, refuse_weightless
-from whichauc.predictions.rows import Rows, Seen
+from whichauc.predictions.long_table import pivot
+from whichauc.predictions.request import Request, Where
 from whichauc.predictions.selection import Selector
-from whichauc.tables.table import Table
-from whichauc.tables.text import quoted
+from whichauc.predictions.validation import ValidRows
+from whichauc.tables.columns import arrow, distinct
+from whichauc.tables.frames import file_of, find_column, get_column, with_columns
+from whichauc.tables.parquet import ParquetParts
+from whichauc.tables.text import plain, quoted
 from whichauc.tables.vectors import expand_vectors
 
 
-def load_table(
-    table: Table, truth: Table | None, request: Request, sha256: Callable[[], str | None] | None
-) -> Dataset:
-    options = request.options
-    for part in filter(None, (table, truth)):
-        if not part.rows or not part.fields:
-            raise InputError(f"There are no rows in {part.file}.")
-    table = expand_vectors(table, request.is_known)
-    if truth:
-        aligned = align(table, expand_vectors(truth, request.is_known), options.key)
-        table, truth, label = combine(table, aligned, options.label)
-        options = options.model_copy(update={"label": label})
-    if where := split_model(table, as_pairs(options.where))[1]:
-        table = table.take(Selector(table).rows(where))
-        truth = truth and replace(truth, fields=table.fields[-len(truth.fields) :], rows=table.rows)
-    layout = find_layout(table, options, request.models, request.selections, truth)
-    rows = Rows(table, layout, options, Seen())
-    rows.seen.conclude(table, layout, options)
-    data = rows.evaluation()
-    if (
-        not (options.score or request.models)
-        and data.shape == "binary"
-        and looks_like_confidence(data.scores, data.labels)
-    ):
-        raise InputError(
-            f"{table.file}: {quoted(next(iter(layout.scores)))} looks like the confidence in the "
-            "predicted class: "
-            "it is never below 0.5, and no higher for positives. Save the predicted class beside it, "
-            "or name it with --score to use it as it is."
+def parquet_rows(parts: ParquetParts, request: Request) -> ValidRows:
+    """Most columns of a wide file are features, which are read only once something asks for them."""
+    unread = [name for name in parts.names.values() if not request.is_needed(name)]
+
+    def completed(frame: pd.DataFrame) -> pd.DataFrame:
+        rest = parts.read(set(unread).__contains__)
+        whole = with_columns(
+            frame, [frame, rest if rest.index.equals(frame.index) else rest.loc[frame.index]]
         )
-    digest = sha256() if sha256 else _hash_arrays(data)
-    return dataset_of(rows, sha256=digest, read_as="aggregated" if layout.is_totals else "rows")
+        order = {name: position for position, name in enumerate(parts.names.values())}
+        return whole[sorted(whole.columns, key=lambda name: order.get(name, len(order)))]
+
+    if unread:
+        with suppress(NeedsAllColumns, InputError):  # a message should know all columns too
+            rows = valid_rows(parts.read(request.is_needed), None, request, unread)
+            rows.completed = completed
+            return rows
+    return valid_rows(parts.read(), None, request)
 
 
-def dataset_of(rows: Rows, **population: Any) -> Dataset:
-    table, layout, selector = rows.table, rows.layout, Selector(rows.table)
+def valid_rows(
+    frame: pd.DataFrame, labels: pd.DataFrame | None, request: Request, unread: list[str] | None = None
+) -> ValidRows:
+    options, truth = request.options, list[str]()
+    for part in (frame, labels):
+        if part is not None and part.empty:
+            raise InputError(f"There are no rows in {file_of(part)}.")
+    refuse_units_row(frame, request.is_known)
+    frame = expand_vectors(frame, request.is_known)
+    if labels is not None:
+        labels = expand_vectors(labels, request.is_known)
+        frame, truth, label = with_labels(
+            frame, labels, request.keys, options.label, bool(options.model_column)
+        )
+        options = options.model_copy(update={"label": label})
+        request = replace(request, options=options)
+    if where := split_model(frame, request.wheres[0])[1]:
+        frame = frame.iloc[Selector(frame).rows(where)]
+    if options.model_column:
+        frame, layout = pivot(frame, request, truth, unread or ())
+    else:
+        layout = find_layout(frame, request, truth, unread or ())
+    rows = ValidRows(frame, layout, options, Checks())
+    rows.checks.conclude(frame, layout, options)
+    data, is_named = rows.evaluation(), options.score or (request.models and not options.model_column)
+    if not is_named and data.shape == "binary" and looks_like_confidence(data.scores, data.labels):
+        raise InputError(
+            f"{file_of(frame)}: {quoted(next(iter(layout.scores)))} looks like the confidence in the "
+            "predicted class: it is never below 0.5, and no higher for positives. Save the predicted class "
+            "beside it, or name it with --score to use it as it is."
+        )
+    return rows
+
+
+def dataset_of(rows: ValidRows, request: Request, **population: Any) -> Dataset:
+    frame, layout, file = rows.frame, rows.layout, file_of(rows.frame)
     evaluations = {name: rows.evaluation(name) for name in layout.scores}
-    main = rows.evaluation()
+    main, selectors = rows.evaluation(), dict[int, Selector]()
+
+    def split(where: Where) -> tuple[Evaluation, dict[str, str]]:
+        long = request.options.model_column
+        where = {
+            "model" if long and plain(key) == plain(long) else key: value for key, value in where.items()
+        }
+        model, rest = split_model(frame, where)
+        return rows.evaluation(str(get_column(frame, model, "model").name)) if model else main, rest
+
+    def selector(*wheres: Where) -> Selector:
+        own = rows.frame_with([name for where in wheres for name in where])
+        return selectors.setdefault(id(own), Selector(own))
 
     def select(where: Where) -> Evaluation:
-        model, rest = split_model(table, where)
-        evaluation = rows.evaluation(table.get(model, "model").name) if model else main
-        return (
-            refuse_weightless(evaluation.take(selector.rows(rest)), table.file, rest) if rest else evaluation
-        )
+        data, rest = split(where)
+        return refuse_weightless(data.take(selector(rest).rows(rest)), file, rest) if rest else data
 
     def overlap(one: Where, other: Where) -> bool:
-        return selector.overlap(split_model(table, one)[1], split_model(table, other)[1])
+        wheres = split(one)[1], split(other)[1]
+        return selector(*wheres).overlap(*wheres)
 
-    described = describe_population(
-        table, layout, rows.options, rows.seen, main, notes=rows.notes, **population
-    )
-    return Dataset(
-        main, described, select, overlap, models=dict(list(evaluations.items())[: layout.compared])
-    )
+    described = describe_population(frame, layout, request, rows.checks, main, notes=rows.notes, **population)
+    models = dict(list(evaluations.items())[: layout.compared])
+    return Dataset(main, described, select, overlap, models=models, rows=rows)
 
 
-def _hash_arrays(evaluation: Evaluation) -> str:
-    digest = hashlib.sha256(np.ascontiguousarray(evaluation.labels).data)
-    digest.update(np.ascontiguousarray(evaluation.scores, "<f8").data)
+def hash_rows(rows: ValidRows, request: Request) -> str:
+    """For predictions that are no file: a hash of every column that the result can depend on."""
+    layout, data = rows.layout, rows.evaluation()
+    scores = data.scores
+    if all(arrow(rows.frame[name]).type == pa.float32() for name in next(iter(layout.scores.values()))):
+        scores = scores.astype(np.float32)  # as stored
+    digest = hashlib.sha256(np.ascontiguousarray(data.labels).data)
+    digest.update(np.ascontiguousarray(scores, "<f8").data)
+    arrays = {role: getattr(data, role) for role in ("weights", "counts", "folds", "repeats", "groups")}
+    arrays |= {f"model {name}": rows.evaluation(name).scores for name in list(layout.scores)[1:]}
+    for name, values in arrays.items():
+        if values is not None:
+            digest.update(name.encode())
+            digest.update(np.ascontiguousarray(values, "<f8").data)
+    selecting = {find_column(rows.frame, name) for where in request.selections for name in where}
+    for name in sorted(
+        filter(None, selecting | {find_column(rows.frame, name) for name in request.reserved})
+    ):
+        codes, cells = distinct(rows.frame[name])
+        digest.update(repr((name, cells.to_pylist())).encode())
+        digest.update(np.ascontiguousarray(codes, "<i8").data)
     return digest.hexdigest()

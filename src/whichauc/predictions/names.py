@@ -1,10 +1,12 @@
 """What columns are conventionally called. A rank of 2 is the usual name, 1 a hint, 0 neither."""
 
 import re
+from functools import lru_cache
 
 from whichauc.tables.text import words
 
-_TRUTH = {"true", "truth", "actual", "actuals", "gt", "obs", "observed", "gold", "groundtruth"}
+_SURE_TRUTH = {"true", "truth", "actual", "actuals", "groundtruth"}
+_TRUTH = _SURE_TRUTH | {"gt", "obs", "observed", "gold"}
 _LABEL = {"label", "labels", "target", "targets", "y", "class", "outcome"}
 _SCORE = {"score", "scores", "prob", "probs", "proba", "probas", "probability", "probabilities", "p"}
 _SCORE |= {"logit", "logits", "confidence", "conf", "decision", "propensity", "phat", "yscore", "yprob"}
@@ -13,8 +15,16 @@ _FILLER = {"y", "all", "test", "val", "valid", "oof", "ground", "positive", "pos
 _BOOKKEEPING = {"id", "idx", "index", "unnamed", "weight", "weights", "fold", "repeat", "threshold", "split"}
 
 
-def _words(name: str) -> set[str]:
-    return set(words(re.sub(r"\[\d+\]$", "", name)))
+_ID = {"id", "uuid", "guid"}
+# What is scored once, as opposed to a customer or a shop, which has many rows by right.
+_CASE = {"row", "case", "record", "sample", "example", "instance", "observation", "prediction", "inference"}
+_CASE |= {"txn", "tx", "transaction", "request", "event", "impression", "unique"}
+_MODEL = {"model", "algorithm", "algo", "classifier", "estimator"}
+
+
+@lru_cache(maxsize=1 << 16)
+def _words(name: str) -> frozenset[str]:
+    return frozenset(words(re.sub(r"\[\d+\]$", "", name)))
 
 
 def label_rank(name: str) -> int:
@@ -23,10 +33,15 @@ def label_rank(name: str) -> int:
     if parts & (_SCORE | _PREDICTED | _BOOKKEEPING):
         return 0
     if parts <= _TRUTH | _LABEL | _FILLER:
-        if parts & _TRUTH or parts == {"y", "test"}:
+        if parts & _SURE_TRUTH or (parts & _TRUTH and parts & _LABEL) or parts == {"y", "test"}:
             return 3
-        return 2 if parts & _LABEL else 0
+        return 2 if parts & (_LABEL | _TRUTH) else 0
     return int(bool(parts & (_TRUTH | _LABEL) or parts & {"ytrue", "ytest"}))
+
+
+def is_vague_label(name: str) -> bool:
+    """Whether features go by this name too, as `class` does."""
+    return label_rank(name) < 2 or not _words(name) & {"label", "labels", "target", "targets", "y"}
 
 
 def score_rank(name: str) -> int:
@@ -34,6 +49,16 @@ def score_rank(name: str) -> int:
     if not parts & (_SCORE | _PREDICTED) or is_bookkeeping(name):
         return 0
     return 2 if parts <= _SCORE | _PREDICTED | _FILLER else 1
+
+
+def is_plain_score(name: str) -> bool:
+    """Whether it is a usual name for scores, and not one that hard predictions share."""
+    return score_rank(name) == 2 and not is_prediction(name)
+
+
+def is_class_prefix(name: str) -> bool:
+    """Whether a number after this would be a class."""
+    return words(name)[-1] in _SCORE | _PREDICTED | _LABEL | {"of"}
 
 
 def is_prediction(name: str) -> bool:
@@ -47,6 +72,19 @@ def is_confidence(name: str) -> bool:
 
 def is_bookkeeping(name: str) -> bool:
     return bool(_words(name) & _BOOKKEEPING)
+
+
+def is_id(name: str) -> bool:
+    return bool(words(name)) and words(name)[-1] in _ID
+
+
+def is_case_id(name: str) -> bool:
+    return is_id(name) and _words(name) <= _ID | _CASE
+
+
+def is_model(name: str) -> bool:
+    parts = _words(name)
+    return bool(parts & _MODEL) and parts <= _MODEL | {"name", "id", "version", "type", "ml"}
 
 
 def count_of(name: str) -> bool | None:

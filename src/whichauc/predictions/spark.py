@@ -13,13 +13,15 @@ from whichauc.errors import InputError
 from whichauc.model.rows import as_pairs
 from whichauc.predictions import dates
 from whichauc.predictions.cells import Cells, Folds, Plan
-from whichauc.predictions.loaded import Dataset, Request, Where, describe_population, refuse_weightless
+from whichauc.predictions.checks import Checks
+from whichauc.predictions.interface import Dataset, describe_population, refuse_weightless
 from whichauc.predictions.memory import dataset_of
-from whichauc.predictions.rows import Rows, Seen
+from whichauc.predictions.request import Request, Where
 from whichauc.predictions.selection import Selector
 from whichauc.predictions.spark_session import collect, column, plain_columns
-from whichauc.tables.arrow import to_numpy
-from whichauc.tables.table import Table
+from whichauc.predictions.validation import ValidRows
+from whichauc.tables.columns import texts
+from whichauc.tables.frames import from_arrow
 from whichauc.tables.text import listing, plain, quoted, tidy
 
 # The most totals that are brought to the driver as they are.
@@ -29,11 +31,11 @@ SAMPLE_ROWS = 2000
 
 def load_spark(frame: Any, file: str, request: Request, sha256: Callable[[], str | None]) -> Dataset:
     frame = plain_columns(frame, request.is_known)
-    plan = Plan.of(Table.of(file, collect(frame.limit(SAMPLE_ROWS)), None), request)
+    plan = Plan.of(from_arrow(collect(frame.limit(SAMPLE_ROWS)), file, first_row=None), request)
     job = _Job(frame, plan, request.selections)
     request.progress("Counting in Spark", 0.0)
     if rows := job.totals(per_score=True):
-        dataset = dataset_of(rows, sha256=sha256(), read_as="spark")
+        dataset = dataset_of(rows, request, sha256=sha256(), read_as="spark")
     else:
         dataset = job.in_cells(sha256)
     request.progress("Counting in Spark", 1.0)
@@ -58,7 +60,7 @@ class _Job:
         self.f, self.frame, self.plan, self.options = functions, frame, plan, plan.request.options
         self.filters = [{}, *filter(None, map(plan.filters, selections))]
         self.keys = plan.keys(selections)
-        self.weight = self.options.weight and plan.first.get(self.options.weight, "--weight").name
+        self.weight = self.options.weight and plan.name(self.options.weight, "--weight")
         self.rows = frame.select(
             functions.array([self._key(name) for name in self.keys]).alias("keys"),
             self._number(plan.score).alias("score"),
@@ -86,14 +88,11 @@ class _Job:
     def _number(self, name: str) -> Any:
         kind = self._type(name)
         if not kind.startswith(("double", "float", "decimal", "boolean")) and not kind.endswith("int"):
-            raise InputError(
-                f"{self.plan.first.file}, column {quoted(name)} holds {kind}. Cast it to double."
-            )
-        found = self._column(name).cast("double")
+            raise InputError(f"{self.plan.file}, column {quoted(name)} holds {kind}. Cast it to double.")
+        # Through text, a float shown as 0.7 is 0.7, as in memory.
+        found = (self._column(name).cast("string") if kind == "float" else self._column(name)).cast("double")
         if kind == "bigint" and self.frame.where(self.f.abs(found) >= 2.0**53).head(1):
-            raise InputError(
-                f"{self.plan.first.file}, column {quoted(name)} has too many digits for a float."
-            )
+            raise InputError(f"{self.plan.file}, column {quoted(name)} has too many digits for a float.")
         return self.f.coalesce(found, self.f.lit(np.nan))
 
     def _is_sound(self) -> tuple[Any, Any]:
@@ -101,7 +100,7 @@ class _Job:
         score, weight = self.f.col("score"), self.f.col("weight")
         return self.f.abs(score) < np.inf, (weight >= 0) & (weight < np.inf)
 
-    def totals(self, per_score: bool) -> Rows | None:
+    def totals(self, per_score: bool) -> ValidRows | None:
         """Totals per kind of row, validated like any table; None if there are too many."""
         f, (sound_score, sound_weight) = self.f, self._is_sound()
         # Unsound values stay apart and unsummed, for the validation to find.
@@ -117,25 +116,25 @@ class _Job:
         # Spark returns groups in any order, and resampling should not depend on it.
         arrow = arrow.sort_by([(name, "ascending") for name in arrow.column_names])
         names = [*self.keys, self.plan.score, *filter(None, [self.weight])]
-        table = Table.lazy(self.plan.first.file, names, arrow.column, arrow.num_rows, None)
-        counts = to_numpy(arrow["count"])
+        table = from_arrow(arrow.select(range(len(names))), self.plan.file, names, None)
+        counts = np.asarray(arrow["count"])
         if where := self.plan.filters(as_pairs(self.options.where)):
             chosen = Selector(table).rows(where)
-            table, counts = table.take(chosen), counts[chosen]
-        rows = Rows(table, self.plan.layout, self.options, Seen(), counts)
-        rows.seen.conclude(table, self.plan.layout, self.options)
+            table, counts = table.iloc[chosen], counts[chosen]
+        rows = ValidRows(table, self.plan.layout, self.options, Checks(), counts)
+        rows.checks.conclude(table, self.plan.layout, self.options)
         return rows
 
     def in_cells(self, sha256: Callable[[], str | None]) -> Dataset:
         rows, folds = self.totals(per_score=False), Folds()
         if rows is None:
             raise InputError(
-                f"{self.plan.first.file} has more than {MAX_TOTALS:,} combinations of {listing(self.keys)}. "
+                f"{self.plan.file} has more than {MAX_TOTALS:,} combinations of {listing(self.keys)}. "
                 "Select by a coarser column."
             )
-        selector, kinds = Selector(rows.table), folds.kinds(rows).tolist()
-        rows.seen.scores.clear()  # these were placeholders
-        keys = list(zip(*(rows.table.get(name, "").texts.to_pylist() for name in self.keys), strict=True))
+        selector, kinds = Selector(rows.frame), folds.kinds(rows).tolist()
+        rows.checks.scores.clear()  # these were placeholders
+        keys = list(zip(*(texts(rows.frame[name]).to_pylist() for name in self.keys), strict=True))
         members = [
             (list(keys[row]), index, kinds[row])
             for index, where in enumerate(self.filters)
@@ -144,7 +143,7 @@ class _Job:
         evaluations = self._count(members, folds)
         more = {"sha256": sha256(), "read_as": "spark"}
         population = describe_population(
-            rows.table, rows.layout, self.options, rows.seen, evaluations[0], **more
+            rows.frame, rows.layout, self.plan.request, rows.checks, evaluations[0], **more
         )
         return Dataset(
             evaluations[0], population, lambda w: evaluations[self.filters.index(dict(w))], selector.overlap
@@ -179,14 +178,14 @@ class _Job:
             weights = total["sum"] if self.weight else None
             counted = own.evaluation(total["cell"], total["kind"], total["count"], weights, folds)
             counted = replace(counted, distinct=(own.edges[spread["cell"]], spread["scores"]))
-            evaluations.append(refuse_weightless(counted, self.plan.first.file, where))
+            evaluations.append(refuse_weightless(counted, self.plan.file, where))
         return evaluations
 
     def _split(self, frame: Any) -> list[dict[str, Any]]:
         """A small result as arrays for each selection, sorted by its columns."""
         arrow = collect(frame)
         arrow = arrow.sort_by([(name, "ascending") for name in arrow.column_names])
-        arrays = {name: to_numpy(arrow[name]) for name in arrow.column_names}
+        arrays = {name: np.asarray(arrow[name]) for name in arrow.column_names}
         starts = np.searchsorted(arrays["selection"], np.arange(len(self.filters) + 1))
         spans = zip(starts, starts[1:], strict=False)
         return [{name: array[start:end] for name, array in arrays.items()} for start, end in spans]

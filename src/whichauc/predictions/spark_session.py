@@ -12,8 +12,7 @@ import pyarrow as pa
 
 from whichauc.errors import InputError
 from whichauc.tables import parquet
-from whichauc.tables.arrow import Cells
-from whichauc.tables.files import Source, reading
+from whichauc.tables.files import InputFile, reading
 
 
 def is_spark_frame(source: Any) -> bool:
@@ -21,10 +20,10 @@ def is_spark_frame(source: Any) -> bool:
 
 
 @contextmanager
-def opened_in_spark(source: Source) -> Iterator[Any]:
-    if source.is_pipe or not source.path or not source.start().startswith(parquet.MAGIC):
+def opened_in_spark(source: InputFile) -> Iterator[Any]:
+    if source.is_pipe or not source.path or not parquet.is_parquet(source):
         raise InputError(f"--engine spark reads Parquet from disk, which {source.name} is not.")
-    parquet.read(source)  # damaged or mismatched parts get the same message as without Spark
+    parquet.ParquetParts(source)  # damaged or mismatched parts get the same message as without Spark
     # Spark reads a path as a pattern.
     path = "".join("\\" * (char in "*?[]{}") + char for char in source.path.resolve().as_posix())
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # PySpark's, about pandas
@@ -85,7 +84,7 @@ def plain_columns(frame: Any, is_wanted: Callable[[str], bool]) -> Any:
     return frame.select([column(frame, name).alias(name) for name in kept])
 
 
-def collect(frame: Any) -> Cells:
+def collect(frame: Any) -> pa.Table:
     if hasattr(type(frame), "toArrow"):  # since Spark 4
         return frame.toArrow()
     return pa.Table.from_pandas(frame.toPandas(), preserve_index=False)

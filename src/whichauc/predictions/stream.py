@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from whichauc.compute.arrays import Floats, Ints, run_starts
@@ -11,13 +12,15 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.model.rows import as_pairs
 from whichauc.predictions.cells import Cells, Folds, NeedsRows, Plan
-from whichauc.predictions.loaded import Dataset, Request, Where, describe_population, refuse_weightless
-from whichauc.predictions.rows import Rows, Seen
+from whichauc.predictions.checks import Checks, refuse_units_row
+from whichauc.predictions.interface import Dataset, describe_population, refuse_weightless
+from whichauc.predictions.request import Request, Where
 from whichauc.predictions.selection import Selector
+from whichauc.predictions.validation import ValidRows
 from whichauc.tables import delimited, parquet
-from whichauc.tables.files import GZIP, Source
+from whichauc.tables.files import GZIP, InputFile
+from whichauc.tables.frames import labelled
 from whichauc.tables.reading import is_plain_csv
-from whichauc.tables.table import Table
 from whichauc.tables.vectors import expand_vectors
 
 LARGE_PARQUET_ROWS = 20_000_000
@@ -25,30 +28,31 @@ LARGE_CSV_BYTES = 800 << 20
 LARGE_GZIP_BYTES = 250 << 20
 
 
-def is_large(source: Source) -> bool:
+def is_large(source: InputFile) -> bool:
     if source.is_pipe:
         return False
-    if source.start().startswith(parquet.MAGIC):
-        return parquet.read(source).rows > LARGE_PARQUET_ROWS
+    if parquet.is_parquet(source):
+        return parquet.ParquetParts(source).rows > LARGE_PARQUET_ROWS
     return source.parts[0].stat().st_size > (
         LARGE_GZIP_BYTES if source.start().startswith(GZIP) else LARGE_CSV_BYTES
     )
 
 
-def load_stream(source: Source, request: Request, sha256: Callable[[], str | None]) -> Dataset:
-    if source.is_pipe or not (source.start().startswith(parquet.MAGIC) or is_plain_csv(source)):
+def load_stream(source: InputFile, request: Request, sha256: Callable[[], str | None]) -> Dataset:
+    if source.is_pipe or not (parquet.is_parquet(source) or is_plain_csv(source)):
         raise NeedsRows("only Parquet and CSV files on disk can be read twice")
-    empty = Table(source.name, (), 0)
-    first = next((table for table, _ in _chunks(source, request, None) if table.rows), empty)
+    empty = labelled(pd.DataFrame(), source.name, [])
+    first = next((frame for frame, _ in _chunks(source, request, None) if len(frame)), empty)
+    refuse_units_row(first, request.is_known)
     plan = Plan.of(first, request)
     # A few rows keep the names and what was inferred; the rest of the piece can go.
-    plan = replace(plan, first=plan.first.head(100))
+    plan = replace(plan, first=plan.first.take(range(min(100, len(first)))))
     del first
     wheres = [{}, *(where for where in request.selections if plan.filters(where))]
     stream = _Stream(source, plan, wheres)
     evaluations = stream.run()
     known = {frozenset(plan.filters(where).items()): index for index, where in enumerate(wheres)}
-    overlapping, options = stream.overlapping, request.options
+    overlapping = stream.overlapping
 
     def index_of(where: Where) -> int | None:
         return known.get(frozenset(plan.filters(where).items()))
@@ -62,13 +66,15 @@ def load_stream(source: Source, request: Request, sha256: Callable[[], str | Non
         return not left or not right or left == right or (min(left, right), max(left, right)) in overlapping
 
     more = {"sha256": sha256(), "read_as": "streamed", "notes": stream.notes}
-    population = describe_population(plan.first, plan.layout, options, stream.seen, evaluations[0], **more)
+    population = describe_population(plan.first, plan.layout, request, stream.checks, evaluations[0], **more)
     return Dataset(evaluations[0], population, select, overlap)
 
 
-def _chunks(source: Source, request: Request, wanted: set[str] | None) -> Iterator[tuple[Table, float]]:
-    if source.start().startswith(parquet.MAGIC):
-        return parquet.chunks(source, wanted)
+def _chunks(
+    source: InputFile, request: Request, wanted: set[str] | None
+) -> Iterator[tuple[pd.DataFrame, float]]:
+    if parquet.is_parquet(source):
+        return parquet.ParquetParts(source).chunks(bool if wanted is None else wanted.__contains__)
     return delimited.chunks(source, request.is_known, request.options.encoding)
 
 
@@ -120,28 +126,28 @@ class _Counter:
 
 
 class _Stream:
-    def __init__(self, source: Source, plan: Plan, wheres: Sequence[Where]) -> None:
+    def __init__(self, source: InputFile, plan: Plan, wheres: Sequence[Where]) -> None:
         self.source, self.plan, self.options = source, plan, plan.request.options
         self.filters = [plan.filters(where) for where in wheres]
-        weight = [plan.first.get(self.options.weight, "--weight").name] if self.options.weight else []
+        weight = [plan.name(self.options.weight, "--weight")] if self.options.weight else []
         used = [*plan.keys(wheres), plan.score, *weight]
-        self.vectors = {name.rpartition("[")[0] for name in used if plan.first.get(name, "").positional}
+        self.vectors = {name.rpartition("[")[0] for name in used if name.endswith("]")}
         self.wanted = {*used, *self.vectors}
-        self.seen, self.notes = Seen(), list[str]()
+        self.checks, self.notes = Checks(), list[str]()
         self.orders: dict[str, set[str]] = {}
         # Pairs of selections that share a row, by index.
         self.overlapping: set[tuple[int, int]] = set()
 
-    def _pieces(self, task: str, seen: Seen) -> Iterator[tuple[Rows, list[Ints | slice]]]:
+    def _pieces(self, task: str, checks: Checks) -> Iterator[tuple[ValidRows, list[Ints | slice]]]:
         """Each piece's validated rows, and those of them in each selection."""
         request, where = self.plan.request, self.plan.filters(as_pairs(self.options.where))
-        for table, done in _chunks(self.source, request, self.wanted):
-            self.notes += table.notes
-            table = expand_vectors(table, self.vectors.__contains__)
+        for frame, done in _chunks(self.source, request, self.wanted):
+            self.notes += frame.attrs["notes"]
+            frame = expand_vectors(frame, self.vectors.__contains__)
             if where:
-                table = table.take(np.flatnonzero(Selector(table, self.orders).mask(where)))
-            if table.rows and (rows := Rows(table, self.plan.layout, self.options, seen)).table.rows:
-                selector = Selector(rows.table, self.orders)
+                frame = frame[Selector(frame, self.orders).mask(where)]
+            if len(frame) and len((rows := ValidRows(frame, self.plan.layout, self.options, checks)).frame):
+                selector = Selector(rows.frame, self.orders)
                 yield rows, [np.flatnonzero(selector.mask(f)) if f else slice(None) for f in self.filters]
             request.progress(task, done)
         pa.default_memory_pool().release_unused()
@@ -155,7 +161,7 @@ class _Stream:
             )
             for s in self._survey()
         ]
-        again = Seen()
+        again = Checks()
         for rows, selected in self._pieces("Counting rows", again):
             piece, kinds = rows.evaluation(), folds.kinds(rows)
             for counter, chosen in zip(counters, selected, strict=True):
@@ -163,7 +169,7 @@ class _Stream:
                     counter.add(
                         scores, kinds[chosen], None if piece.weights is None else piece.weights[chosen]
                     )
-        if again != self.seen:
+        if again != self.checks:
             raise InputError(f"{self.source.name} changed while it was being read.")
         evaluations = (counter.evaluation(folds) for counter in counters)
         return [
@@ -172,22 +178,22 @@ class _Stream:
 
     def _survey(self) -> list[_Survey]:
         surveys = [_Survey() for _ in self.filters]
-        for rows, selected in self._pieces("Collecting the positives", self.seen):
+        for rows, selected in self._pieces("Collecting the positives", self.checks):
             piece = rows.evaluation()
             for survey, chosen in zip(surveys, selected, strict=True):
                 if len(scores := piece.scores[chosen]):
                     survey.lowest = min(survey.lowest, float(scores.min()))
                     survey.highest = max(survey.highest, float(scores.max()))
                     survey.positives.append(np.unique(scores[piece.labels[chosen]]))
-            self._note_overlaps(rows.table.rows, selected)
+            self._note_overlaps(len(rows.frame), selected)
         first, where = self.plan.first, self.plan.filters(as_pairs(self.options.where))
-        if where and not self.seen.rows + self.seen.dropped:
+        if where and not self.checks.rows + self.checks.dropped:
             raise Selector(first).nothing_selected(where)
-        self.seen.conclude(first, self.plan.layout, self.options)
+        self.checks.conclude(first, self.plan.layout, self.options)
         for survey, wanted in zip(surveys, self.filters, strict=True):
             if not survey.positives:
                 raise Selector(first).nothing_selected(wanted)
-        if self.options.engine == "auto" and 10 * sum(map(len, surveys[0].positives)) > self.seen.rows:
+        if self.options.engine == "auto" and 10 * sum(map(len, surveys[0].positives)) > self.checks.rows:
             raise NeedsRows("with so many distinct positive scores, cells are no smaller than rows")
         return surveys
 

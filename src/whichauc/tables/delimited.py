@@ -3,19 +3,18 @@
 import csv
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from whichauc.errors import InputError
-from whichauc.tables.arrow import Cells
-from whichauc.tables.files import Source, reading, to_utf8
+from whichauc.tables.files import InputFile, arrow_reader, reading, to_utf8
+from whichauc.tables.frames import from_arrow, noting, numbered_names, without_empty_rows
 from whichauc.tables.header import SEARCHED_ROWS, find_header, header_notes
 from whichauc.tables.limits import check_limit
-from whichauc.tables.table import Table
 from whichauc.tables.text import counted, is_number, quoted
 
 HEAD_BYTES = 1 << 22
@@ -36,22 +35,22 @@ class _Shape:
     first_row: int
     notes: tuple[str, ...]
 
-    def table(self, arrow: Cells, rows_before: int = 0) -> Table:
-        names, first = self.names or self.width, self.first_row + rows_before
-        table = Table.lazy(self.file, names, arrow.column, arrow.num_rows, first)
-        return table.without_empty_rows().noting(*self.notes)
+    def frame(self, cells: pa.Table, rows_before: int = 0) -> pd.DataFrame:
+        names = self.names or numbered_names(self.width)
+        frame = from_arrow(cells, self.file, names, self.first_row + rows_before)
+        return noting(without_empty_rows(frame), *self.notes)
 
 
-def read(data: bytes, file: str, is_known: Callable[[str], bool]) -> Table:
+def read(data: bytes, file: str, is_known: Callable[[str], bool]) -> pd.DataFrame:
     shape = _shape(data[:HEAD_BYTES], file, is_known)
     if shape.offset >= len(data):
         raise InputError(f"{file} has a header but no rows.")
-    return shape.table(_parse(data, shape.offset, shape, 0))
+    return shape.frame(_parse(data, shape.offset, shape, 0))
 
 
 def chunks(
-    source: Source, is_known: Callable[[str], bool], encoding: str | None
-) -> Iterator[tuple[Table, float]]:
+    source: InputFile, is_known: Callable[[str], bool], encoding: str | None
+) -> Iterator[tuple[pd.DataFrame, float]]:
     """The table in pieces, each with the share of the file read so far. For encodings that extend ASCII."""
     size, shape, rows, done = source.parts[0].stat().st_size, None, 0, 0
     with reading(source.name), source.unzipped() as stream:
@@ -69,7 +68,7 @@ def chunks(
             offset = shape.offset if is_first else 0
             if offset < len(block):
                 arrow = _parse(block, offset, shape, rows)
-                yield shape.table(arrow, rows).noting(*notes), done / size
+                yield noting(shape.frame(arrow, rows), *notes), done / size
                 rows += arrow.num_rows
 
 
@@ -109,52 +108,50 @@ def _split(line: str, separator: str, file: str) -> list[str]:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])
 
 
-def _parse(data: bytes, offset: int, shape: _Shape, rows_before: int) -> Cells:
+def _parse(data: bytes, offset: int, shape: _Shape, rows_before: int) -> pa.Table:
     names, has_quotes = [str(index) for index in range(shape.width)], data.find(b'"', offset) >= 0
-    with _even_rows(data, offset, shape, rows_before) as on_uneven_row:
-        arrow = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data).slice(offset)),
-            arrow_csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES),
-            arrow_csv.ParseOptions(
-                delimiter=shape.separator,
-                newlines_in_values=has_quotes,
-                ignore_empty_lines=False,  # so that row numbers stay true
-                invalid_row_handler=on_uneven_row,
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-    if has_quotes and data.count(b'"', offset) % 2:
-        # A quotation mark that is never closed swallows the rows after it.
-        for column in arrow.columns:
-            if (row := pc.index(pc.match_substring_regex(column, r"[\r\n]"), True).as_py()) >= 0:
-                number = shape.first_row + rows_before + row
-                raise InputError(f"{shape.file}, row {number}: a quotation mark is not closed.")
-    return arrow
+    first_row, uneven = shape.first_row + rows_before, []
 
-
-@contextmanager
-def _even_rows(data: bytes, offset: int, shape: _Shape, rows_before: int) -> Iterator[Callable[[Cells], str]]:
-    uneven = []
-
-    def on_uneven_row(row: Cells) -> str:
+    def on_uneven_row(row: arrow_csv.InvalidRow) -> str:
         if not row.text.strip(_SEPARATORS + " \x1a"):
             return "skip"
         uneven.append(row)
         return "error"
 
-    try:
-        with reading(shape.file, pa.ArrowException):
-            yield on_uneven_row
-    except InputError:
-        if not uneven:
-            raise
-        row = uneven[0]
-        line = re.compile(rb"(?<![^\r\n])" + re.escape(row.text.encode()) + rb"(?![^\r\n])").search(
-            data, offset
+    def parse(handler: Callable[[arrow_csv.InvalidRow], str] | None) -> pa.Table:
+        return arrow_csv.read_csv(
+            arrow_reader(memoryview(data)[offset:]),
+            arrow_csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=not handler),
+            arrow_csv.ParseOptions(
+                delimiter=shape.separator,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,  # so that row numbers stay true
+                invalid_row_handler=handler,
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )
-        breaks = max(data.count(end, offset, line.start() if line else offset) for end in (b"\n", b"\r"))
-        raise InputError(
-            f"{shape.file}, row {shape.first_row + rows_before + breaks}: {quoted(row.text)} has "
-            f"{counted(row.actual_columns, 'cell')}, but the table has {counted(shape.width, 'column')}. "
-            "Remove the row, or put quotes around cells that hold the separator."
-        ) from None
+
+    with reading(shape.file, pa.ArrowException):
+        try:
+            cells = parse(None)
+        except pa.ArrowInvalid:  # again on this thread alone, which may call Python and can count rows
+            try:
+                cells = parse(on_uneven_row)
+            except pa.ArrowInvalid:
+                if uneven:
+                    raise _uneven_row(uneven[0], first_row, shape) from None
+                raise
+    if has_quotes and data.count(b'"', offset) % 2:
+        # A quotation mark that is never closed swallows the rows after it.
+        for column in cells.columns:
+            if (row := pc.index(pc.match_substring_regex(column, r"[\r\n]"), True).as_py()) >= 0:
+                raise InputError(f"{shape.file}, row {first_row + row}: a quotation mark is not closed.")
+    return cells
+
+
+def _uneven_row(row: arrow_csv.InvalidRow, first_row: int, shape: _Shape) -> InputError:
+    return InputError(
+        f"{shape.file}, row {first_row + row.number - 1}: {quoted(row.text)} has "
+        f"{counted(row.actual_columns, 'cell')}, but the table has {counted(shape.width, 'column')}. "
+        "Remove the row, or put quotes around cells that hold the separator."
+    )

@@ -4,21 +4,28 @@ import io
 import re
 import warnings
 from collections.abc import Callable
-from decimal import ROUND_HALF_UP, Decimal
-from itertools import islice
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+from itertools import islice, zip_longest
 from typing import Any
 
+import pandas as pd
+import pyarrow as pa
+
 from whichauc.errors import InputError
-from whichauc.tables.arrow import from_texts
 from whichauc.tables.files import reading
+from whichauc.tables.frames import as_written, from_arrow, noting, numbered_names, without_empty_rows
 from whichauc.tables.header import SEARCHED_ROWS, find_header, header_notes
-from whichauc.tables.table import Table
 from whichauc.tables.text import listing, plain, quoted
+
+# Quoted and escaped text, spacing, colours and conditions.
+_DECORATION = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+_DIGITS = re.compile(r"(?=\.?[#0?])[#0?,]*(?:\.(0*)([#?]*))?(E[-+]0+)?", re.IGNORECASE)
 
 
 def read(
     data: bytes, file: str, is_known: Callable[[str], bool], name: str | None, as_displayed: bool
-) -> Table:
+) -> pd.DataFrame:
+    """With `as_displayed`, `attrs["padded"]` counts the zeros that each cell's format added."""
     import openpyxl
 
     # openpyxl has no one exception for a damaged workbook, and warns about styles that it drops.
@@ -27,17 +34,26 @@ def read(
         for sheet in sheets:
             sheet.reset_dimensions()  # some writers state too few rows
         sheet = _choose(sheets, file, is_known, name, "Keep one" if as_displayed else "Pass --sheet")
-        rows = [[_text(cell, as_displayed) for cell in row] for row in sheet.iter_rows()]
+        if as_displayed:
+            shown = [[displayed(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
+            rows = [[text for text, _ in row] for row in shown]
+        else:
+            rows = [["" if value is None else str(value) for value in row] for row in sheet.values]
     header = find_header(rows[:SEARCHED_ROWS], file, is_known)
-    start, width = 0 if header is None else header + 1, max(map(len, rows))
-    names = width if header is None else rows[header] + [""] * (width - len(rows[header]))
-
-    def fetch(index: int) -> Any:
-        return from_texts([row[index] if index < len(row) else "" for row in rows[start:]])
-
-    table = Table.lazy(file, names, fetch, len(rows) - start, start + 1).without_empty_rows()
+    start = 0 if header is None else header + 1
+    columns = list(zip_longest(*rows, fillvalue=""))
+    names = numbered_names(len(columns)) if header is None else [column[header] for column in columns]
+    cells = pa.table([pa.array(column[start:], pa.large_string()) for column in columns], names)
+    frame = without_empty_rows(from_arrow(cells, file, first_row=start + 1))
+    if as_displayed:
+        frame.attrs["padded"] = {
+            (number, as_written(title)): zeros
+            for number, row in enumerate(shown[start:], start + 1)
+            for title, (_, zeros) in zip(frame.columns, row, strict=False)
+            if zeros
+        }
     chosen = [f"Read the sheet {quoted(sheet.title)} of {file}."] if len(sheets) > 1 else []
-    return table.noting(*chosen, *header_notes(header, rows, file))
+    return noting(frame, *chosen, *header_notes(header, rows, file))
 
 
 def _choose(sheets: list[Any], file: str, is_known: Callable[[str], bool], name: str | None, fix: str) -> Any:
@@ -60,11 +76,22 @@ def _choose(sheets: list[Any], file: str, is_known: Callable[[str], bool], name:
     return (likely or sheets)[0]
 
 
-def _text(cell: Any, as_displayed: bool) -> str:
-    value = cell.value
-    if as_displayed and type(value) in (int, float):
-        if style := re.fullmatch(r"[#,]*0(?:\.(0+))? ?(%?)", cell.number_format.split(";")[0]):
-            number = Decimal(f"{value:.15g}").scaleb(2 if style[2] else 0)
-            return f"{number.quantize(Decimal(1).scaleb(-len(style[1] or '')), ROUND_HALF_UP):f}{style[2]}"
-        return f"{value:.15g}"  # all that Excel ever shows
-    return "" if value is None else str(value)
+def displayed(value: Any, number_format: str | None) -> tuple[str, int]:
+    """A cell's digits as Excel shows them, and how many are zeros beyond the stored value's own digits."""
+    if type(value) not in (int, float):
+        return "" if value is None else str(value), 0
+    own = f"{value:.15g}"  # all that Excel ever shows
+    style = _DECORATION.sub("", number_format or "").split(";")[0]
+    digits = _DIGITS.search(style)
+    if not digits or "/" in style:
+        return own, 0
+    percent = "%" * ("%" in style)
+    number = Decimal(own).scaleb(2 * len(percent)).normalize()
+    power = number.adjusted() if digits[3] else 0
+    number = number.scaleb(-power)
+    stored = max(0, -int(number.as_tuple().exponent))
+    always, optional = len(digits[1] or ""), len(digits[2] or "")
+    decimals = min(max(stored, always), always + optional)
+    with localcontext(prec=400, rounding=ROUND_HALF_UP):
+        text = f"{number:.{decimals}f}"
+    return text + f"E{power:+03}" * bool(digits[3]) + percent, max(0, decimals - stored)

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from whichauc.errors import InputError
+from whichauc.tables.folders import parquet_parts
 from whichauc.tables.limits import check_limit
 from whichauc.tables.text import quoted
 
@@ -35,7 +36,7 @@ def reading(file: str, *faults: type[Exception]) -> Iterator[None]:
         raise InputError(f"Cannot read {file}: {reason[:200].rstrip('.')}.") from None
 
 
-class Source:
+class InputFile:
     """A file, a folder of Parquet parts, or standard input."""
 
     def __init__(self, location: str | os.PathLike[str]) -> None:
@@ -47,7 +48,9 @@ class Source:
         with reading(self.name, ValueError):
             if self.path and not (text and self.path.exists()):
                 raise InputError(f"There is no file {text!r}.")
-            self.parts = _parts(self.path) if self.path else ()
+            self.parts: tuple[Path, ...] = ()
+            if self.path:
+                self.parts = parquet_parts(self.path) if self.path.is_dir() else (self.path,)
         # A pipe can be read only once.
         self.is_pipe = not self.parts or not self.parts[0].is_file()
 
@@ -101,6 +104,9 @@ class Source:
         return wait
 
 
+Source = InputFile
+
+
 @cache
 def _drain(pipe: Any) -> bytes:
     if isinstance(pipe, Path):
@@ -110,24 +116,17 @@ def _drain(pipe: Any) -> bytes:
     return bytes(pipe.buffer.read())
 
 
-def _parts(path: Path) -> tuple[Path, ...]:
-    if not path.is_dir():
-        return (path,)
-    if (path / "_delta_log").exists() or any(path.glob("metadata/*.metadata.json")):
-        raise InputError(
-            f"{path.name} is a Delta or Iceberg table, which keeps old rows. Export it to Parquet."
-        )
-    parts = []
-    for part in path.rglob("*"):
-        if part.is_file() and not any(name[0] in "._" for name in part.relative_to(path).parts):
-            with part.open("rb") as stream:
-                if stream.read(4) != b"PAR1":
-                    raise InputError(f"{path} is a folder, and {quoted(part.name)} in it is not Parquet.")
-            parts.append(part)
-    if not parts:
-        raise InputError(f"{path} is a folder without Parquet files. Name a file.")
-    # part-2 before part-10, so that rows keep their order
-    return tuple(sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), str(part))))
+def arrow_reader(data: bytes | memoryview) -> Any:
+    """A copy that Arrow owns.
+
+    Arrow's threads let go of their input some time after a read has returned. If that input is a Python
+    object and Python is exiting by then, the process aborts.
+    """
+    import pyarrow as pa
+
+    buffer = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(buffer).write(data)
+    return pa.BufferReader(buffer)
 
 
 def check_archive(data: bytes, file: str) -> list[str]:

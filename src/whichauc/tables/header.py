@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from whichauc.errors import InputError
-from whichauc.predictions.labels import FALSE, TRUE
-from whichauc.tables.text import MISSING, counted, is_number, plain
+from whichauc.tables.text import FALSE, MISSING, TRUE, counted, is_number, plain
 
 SEARCHED_ROWS = 60
 

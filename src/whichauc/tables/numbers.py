@@ -5,7 +5,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Bools, Floats
-from whichauc.tables.arrow import Cells, from_texts, is_text, to_numpy
 from whichauc.tables.text import MISSING, WRAPPED
 
 _FLOAT = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
@@ -17,26 +16,29 @@ class BadCell(Exception):
         self.row, self.problem = row, problem
 
 
-def parse_numbers(cells: Cells) -> Floats:
+def parse_numbers(cells: pa.ChunkedArray) -> Floats:
     """NaN where a cell is missing."""
     kind = cells.type
-    if pa.types.is_floating(kind) or pa.types.is_boolean(kind):
-        return to_numpy(cells.cast(pa.float64()), np.nan)
-    if pa.types.is_integer(kind):
-        numbers = to_numpy(cells.cast(pa.float64(), safe=False), np.nan)
-    else:
-        # Decimals go through text too: Arrow's direct cast is not correctly rounded.
-        cells = cells if is_text(cells) else cells.cast(pa.large_string())
-        try:
-            numbers = to_numpy(cells.cast(pa.float64()), np.nan)
-        except pa.ArrowInvalid:
-            cells = _cleaned(cells)
-            numbers = to_numpy(cells.cast(pa.float64()), np.nan)
+    if pa.types.is_float64(kind) or pa.types.is_boolean(kind):
+        return _floats(cells)
+    if not (pa.types.is_integer(kind) or pa.types.is_string(kind)):
+        # Through text, a float32 shown as 0.7 is 0.7, as in a CSV of it, and not 0.69999999. Decimals go
+        # the same way, because Arrow's direct cast is not correctly rounded.
+        cells = cells.cast(pa.large_string())
+    try:
+        numbers = _floats(cells)
+    except pa.ArrowInvalid:
+        cells = _cleaned(cells)
+        numbers = _floats(cells)
     _refuse_rounded_integers(cells, numbers)
     return numbers
 
 
-def _refuse_rounded_integers(cells: Cells, numbers: Floats) -> None:
+def _floats(cells: pa.ChunkedArray) -> Floats:
+    return np.asarray(cells.cast(pa.float64(), safe=False))
+
+
+def _refuse_rounded_integers(cells: pa.ChunkedArray, numbers: Floats) -> None:
     if max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)) < 2**53:
         return
     seen: dict[float, str] = {}
@@ -46,23 +48,23 @@ def _refuse_rounded_integers(cells: Cells, numbers: Floats) -> None:
             raise BadCell(int(row), "has too many digits for a float, which would tie it with another row")
 
 
-def _cleaned(cells: Cells) -> Cells:
+def _cleaned(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     cells = pc.utf8_lower(pc.utf8_trim(pc.utf8_trim_whitespace(cells), '"'))
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
-    cells = pc.if_else(pc.is_in(cells, from_texts(sorted(MISSING))), None, cells)
+    cells = pc.if_else(pc.is_in(cells, pa.array(sorted(MISSING))), None, cells)
     if _matches(cells, r"^[tan\[]").any():
         for wrapper in (WRAPPED, r"^\[+\s*([^\s,\[\]]+)\s*\]+$"):
             cells = pc.replace_substring_regex(cells, wrapper, r"\1")
-    percent = to_numpy(pc.ends_with(cells, "%"))
+    percent = _flags(pc.ends_with(cells, "%"))
     if percent.any():
         cells = pc.utf8_rtrim(cells, "% ")
     if (spaced := _matches(cells, _GROUPED.format(" ", r"([.,]\d*)?"))).any():
         cells = pc.if_else(spaced, pc.replace_substring(cells, " ", ""), cells)
     cells = _with_decimal_points(cells)
-    _refuse(to_numpy(cells.is_valid()) & ~_matches(cells, _FLOAT), "is not a number")
+    _refuse(_flags(cells.is_valid()) & ~_matches(cells, _FLOAT), "is not a number")
     if percent.any():
-        bare = to_numpy(cells.cast(pa.float64()), 0.0)
+        bare = _floats(cells)
         _refuse(~percent & (np.abs(bare) > 1), "has no % sign, although other rows do")
         _refuse(percent & _matches(cells, "[ei]"), "is not a plain percentage")
         # Moving the point in the text is exact, where dividing by 100 is not.
@@ -70,11 +72,11 @@ def _cleaned(cells: Cells) -> Cells:
     return cells
 
 
-def _with_decimal_points(cells: Cells) -> Cells:
-    commas = to_numpy(pc.match_substring(cells, ","))
+def _with_decimal_points(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    commas = _flags(pc.match_substring(cells, ","))
     if not commas.any():
         return cells
-    points = to_numpy(pc.match_substring(cells, "."))
+    points = _flags(pc.match_substring(cells, "."))
     if not (commas & ~_matches(cells, _GROUPED.format(",", r"(\.\d*)?"))).any():
         if not points.any():
             _refuse(commas, "may have a decimal comma or a thousands separator; save it without separators")
@@ -87,8 +89,12 @@ def _with_decimal_points(cells: Cells) -> Cells:
     return pc.replace_substring(cells, ",", ".")
 
 
-def _matches(cells: Cells, pattern: str) -> Bools:
-    return to_numpy(pc.match_substring_regex(cells, pattern))
+def _matches(cells: pa.ChunkedArray, pattern: str) -> Bools:
+    return _flags(pc.match_substring_regex(cells, pattern))
+
+
+def _flags(flags: pa.ChunkedArray) -> Bools:
+    return np.asarray(flags.fill_null(False))
 
 
 def _refuse(bad: Bools, problem: str) -> None:

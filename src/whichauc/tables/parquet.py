@@ -1,24 +1,28 @@
-"""A Parquet file, or a folder of parts. A column is read only when it is needed."""
+"""A Parquet file, or a folder of parts."""
 
-from collections.abc import Iterator
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
+import pandas as pd
 import pyarrow as pa
 
 from whichauc.errors import InputError
-from whichauc.tables.arrow import Cells
-from whichauc.tables.files import Source, reading
-from whichauc.tables.table import Table
-from whichauc.tables.text import quoted, tidy
+from whichauc.tables.files import InputFile, arrow_reader, reading
+from whichauc.tables.frames import distinct_names, from_arrow
+from whichauc.tables.limits import check_limit
+from whichauc.tables.text import quoted
 
-MAGIC = b"PAR1"
 CHUNK_ROWS = 1 << 20
+
+IsWanted = Callable[[str], bool]
+
+
+def is_parquet(source: InputFile) -> bool:
+    return source.start().startswith(b"PAR1")
 
 
 class _Part:
-    def __init__(self, source: Source, index: int) -> None:
+    def __init__(self, source: InputFile, index: int) -> None:
         self.source, self.index = source, index
         folders = source.parts[index].relative_to(source.path).parts[:-1] if source.path else ()
         # Spark and Hive keep a partition's value in its folder's name.
@@ -28,54 +32,56 @@ class _Part:
             self.stored, self.rows = file.schema_arrow.names, file.metadata.num_rows
         self.names = self.stored + [name for name in self.partition if name not in self.stored]
 
-    def open(self) -> Any:
+    def open(self) -> "pa.parquet.ParquetFile":
         import pyarrow.parquet as pq
 
         source = self.source
-        where = source.open() if source.is_pipe else pa.OSFile(str(source.parts[self.index]))
+        where = arrow_reader(source.read()) if source.is_pipe else pa.OSFile(str(source.parts[self.index]))
         return pq.ParquetFile(where, buffer_size=1 << 20, pre_buffer=False)
 
-    def column(self, name: str, stored: Cells, rows: int) -> Cells:
-        return stored.column(name) if name in self.stored else pa.repeat(self.partition[name], rows)
-
-    def read(self, name: str) -> Cells:
+    def read(self, names: list[str]) -> pa.Table:
         with self.open() as file:
-            return pa.table({name: self.column(name, file.read([name]), self.rows)})
+            return self.completed(file.read(names), names)
+
+    def completed(self, stored: pa.Table, names: list[str]) -> pa.Table:
+        """These columns in this order, with those that the folders' names hold."""
+        found = dict(zip(stored.column_names, stored.columns, strict=True))
+        rows = stored.num_rows
+        return pa.table({n: found[n] if n in found else pa.repeat(self.partition[n], rows) for n in names})
 
 
-def _parts(source: Source) -> list[_Part]:
-    parts = [_Part(source, index) for index in range(len(source.parts) or 1)]
-    for part in parts:
-        if odd := set(part.names) ^ set(parts[0].names):
-            raise InputError(f"Only some parts of {source.name} have the column {quoted(min(odd))}.")
-    return parts
+class ParquetParts:
+    def __init__(self, source: InputFile) -> None:
+        self.file = source.name
+        self.parts = [_Part(source, index) for index in range(len(source.parts) or 1)]
+        self.rows, stored = sum(part.rows for part in self.parts), self.parts[0].names
+        check_limit("columns", len(stored), self.file)
+        for part in self.parts:
+            if odd := set(part.names) ^ set(stored):
+                raise InputError(f"Only some parts of {self.file} have the column {quoted(min(odd))}.")
+        # From each column's name in the file to its name in the frame.
+        self.names = dict(zip(stored, distinct_names(stored), strict=True))
+        if len(self.names) < len(stored):
+            repeated = quoted(max(stored, key=stored.count))
+            raise InputError(f"{self.file} has several columns named {repeated}. Rename all but one.")
 
+    def read(self, is_wanted: IsWanted = bool) -> pd.DataFrame:
+        wanted = self._wanted(is_wanted)
+        with reading(self.file, pa.ArrowException, KeyError):
+            table = pa.concat_tables([part.read(wanted) for part in self.parts], promote_options="permissive")
+        return from_arrow(table, self.file, [self.names[name] for name in wanted])
 
-def read(source: Source) -> Table:
-    parts = _parts(source)
-    names = parts[0].names
+    def chunks(self, is_wanted: IsWanted = bool) -> Iterator[tuple[pd.DataFrame, float]]:
+        """The table in pieces, each with the share read so far."""
+        wanted, done = self._wanted(is_wanted), 0
+        size = min(CHUNK_ROWS, 4 * CHUNK_ROWS // max(len(wanted), 1) + 1)
+        for part in self.parts:
+            with reading(self.file, pa.ArrowException, KeyError), part.open() as file:
+                for batch in file.iter_batches(size, columns=wanted, use_threads=False):
+                    names = [self.names[name] for name in wanted]
+                    frame = from_arrow(part.completed(batch, wanted), self.file, names, done + 1)
+                    done += len(batch)
+                    yield frame, done / self.rows
 
-    def fetch(index: int) -> Cells:
-        with reading(source.name, pa.ArrowException, KeyError):
-            pieces = [part.read(names[index]) for part in parts]
-            return pa.concat_tables(pieces, promote_options="permissive").column(0)
-
-    return Table.lazy(source.name, names, fetch, sum(part.rows for part in parts))
-
-
-def chunks(source: Source, wanted: set[str] | None) -> Iterator[tuple[Table, float]]:
-    """The table in pieces, each with the share read so far. Only the wanted columns can be fetched."""
-    parts = _parts(source)
-    names, total, done = parts[0].names, sum(part.rows for part in parts), 0
-
-    def fetch(part: _Part, batch: Cells, index: int) -> Cells:
-        return part.column(names[index], batch, batch.num_rows)
-
-    columns = None if wanted is None else [name for name in parts[0].stored if tidy(name) in wanted]
-    size = CHUNK_ROWS if columns else min(CHUNK_ROWS, 4 * CHUNK_ROWS // len(names) + 1)
-    for part in parts:
-        with reading(source.name, pa.ArrowException), part.open() as file:
-            for batch in file.iter_batches(size, columns=columns, use_threads=False):
-                table = Table.lazy(source.name, names, partial(fetch, part, batch), len(batch), done + 1)
-                done += len(batch)
-                yield table, done / total
+    def _wanted(self, is_wanted: IsWanted) -> list[str]:
+        return [stored for stored, name in self.names.items() if is_wanted(name)]

@@ -10,6 +10,8 @@ from functools import lru_cache
 BLANK = frozenset({"", "nan", "-nan", "null", "<na>", "nat", "#n/a", "\\n"})
 # "NA" is a region too and "none" a class, so these count as missing only where that cannot be meant.
 MISSING = BLANK | {"na", "n/a", "none"}
+TRUE = frozenset({"1", "true", "yes"})
+FALSE = frozenset({"0", "-1", "false", "no"})
 WRAPPED = r"^(?:tensor|array|(?:np|numpy)\.\w+)\(\[*\s*([^\s,\[\]()]+?)\s*\]*(?:,\s*\w+=.*)?\)$"
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?\s*%?", re.ASCII | re.IGNORECASE)

@@ -1,38 +1,23 @@
 """What loading gives, whichever way the rows were read."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.preparation import Preparation
 from whichauc.errors import InputError
-from whichauc.model.config import DataOptions
 from whichauc.model.record import Population
 from whichauc.model.rows import RowRule, as_pairs
-from whichauc.predictions.layout import Layout, describe
-from whichauc.predictions.names import is_conventional
-from whichauc.predictions.rows import Seen
-from whichauc.tables.table import Table
-from whichauc.tables.text import plain
-
-Where = Mapping[str, str]
-
-
-@dataclass(frozen=True)
-class Request:
-    options: DataOptions
-    models: Sequence[str] = ()
-    selections: Sequence[Where] = ()
-    preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: ()
-    cuts: Sequence[float] = ()
-    progress: Callable[[str, float], None] = lambda task, done: None
-
-    def is_known(self, name: str) -> bool:
-        """Whether a column of this name could hold the labels or the scores."""
-        asked = [self.options.label, self.options.score, *self.models]
-        return is_conventional(name) or any(plain(name) == plain(other) for other in asked if other)
+from whichauc.predictions.checks import Checks
+from whichauc.predictions.classes import as_pattern
+from whichauc.predictions.layout import Layout
+from whichauc.predictions.repeats import describe_repeats
+from whichauc.predictions.request import Request, Where
+from whichauc.predictions.validation import ValidRows
+from whichauc.tables.frames import file_of, find_column, get_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +31,20 @@ class Dataset:
     # Every file that was read.
     paths: tuple[Path, ...] = ()
     models: dict[str, Evaluation] = field(default_factory=dict)
+    # None when the rows were streamed, or counted by Spark.
+    rows: ValidRows | None = None
     _selected: dict[frozenset[tuple[str, str]], Evaluation] = field(default_factory=dict, repr=False)
+
+    @property
+    def frame(self) -> pd.DataFrame | None:
+        """Every column of the file, with a row for each entry of `evaluation`."""
+        return self.rows.whole_frame if self.rows else None
+
+    def column(self, name: str, option: str) -> pd.Series:
+        """One column of `frame`, without reading the rest of a wide file if it was `reserved`."""
+        if self.rows is None:
+            raise InputError(f"{option} needs every row of {self.population.file}. Pass --engine memory.")
+        return get_column(self.rows.frame_with([name]), name, option)
 
     def select(self, rule: RowRule | Where) -> Evaluation:
         where = as_pairs(rule.where) if isinstance(rule, RowRule) else rule
@@ -68,24 +66,27 @@ def refuse_weightless(evaluation: Evaluation, file: str, where: Where) -> Evalua
 
 
 def describe_population(
-    table: Table, layout: Layout, options: DataOptions, seen: Seen, evaluation: Evaluation, **more: Any
+    frame: pd.DataFrame, layout: Layout, request: Request, checks: Checks, evaluation: Evaluation, **more: Any
 ) -> Population:
-    positive, notes = seen.conclude(table, layout, options)
+    """Unless `evaluation` has every row, `frame` need only have the columns."""
+    options = request.options
+    positive, notes = checks.conclude(frame, layout, options)
+    repeats, pooling = describe_repeats(frame, layout, request, checks, evaluation)
+    notes = [*frame.attrs["notes"], *layout.notes, *pooling, *notes, *more.pop("notes", ())]
     roles = {role: getattr(options, role) for role in ("weight", "fold", "group")}
     return Population(
-        file=table.file,
+        file=file_of(frame),
         filters=dict(as_pairs(options.where)),
-        dropped=seen.dropped,
+        dropped=checks.dropped,
         rows=evaluation.rows,
         positives=evaluation.positives,
         prevalence=evaluation.prevalence(False),
         shape=layout.shape,
         classes=evaluation.classes,
-        label=", ".join(layout.labels) if layout.is_totals else describe(layout.labels),
+        label=", ".join(layout.labels) if layout.is_totals else as_pattern(layout.labels),
         score=next(iter(layout.scores)),
         positive=positive,
         lower_is_positive=options.lower_is_positive,
-        notes=tuple(dict.fromkeys([*table.notes, *layout.notes, *notes, *more.pop("notes", ())])),
-        **{role: table.get(name, role).name for role, name in roles.items() if name},
-        **more,
+        notes=tuple(dict.fromkeys(notes)),
+        **({role: find_column(frame, name) for role, name in roles.items() if name} | repeats | more),
     )

@@ -1,0 +1,97 @@
+"""Cases that are there several times: under one id, or once for each of several models."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whichauc.compute.arrays import Ints
+from whichauc.compute.evaluation import Evaluation
+from whichauc.errors import InputError
+from whichauc.model.record import RepeatedIds
+from whichauc.predictions import names
+from whichauc.predictions.checks import Checks
+from whichauc.predictions.layout import Layout
+from whichauc.predictions.request import Request
+from whichauc.tables.columns import arrow, identifiers, is_text
+from whichauc.tables.frames import file_of
+from whichauc.tables.text import MISSING, listing, plain, quoted
+
+# With more rows than this to an id, the ids are those of shops or customers, whatever their name.
+_MOST_COPIES = 20
+
+
+def describe_repeats(
+    frame: pd.DataFrame, layout: Layout, request: Request, checks: Checks, data: Evaluation
+) -> tuple[dict[str, Any], list[str]]:
+    """The population's fields on repeats, and notes."""
+    columns, fields, notes = [] if layout.is_totals else layout.ids, dict[str, Any](), []
+    repeated = None
+    if data.detail == "rows":
+        found = filter(None, (_repeated_ids(frame[name], data) for name in columns))
+        repeated = fields["repeated_ids"] = min(found, key=lambda ids: ids.positives, default=None)
+    elif columns:
+        fields["unchecked_ids"] = columns[0]
+    for name, totals in checks.model_totals.items():
+        if len(totals) < 2:
+            continue
+        sizes = np.array(list(totals.values()))
+        surplus = sizes[:, 0].sum() - sizes[:, 0].max()
+        same_cases = (sizes == sizes[0]).all() or (repeated and 2 * repeated.rows > surplus)
+        if same_cases and plain(name) not in request.selecting:
+            raise InputError(
+                f"{file_of(frame)} has its cases once for each {quoted(name)}: {listing(totals)}. "
+                "Pass --where "
+                f"{quoted(f'{name}={next(iter(totals))}')} to take one, or --model-column "
+                f"{quoted(name)} with "
+                "--key to compare them."
+            )
+        if same_cases or (sizes.min(axis=0) >= 0.9 * sizes.max(axis=0)).all():
+            fields.setdefault("pooled_models", name)
+        notes.append(f"Rows of every {quoted(name)} were pooled; --where {quoted(name + '=NAME')} takes one.")
+    return fields, notes
+
+
+def _repeated_ids(column: pd.Series, data: Evaluation) -> RepeatedIds | None:
+    try:
+        codes = _codes(column)
+    except InputError:
+        return None
+    if codes is None:
+        return None
+    if data.repeats is not None:  # each repeat of a cross-validation has every case again
+        codes = pd.factorize(codes * (int(data.repeats.max()) + 1) + data.repeats)[0]
+    ids, rows = int(codes.max()) + 1, len(codes)
+    if ids == rows:
+        return None
+    labels = data.labels.reshape(rows, -1)
+    if not names.is_case_id(str(column.name)):
+        # A customer's rows differ from each other, and copies do not.
+        scores, last = data.scores.reshape(rows, -1)[:, 0], np.empty(ids, dtype=np.int64)
+        last[codes] = np.arange(rows)
+        copies = np.count_nonzero((scores == scores[last][codes]) & (labels[:, 0] == labels[last, 0][codes]))
+        if rows > _MOST_COPIES * ids or copies - ids < 0.9 * (rows - ids):
+            return None
+    row, of_class = np.nonzero(labels if data.weights is None else labels & (data.weights > 0)[:, None])
+    positives = len(pd.unique(codes[row] * labels.shape[1] + of_class))
+    return RepeatedIds(column=str(column.name), rows=rows - ids, positives=positives)
+
+
+def _codes(column: pd.Series) -> Ints | None:
+    """From 0, with one of its own for each row without an id. None if that gives each row its own."""
+    cells = arrow(column)
+    if is_text(cells) and not pc.any(pc.starts_with(cells[1:], "0")).as_py():
+        with suppress(pa.ArrowInvalid):  # numbers are several times faster, if no leading zero is lost
+            cells = cells.cast(pa.int64())
+    if pa.types.is_integer(cells.type) and not cells.null_count:
+        numbers = np.asarray(cells)
+        return None if np.diff(np.sort(numbers)).all() else pd.factorize(numbers)[0]
+    encoded = pc.dictionary_encode(identifiers(column)).combine_chunks()
+    codes = np.asarray(encoded.indices).astype(np.int64)
+    if len(encoded.dictionary) == len(codes):
+        return None
+    blank = np.asarray(pc.is_in(pc.utf8_lower(encoded.dictionary), pa.array(sorted(MISSING))))[codes]
+    return pd.factorize(np.where(blank, -1 - np.arange(len(codes)), codes))[0] if blank.any() else codes

@@ -1,0 +1,68 @@
+"""What is asked of a file of predictions, whichever way it is read."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from whichauc.compute.preparation import Preparation
+from whichauc.model.config import DataOptions
+from whichauc.model.rows import as_pairs
+from whichauc.predictions import names
+from whichauc.tables.frames import fits
+from whichauc.tables.text import plain
+
+Where = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Request:
+    options: DataOptions
+    models: Sequence[str] = ()
+    selections: Sequence[Where] = ()
+    preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: ()
+    cuts: Sequence[float] = ()
+    progress: Callable[[str, float], None] = lambda task, done: None
+    # Columns that the caller needs for something else, such as segments.
+    reserved: Sequence[str] = ()
+
+    @property
+    def wheres(self) -> list[Where]:
+        return [as_pairs(self.options.where), *self.selections]
+
+    @property
+    def keys(self) -> list[str]:
+        """The columns that together name a case."""
+        return [name.strip() for name in (self.options.key or "").split(",") if name.strip()]
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that options name, beyond labels and scores, by option."""
+        named = {
+            role: getattr(self.options, role)
+            for role in ("weight", "fold", "repeat", "group", "model_column")
+        }
+        return {f"--{role.replace('_', '-')}": name for role, name in named.items() if name}
+
+    @cached_property
+    def selecting(self) -> set[str]:
+        """The columns by which rows are selected, in plain spelling."""
+        return {plain(name) for where in self.wheres for name in where}
+
+    @cached_property
+    def _asked(self) -> set[str]:
+        return {plain(name) for name in (self.options.label, self.options.score, *self.models) if name}
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        models = (value for where in self.wheres for value in where.values())
+        return self.selecting | set(map(plain, (*self.roles.values(), *self.keys, *self.reserved, *models)))
+
+    def is_known(self, name: str) -> bool:
+        """Whether a column of this name could hold the labels or the scores."""
+        return names.is_conventional(name) or plain(name) in self._asked
+
+    def is_needed(self, name: str) -> bool:
+        """Whether a column is worth reading from the start, where columns can be read one by one."""
+        if self.is_known(name) or plain(name) in self._mentioned or names.is_id(name) or names.is_model(name):
+            return True
+        return any(fits(pattern, name) for pattern in self._asked if "*" in pattern or "[" in pattern)

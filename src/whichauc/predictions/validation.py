@@ -1,0 +1,262 @@
+"""From a frame and its layout to validated arrays. Every way of reading passes through here."""
+
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.evaluation import Column, Evaluation
+from whichauc.errors import InputError
+from whichauc.model.config import DataOptions
+from whichauc.predictions.checks import Checks
+from whichauc.predictions.confidence import as_positive_class
+from whichauc.predictions.labels import is_yes_or_no, name_positive, positive_keys, present
+from whichauc.predictions.layout import Layout
+from whichauc.predictions.others import describe_others
+from whichauc.tables import columns
+from whichauc.tables.frames import fault, file_of, find_column, get_column, place, row_number, sample
+from whichauc.tables.limits import check_limit
+from whichauc.tables.text import BLANK, TRUE, listing
+
+
+class ValidRows:
+    """The complete rows of a frame. With `counts`, each stands for that many."""
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        layout: Layout,
+        options: DataOptions,
+        checks: Checks,
+        counts: Ints | None = None,
+    ) -> None:
+        self.frame, self.layout, self.options, self.checks, self.counts = (
+            frame,
+            layout,
+            options,
+            checks,
+            counts,
+        )
+        self.notes: list[str] = []
+        # Adds the columns that were left in the file.
+        self.completed: Callable[[pd.DataFrame], pd.DataFrame] = lambda frame: frame
+        # For each entry, its position in the frame as it was given; None while they are the same.
+        self.kept: Ints | None = None
+        self._evaluations: dict[str, Evaluation] = {}
+        self._parsed: dict[str, Floats] = {}
+        self._coded: dict[str, columns.Levels] = {}
+        if options.repeat and not options.fold:
+            raise InputError("--repeat tells repeats of a cross-validation apart, so it needs --fold.")
+        self._drop_incomplete()
+        self.labels = self._split_totals() if layout.is_totals else self._labels()
+        checks.rows += len(self.frame) if self.counts is None else int(self.counts.sum())
+        self.weights = self._weights()
+        self._count_models()
+
+    @cached_property
+    def whole_frame(self) -> pd.DataFrame:
+        return self.completed(self.frame)
+
+    def frame_with(self, names: Iterable[str]) -> pd.DataFrame:
+        return self.frame if all(find_column(self.frame, name) for name in names) else self.whole_frame
+
+    def _column(self, name: str) -> pd.Series:
+        return get_column(self.frame, name, "needed in every part")
+
+    def _numbers(self, name: str) -> Floats:
+        if name not in self._parsed:
+            self._parsed[name] = columns.numbers(self._column(name))
+        return self._parsed[name]
+
+    def levels(self, name: str) -> columns.Levels:
+        if name not in self._coded:
+            codes, cells = columns.distinct(self._column(name))
+            if name == self.options.fold:
+                check_limit("folds", len(cells), place(self._column(name)))
+            self._coded[name] = columns.levels_of(codes, cells)
+        return self._coded[name]
+
+    def _keep(self, rows: Ints) -> None:
+        self.frame = self.frame.iloc[rows]
+        self.kept = rows if self.kept is None else self.kept[rows]
+        self.counts = None if self.counts is None else self.counts[rows]
+        self._parsed, self._coded = {name: values[rows] for name, values in self._parsed.items()}, {}
+
+    def _drop_incomplete(self) -> None:
+        layout, options, gaps = self.layout, self.options, {}
+        for name in layout.labels:
+            if layout.is_totals:
+                gaps[name] = np.isnan(self._numbers(name))
+            elif len(values := present(self.levels(name))) < len(self.levels(name).keys):
+                gaps[name] = ~self.levels(name).rows_with(values)
+        for name in chain(*layout.scores.values(), layout.margins.values()):
+            gaps[name] = np.isnan(self._scores(name))
+        if options.weight:
+            gaps[options.weight] = np.isnan(self._numbers(options.weight))
+        for name in filter(None, (options.fold, options.repeat)):
+            gaps[name] = self.levels(name).rows_with(BLANK)
+        if options.group:
+            groups = pc.utf8_lower(columns.identifiers(self._column(options.group)))
+            gaps[options.group] = np.asarray(pc.is_in(groups, pa.array(sorted(BLANK))))
+        gaps = {name: gap for name, gap in gaps.items() if gap.any()}
+        for name, gap in gaps.items():
+            column = self._column(name)
+            count, rows = self.checks.gaps.get(place(column), (0, []))
+            numbers = filter(None, (row_number(column, row) for row in np.flatnonzero(gap)[:5].tolist()))
+            self.checks.gaps[place(column)] = (count + self._count(gap), [*rows, *numbers][:5])
+        if gaps:
+            incomplete = np.logical_or.reduce(list(gaps.values()))
+            self.checks.dropped += self._count(incomplete)
+            self._keep(np.flatnonzero(~incomplete))
+
+    def _count(self, mask: Bools) -> int:
+        if self.layout.is_totals:
+            return int(sum(np.nansum(self._numbers(name)[mask]) for name in self.layout.labels) or 1)
+        return int(mask.sum() if self.counts is None else self.counts[mask].sum())
+
+    def _labels(self) -> Bools:
+        names, positive = self.layout.labels, self.options.positive
+        if self.layout.shape == "multilabel":
+            for name in names if len(self.frame) else ():
+                name_positive(self._column(name), present(self.levels(name)), positive)
+            return np.column_stack([self.levels(name).rows_with(positive_keys(positive)) for name in names])
+        levels = self.levels(names[0])
+        if self.layout.shape == "multiclass":
+            is_class: Bools = np.array(levels.keys)[:, None] == np.array(list(self.layout.classes))
+            return is_class[levels.codes]
+        self.checks.labels = present(levels) | self.checks.labels
+        check_limit("classes", len(self.checks.labels), place(self._column(names[0])))
+        return levels.rows_with(positive_keys(positive))
+
+    def _split_totals(self) -> Bools:
+        """One entry for a row's positives, and one for its negatives."""
+        for option in ("weight", "group", "positive"):
+            if getattr(self.options, option):
+                raise InputError(
+                    f"{file_of(self.frame)} holds totals per score, so --{option} does not apply."
+                )
+        for name in self.layout.labels:
+            values = self._numbers(name)
+            if (bad := (values < 0) | (values > 2**53) | (values != np.floor(values))).any():
+                raise fault(
+                    self._column(name), bad.argmax(), "is not a count of rows: a whole number, 0 or more"
+                )
+        totals = np.column_stack(list(map(self._numbers, self.layout.labels))).astype(np.int64)
+        rows, sides = np.nonzero(totals)
+        self._keep(rows)
+        self.counts = totals[rows, sides]
+        return np.equal(sides, 0)
+
+    def _weights(self) -> Floats | None:
+        if not (name := self.options.weight):
+            return None
+        weights = self._numbers(name)
+        if (bad := (weights < 0) | (weights > 1e100)).any():
+            raise fault(
+                self._column(name), bad.argmax(), "is not a weight: weights are 0 or more, up to 1e100"
+            )
+        self.checks.has_weight |= bool(weights.any())
+        return weights
+
+    def _count_models(self) -> None:
+        for name in self.layout.model_names:
+            models, totals = self.levels(name), self.checks.model_totals.setdefault(name, {})
+            positive = self.labels if self.labels.ndim == 1 else self.labels[:, 0]
+            rows = np.bincount(models.codes, self.counts)
+            positives = np.bincount(models.codes, positive if self.counts is None else positive * self.counts)
+            for key, own, own_positives in zip(models.keys, rows, positives, strict=True):
+                before = totals.get(key, (0, 0))
+                totals[key] = before[0] + int(own), before[1] + int(own_positives)
+
+    def _scores(self, name: str) -> Floats:
+        try:
+            return self._numbers(name)
+        except InputError:
+            column = self._column(name)
+            if not (columns.is_text(columns.arrow(column)) and _says_yes_or_no(sample(column))):
+                raise
+            if not _says_yes_or_no(column):
+                raise
+        levels = self.levels(name)
+        self._parsed[name] = np.where(levels.rows_with(present(levels)), levels.rows_with(TRUE), np.nan)
+        return self._parsed[name]
+
+    @cached_property
+    def _folds(self) -> tuple[Ints | None, tuple[str, ...], Ints | None]:
+        if not self.options.fold:
+            return None, (), None
+        folds = self.levels(self.options.fold)
+        if not self.options.repeat:
+            return folds.codes, folds.names, None
+        repeats, size = self.levels(self.options.repeat), len(folds.keys)
+        pairs, codes = np.unique(repeats.codes.astype(np.int64) * size + folds.codes, return_inverse=True)
+        names = tuple(f"{repeats.names[pair // size]}/{folds.names[pair % size]}" for pair in pairs)
+        return codes, names, repeats.codes
+
+    @cached_property
+    def _groups(self) -> Ints | None:
+        if not self.options.group:
+            return None
+        groups = columns.identifiers(self._column(self.options.group))
+        return np.asarray(pc.dictionary_encode(groups).combine_chunks().indices)
+
+    def evaluation(self, model: str | None = None) -> Evaluation:
+        """With the scores of one of the layout's models, or of any other column."""
+        model = model or next(iter(self.layout.scores))
+        if model not in self._evaluations:
+            self._evaluations[model] = self._evaluate(self.layout.scores.get(model, [model]))
+        return self._evaluations[model]
+
+    def _evaluate(self, names: list[str]) -> Evaluation:
+        layout, options = self.layout, self.options
+        if (len(names) > 1) != (layout.shape != "binary"):
+            raise InputError(f"{listing(names)} is one column, but the labels have several classes.")
+        subtracted = [layout.margins[name] for name in names if name in layout.margins]
+        for name in names + subtracted:
+            if not (finite := np.isfinite(self._scores(name))).all():
+                raise fault(
+                    self._column(name), finite.argmin(), "is not a finite number, so it cannot be ranked"
+                )
+        scores = np.column_stack(list(map(self._scores, names))) if names[1:] else self._scores(names[0])
+        if subtracted:
+            scores = scores - self._scores(subtracted[0])
+        if layout.shape == "binary" and self.counts is None and len(scores) and not options.lower_is_positive:
+            hard = list(map(self._column, layout.hard))
+            scores, notes = as_positive_class(names[0], scores, self.labels, hard, options.positive)
+            self.notes += notes
+        if not self._evaluations and len(self.checks.scores) < 3:
+            few = np.unique(scores[:1000])
+            self.checks.scores |= set((few if len(few) > 2 else np.unique(scores))[:3].tolist())
+        folds, fold_names, repeats = self._folds
+        return Evaluation(
+            labels=self.labels,
+            scores=0.0 - scores if options.lower_is_positive else scores,
+            weights=self.weights,
+            shape=layout.shape,
+            classes=tuple(layout.classes.values()),
+            negated=options.lower_is_positive,
+            folds=folds,
+            fold_names=fold_names,
+            repeats=repeats,
+            groups=self._groups,
+            detail="rows" if self.counts is None else "scores",
+            counts=self.counts,
+            # Either of two logits may have been used alone.
+            others=cache(lambda: self._others([] if subtracted else names)),
+        )
+
+    def _others(self, scores: list[str]) -> list[Column]:
+        options, frame = self.options, self.whole_frame
+        roles = filter(None, (options.weight, options.fold, options.repeat, options.group))
+        used = {*scores, *self.layout.labels, *(find_column(frame, name) for name in roles)}
+        rest = [name for name in frame.columns if name not in used]
+        return describe_others(frame, rest, list(self.checks.labels), options.positive)
+
+
+def _says_yes_or_no(column: pd.Series) -> bool:
+    return is_yes_or_no(list(present(columns.levels(column))))

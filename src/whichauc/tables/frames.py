@@ -1,0 +1,160 @@
+"""What holds for every DataFrame that a reader gives.
+
+Its index holds the rows' numbers as a spreadsheet shows them, and its `attrs` the "file" and the "notes" on
+what was inferred. A column inherits both, so it can say where a faulty cell is.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from whichauc.errors import InputError
+from whichauc.tables.limits import check_limit
+from whichauc.tables.text import listing, plain, quoted, suggestion, tidy
+
+SAMPLE_ROWS = 2000
+
+Rows = TypeVar("Rows", pd.DataFrame, pd.Series)
+
+
+def from_arrow(
+    table: pa.Table, file: str, names: Sequence[str] | None = None, first_row: int | None = 1
+) -> pd.DataFrame:
+    """Without copying. `first_row` is None for rows that have no order, and so no numbers."""
+    check_limit("columns", table.num_columns, file)
+    columns = (pd.arrays.ArrowExtensionArray(decoded(column)) for column in table.columns)
+    frame = pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(table.num_rows), copy=False)
+    return labelled(frame, file, table.column_names if names is None else names, first_row)
+
+
+def decoded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """In a type that Arrow's functions take."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    if pa.types.is_float16(cells.type):
+        return cells.cast(pa.float32())
+    return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells
+
+
+def labelled(frame: pd.DataFrame, file: str, names: Sequence[str], first_row: int | None = 1) -> pd.DataFrame:
+    check_limit("columns", len(names), file)
+    frame = frame.copy(deep=False)
+    frame.columns = pd.Index(distinct_names(names), dtype=object)
+    frame.index = pd.RangeIndex(len(frame)) + (first_row or 0)
+    frame.attrs = {"file": file, "notes": (), "has_row_numbers": first_row is not None}
+    return frame
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """A repeated name is marked, so that it does harm only if the column is asked for."""
+    counts: Counter[str] = Counter()
+    found = []
+    for position, name in enumerate(names, 1):
+        title = tidy(name) or f"unnamed {position}"
+        counts[title] += 1
+        found.append(title if counts[title] == 1 else f"{title} (repeat {counts[title]})")
+    return found
+
+
+def as_written(name: str) -> str:
+    return re.sub(r" \(repeat \d+\)$", "", name)
+
+
+def numbered_names(count: int) -> list[str]:
+    return [f"column {position + 1}" for position in range(count)]
+
+
+def are_positions(names: Sequence[str]) -> bool:
+    """Whether the names only count the columns, as those of an array or of a file without a header do."""
+    in_array = all(name.endswith(f"[{position}]") for position, name in enumerate(names))
+    return in_array or all(re.fullmatch(r"column \d+", name) for name in names)
+
+
+def noting(frame: pd.DataFrame, *notes: str) -> pd.DataFrame:
+    frame.attrs["notes"] += notes
+    return frame
+
+
+def with_columns(frame: pd.DataFrame, columns: Sequence[pd.Series | pd.DataFrame]) -> pd.DataFrame:
+    """The same rows of the same file, with these columns."""
+    joined = pd.concat(columns, axis=1)
+    joined.attrs = frame.attrs
+    return joined
+
+
+def without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """For cells of text."""
+    empty = np.ones(len(frame), dtype=bool)
+    for _, column in frame.items():
+        empty[empty] = ((column if empty.all() else column[empty]).str.strip() == "").to_numpy(bool)
+        if not empty.any():
+            return frame
+    if frame.shape[1] == 1:  # here a gap is a missing value, and closing it would shift the rest
+        empty = np.logical_and.accumulate(empty[::-1])[::-1]
+    return frame[~empty]
+
+
+def sample(rows: Rows) -> Rows:
+    """Rows from all over, to judge cheaply what a column holds."""
+    if len(rows) <= SAMPLE_ROWS:
+        return rows
+    # Not at even steps, which could meet only one kind of row in a table that repeats a pattern.
+    return rows.iloc[np.sort(np.random.default_rng(0).choice(len(rows), SAMPLE_ROWS, replace=False))]
+
+
+def file_of(rows: pd.DataFrame | pd.Series) -> str:
+    return str(rows.attrs.get("file", "the DataFrame"))
+
+
+def find_column(frame: pd.DataFrame, name: str) -> str | None:
+    """The column's name as the frame spells it. Case and spaces count only where they tell columns apart."""
+    if tidy(name) in frame.columns:
+        found = [tidy(name)]
+    else:
+        key = plain(name)
+        found = [title for title in frame.columns.tolist() if plain(title) == key]
+    if found[1:] or (found and f"{found[0]} (repeat 2)" in frame.columns):
+        raise InputError(f"{file_of(frame)} has several columns named {quoted(name)}. Rename all but one.")
+    return found[0] if found else None
+
+
+def get_column(frame: pd.DataFrame, name: str, option: str) -> pd.Series:
+    if found := find_column(frame, name):
+        return frame[found]
+    names = frame.columns.tolist()
+    raise InputError(
+        f"{file_of(frame)} has no column {quoted(name)} ({option}).{suggestion(name, names)} "
+        f"Its columns are {listing(names)}."
+    )
+
+
+def fits(pattern: str, name: str) -> bool:
+    """Whether the name is the pattern's, with * for anything, or that of a part of such a vector."""
+    return bool(
+        re.fullmatch(".*".join(map(re.escape, plain(pattern).split("*"))) + r"(\[.+\])?", plain(name))
+    )
+
+
+def matching_columns(frame: pd.DataFrame, pattern: str, option: str) -> list[str]:
+    if found := find_column(frame, pattern):
+        return [found]
+    names = [name for name in frame.columns.tolist() if fits(pattern, name)]
+    return [str(get_column(frame, name, option).name) for name in names or [pattern]]
+
+
+def row_number(column: pd.Series, position: int) -> int | None:
+    return int(column.index[position]) if column.attrs.get("has_row_numbers") else None
+
+
+def place(column: pd.Series, position: int | np.integer[Any] | None = None) -> str:
+    number = None if position is None else row_number(column, int(position))
+    return f"{file_of(column)}, column {quoted(str(column.name))}" + f", row {number}" * (number is not None)
+
+
+def fault(column: pd.Series, position: int | np.integer[Any], problem: str) -> InputError:
+    return InputError(f"{place(column, position)}: {quoted(str(column.iloc[int(position)]))} {problem}.")
