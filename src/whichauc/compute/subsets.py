@@ -1,0 +1,212 @@
+"""Areas on many subsets of the same rows, which are sorted only once.
+
+A subset is one bit per row: first the positives, then the negatives, each from the best score down. Two
+conditions combine with one AND, and counting the bits before a position gives a point of the curve.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whichauc.compute import counting
+from whichauc.compute.arrays import Bools, Floats, Ints, ratio, run_starts
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.preparation import PLAIN
+from whichauc.compute.tally import Tally
+from whichauc.compute.value import fill_undefined
+from whichauc.model.definition import Definition
+
+Bits: TypeAlias = NDArray[np.uint64]
+
+_COARSE_CELLS = (96, 768, 6144)
+_CELLS_AT_ONCE = 30_000  # so that a tally's arrays stay in the cache
+
+
+def pack(mask: Bools) -> Bits:
+    """With at least one spare bit, so that the position after the last row can be counted to."""
+    packed = np.zeros(8 * (len(mask) // 64 + 1), dtype=np.uint8)
+    packed[: (len(mask) + 7) // 8] = np.packbits(mask, bitorder="little")
+    return packed.view("<u8")
+
+
+def unpack(bits: Bits, size: int) -> Bools:
+    return np.unpackbits(bits.view(np.uint8), axis=-1, count=size, bitorder="little").view(np.bool_)
+
+
+@dataclass(frozen=True)
+class _Running:
+    """How much of each subset lies before a position: by word if rows are counted, else by row."""
+
+    totals: Floats | Ints
+    bits: Bits | None
+
+    @classmethod
+    def of(cls, bits: Bits, mass: Floats | None) -> "_Running":
+        each = np.bitwise_count(bits) if mass is None else unpack(bits, len(mass)) * mass
+        totals = np.zeros((len(bits), each.shape[1] + 1), dtype=np.int32 if mass is None else np.float64)
+        totals[:, 1:] = each
+        return cls(np.cumsum(totals, axis=1, out=totals), bits if mass is None else None)
+
+    def before(self, positions: Ints) -> Floats:
+        if self.bits is None:
+            return np.asarray(self.totals.take(positions, axis=1), dtype=np.float64)
+        words, lower = positions >> 6, (np.uint64(1) << (positions & 63).astype(np.uint64)) - np.uint64(1)
+        within = np.bitwise_count(self.bits.take(words, axis=1) & lower)
+        return np.add(self.totals.take(words, axis=1), within, dtype=np.float64)
+
+    def take(self, subsets: Ints | slice) -> "_Running":
+        return _Running(self.totals[subsets], None if self.bits is None else self.bits[subsets])
+
+
+class Subsets:
+    """Methods take `kept` and `hits`, a line of bits per subset: its rows, and those that count as positive.
+
+    `hits` covers only the positives' words, since a label can be late but never made up.
+    """
+
+    def __init__(self, data: Evaluation) -> None:
+        self.data, self.size = data, len(data.labels)
+        if data.shape != "binary":
+            self.order, self.positives = np.arange(self.size), 0
+            return
+        sides = (np.flatnonzero(data.labels), np.flatnonzero(~data.labels))
+        self.order = np.concatenate([rows[np.argsort(-data.scores[rows])] for rows in sides])
+        self.positives = len(sides[0])
+
+    @cached_property
+    def everything(self) -> Bits:
+        return pack(np.ones(self.size, dtype=bool))
+
+    @cached_property
+    def labels(self) -> Bits:
+        return pack(np.ones(self.positives, dtype=bool))
+
+    def count(self, bits: Bits) -> Ints:
+        """The rows that each line stands for."""
+        mass = self._mass(False)
+        if mass is None:
+            return np.asarray(np.bitwise_count(bits).sum(axis=1, dtype=np.int32))
+        size = min(self.size, 64 * bits.shape[1])
+        return np.rint(unpack(bits, size) @ mass[:size]).astype(np.int64)
+
+    def count_positives(self, kept: Bits, hits: Bits) -> Ints:
+        if self.data.shape == "binary":
+            return self.count(hits)
+        mass = self._mass(False)
+        each = self.data.labels.sum(axis=1) * (1.0 if mass is None else mass)
+        return np.rint(unpack(kept, self.size) @ each).astype(np.int64)
+
+    def evaluation(self, kept: Bits, hits: Bits) -> Evaluation:
+        """One subset in the file's order, for what `areas` cannot do."""
+        chosen = np.zeros(self.size, dtype=bool)
+        chosen[self.order] = unpack(kept, self.size)
+        taken = self.data.take(np.flatnonzero(chosen))
+        late = np.zeros(self.size, dtype=bool)
+        late[self.order[: self.positives]] = ~unpack(hits, self.positives)
+        taken.labels[late[chosen]] = False
+        return taken
+
+    def can_do(self, definition: Definition) -> bool:
+        return (
+            self.data.shape == "binary"
+            and (definition.points, definition.folds, definition.average) == ("scores", "pooled", "binary")
+            and not definition.near_ties
+            and counting.rule(definition).is_local
+            and counting.preparation(definition, self.data.is_probability) == PLAIN
+        )
+
+    def areas(
+        self, kept: Bits, hits: Bits, definitions: Sequence[Definition], wanted: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """Lower and upper bounds, with a column per definition. All definitions must treat weights alike.
+
+        The two are equal, unless they prove that the value lies outside that subset's `wanted` interval.
+        """
+        mass = self._mass(definitions[0].weights)
+        rows = _Running.of(kept, mass)
+        true = _Running.of(hits, None if mass is None else mass[: self.positives])
+        low, high = np.empty((2, len(kept), len(definitions)))
+        left = np.arange(len(kept))
+        if wanted is not None and all(map(is_bounded, definitions)):
+            for cuts in self._coarse:
+                least, most = self._bounds(rows, true, *cuts)
+                low[left], high[left] = least[:, None], most[:, None]
+                possible = np.flatnonzero(~((most < wanted[left, 0]) | (least > wanted[left, 1])))
+                rows, true, left = rows.take(possible), true.take(possible), left[possible]
+                if not len(left):
+                    break
+        step = max(_CELLS_AT_ONCE // self.cells, 1)
+        for first in range(0, len(left), step):
+            some = slice(first, first + step)
+            tally = self._tally(rows.take(some), true.take(some))
+            totals = (tally.positives[:, 0], tally.negatives[:, 0])
+            for column, definition in enumerate(definitions):
+                areas = fill_undefined(definition, counting.rule(definition).area(tally), *totals)
+                low[left[some], column] = high[left[some], column] = areas
+        return low, high
+
+    @property
+    def cells(self) -> int:
+        return len(self._cells[0])
+
+    def _mass(self, weighted: bool) -> Floats | None:
+        def in_order() -> Floats | None:
+            mass = self.data.mass(weighted)
+            return None if mass is None else mass[self.order]
+
+        return self.data.remember(("mass by rank", weighted), in_order)
+
+    @cached_property
+    def _cells(self) -> tuple[Ints, Ints, Ints]:
+        """Where each score of a positive begins among the positives, and begins and ends among the negatives.
+
+        The first two close with the end of their side.
+        """
+        falling = -self.data.scores[self.order]
+        positive, negative = falling[: self.positives], falling[self.positives :]
+        starts = run_starts(positive)
+        begin = np.append(np.searchsorted(negative, positive[starts]), len(negative))
+        end = np.searchsorted(negative, positive[starts], "right")
+        return np.append(starts, self.positives), begin + self.positives, end + self.positives
+
+    @cached_property
+    def _coarse(self) -> list[tuple[Ints, Ints]]:
+        """Ever finer selections of the cells' beginnings, closest at the top, where precision moves most."""
+        starts, begin, _ = self._cells
+        sizes = [size for size in _COARSE_CELLS if 4 * size < len(starts)]
+        picks = [
+            np.unique((np.linspace(0, 1, size) ** 1.5 * (len(starts) - 1)).astype(int)) for size in sizes
+        ]
+        return [(starts[pick], begin[pick]) for pick in picks]
+
+    def _tally(self, rows: _Running, true: _Running) -> Tally:
+        starts, begin, end = self._cells
+        found, labelled = true.before(starts), rows.before(starts)
+        late, offset = labelled - found, labelled[:, -1:]
+        false = rows.before(begin) - offset
+        tied = np.diff(late, axis=1)
+        if (end != begin[:-1]).any():
+            tied += rows.before(end) - offset - false[:, :-1]
+        false += late
+        return Tally(np.diff(found, axis=1), tied, found[:, :-1], false[:, :-1], found[:, -1:], false[:, -1:])
+
+    @staticmethod
+    def _bounds(rows: _Running, true: _Running, starts: Ints, begin: Ints) -> tuple[Floats, Floats]:
+        """On step and the trapezoid, whatever the order and the ties in a cell; NaN without positives."""
+        found, labelled = true.before(starts), rows.before(starts)
+        false = rows.before(begin) - labelled[:, -1:] + (labelled - found)
+        hits, before, after = np.diff(found, axis=1), found[:, :-1], found[:, 1:]
+        tiny = np.finfo(np.float64).tiny  # keeps 0 / 0 away from cells without hits
+        best = after / (after + false[:, :-1] + tiny)
+        # With the negatives first, precision is concave in the hits, so it lies above its chord.
+        worst = (before / (before + false[:, 1:] + tiny) + after / (after + false[:, 1:] + tiny)) / 2
+        low, high = (ratio(np.einsum("ij,ij->i", hits, each), found[:, -1], np.nan) for each in (worst, best))
+        return low - 1e-12, high + 1e-12
+
+
+def is_bounded(definition: Definition) -> bool:
+    return definition.area in ("step", "trapezoid") and definition.start != "none"

@@ -1,0 +1,190 @@
+"""The rows that a number covers, ready to have many rules measured on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.subsets import Bits, Subsets, is_bounded, pack
+from whichauc.errors import NotTried
+from whichauc.explain.rows.candidates import Candidates
+from whichauc.explain.rows.choices import Choices, Values
+from whichauc.explain.rows.targets import Targets
+from whichauc.model.definition import Definition
+
+_WORDS_AT_ONCE = 120_000
+_WORDS_KEPT = 12_000_000
+
+
+class Measured(NamedTuple):
+    """A line per rule and number. `values` and `fits` have a column per definition."""
+
+    rows: Ints
+    positives: Ints
+    # Infinite where it was not worked out, because it could not fit.
+    values: Floats
+    fits: Bools
+
+    @classmethod
+    def blank(cls, lines: int, definitions: int) -> "Measured":
+        counts, shape = np.zeros((2, lines), dtype=np.int64), (lines, definitions)
+        return cls(counts[0], counts[1], np.full(shape, np.inf), np.zeros(shape, bool))
+
+    def fill(self, lines: Ints | slice, other: "Measured") -> None:
+        for own, given in zip(self, other, strict=True):
+            own[lines] = given
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to measure. The definitions are all quick and treat weights alike, or else all slow."""
+
+    targets: Targets
+    definitions: tuple[Definition, ...]
+    # When a rule's value is worked out.
+    effort: Literal["if it may fit", "if its counts fit", "always"] = "if it may fit"
+
+    def judge(
+        self, numbers: Ints, rows: Ints, positives: Ints, values: Floats, whole: Evaluation
+    ) -> Measured:
+        values[rows == 0] = np.nan
+        fits = self.targets.values_fit(numbers, values, self.definitions)
+        fits &= self.targets.counts_fit(numbers, rows, positives, len(whole.classes))[:, None]
+        return Measured(rows, positives, values, fits)
+
+
+class Frame:
+    def __init__(self, data: Evaluation, rows: Ints | None = None) -> None:
+        """`rows` are those of `data` among all that the choices were made on."""
+        self.data, self.rows, self.subsets = data, rows, Subsets(data)
+        self._order = self.subsets.order if rows is None else rows[self.subsets.order]
+        # By the identity of the values, which are kept here so that it is not given to others.
+        self._ordered: dict[int, tuple[Values, Values]] = {}
+        self._below: dict[tuple[int, float], Bits] = {}
+        self._narrowed: dict[tuple[int, float, float], Frame] = {}
+        # Bounds on the values of the rules that other sources were measured against.
+        self._known: dict[object, dict[bytes, Floats]] = {}
+
+    def narrowed(self, values: Values, low: float, high: float) -> "Frame":
+        """A frame that holds at least the rows with values in this range."""
+        if (key := (id(values), low, high)) not in self._narrowed:
+            own = values if self.rows is None else values[self.rows]
+            rows = np.flatnonzero((own >= low) & (own < high))
+            is_worth_it = 2 * len(rows) < len(own)
+            inner = rows if self.rows is None else self.rows[rows]
+            self._narrowed[key] = Frame(self.data.take(rows), inner) if is_worth_it else self
+        return self._narrowed[key]
+
+    def mask(self, size: int) -> Bools:
+        """Its rows among all."""
+        chosen = np.zeros(size, dtype=bool)
+        chosen[slice(None) if self.rows is None else self.rows] = True
+        return chosen
+
+    def cost(self, question: Question, shares: Floats) -> Floats:
+        """Roughly the nanoseconds that a rule takes, on each of these shares of the rows."""
+        definitions, rows = question.definitions, shares * self.subsets.size
+        if not self.subsets.can_do(definitions[0]):
+            return len(definitions) * (2e5 + 60 * rows) * max(len(self.data.classes), 1)
+        cells = shares * self.subsets.cells
+        if question.effort == "if it may fit" and all(map(is_bounded, definitions)):
+            cells = np.minimum(cells, 100 + cells / 10)
+        return 4000 + (0.12 if self.data.mass(definitions[0].weights) is None else 6) * rows + 40 * cells
+
+    def measure(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
+        """Line i is rule i on the claim's number numbers[i]."""
+        parts, edges, width = rules.block.parts, rules.edges(numbers), len(question.definitions)
+        known = self._known.setdefault(
+            (*((id(p.values), p.affects) for p in parts), question.definitions), {}
+        )
+        keys = [line.tobytes() for line in np.hstack(edges)]
+        # Rows, positives, then a lower and an upper bound for each definition.
+        unknown = np.repeat([-1, -np.inf, np.inf], [2, width, width])
+        facts = np.array([known.get(key, unknown) for key in keys])
+        todo = np.flatnonzero((facts[:, 0] < 0) | self._needs_value(facts, numbers, question))
+        is_weighted = self.data.mass(question.definitions[0].weights) is not None
+        step = max(_WORDS_AT_ONCE // (len(self.subsets.everything) * (16 if is_weighted else 1)), 1)
+        for start in range(0, len(todo), step):
+            some = todo[start : start + step]
+            kept, hits = self._bits([(part, own[some]) for part, own in zip(parts, edges, strict=True)])
+            facts[some, 0], facts[some, 1] = (
+                self.subsets.count(kept),
+                self.subsets.count_positives(kept, hits),
+            )
+            if (needed := self._needs_value(facts[some], numbers[some], question)).any():
+                kept, hits = (kept, hits) if needed.all() else (kept[needed], hits[needed])
+                facts[some[needed], 2:] = self._values(kept, hits, numbers[some[needed]], question)
+        known.update((keys[line], facts[line]) for line in todo.tolist())
+        low, high = np.hsplit(facts[:, 2:], 2)
+        rows, positives = facts[:, :2].astype(np.int64).T
+        return question.judge(numbers, rows, positives, np.where(low < high, np.inf, low), self.data)
+
+    def _needs_value(self, facts: Floats, numbers: Ints, question: Question) -> Bools:
+        low, high = np.hsplit(facts[:, 2:], 2)
+        is_open = low < high
+        if question.effort == "if it may fit":
+            wanted = question.targets.wanted(numbers, question.definitions)
+            is_open &= (high >= wanted[:, :1]) & (low <= wanted[:, 1:]) | np.isinf(low)
+        counts_fit = question.targets.counts_fit(numbers, facts[:, 0], facts[:, 1], len(self.data.classes))
+        needed: Bools = is_open.any(axis=1) & (facts[:, 0] > 0) & (counts_fit | (question.effort == "always"))
+        return needed
+
+    def _values(self, kept: Bits, hits: Bits, numbers: Ints, question: Question) -> Floats:
+        definitions = question.definitions
+        if self.subsets.can_do(definitions[0]):
+            wanted = question.targets.wanted(numbers, definitions)
+            may_stop = question.effort == "if it may fit"
+            return np.hstack(self.subsets.areas(kept, hits, definitions, wanted if may_stop else None))
+        values = [
+            slow_values(self.subsets.evaluation(*bits), definitions) for bits in zip(kept, hits, strict=True)
+        ]
+        return np.hstack([values, values])
+
+    def _bits(self, chosen: list[tuple[Choices, Floats]]) -> tuple[Bits, Bits]:
+        lines = len(chosen[0][1])
+        sides: dict[str, list[Bits]] = {"rows": [], "labels": []}
+        for part, edges in chosen:
+            sides[part.affects].append(self._within(part.values, edges))
+        kept = sides["rows"].pop() if sides["rows"] else np.tile(self.subsets.everything, (lines, 1))
+        for bits in sides["rows"]:
+            kept &= bits
+        words = len(self.subsets.labels)
+        hits = kept[:, :words] & self.subsets.labels
+        for bits in sides["labels"]:
+            hits &= bits[:, :words]
+        return kept, hits
+
+    def _within(self, values: Values, edges: Floats) -> Bits:
+        distinct, places = np.unique(edges, return_inverse=True)
+        below = np.stack([self._rows_below(values, edge) for edge in distinct.tolist()])
+        places = places.reshape(edges.shape)
+        bits = below[places[:, 0]]
+        for column in places.T[1:]:
+            bits ^= below[column]
+        return bits
+
+    def _rows_below(self, values: Values, edge: float) -> Bits:
+        if (key := (id(values), edge)) not in self._below:
+            if id(values) not in self._ordered:
+                self._ordered[id(values)] = (values, values.take(self._order))
+            if len(self._below) * len(self.subsets.everything) > _WORDS_KEPT:
+                self._below.clear()
+            self._below[key] = pack(
+                self._ordered[id(values)][1] < (edge if values.dtype.kind == "f" else int(edge))
+            )
+        return self._below[key]
+
+
+def slow_values(data: Evaluation, definitions: Sequence[Definition]) -> list[float]:
+    """Infinite for a definition that these rows cannot give."""
+    values = []
+    for definition in definitions:
+        try:
+            values.append(evaluate(definition, data).value)
+        except NotTried:
+            values.append(np.inf)
+    return values

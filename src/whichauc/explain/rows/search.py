@@ -1,0 +1,151 @@
+"""Which other rows, or other labels, give a source's numbers: the way into this package."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whichauc.errors import InputError
+from whichauc.explain.rows import priors, roles
+from whichauc.explain.rows.candidates import Block, Family, blocks, family_shares
+from whichauc.explain.rows.choices import Choices
+from whichauc.explain.rows.frames import Question
+from whichauc.explain.rows.scene import Scene
+from whichauc.explain.rows.series import search_series
+from whichauc.explain.rows.single import search_numbers
+from whichauc.explain.rows.targets import within
+from whichauc.explain.rows.trial import Outcome, RowFit, Trial
+from whichauc.explain.rows.windows import window_choices
+from whichauc.model.base import Progress
+from whichauc.model.claim import Claim
+from whichauc.model.config import DataOptions
+from whichauc.model.definition import Definition
+from whichauc.model.rows import ALL_ROWS, RowRule, Window
+from whichauc.model.selections import Stamps, default_window, selections, stamp_of
+from whichauc.predictions.dataset import Dataset
+
+__all__ = ["RowFit", "RowSearch", "search_rows"]
+
+_NEAR = 3
+_NEEDS_ROWS = "{}, which need each row (--engine memory)"
+# With fewer positives, other rows can give the very same counts and value.
+_FEW_POSITIVES = 30
+
+
+@dataclass(frozen=True)
+class RowSearch:
+    found: list[RowFit]
+    """The likeliest first. For a series, those that fit only a part of it come last."""
+    tried: int
+    not_tried: list[str]
+    near: list[RowFit]
+    """Rules that give the row count shown beside a number, but not its value."""
+
+
+def search_rows(
+    dataset: Dataset,
+    claim: Claim,
+    definitions: Sequence[Definition],
+    options: DataOptions,
+    progress: Progress = lambda task, done: None,
+) -> RowSearch:
+    if not definitions or all(np.isnan(number.displayed.value) for number in claim.numbers):
+        return RowSearch([], 0, [], [])
+    if any(number.covers and number.covers.limit for number in claim.numbers):
+        return RowSearch([], 0, ["other rows, since the export says which rows each number covers"], [])
+    progress("Reading the other columns", 0)
+    window, scenes = _window_of(claim), Scene.all_of(dataset, options)
+    own = selections(claim, window and RowRule(window=window), options.timezone)
+    if window:
+        own = tuple(rule.model_copy(update={"period": None}) for rule in own)
+    if not scenes or (scenes[0].is_grouped and set(own) != {ALL_ROWS}):
+        return RowSearch([], 0, [_NEEDS_ROWS.format("row rules")], [])
+    outcome = Outcome()
+    for scene in scenes:
+        trial = Trial(scene, claim, own, progress)
+        questions = trial.questions(definitions)
+        outcome.add(
+            _search_series(trial, window, questions) if window else _search_numbers(trial, own, questions)
+        )
+    found = _merged(trial, outcome.found)
+    counted = trial.targets.shows("rows")
+    near = [
+        fit
+        for fit in _merged(trial, outcome.near)
+        if fit.definition == definitions[0]
+        and not any((other.counts, other.positives) == (fit.counts, fit.positives) for other in found)
+        and within(trial.targets.rows, np.array(fit.counts))[counted].all()
+    ]
+    return RowSearch(found, outcome.tried, _not_tried(scenes[0], outcome), near[:_NEAR])
+
+
+def _window_of(claim: Claim) -> Window | None:
+    """What the numbers' dates suggest, whether they are stamps or filters."""
+    numbers = tuple(number.model_copy(update={"at": stamp_of(number)}) for number in claim.numbers)
+    try:
+        return default_window(claim.model_copy(update={"numbers": numbers}))
+    except InputError:  # dates such as 02/03/2026 are matched as they are written
+        return None
+
+
+def _search_numbers(trial: Trial, own: Sequence[RowRule], questions: Sequence[Question]) -> Outcome:
+    choices = dict(trial.scene.choices)
+    if not any(rule.period for rule in own):
+        choices["period"] = trial.scene.periods
+    if len(set(own)) == 1:
+        choices |= trial.scene.limits(own[0])
+    return search_numbers(trial, _blocks(priors.FAMILIES, choices), questions)
+
+
+def _search_series(trial: Trial, window: Window, questions: Sequence[Question]) -> Outcome:
+    scene, stamps = trial.scene, Stamps(trial.claim)
+    windows = [
+        window_choices(times, share, window, stamps, scene.zone) for times, share in scene.roles.times.items()
+    ]
+    inside = np.flatnonzero(trial.plain[0]) if any(trial.plain[0]) else np.arange(trial.size)
+    return search_series(
+        trial, _blocks(priors.SERIES_FAMILIES, {**scene.choices, "window": windows}), questions, inside
+    )
+
+
+def _blocks(families: Mapping[Family, float], choices: Mapping[str, Sequence[Choices]]) -> list[Block]:
+    return list(blocks(family_shares(families, [kind for kind in choices if choices[kind]]), choices))
+
+
+def _merged(trial: Trial, fits: Iterable[RowFit]) -> list[RowFit]:
+    """Rules that choose the same rows with the same labels are one story, told as the likeliest of them."""
+    stories: dict[object, list[RowFit]] = {}
+    changing = [fit for fit in fits if (fit.counts, fit.positives) != trial.plain]
+    for fit in sorted(changing, key=lambda each: -each.share):
+        stories.setdefault(
+            (fit.definition, fit.counts, fit.positives, np.round(fit.values, 12).tobytes()), []
+        ).append(fit)
+    merged = []
+    for alike in stories.values():
+        same: dict[object, list[RowFit]] = {}
+        is_unsure = len(alike) > 1 and (
+            sum(alike[0].positives) < _FEW_POSITIVES or set(alike[0].values) == {1.0}
+        )
+        for fit in alike:
+            chosen = trial.selected(fit.rule, range(trial.size)) if is_unsure else []
+            same.setdefault(tuple(each and np.sort(each.scores).tobytes() for each in chosen), []).append(fit)
+        merged += [replace(group[0], share=sum(fit.share for fit in group)) for group in same.values()]
+    return sorted(merged, key=lambda fit: (-sum(fit.fits), -fit.share))
+
+
+def _not_tried(scene: Scene, outcome: Outcome) -> list[str]:
+    missed = []
+    if scene.is_grouped:
+        missed.append(_NEEDS_ROWS.format("row rules other than one filter on a category and whole days"))
+    elif scene.data.detail != "rows":
+        missed.append("limits and one row per entity, since the file holds totals")
+    elif scene.data.shape != "binary" and scene.roles.label_times:
+        missed.append("late labels, since there are several classes")
+    if scene.roles.skipped:
+        limit = f"{roles.MAX_FILTERED} columns to filter on, {roles.MAX_TIMES} of times and {roles.MAX_ENTITIES} of entities"
+        missed.append(
+            f"row rules on {', '.join(map(repr, scene.roles.skipped))}, since the search takes {limit}"
+        )
+    if outcome.left_out:
+        missed.append(f"the {outcome.left_out:,} least usual row rules, which would take too long")
+    return missed

@@ -1,0 +1,183 @@
+"""One claim, and how a rule is measured against its numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from whichauc.compute.arrays import Floats, Ints
+from whichauc.compute.evaluation import Evaluation
+from whichauc.errors import InputError
+from whichauc.explain.rows.candidates import Candidates
+from whichauc.explain.rows.frames import Frame, Measured, Question, slow_values
+from whichauc.explain.rows.scene import Scene
+from whichauc.explain.rows.targets import Targets, within
+from whichauc.model.base import Progress
+from whichauc.model.claim import Claim
+from whichauc.model.definition import Definition
+from whichauc.model.rows import RowRule
+from whichauc.model.selections import selections
+
+# The time that a search may take, in nanoseconds as `cost` guesses them. Counting in guesses and not by the
+# clock gives the same result on every machine.
+_BUDGET, _BUDGET_PER_ROW = 5e8, 1000
+# A window is measured among at least this many rows, since every frame has a cost of its own.
+_SMALLEST_FRAME = 3000
+
+
+@dataclass(frozen=True)
+class RowFit:
+    rule: RowRule
+    """As it would be pinned: relative where the cause is, and with its columns named."""
+    definition: Definition
+    share: float
+    """The rule's prior among all the rules for this claim."""
+    values: tuple[float, ...]
+    """One for each number; NaN where it is undefined, or no row is chosen."""
+    counts: tuple[int, ...]
+    fits: tuple[bool, ...]
+    """Whether the value fits, and with it the rows, positives and prevalence that are shown beside it."""
+    positives: tuple[int, ...] = ()
+
+
+@dataclass
+class Outcome:
+    found: list[RowFit] = field(default_factory=list)
+    near: list[RowFit] = field(default_factory=list)
+    tried: int = 0
+    # The rules that could have been named, but that the budget did not reach.
+    left_out: int = 0
+
+    def add(self, other: "Outcome") -> None:
+        self.found += other.found
+        self.near += other.near
+        self.tried += other.tried
+        self.left_out += other.left_out
+
+
+class Trial:
+    def __init__(self, scene: Scene, claim: Claim, own: Sequence[RowRule], progress: Progress) -> None:
+        """`own` are the rows that each number names, before any window."""
+        self.scene, self.claim, self.progress = scene, claim, progress
+        self.targets, self.size = Targets.of(claim.numbers), len(claim.numbers)
+        places = {rule: place for place, rule in enumerate(dict.fromkeys(own))}
+        self.frames = [scene.frame(rule) for rule in places]
+        self.frame_of = np.array([places[rule] for rule in own])
+        self.budget = max(_BUDGET * scene.share, _BUDGET_PER_ROW * len(scene.data.labels))
+
+    @cached_property
+    def plain(self) -> tuple[tuple[int, ...], ...]:
+        """Each number's rows, and each number's positives, under no rule."""
+        own = self.selected(None, range(self.size))
+        return tuple(zip(*((each.rows, each.positives) if each else (0, 0) for each in own), strict=True))
+
+    def questions(self, definitions: Sequence[Definition]) -> list[Question]:
+        """The definitions in groups that are measured together."""
+        groups: dict[object, list[Definition]] = {}
+        for each in definitions:
+            is_quick = self.frames[0].subsets.can_do(each)
+            groups.setdefault((is_quick, is_quick and each.weights), []).append(each)
+        return [Question(self.targets, tuple(group)) for group in groups.values()]
+
+    def costs(self, rules: Candidates, number: int, question: Question) -> Floats:
+        """Roughly the nanoseconds that each rule takes on that number."""
+        frame, first = self.frames[self.frame_of[number]], rules.block.parts[0]
+        if rules.block.is_applied:
+            is_counted = rules.block.parts[-1].size_on and self.targets.shows("rows")[number]
+            per_row = 15 if is_counted else 100 * max(len(frame.data.classes), 1)
+            return np.full(len(rules), per_row * (10_000 + len(self.scene.data.labels)), dtype=float)
+        shares = np.ones(len(rules))
+        if rules.block.family[0] == "window":
+            windows, which = np.unique(rules.members[:, 0], return_inverse=True)
+            shares = self._tiles(
+                frame, first.values, first.edges_at(windows, np.full(len(windows), number), None)
+            )[1][which]
+        return frame.cost(question, shares)
+
+    def measure(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
+        """Line i is rule i on the number numbers[i]."""
+        if rules.block.is_applied:
+            return self._by_applying(rules, numbers, question)
+        measured = Measured.blank(len(rules), len(question.definitions))
+        for place in np.unique(self.frame_of[numbers]):
+            lines, frame = np.flatnonzero(self.frame_of[numbers] == place), self.frames[place]
+            if rules.block.family[0] != "window":
+                measured.fill(lines, frame.measure(rules.take(lines), numbers[lines], question))
+                continue
+            window = rules.block.parts[0]
+            ranges = self._tiles(
+                frame, window.values, window.edges_at(rules.members[lines, 0], numbers[lines], None)
+            )[0]
+            tiles, tile_of = np.unique(ranges[:, 0] + 1j * ranges[:, 1], return_inverse=True)
+            for index, tile in enumerate(tiles.tolist()):
+                some, narrow = lines[tile_of == index], frame.narrowed(window.values, tile.real, tile.imag)
+                measured.fill(some, narrow.measure(rules.take(some), numbers[some], question))
+        return measured
+
+    def measure_on(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
+        """Every rule on every one of these numbers, which make a second axis."""
+        every = rules.take(np.repeat(np.arange(len(rules)), len(numbers)))
+        measured = self.measure(every, np.tile(numbers, len(rules)), question)
+        return Measured(*(each.reshape(len(rules), len(numbers), *each.shape[1:]) for each in measured))
+
+    def fits(self, rules: Candidates, question: Question) -> list[RowFit]:
+        """Each rule with each definition, on all the numbers."""
+        exact = Question(question.targets, question.definitions, "always")
+        rows, positives, values, fits = self.measure_on(rules, np.arange(self.size), exact)
+        values[np.isinf(values)] = np.nan
+        return [
+            RowFit(
+                rule,
+                definition,
+                float(rules.shares[line]) * self.scene.share,
+                *(
+                    tuple(each.tolist())
+                    for each in (values[line, :, at], rows[line], fits[line, :, at], positives[line])
+                ),
+            )
+            for line, rule in enumerate(map(rules.rule, range(len(rules))))
+            for at, definition in enumerate(question.definitions)
+        ]
+
+    def selected(self, rule: RowRule | None, numbers: Sequence[int]) -> list[Evaluation | None]:
+        """The rows of these numbers under a rule; None where it leaves none."""
+        own, chosen = selections(self.claim, rule, self.scene.zone), []
+        for number in numbers:
+            try:
+                chosen.append(self.scene.dataset.select(own[number]))
+            except InputError:
+                chosen.append(None)
+        return chosen
+
+    def _tiles(self, frame: Frame, times: Floats, edges: Floats) -> tuple[Floats, Floats]:
+        """For each window, one of a few overlapping stretches that holds it, and that one's share of the file."""
+        first, last = next(each.span for each in self.scene.roles.times if each.values is times)
+        whole = last - first + 1
+        low, high = np.clip((edges - first) / whole, 0, 1).T
+        least = _SMALLEST_FRAME / frame.subsets.size / 2
+        step = 2.0 ** np.ceil(np.log2(np.maximum(high - low, least)))
+        start = np.where(step < 0.25, np.floor(low / step) * step, 0)
+        share = np.where(step < 0.25, 2 * step, 1)
+        return first + whole * np.column_stack([start, start + share]) + [-1, 1], share
+
+    def _by_applying(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
+        rows, positives, values, _ = Measured.blank(len(rules), len(question.definitions))
+        *others, last = rules.block.parts
+        is_needed = np.ones(len(rules), dtype=bool)
+        if last.size_on and question.effort != "always":
+            edges = rules.edges(numbers)
+            for line in np.flatnonzero(self.targets.shows("rows")[numbers]):
+                masks = [part.mask(own[line]) for part, own in zip(others, edges, strict=False)]
+                masks.append(self.frames[self.frame_of[numbers[line]]].mask(len(self.scene.data.labels)))
+                rows[line] = last.size_on(rules.members[line, -1], np.logical_and.reduce(masks))
+                is_needed[line] = within(self.targets.rows[numbers[line]], rows[line])
+        needed = np.flatnonzero(is_needed)
+        for members in np.unique(rules.members[needed], axis=0):
+            lines = needed[(rules.members[needed] == members).all(axis=1)]
+            for line, data in zip(
+                lines, self.selected(rules.rule(lines[0]), numbers[lines].tolist()), strict=True
+            ):
+                rows[line], positives[line] = (data.rows, data.positives) if data else (0, 0)
+                values[line] = slow_values(data, question.definitions) if data else np.nan
+        return question.judge(numbers, rows, positives, values, self.scene.data)
