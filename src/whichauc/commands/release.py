@@ -21,7 +21,7 @@ from whichauc.review.thresholds import operating_point
 from whichauc.review.uncertainty import uncertainty
 
 
-def release_review(run: Run, sources: Sequence[Source], headline: ValueEntry) -> dict[str, Any]:
+def release_review(run: Run, sources: Sequence[Source], headline: ValueEntry | None = None) -> dict[str, Any]:
     """The fields of an audit's result that the review decides."""
     config, data = run.config, run.data
     if config.uncertainty.prevalence and data.shape != "binary":
@@ -40,6 +40,7 @@ def release_review(run: Run, sources: Sequence[Source], headline: ValueEntry) ->
     return {
         "exit_code": gate.exit_code(sources, checks),
         "uncertainty": uncertainty(run.headline.definition, data, config.uncertainty, run.progress),
+        "fingerprint": fingerprint(run.dataset.population),
         "checks": tuple(checks),
         "comparison": comparison,
         "operating_point": points[-1] if points else None,

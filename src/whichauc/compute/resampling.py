@@ -68,7 +68,7 @@ class Units:
     bundled: bool
 
     @classmethod
-    def of(cls, data: Evaluation, generator: np.random.Generator) -> "Units":
+    def of(cls, data: Evaluation, generator: np.random.Generator, limit: int | None = None) -> "Units":
         strata, groups = _rarest_class(data), data.groups
         if groups is not None:
             groups = np.unique(groups, return_inverse=True)[1]
@@ -76,7 +76,7 @@ class Units:
             np.minimum.at(of_group, groups, strata)
             strata = of_group
         members = rows_of_each(strata)
-        most = max(_UNITS // len(members), 12)
+        most = max((limit or _UNITS) // len(members), 12)
         units, sizes = np.empty(len(strata), dtype=np.int64), list[int]()
         for chosen in members:
             size = len(chosen) if len(chosen) <= most else min(most, _BUNDLES)

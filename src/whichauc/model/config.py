@@ -2,12 +2,12 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from whichauc.model.base import Frozen
 from whichauc.model.claim import Claim, Number, Step
 from whichauc.model.definition import Definition
-from whichauc.model.rows import Filters
+from whichauc.model.rows import Filters, Zone
 
 POINT_RULES = (
     "threshold",
@@ -18,6 +18,10 @@ POINT_RULES = (
     "precision_weight",
     "capacity",
 )
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
 
 
 class DataOptions(Frozen):
@@ -38,7 +42,7 @@ class DataOptions(Frozen):
     where: Filters = ()
     time: str | None = None
     """The column that dates each prediction."""
-    timezone: str | None = None
+    timezone: Zone | None = None
     """The zone in which the sources' days begin."""
     model_column: str | None = None
     """In a table with a row per case and model: the column that names the model. `key` names the case."""
@@ -97,6 +101,8 @@ class Rules(Frozen):
     min_recall: float | None = Field(default=None, ge=0, le=1)
     sha256: str | None = Field(default=None, pattern="^[0-9a-fA-F]{64}$")
 
+    _one_or_more = field_validator("no_worse_in", "accept_undecided", mode="before")(_as_list)
+
     @property
     def compares(self) -> bool:
         return self.candidate_better or self.not_worse_by is not None or bool(self.no_worse_in)
@@ -132,6 +138,12 @@ class AuditConfig(Frozen):
     operating_point: PointRule | None = None
     rules: Rules = Rules()
 
+    @property
+    def segment_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.rules.no_worse_in, *self.by)))
+
+    _one_or_more = field_validator("by", mode="before")(_as_list)
+
     @model_validator(mode="before")
     @classmethod
     def _expand_single_values(cls, fields: Any) -> Any:
@@ -147,6 +159,11 @@ class AuditConfig(Frozen):
             raise ValueError("a model is named twice")
         if rules.compares and not self.models:
             raise ValueError("a rule about the candidate needs models = [champion, candidate]")
+        for accepted in rules.accept_undecided:
+            if not any(accepted.startswith(f"{column}=") for column in rules.no_worse_in):
+                raise ValueError(
+                    f"write '{accepted}' in accept_undecided as COLUMN=VALUE, for a column of no_worse_in"
+                )
         if (rules.min_precision, rules.min_recall) != (None, None) and self.operating_point is None:
             raise ValueError("a rule about precision or recall needs an [operating_point]")
         return self

@@ -10,7 +10,7 @@ from whichauc.model.findings import Calculation
 
 Signal = Literal["ranks", "guessing", "backwards"]
 # Why something could not be measured or decided.
-Obstacle = Literal["no_positives", "no_negatives", "undefined", "few_positives"]
+Obstacle = Literal["no_positives", "no_negatives", "undefined", "few_positives", "few_negatives"]
 PointKind = Literal[
     "f_beta", "threshold", "min_precision", "min_recall", "cost", "precision_weight", "capacity"
 ]
@@ -178,6 +178,8 @@ class SegmentDifference(Frozen):
     low: float | None = None
     high: float | None = None
     verdict: Literal["better", "worse", "cannot_tell", "undecided"]
+    tie_neutral: tuple[float, float, float] | None = None
+    """The difference, low and high by the exact integral, if scores are tied. Worse by either is worse."""
 
 
 class Segment(Frozen):
@@ -197,7 +199,7 @@ class Segment(Frozen):
 
 
 class Reversal(Frozen):
-    """A candidate that is ahead in each of a column's segments and behind on the whole, or the opposite."""
+    """A candidate that is behind on the whole but not within a column's segments, or the same for ahead."""
 
     column: str
     name: str
@@ -222,10 +224,12 @@ class Comparison(Frozen):
     approximate: bool
     reason: str | None = None
     """Why no difference can be told."""
+    obstacle: Obstacle | None = None
+    """The same as a fact."""
     segments: tuple[Segment, ...] = ()
     """Worst first, and the undecided ones last."""
     segment_positives: int | None = None
-    """The positives that a segment needs to be decided."""
+    """The positives, and the negatives, that a segment needs to be decided."""
     reversals: tuple[Reversal, ...] = ()
 
     @property

@@ -39,7 +39,10 @@ class Resampled:
 
 
 def resample(
-    jobs: Sequence[tuple[Definition, Evaluation]], settings: Resampling, progress: Progress
+    jobs: Sequence[tuple[Definition, Evaluation]],
+    settings: Resampling,
+    progress: Progress,
+    most_units: int | None = None,
 ) -> Resampled:
     """All jobs share their rows and labels, and see the same draws, in whatever order they come."""
     if len(jobs) > 1 and jobs[0][1].counts is not None:
@@ -49,7 +52,7 @@ def resample(
     # Cells can be drawn in place of rows unless rows carry more than their cell shows.
     alone = len(jobs) == 1 and data.shape == "binary" and data.groups is None
     by_cells = data.counts is not None or (alone and not first.weights and first.folds == "pooled")
-    units = None if by_cells else Units.of(data, generator)
+    units = None if by_cells else Units.of(data, generator, most_units)
     approximate = units.bundled if units else first.weights
     normal = _parts_with_a_value(first, data) >= _MANY_PARTS
     draws = min(settings.resamples, _FOR_A_SPREAD) if normal else settings.resamples

@@ -15,9 +15,9 @@ from whichauc.model.base import Progress
 from whichauc.model.config import PointRule, Resampling
 from whichauc.model.definition import Definition
 from whichauc.model.review import Comparison, Difference, ModelRow
+from whichauc.review import fitness
 from whichauc.review.bootstrap import resample
-from whichauc.review.differences import NOTHING, difference, intervals, luck_in_ties
-from whichauc.review.fitness import independent_positives
+from whichauc.review.differences import NOTHING, difference, intervals, luck_in_ties, tie_neutral
 from whichauc.review.signal import signal
 from whichauc.review.thresholds import Table, operating_point
 from whichauc.review.uncertainty import (
@@ -30,7 +30,7 @@ from whichauc.review.uncertainty import (
 )
 
 # With fewer, even a clean sweep of the positives is what two equal models show more than 5% of the time.
-FEWEST_POSITIVES = 6
+FEWEST = 6
 
 
 def compare(
@@ -42,6 +42,7 @@ def compare(
 ) -> Comparison:
     definition, names, champion = entry.definition, list(models), next(iter(models.values()))
     values = np.array([_value(definition, data) for data in models.values()])
+    obstacle = fitness.obstacle(definition, champion) or fitness.shortage(champion, FEWEST)
     reason = why_no_interval(definition, champion)
     spans: list[tuple[float | None, float | None]] = [(None, None)] * len(names)
     differences = [
@@ -50,16 +51,16 @@ def compare(
     ]
     approximate, draws = False, settings.resamples
     if not reason:
-        # ROC AUC already gives a tie what breaking it at random would give.
-        neutral = definition if definition.area == "roc" else _tie_neutral(definition)
+        neutral = tie_neutral(definition)
         both = list(dict.fromkeys([definition, neutral]))
         drawn = resample([(each, data) for data in models.values() for each in both], settings, progress)
         own, approximate, draws = drawn.values[:: len(both)], drawn.approximate, drawn.draws
         neutral_values = np.array([_value(neutral, data) for data in models.values()])
-        units = independent_positives(champion)
+        units = fitness.independent_positives(champion)
         spans = [percentiles(row) for row in own]
-        if units < FEWEST_POSITIVES:
-            reason = f"with fewer than {FEWEST_POSITIVES} positives, luck alone can put any model ahead"
+        if obstacle:
+            lacking = "positives" if obstacle == "few_positives" else "negatives"
+            reason = f"with fewer than {FEWEST} {lacking}, luck alone can put any model ahead"
         mine, theirs = (
             intervals(values, own, units),
             intervals(neutral_values, drawn.values[len(both) - 1 :: len(both)], units),
@@ -89,6 +90,7 @@ def compare(
         seed=settings.seed,
         approximate=approximate,
         reason=reason,
+        obstacle=obstacle,
     )
 
 
@@ -101,10 +103,6 @@ def _or_none(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
 
 
-def _tie_neutral(definition: Definition) -> Definition:
-    return sibling(definition, "integral").but(empty=definition.empty, no_positives=definition.no_positives)
-
-
 def _winners(models: Mapping[str, Evaluation], definition: Definition) -> tuple[dict[str, str], bool]:
     """The top model under each main definition, and whether any two of them order some pair differently."""
     rivals = {BY_NAME[area].title: sibling(definition, area) for area in ("step", "trapezoid", "integral")}
@@ -115,7 +113,9 @@ def _winners(models: Mapping[str, Evaluation], definition: Definition) -> tuple[
         return {}, False
     gaps = table[:, :, None] - table[:, None, :]
     depends = bool(((gaps > NOTHING).any(axis=0) & (gaps < -NOTHING).any(axis=0)).any())
-    return {name: list(models)[int(row.argmax())] for name, row in zip(rivals, table, strict=True)}, depends
+    names = list(models)  # of equals the champion wins, or else the first by name
+    order = [0, *sorted(range(1, len(names)), key=names.__getitem__)]
+    return {how: names[order[row[order].argmax()]] for how, row in zip(rivals, table, strict=True)}, depends
 
 
 def _row(

@@ -13,10 +13,18 @@ from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
 from whichauc.model.review import Difference
+from whichauc.review.uncertainty import sibling
 
 NOTHING = 1e-9
 _Z, _Z_POWER = NormalDist().inv_cdf(0.975), NormalDist().inv_cdf(0.8)
 _SHUFFLES, _MOST_SHUFFLED = 400, 20_000
+
+
+def tie_neutral(definition: Definition) -> Definition:
+    """The relative that gives a tie what breaking it at random would give, as ROC AUC already does."""
+    if definition.area == "roc":
+        return definition
+    return sibling(definition, "integral").but(empty=definition.empty, no_positives=definition.no_positives)
 
 
 def luck_in_ties(neutral: Definition, data: Evaluation, seed: int) -> float:
@@ -54,7 +62,7 @@ def intervals(values: Floats, drawn: Floats, positives: int) -> list[tuple[float
     return list(zip(point.tolist(), low.tolist(), high.tolist(), strict=True))
 
 
-def _side(value: float, low: float, high: float) -> Literal["better", "worse", "cannot_tell"]:
+def side(value: float, low: float, high: float) -> Literal["better", "worse", "cannot_tell"]:
     return (
         "better" if min(low, value) > NOTHING else "worse" if max(high, value) < -NOTHING else "cannot_tell"
     )
@@ -69,13 +77,13 @@ def difference(
     luck: Callable[[bool], float],
 ) -> Difference:
     """`luck` gives `luck_in_ties` of the model that is behind: the champion, if passed True."""
-    agreed = _side(*own) == _side(*neutral)
-    if agreed and _side(*own) != "cannot_tell":
+    agreed = side(*own) == side(*neutral)
+    if agreed and side(*own) != "cannot_tell":
         agreed = abs(neutral[0]) > luck(neutral[0] > 0)
-    verdict = _side(*own) if agreed and decidable else "cannot_tell"
+    verdict = side(*own) if agreed and decidable else "cannot_tell"
     # Most of the difference vanishes once ties count as if broken at random.
     only_ties = (
-        abs(own[0]) > NOTHING and _side(*own) != "cannot_tell" and neutral[0] / own[0] < 0.5 and not agreed
+        abs(own[0]) > NOTHING and side(*own) != "cannot_tell" and neutral[0] / own[0] < 0.5 and not agreed
     )
     needed = None
     if verdict == "cannot_tell" and decidable and not only_ties and own[0] * neutral[0] > NOTHING**2:

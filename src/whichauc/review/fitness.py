@@ -12,12 +12,18 @@ from whichauc.model.review import Obstacle
 
 def obstacle(definition: Definition, data: Evaluation) -> Obstacle | None:
     """Rows of one class give 0 or 1 to every model alike. A row of weight zero is no row."""
-    positive = counted_positives(data)
+    positive, negative = (_counted(data, side).any(axis=0) for side in (data.labels, ~data.labels))
     if not positive.any():
         return "no_positives"
-    if np.array_equal(positive, _with_weight(data, np.ones_like(positive))):
+    if not (positive & negative).any():
         return "no_negatives"
     return "undefined" if evaluate(definition, data).placeholder else None
+
+
+def shortage(data: Evaluation, fewest: int) -> Obstacle | None:
+    if independent_positives(data) < fewest:
+        return "few_positives"
+    return "few_negatives" if _independent(data, ~data.labels) < fewest else None
 
 
 def parts_without(side: str, definition: Definition, data: Evaluation) -> list[str]:
@@ -30,20 +36,22 @@ def parts_without(side: str, definition: Definition, data: Evaluation) -> list[s
     return sorted(f"{noun} {part.name}" for part in each if side in evaluate(inner, part.data).lacks)
 
 
-def counted_positives(data: Evaluation) -> Bools:
-    return _with_weight(data, data.labels)
-
-
-def _with_weight(data: Evaluation, cells: Bools) -> Bools:
-    return cells if data.weights is None else (cells.T & (data.weights > 0)).T
-
-
 def independent_positives(data: Evaluation) -> int:
     """The positives that carry weight, or the groups that hold any. Repeats score the same cases again."""
-    each = counted_positives(data).reshape(len(data.labels), -1).sum(axis=1)
+    return data.remember("independent positives", lambda: _independent(data, data.labels))
+
+
+def _independent(data: Evaluation, cells: Bools) -> int:
+    cells = _counted(data, cells)
     if data.groups is not None:
-        return len(np.unique(data.groups[each > 0]))
-    each = each if data.counts is None else each * data.counts
-    if data.repeats is None:
-        return int(each.sum())
-    return int(np.bincount(data.repeats, each).max())
+        return int(np.count_nonzero(np.bincount(data.groups[cells.any(axis=1)])))
+    if data.counts is None and data.repeats is None:
+        return int(np.count_nonzero(cells))
+    each = cells.sum(axis=1) * (1 if data.counts is None else data.counts)
+    return int(each.sum() if data.repeats is None else np.bincount(data.repeats, each).max())
+
+
+def _counted(data: Evaluation, cells: Bools) -> Bools:
+    """Those of rows with weight, in a column for each class."""
+    cells = cells.reshape(len(cells), -1)
+    return cells if data.weights is None else cells & (data.weights > 0)[:, None]

@@ -14,6 +14,7 @@ _LACKS = {
     "no_negatives": "there are no negatives",
     "undefined": "the value is undefined",
     "few_positives": "there are too few positives",
+    "few_negatives": "there are too few negatives",
 }
 
 
@@ -120,12 +121,6 @@ def _lowest(comparison: Comparison, difference: Difference) -> float | None:
     return min(difference.low, difference.tie_neutral[1])
 
 
-def _obstacle(comparison: Comparison, difference: Difference) -> Obstacle | None:
-    if not comparison.reason:
-        return None
-    return "undefined" if difference.value is None else "few_positives"
-
-
 def _better(comparison: Comparison, difference: Difference) -> Check:
     name, champion, lowest = difference.name, comparison.champion, _lowest(comparison, difference)
     finding = {"cannot_tell": "not shown to be better"}.get(difference.verdict, difference.verdict)
@@ -138,7 +133,7 @@ def _better(comparison: Comparison, difference: Difference) -> Check:
         value=lowest,
         limit=0.0,
         missed_by=-lowest if lowest is not None and lowest < 0 else None,
-        obstacle=_obstacle(comparison, difference),
+        obstacle=comparison.obstacle,
     )
 
 
@@ -149,7 +144,7 @@ def _not_worse(margin: float, comparison: Comparison, difference: Difference) ->
     else:
         worst = f"could be up to {_beside(-lowest, margin)} below" if lowest < 0 else "is no lower than"
         detail = f"{name} {worst} {champion}; the rule allows a loss of {margin:g}."
-    title, obstacle = f"{name} not worse than {champion}", _obstacle(comparison, difference)
+    title, obstacle = f"{name} not worse than {champion}", comparison.obstacle
     return _at_least("not_worse_by", title, detail, lowest, 0.0 - margin, model=name, obstacle=obstacle)
 
 
@@ -160,12 +155,14 @@ def _segment_checks(rules: Rules, comparison: Comparison) -> Iterator[Check]:
         if segment.column not in rules.no_worse_in or (segment.obstacle and place in rules.accept_undecided):
             continue
         for found in segment.differences:
-            worse = found.verdict == "worse"
+            worse, value = found.verdict == "worse", found.value
+            if worse and found.tie_neutral and (found.high or 0) >= 0:
+                value = found.tie_neutral[0]
             if segment.obstacle:
                 finding = f"is undecided in {place}: {_LACKS[segment.obstacle]}"
             else:
                 finding = f"is {'' if worse else 'not shown to be '}worse than {champion} in {place}"
-                finding += f" (difference {found.value:+.3f})"
+                finding += f" (difference {value:+.3f})"
             yield Check(
                 name=f"{found.name} no worse than {champion} in {place}",
                 passed=not worse and not segment.obstacle,
@@ -174,9 +171,9 @@ def _segment_checks(rules: Rules, comparison: Comparison) -> Iterator[Check]:
                 model=found.name,
                 column=segment.column,
                 segment=segment.name,
-                value=found.value,
+                value=value,
                 limit=0.0,
-                missed_by=-found.value if worse and found.value else None,
+                missed_by=-value if worse and value else None,
                 obstacle=segment.obstacle,
                 undecided=segment.obstacle is not None,
             )
