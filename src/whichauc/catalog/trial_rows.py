@@ -122,7 +122,7 @@ def _large(size: int) -> Rows:
     labels = np.zeros(size)
     labels[generator.choice(size, 30, replace=False)] = 1
     best = np.linspace(0, size - 1, 24).astype(np.int64)
-    scores[best] = 0.9731 + 1e-4 * generator.permutation(24)
+    scores[best] = 0.973137 + 1e-4 * generator.permutation(24)
     labels[best] = (scores[best] > 0.9743) | (np.arange(24) % 23 == 0)
     return Rows(labels, scores)
 

@@ -1,0 +1,169 @@
+"""Curves that are read at fewer points than the scores offer."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from whichauc.catalog.homemade.base import AREAS, STEP, TRAPEZOIDS, Departure, Fault, either_way
+from whichauc.catalog.homemade.counts import points
+from whichauc.compute import counting
+from whichauc.compute.arrays import Floats, ratio
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.tally import Tally
+from whichauc.model.definition import Definition
+
+_EVERY = "Use every distinct score as a threshold."
+GRID = Fault("threshold-grid", "Scores between two fixed thresholds count as tied.", _EVERY)
+QUANTILES = Fault(
+    "quantile-thresholds", "Scores between two quantiles count as tied, also at the top.", _EVERY
+)
+NTILE = Fault("ntile", "The rows of a bucket count as tied, and real ties are split between buckets.", _EVERY)
+INTERPOLATED = Fault(
+    "interpolated",
+    "Precision is read off at evenly spaced recalls, between the curve's real points.",
+    "Weight each real point's precision by the recall that it adds.",
+)
+
+ROUND = [unit * 10**power for power in range(1, 5) for unit in (1, 2, 3, 4, 5)] + [250, 750, 1500, 2500]
+# Round numbers first, since they win where the code's rounding hides the difference.
+SIZES = tuple(
+    dict.fromkeys([*ROUND, *(size + 1 for size in ROUND), *range(3, 257), 512, 999, 1024, 2048, 4096])
+)
+
+
+def _area(
+    definition: Definition, data: Evaluation, true: Floats, false: Floats, empty: float | None
+) -> float:
+    """Through these running totals. `empty` is the precision at a threshold that flags nothing."""
+    if definition.area == "roc":
+        true, false = np.append(true, data.positives), np.append(false, data.rows - data.positives)
+    if not true[-1]:
+        return 0.0
+    tally, reached = Tally.through(np.append(0, true), np.append(0, false)), true[-1] / data.positives
+    if empty is None or true[0] + false[0]:
+        return float(counting.rule(definition).area(tally) * reached)
+    return float(tally.hits @ (tally.precision + tally.entering(empty)) / 2 / data.positives)
+
+
+Thresholds = Callable[[Evaluation], Floats]
+
+
+def _at_thresholds(
+    cuts: Thresholds, strict: bool, empty: float | None, base: Definition, data: Evaluation
+) -> float:
+    def totals() -> tuple[Floats, Floats]:
+        falling = cuts(data)[::-1]
+        true, false = data.ranking().running(np.nextafter(falling, np.inf) if strict else falling)
+        return true[1:-1], false[1:-1]
+
+    return _area(base, data, *data.remember((cuts, strict), totals), empty)
+
+
+def _thresholded(fault: Fault, phrase: str, cuts: Thresholds, can_be_empty: bool) -> Iterator[Departure]:
+    for strict in (False, True):
+        words = phrase + ", each exceeded" * strict
+        yield Departure(fault, words, AREAS, measure=partial(_at_thresholds, cuts, strict, None))
+        for empty in (1, 0) if can_be_empty or strict else ():
+            measure = partial(_at_thresholds, cuts, strict, empty)
+            yield Departure(
+                fault, f"{words}, with precision {empty} above every score", TRAPEZOIDS, measure=measure
+            )
+
+
+def _fixed(thresholds: Floats, _: Evaluation) -> Floats:
+    return thresholds
+
+
+def _bucketed(round_off: Callable[[Floats], Floats], size: int, top: float, data: Evaluation) -> Evaluation:
+    return Evaluation(data.labels, np.minimum(round_off(data.scores * size), top))
+
+
+def on_a_grid(steps: int) -> Iterator[Departure]:
+    """Thresholds or buckets that are 1 / steps apart."""
+    for words, round_off in (("down", np.floor), ("off", np.round), ("up", np.ceil), ("down", np.trunc)):
+        for top in (np.inf, steps - 1):
+            rows = partial(_bucketed, round_off, steps, top)
+            yield Departure(GRID, f"scores rounded {words} into {steps:,} bins", either_way(*AREAS), rows)
+    spaced = np.linspace(0, 1, steps + 1)
+    for cuts in (spaced, spaced[:-1], spaced[1:], spaced[1:-1]):
+        phrase = f"{len(cuts):,} fixed thresholds from {cuts[0]:.6g} to {cuts[-1]:.6g}"
+        yield from _thresholded(GRID, phrase, partial(_fixed, cuts), can_be_empty=True)
+
+
+def _quantiles(size: int, part: slice, data: Evaluation) -> Floats:
+    ascending = data.remember("ascending", lambda: np.sort(data.scores))
+    places = np.linspace(0, 1, size)[part] * (len(ascending) - 1)
+    return np.interp(places, np.arange(len(ascending)), ascending)
+
+
+def _over_range(size: int, data: Evaluation) -> Floats:
+    return np.linspace(data.scores.min(), data.scores.max(), size)
+
+
+def _buckets(size: int, from_top: bool, definition: Definition, data: Evaluation) -> float:
+    def totals() -> tuple[Floats, Floats]:
+        true, false = data.remember("by row", lambda: points(STEP.but(points="rows"), data))
+        sizes = np.full(min(size, len(true)), len(true) // size)
+        sizes[: len(true) % size] += 1
+        ends = np.cumsum(sizes if from_top else sizes[::-1]) - 1
+        return true[ends], false[ends]
+
+    return _area(definition, data, *data.remember(("ntile", size, from_top), totals), None)
+
+
+def by_rank(sizes: Iterable[int]) -> Iterator[Departure]:
+    """Thresholds that follow the scores, so that rescaling them changes nothing."""
+    for size in sizes:
+        for from_top in (True, False):
+            phrase = f"NTILE: {size:,} buckets of equal size" + ", counted from the lowest score" * (
+                not from_top
+            )
+            yield Departure(NTILE, phrase, AREAS, measure=partial(_buckets, size, from_top), splits_ties=True)
+        phrase = f"thresholds at {size:,} quantiles of the scores"
+        yield from _thresholded(QUANTILES, phrase, partial(_quantiles, size, slice(None)), False)
+        for words, part in (("highest", slice(-1)), ("lowest", slice(1, None))) * (size % 5 == 0):
+            cuts = partial(_quantiles, size + 1, part)
+            yield from _thresholded(QUANTILES, f"{phrase}, without the {words} score", cuts, False)
+
+
+def over_the_range(sizes: Iterable[int]) -> Iterator[Departure]:
+    for size in sizes:
+        phrase = f"{size:,} even thresholds from the lowest score to the highest"
+        yield from _thresholded(GRID, phrase, partial(_over_range, size), can_be_empty=False)
+
+
+def _curve(definition: Definition, data: Evaluation) -> tuple[Floats, Floats]:
+    true, false = points(definition, data)
+    recall, precision = true / true[-1], ratio(true, true + false)
+    return (
+        (np.append(0, recall), np.append(1, precision)) if definition.start == "one" else (recall, precision)
+    )
+
+
+def _sampled(size: int, reading: str, by_trapezoids: bool, definition: Definition, data: Evaluation) -> float:
+    recall, precision = data.remember(("recalls", definition), lambda: _curve(definition, data))
+    grid = np.linspace(0, 1, size)
+    if reading != "interpolated":
+        precision = np.maximum.accumulate(precision[::-1])[::-1]
+    if reading == "best":
+        heights = precision[np.searchsorted(recall, grid)]
+    else:
+        heights = np.interp(grid, recall, precision)
+    return float(heights.sum() - (heights[0] + heights[-1]) / 2 * by_trapezoids) / (size - by_trapezoids)
+
+
+def at_recalls(sizes: Iterable[int]) -> Iterator[Departure]:
+    lines, envelope = either_way(TRAPEZOIDS[0], TRAPEZOIDS[2]), either_way(Definition(area="envelope"))
+    readings = {
+        "interpolated": ("precision interpolated", lines),
+        "best": ("the best reachable precision read", envelope),
+        "best interpolated": ("the best reachable precision interpolated", envelope),
+    }
+    for size in sizes:
+        for reading, (words, bases) in readings.items():
+            for by_trapezoids, ending in ((False, "averaged"), (True, "joined by trapezoids")):
+                phrase = f"{words} on a grid of {size:,} recalls, and {ending}"
+                yield Departure(
+                    INTERPOLATED, phrase, bases, measure=partial(_sampled, size, reading, by_trapezoids)
+                )

@@ -1,0 +1,165 @@
+"""What someone's code computes, and the smallest case that shows it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from whichauc.model.definition import Definition
+from whichauc.model.identify import Counterexample, IdentifyResult, Worth
+from whichauc.render.blocks import (
+    Action,
+    Block,
+    Bullets,
+    Case,
+    Code,
+    Download,
+    Facts,
+    Grid,
+    Numeral,
+    Page,
+    Paragraph,
+    Section,
+)
+from whichauc.render.phrases import count, listed, printable, sentence, signed, value
+
+_MOST_RUNS = 12
+_WEIGHTED = "with row weights"
+
+
+def page(result: IdentifyResult) -> Page:
+    said = [headline(result), *_explanation(result), *_case(result)]
+    return Page(
+        kind="Code check",
+        subject=result.code,
+        tone="bad" if result.exit_code else "good",
+        headline=said[0],
+        sections=[
+            Section("first", None, _first(result)),
+            Section("main", "What it does", [Bullets(result.behaviours)] if result.behaviours else []),
+            Section("details", "The calculation", _details(result)),
+        ],
+        context=[_extent(result), *result.setup, *(result.worth.notes if result.worth else ())],
+        cases=[
+            Case(
+                "code", result.code, "failure" if result.exit_code else "passed", [*said, *result.behaviours]
+            )
+        ],
+        csv="counterexample",
+        names=[result.code],
+        version=result.version,
+    )
+
+
+def reason(result: IdentifyResult) -> str:
+    """On one line, for a failed assertion."""
+    evidence = list(_case(result)) or result.behaviours[: result.exit_code]
+    return printable(" ".join([headline(result), *evidence]))
+
+
+def headline(result: IdentifyResult) -> str:
+    expected = result.expect_title
+    if not result.exit_code:
+        return f"This is {expected}."
+    if not result.largest:
+        return "Unknown: the code gave no number."
+    if not result.finished and result.agreed == result.trials - 1:
+        return f"Unknown: it gave {expected} on every trial that it finished, but it did not finish them all."
+    if not result.title:
+        return f"Not {expected}, and no known calculation fits every trial."
+    found, wanted = (set(each.split(", ")) for each in (result.title, expected))
+    if not wanted - {_WEIGHTED} <= found:
+        return f"Not {expected}: {f'{result.slip}, in' if result.slip else 'it is'} {result.title}."
+    # The same formula: say only what differs.
+    settings = [each for each in result.title.split(", ") if each not in wanted]
+    return f"Not {expected}: {'; '.join(filter(None, [result.slip, *settings])) or 'weights do not count'}."
+
+
+def _explanation(result: IdentifyResult) -> Iterator[str]:
+    if result.slip_explanation:
+        yield result.slip_explanation
+    elif result.exit_code and result.definition and result.plain:
+        found, wanted = map(Definition.parse, (result.definition, result.expect))
+        if (found.area, found.start) != (wanted.area, wanted.start):
+            yield f"It {result.plain[0].lower()}{result.plain[1:]}" if found.area != "step" else result.plain
+        if found.ties and not wanted.ties:
+            order = "" if found.ties == "negatives-first" else ", so the result depends on row order"
+            yield f"Tied scores are taken one row at a time{order}."
+
+
+def _case(result: IdentifyResult) -> Iterator[str]:
+    if case := result.counterexample:
+        rows = f"labels {_runs(case.labels)} with scores {_runs(case.scores)}"
+        rows += f" and weights {_runs(case.weights)}" if case.weights else ""
+        if "..." in rows:
+            rows = f"{len(case.labels):,} rows (--csv writes them)"
+        got, expected = _apart(case, result.percent)
+        yield f"Smallest case: {rows} {case.problem or f'gives {got}'}; it should give {expected}."
+
+
+def _runs(cells: Sequence[float | None]) -> str:
+    texts = ["NULL" if cell is None else repr(cell).removesuffix(".0") for cell in cells]
+    if len(texts) > _MOST_RUNS:
+        runs = [(text, len(list(same))) for text, same in groupby(texts)]
+        texts = [text if times == 1 else f"{text} ({times:,} times)" for text, times in runs]
+    return ", ".join(texts) if len(texts) <= _MOST_RUNS else "..."
+
+
+def _apart(case: Counterexample, percent: bool) -> tuple[str, str]:
+    """Both numbers, with enough digits to differ."""
+    expected, unit = (case.expected * 100, "%") if percent else (case.expected, "")
+    if case.got is None:
+        return "no value", f"{round(expected, 4)}{unit}"
+    digits = next((each for each in range(4, 12) if round(case.got, each) != round(expected, each)), 12)
+    return f"{round(case.got, digits)}{unit}", f"{round(expected, digits)}{unit}"
+
+
+def _worth(worth: Worth) -> str:
+    where = f"On {worth.file} ({count(worth.rows, 'row')})"
+    if worth.got is None:
+        return (
+            f"{where} it {worth.problem or 'gives no value'}; the expected value is {value(worth.expected)}."
+        )
+    gap = f": a difference of {signed(worth.difference, 6)}" * (worth.difference is not None)
+    return f"{where} it gives {value(worth.got)}, and the expected value is {value(worth.expected)}{gap}."
+
+
+def _first(result: IdentifyResult) -> Iterator[Block]:
+    if explanation := " ".join(_explanation(result)):
+        yield Paragraph(explanation)
+    yield from map(Paragraph, _case(result))
+    if result.worth:
+        yield Paragraph(_worth(result.worth))
+    if result.libraries:
+        names = list(dict.fromkeys(call.split()[0] for call in result.libraries))
+        yield Paragraph(f"The same calculation is in {listed(names)}.")
+    if not result.finished and result.largest:
+        yield Action("Allow it more time with --timeout, or leave out the large trials with --max-rows.")
+    elif result.right_query_command:
+        yield Action(
+            " ".join(filter(None, [result.slip_fix, "This prints a right query."])),
+            result.right_query_command,
+        )
+    elif result.exit_code and result.slip_fix:
+        yield Action(result.slip_fix)
+
+
+def _extent(result: IdentifyResult) -> str:
+    sizes = f" of up to {result.largest:,} rows" * bool(result.largest)
+    return f"{result.code}: {count(result.trials, 'trial')}{sizes}; the expected value on {result.agreed}."
+
+
+def _details(result: IdentifyResult) -> Iterator[Block]:
+    facts = {
+        "Verdict": result.verdict,
+        "Expected": result.expect,
+        "Found": result.definition,
+        "Slip": result.slip and sentence(result.slip),
+        "Library calls": "; ".join(result.libraries),
+    }
+    yield Facts([(name, text) for name, text in facts.items() if text])
+    if result.right_query:
+        yield Code("A right query", result.right_query, "sql")
+    case = result.counterexample
+    columns = {"label": case.labels, "score": case.scores, "weight": case.weights} if case else {}
+    cells = {name: column for name, column in columns.items() if column}
+    rows = [[Numeral(str(cell), cell) for cell in row] for row in zip(*cells.values(), strict=True)]
+    yield Download("counterexample", Grid(list(cells) or ["label", "score"], rows))

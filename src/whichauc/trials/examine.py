@@ -1,0 +1,119 @@
+"""From a runner to everything that `identify` can say about its code."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from whichauc.catalog import trial_rows
+from whichauc.catalog.homemade.base import Departure
+from whichauc.catalog.homemade.counts import MISSING_LABELS
+from whichauc.model.definition import Definition
+from whichauc.trials import behaviours, probes
+from whichauc.trials.bench import Bench, Ran
+from whichauc.trials.hypotheses import Hypothesis, definitions
+from whichauc.trials.naming import Search
+from whichauc.trials.shrinking import smallest
+
+_NULLS_COUNTED = Departure(MISSING_LABELS, "rows with a NULL label counted in the denominator", ())
+
+
+@dataclass
+class Examination:
+    """Judges trials that have been run."""
+
+    bench: Bench
+    expected: Definition
+    custom: Mapping[str, Definition]
+    hypothesis: Hypothesis | None = None
+    passed: bool = False
+    agreed: int = 0
+    counterexample: Ran | None = None
+    behaviours: list[str] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+
+    def conclude(self) -> None:
+        bench, wanted = self.bench, Hypothesis(self.expected)
+        failures = [ran for ran in bench.counted if not wanted.fits(ran, bench.reading)]
+        self.agreed, self.passed = len(bench.counted) - len(failures), not failures
+        self.behaviours += [*behaviours.failures(bench), *behaviours.dependences(bench)]
+        if all(ran.outcome.value is None for ran in bench.counted):
+            return
+        known = definitions(
+            [ran.rows.data for ran in bench.counted if ran.trial and ran.trial.tag], self.custom
+        )
+        if self.passed:
+            self.hypothesis = Hypothesis(self.expected.but(weights=False))
+        else:
+            self._explain(failures, list(known))
+        if self.hypothesis and not self.hypothesis.departure:
+            core = _core(self.hypothesis.base)
+            self.libraries = [call for each, calls in known.items() if _core(each) == core for call in calls]
+        for check in (self._weights, self._missing_cells, self._segments):
+            if bench.finished and not bench.gave_up:
+                check()
+        self.behaviours += [*behaviours.edge_cases(bench), *behaviours.manners(bench)]
+
+    def _explain(self, failures: list[Ran], known: list[Definition]) -> None:
+        bench, wanted = self.bench, Hypothesis(self.expected)
+        bench.progress("Looking for the smallest case", 0.0)
+        steady = not behaviours.depends_on(bench, "nothing")
+        ruler = probes.first_too_long(bench, map(Hypothesis, known)) if steady else None
+        limit = len(ruler.rows) - 1 if ruler else None
+        if limit:
+            self.behaviours += behaviours.ignored_rows(bench, limit)
+        if ruler and not wanted.fits(ruler, bench.reading):
+            failures.append(ruler)
+        shortest = min(failures, key=lambda ran: len(ran.rows))
+        # A long ruler is as short as it can be, and every attempt to cut it is a large run.
+        is_long_ruler = shortest is ruler and len(shortest.rows) > 100
+        self.counterexample = smallest(bench, wanted, failures, shrink=not is_long_ruler)
+        evidence = [*bench.counted, *filter(None, [ruler, self.counterexample])]
+        self.hypothesis = Search(bench, known, evidence, limit).found()
+
+    def _fail(self, hypothesis: Hypothesis | None, ran: Ran | None) -> None:
+        """The code passed the ordinary trials, and has failed a special one."""
+        self.passed, self.hypothesis = False, hypothesis
+        self.libraries = []
+        self.counterexample = smallest(self.bench, Hypothesis(self.expected), [ran] if ran else [])
+
+    def _weights(self) -> None:
+        bench, found, rows = self.bench, self.hypothesis, trial_rows.weighted()
+        if not bench.runner.takes_weights:
+            self.behaviours.append("It takes no row weights.")
+            ran = bench.run(rows) if self.expected.weights else None
+        else:
+            ran = bench.run(rows)
+            weighted = found and replace(found, base=found.base.but(weights=True))
+            if ran.outcome.value is None:
+                self.behaviours.append(f"With row weights it {ran.outcome.problem or 'gives no value'}.")
+            elif bench.same(ran, bench.run(replace(rows, weights=None))):
+                self.behaviours.append("It ignores the row weights that it is given.")
+            elif weighted and weighted.base.weights and weighted.fits(ran, bench.reading):
+                self.hypothesis = weighted
+            elif found and found.base.takes_weights and not found.departure:
+                self.behaviours.append("Row weights change the result, but not as repeated rows would.")
+                self.hypothesis, self.libraries = None, []
+        if self.passed and ran and not Hypothesis(self.expected).fits(ran, bench.reading):
+            self._fail(self.hypothesis, ran)
+
+    def _missing_cells(self) -> None:
+        ran = self.bench.run(trial_rows.with_missing("labels"))
+        treatment, remark = behaviours.missing_labels(self.bench, ran)
+        self.behaviours += [*filter(None, [remark]), *behaviours.missing_scores(self.bench)]
+        # A table holds NULL until the label arrives. A function's caller is not meant to pass any.
+        if self.passed and self.hypothesis and self.bench.runner.source and treatment != "left out":
+            named = replace(self.hypothesis, departure=_NULLS_COUNTED)
+            self._fail(named if treatment == "negatives" else None, ran)
+
+    def _segments(self) -> None:
+        bench, alone = self.bench, self.bench.counted[0]
+        if bench.runner.has_segments and self.passed:
+            if not bench.same(alone, bench.run(replace(alone.rows, among_others=True))):
+                self.behaviours.append(
+                    "One segment's rows change another's result, as when PARTITION BY is missing."
+                )
+                self._fail(None, None)
+
+
+def _core(definition: Definition) -> Definition:
+    """Without what cannot show on rows with both classes."""
+    return definition.but(weights=False, result="float64", no_positives=None, no_negatives="computed")

@@ -1,0 +1,72 @@
+"""Cuts a difference down to the fewest and plainest rows that still show it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whichauc.catalog.trial_rows import Rows, every_three
+from whichauc.trials.bench import Bench, Ran
+from whichauc.trials.hypotheses import Hypothesis
+
+# A run costs one, and one more for each of this many rows.
+_BUDGET, _ROWS_PER_RUN = 150, 10_000
+
+
+@dataclass
+class _Shrinker:
+    bench: Bench
+    expected: Hypothesis
+    best: Ran
+    left: int = _BUDGET
+
+    def tries(self, rows: Rows) -> bool:
+        """Keeps the rows if the code fails on them in the same way: with a wrong number, or with none."""
+        if self.left <= 0 or self.bench.gave_up or not _is_defined(rows):
+            return False
+        self.left -= 1 + len(rows) // _ROWS_PER_RUN
+        ran = self.bench.run(rows)
+        alike = (ran.outcome.value is None) == (self.best.outcome.value is None) and not ran.outcome.hung
+        if kept := alike and not self.expected.fits(ran, self.bench.reading):
+            self.best = ran
+        return kept
+
+    def drop_rows(self) -> None:
+        width = len(self.best.rows) // 2
+        while width and self.left > 0:
+            start, before = 0, len(self.best.rows)
+            while start < len(self.best.rows) and self.left > 0:
+                kept = np.delete(np.arange(len(self.best.rows)), slice(start, start + width))
+                start += 0 if self.tries(self.best.rows.take(kept)) else width
+            width = width // 2 or int(len(self.best.rows) < before)
+
+
+def _is_defined(rows: Rows) -> bool:
+    return len(rows.data.labels) > 1 and rows.has_both_classes
+
+
+def _plainer_scores(rows: Rows) -> Iterator[Rows]:
+    levels, ranks = np.unique(rows.scores, return_inverse=True)
+    if len(levels) < 10:
+        yield replace(rows, scores=(ranks + 5 - len(levels) // 2) / 10)
+    for digits in range(1, 13):
+        rounded = np.array([float(f"{level:.{digits}g}") for level in levels[:200]])
+        if len(np.unique(rounded)) == len(levels):
+            yield replace(rows, scores=rounded[ranks])
+
+
+def smallest(bench: Bench, expected: Hypothesis, failures: list[Ran], shrink: bool = True) -> Ran | None:
+    """Run once more at the end. None if the difference does not come back, or the code only hangs."""
+    if not (failures := [ran for ran in failures if not ran.outcome.hung]):
+        return None
+    # A wrong number on ordinary probabilities is the most convincing.
+    first = min(failures, key=lambda ran: (ran.outcome.value is None, not ran.rows.in_range, len(ran.rows)))
+    shrinker = _Shrinker(bench, expected, first)
+    if shrink and len(shrinker.best.rows) > 2:
+        shrinker.drop_rows()
+        shrinker.left = _BUDGET
+        if len(shrinker.best.rows) > 3:
+            any(map(shrinker.tries, every_three()))
+        any(map(shrinker.tries, _plainer_scores(shrinker.best.rows)))
+    again = bench.run(shrinker.best.rows)
+    return None if again.outcome.hung or expected.fits(again, bench.reading) else again

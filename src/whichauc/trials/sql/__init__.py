@@ -1,0 +1,1 @@
+"""Runs someone's query on DuckDB. These modules need the extra whichauc[sql]."""

@@ -1,0 +1,108 @@
+"""A foreign query as DuckDB's SQL, with the arithmetic of the database that it was written for."""
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.optimizer.annotate_types import annotate_types
+from sqlglot.optimizer.qualify import qualify
+
+from whichauc.catalog.dialects import Dialect
+from whichauc.errors import InputError
+from whichauc.trials.runner import brief
+
+Type = exp.DataType.Type
+_TRUNCATING = ("sqlite", "spark", "databricks")
+_FAILING_ON_ZERO = ("postgres", "bigquery", "snowflake", "databricks")
+_BARE_DECIMAL = {"bigquery": "DECIMAL(38, 9)", "spark": "DECIMAL(10, 0)", "databricks": "DECIMAL(10, 0)"}
+_APPROXIMATE = (exp.ApproxQuantile, exp.ApproxQuantiles, exp.ApproxDistinct, exp.TableSample)
+
+
+def translate(query: exp.Query, schema: dict[str, dict[str, str]], dialect: Dialect) -> str:
+    try:
+        if dialect.key != "duckdb":
+            _refuse_unknown(query, dialect)
+            tables: dict[str, object] = dict(schema)
+            query = qualify(query, dialect=dialect.key, schema=tables, validate_qualify_columns=False)
+            query = annotate_types(query, schema=tables, dialect=dialect.key)
+            # Innermost first, so that each change is part of what its parent sees.
+            for node in reversed(list(query.walk())):
+                if (changed := _faithful(node, dialect)) is not None:
+                    node.replace(changed)
+        return query.sql("duckdb", comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE)
+    except sqlglot.errors.SqlglotError as error:
+        raise refusal(brief(error)) from None
+
+
+def refusal(reason: str) -> InputError:
+    return InputError(
+        f"The query cannot be run faithfully here: {reason}. Use --command to run it on its own database."
+    )
+
+
+def _refuse_unknown(query: exp.Query, dialect: Dialect) -> None:
+    if found := query.find(*_APPROXIMATE):
+        raise refusal(f"{brief(found.sql(dialect.key))} is approximate, in a way of its database's own")
+    if found := query.find(exp.Anonymous):
+        raise refusal(f"the function {found.name} has no known counterpart in DuckDB")
+
+
+def _faithful(node: exp.Expr, dialect: Dialect) -> exp.Expr | None:
+    if isinstance(node, exp.Div):
+        return _division(node, dialect)
+    if isinstance(node, exp.Cast):
+        return _cast(node, dialect)
+    if dialect.key == "postgres" and isinstance(node, exp.Sum):
+        return _postgres_sum(node)
+    return None
+
+
+def _postgres_sum(total: exp.Sum) -> None:
+    """In Postgres a sum of integers is a bigint, but a sum of bigints is numeric and divides exactly."""
+    if total.this.is_type(Type.UNKNOWN):
+        raise refusal(f"the type of {brief(total.sql('postgres'))} is unknown, and decides how it divides")
+    if total.this.is_type(Type.BIGINT):
+        total.set("this", exp.cast(total.this, Type.DOUBLE))
+
+
+def _division(node: exp.Div, dialect: Dialect) -> exp.Expr:
+    top, bottom = node.left, node.right
+    if dialect.key == "trino" and _is_decimal(node):
+        raise refusal("Trino rounds a division of decimals, such as 1.0 * a / b, to their own few digits")
+    if dialect.key in _FAILING_ON_ZERO:
+        failure = exp.Anonymous(this="error", expressions=[exp.Literal.string("division by zero")])
+        bottom = exp.case().when(bottom.eq(0), failure).else_(bottom)
+    elif dialect.key != "trino":
+        bottom = exp.Nullif(this=bottom, expression=exp.Literal.number(0))
+    # DuckDB's // cuts off the fraction only between integers.
+    divide = exp.IntDiv if dialect.divides_integers else exp.Div
+    return divide(this=top, expression=bottom)
+
+
+def _is_decimal(node: exp.Expr) -> bool:
+    """Whether Trino works it out in decimals: from integers, and at least one number such as 1.0."""
+    terms = list(node.walk(prune=lambda each: not isinstance(each, exp.Binary | exp.Paren)))
+    leaves = [each for each in terms if not isinstance(each, exp.Binary | exp.Paren)]
+    decimals = [
+        each.is_type(Type.DECIMAL) or (each.is_number and not each.is_int and "e" not in each.name.lower())
+        for each in leaves
+    ]
+    exact = (
+        is_decimal or each.is_type(*exp.DataType.INTEGER_TYPES)
+        for each, is_decimal in zip(leaves, decimals, strict=True)
+    )
+    return any(decimals) and all(exact)
+
+
+def _cast(node: exp.Cast, dialect: Dialect) -> exp.Expr | None:
+    to, key = node.to, dialect.key
+    if to.is_type(Type.DECIMAL) and key == "sqlite":  # an integer stays one
+        return exp.paren(node.this)
+    if to.is_type(Type.BIGDECIMAL) or (to.is_type(Type.FLOAT) and key in ("snowflake", "bigquery")):
+        node.set("to", exp.DataType.build(Type.DOUBLE))
+    elif to.is_type(Type.DECIMAL) and not to.expressions:  # DuckDB's own has three decimals
+        node.set(
+            "to",
+            exp.DataType.build("DOUBLE" if key == "postgres" else _BARE_DECIMAL.get(key, "DECIMAL(38, 0)")),
+        )
+    elif to.is_type(*exp.DataType.INTEGER_TYPES) and key in _TRUNCATING:
+        node.set("this", exp.Anonymous(this="trunc", expressions=[exp.cast(node.this, Type.DOUBLE)]))
+    return None
