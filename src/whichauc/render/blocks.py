@@ -5,7 +5,8 @@ All text here is plain: each painter escapes it, so users' names can go anywhere
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from string import Template
+from typing import ClassVar, Literal, NamedTuple
 
 from whichauc.render.charts.shapes import Plot, Scale
 
@@ -71,6 +72,8 @@ class Finding:
     plain: str
     action: Action
     notes: Sequence[str] = ()
+    # How likely the cause is, such as "98% sure".
+    sure: str | None = None
 
 
 @dataclass(frozen=True)
@@ -123,6 +126,82 @@ class Download:
 
     name: str
     grid: Grid
+    # False keeps it off the page, which is forwarded more widely.
+    linked: bool = True
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Values, each with what it is and some small print."""
+
+    class Item(NamedTuple):
+        value: str
+        title: str
+        notes: Sequence[str] = ()
+
+    items: Sequence[Item]
+
+
+class Stop(NamedTuple):
+    """What happens at one cut-off, as it is written."""
+
+    threshold: str
+    flagged: str
+    caught: str
+    wasted: str
+    missed: str
+    left: str
+    precision: str
+    recall: str
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """A cut-off that the reader of the page can move. Its sentences name $model and the fields of a Stop."""
+
+    HEADINGS: ClassVar = (
+        "cut-off",
+        "flagged",
+        "caught",
+        "false alarms",
+        "missed",
+        "left alone",
+        "precision",
+        "recall",
+    )
+
+    model: str
+    rule: str
+    # In place of the rule, when nothing is flagged.
+    nothing: str
+    outcome: str
+    # True only at the start; `moved` takes their place elsewhere.
+    notes: Sequence[str]
+    moved: str
+    stops: Sequence[Stop]
+    start: int
+    plot: Plot | None
+    # Whether the rule is the page's headline.
+    leads: bool
+
+    @property
+    def at(self) -> Stop:
+        return self.stops[self.start]
+
+    @property
+    def headline(self) -> str:
+        return self.filled(self.nothing if self.at.precision == "undefined" else self.rule)
+
+    @property
+    def described(self) -> str:
+        return "" if self.at.precision == "undefined" else self.filled(self.outcome)
+
+    @property
+    def said(self) -> list[str]:
+        return [*filter(None, ("" if self.leads else self.headline, self.described)), *self.notes]
+
+    def filled(self, sentence: str) -> str:
+        return Template(sentence).substitute(self.at._asdict(), model=self.model)
 
 
 @dataclass(frozen=True)
@@ -165,6 +244,8 @@ Block = (
     | Status
     | Grid
     | Download
+    | Listing
+    | Chooser
     | Facts
     | Code
     | Fold
@@ -242,3 +323,5 @@ def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
         yield block
         if isinstance(block, Fold | PageOnly):
             yield from unfolded(block.blocks)
+        elif isinstance(block, Chooser) and block.plot:
+            yield block.plot

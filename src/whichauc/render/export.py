@@ -1,71 +1,35 @@
-"""Every chart and table of a result, as files."""
+"""A page's charts and tables, as files."""
 
 from collections.abc import Iterator
 
-from whichauc.model.results import AnyResult, AuditResult, ThresholdsResult, ValuesResult
-from whichauc.render import charts, pages, spreadsheet, tables
+from whichauc.model.base import Document
+from whichauc.render import pages
 from whichauc.render.blocks import WHOLE, Block, Download, Grid, Page, unfolded
-from whichauc.render.charts.shapes import Plot, Scale
-from whichauc.render.paint.spreadsheet import paint
-from whichauc.render.tables import Figure, Table
+from whichauc.render.charts.shapes import Chart, Plot, Scale
+from whichauc.render.paint import spreadsheet
 
 
-def files(result: AnyResult) -> dict[str, bytes]:
+def files(result: Document) -> dict[str, bytes]:
     """By file name. The names are ours, never a user's text."""
-    from whichauc.render.charts.picture import pictures  # matplotlib is slow to load
+    from whichauc.render.paint.picture import pictures  # matplotlib is slow to load
 
-    if not hasattr(result, "record"):
-        return _files(pages.of(result))
-    found = {f"{name}.csv": spreadsheet.render(table).encode() for name, table in all_tables(result).items()}
-    for name, chart in charts.of(result).items():
+    found = {
+        f"{block.name}.csv": spreadsheet.paint(block.grid).encode()
+        for block in _blocks(pages.of(result))
+        if isinstance(block, Download) and block.grid.rows
+    }
+    for name, chart in charts(result).items():
         found |= {f"{name}.{form}": content for form, content in pictures(chart).items()}
     return found
 
 
-def all_tables(result: AnyResult) -> dict[str, Table]:
-    return {name: table for name, table in _tables(result) if table.rows}
-
-
-def _tables(result: AnyResult) -> Iterator[tuple[str, Table]]:
-    if isinstance(result, AuditResult):
-        yield "sources", tables.numbers(result.sources)
-        yield "checks", tables.checks(result.checks)
-        yield "definitions", _with_examples(result)
-        if folds := result.uncertainty.folds:
-            yield "folds", tables.parts("fold", folds.folds)
-            yield "repeats", tables.parts("repeat", folds.repeats)
-    if isinstance(result, ValuesResult):
-        yield "definitions", tables.values(result.values)
-    if isinstance(result, AuditResult | ValuesResult):
-        yield "classes", tables.parts("class", result.classes)
-    if comparison := charts.comparison_of(result):
-        yield "models", tables.models(comparison)
-        yield "differences", tables.differences(comparison)
-    if point := charts.point_of(result):
-        yield "confusion", tables.confusion(point)
-    if isinstance(result, ThresholdsResult):
-        yield "thresholds", tables.thresholds(result.table)
-
-
-def _with_examples(result: AuditResult) -> Table:
-    table = tables.values(result.values)
-    rows = [
-        [*row, *(Figure("", example.values.get(entry.definition)) for example in result.examples)]
-        for row, entry in zip(table.rows, result.values, strict=True)
-    ]
-    return Table(table.name, (*table.header, *(f"{each.name} example" for each in result.examples)), rows)
-
-
-def _files(page: Page) -> dict[str, bytes]:
-    from whichauc.render.charts.picture import pictures  # matplotlib is slow to load
-
-    found = {}
-    for block in _blocks(page):
-        if isinstance(block, Download) and block.grid.rows:
-            found[f"{block.name}.csv"] = paint(block.grid).encode()
-        elif isinstance(block, Plot) or (isinstance(block, Scale) and block.rows):
-            found |= {f"{block.name}.{form}": content for form, content in pictures(block).items()}
-    return found
+def charts(result: Document) -> dict[str, Chart]:
+    blocks = _blocks(pages.of(result))
+    return {
+        each.name: each
+        for each in blocks
+        if isinstance(each, Plot) or (isinstance(each, Scale) and each.rows)
+    }
 
 
 def main_csv(page: Page) -> str:
@@ -74,7 +38,7 @@ def main_csv(page: Page) -> str:
     if warning := " ".join(alarm.text for alarm in page.alarms):
         rows = grid.rows or [[""] * len(grid.header)]
         grid = Grid([*grid.header, "warning"], [[*row, warning] for row in rows])
-    return paint(grid)
+    return spreadsheet.paint(grid)
 
 
 def _blocks(page: Page) -> Iterator[Block]:

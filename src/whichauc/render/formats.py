@@ -18,14 +18,6 @@ def render(result: Document, form: str, verbose: bool = False, width: int | None
         raise InputError(f"Unknown format '{form}'. Choose from {', '.join(FORMATS)}.")
     if form == "json":
         return result.model_dump_json() + "\n"
-    if hasattr(result, "record"):
-        from whichauc.render import spreadsheet, tables, text
-
-        if form == "csv":
-            return spreadsheet.render(tables.main_table(result))  # type: ignore[arg-type]
-        if form == "text":
-            return text.render(result, width)  # type: ignore[arg-type]
-        return str(import_module(f"whichauc.render.{form}").render(result))
     return _paint(pages.of(result), form, verbose, width)
 
 

@@ -1,8 +1,30 @@
 """Numbers, lists and users' text, as every format writes them."""
 
+import math
+import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
+from datetime import datetime
 
+from whichauc.model.review import Point
+from whichauc.render.blocks import Numeral
+
+_OPERATOR = re.compile(r" (!=|<=?|>=?|in|missing|present)$")
+# Not the locale's, since the sentences around them are English.
+_MONTHS = (
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+)
 _SMALL = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
@@ -70,8 +92,62 @@ def listed(items: Sequence[str], most: int = 4, separator: str = ", ") -> str:
     return separator.join(shown[:-1]) + last * (len(shown) > 1) + "".join(shown[-1:])
 
 
+def is_equality(where: Mapping[str, str]) -> bool:
+    return not any(map(_OPERATOR.search, where))
+
+
 def rows(where: Mapping[str, str]) -> str:
-    return ", ".join(f"{column}={wanted}" for column, wanted in where.items()) or "all rows"
+    """As results list filters: an operator other than = follows the column's name."""
+    filters = (
+        f"{column} {wanted}".strip() if _OPERATOR.search(column) else f"{column}={wanted}"
+        for column, wanted in where.items()
+    )
+    return ", ".join(filters) or "all rows"
+
+
+def segment(column: str, name: str | None) -> str:
+    return f"{column} “{name}”" if name is not None else f"rows without {column}"
+
+
+def agreeing(group: Sized, one: str, many: str) -> str:
+    return one if len(group) == 1 else many
+
+
+def size(number: float, digits: int = 2) -> str:
+    """A gap, to so many significant digits and never as a power of ten."""
+    return f"{number:.{max(digits - 1 - math.floor(math.log10(abs(number) or 1)), 0)}f}"
+
+
+def like(number: float | None, shown: str, decimals: int | None) -> str:
+    """In the unit of a displayed number, so that the two can be compared."""
+    places = max(decimals or 0, 2)
+    if number is None or "%" not in shown:
+        return value(number, places)
+    return f"{number:.{places - 2}%}"
+
+
+def sure(chance_of_error: float) -> str:
+    """Rounded down, so that it claims no more than the evidence does."""
+    share = math.floor(100 * (1 - chance_of_error) + 1e-9)
+    return "over 99% sure" if chance_of_error < 0.01 else f"{share}% sure"
+
+
+def moment(stamp: datetime, short: bool = False) -> str:
+    day = f"{stamp.day} {_MONTHS[stamp.month - 1][: 3 if short else None]}"
+    return f"{day} {stamp:%H:%M}" if stamp.hour or stamp.minute else day
+
+
+def cutoff(point: Point) -> str:
+    """Never rounded further, since a rounded threshold can flag other rows."""
+    return point.cutoff or "none"
+
+
+def value_numeral(number: float | None, decimals: int = 4) -> Numeral:
+    return Numeral(value(number, decimals), number)
+
+
+def amount_numeral(number: float) -> Numeral:
+    return Numeral(amount(number), number)
 
 
 def sentence(text: str) -> str:

@@ -14,6 +14,7 @@ from whichauc.render.charts.shapes import (
     INK,
     ORANGE,
     PALE_BLUE,
+    PERCENTS,
     PURPLE,
     XY,
     Mark,
@@ -99,16 +100,12 @@ def areas(curve: Curve, outlines: Outlines | None, explained: Collection[str] = 
         )
 
 
-def chosen(curve: Curve, point: Point) -> Plot:
+def chosen(curve: Curve, point: Point, model: str) -> Plot:
     marks = [_guessing(curve), _raw(curve)]
-    about = "Nothing is flagged, so the curve has no point for this choice."
     if point.recall is not None and point.precision is not None:
-        marks.append(Mark("ring", [(point.recall, point.precision)], ORANGE, "This cut-off", size=15))
-        about = (
-            f"This cut-off finds {phrases.percent(point.recall)} of the positives, and "
-            f"{phrases.percent(point.precision)} of its flags are right."
-        )
-    return Plot("operating-point", f"The cut-offs of {curve.name}", about, marks)
+        marks.append(Mark("ring", [(point.recall, point.precision)], ORANGE, "The rule's cut-off", size=15))
+    about = "Flagging more cases moves to the right: more positives are found, and fewer flags are right."
+    return Plot("operating-point", f"The cut-offs of {model}", about, marks)
 
 
 def _steps(xy: XY) -> XY:
@@ -134,7 +131,17 @@ def classes(curves: Sequence[Curve]) -> Iterator[Plot]:
     for index, curve in enumerate(curves, 1):
         raw = _raw(curve)
         marks = [_guessing(curve), replace(raw, size=max(raw.size - 2, 2))]
-        yield Plot(f"class-curve-{index}", f"Class {curve.name}", _about(curve), marks, "Recall", "Precision")
+        yield Plot(
+            f"class-curve-{index}",
+            f"Class {curve.name}",
+            _about(curve),
+            marks,
+            "Recall",
+            "Precision",
+            PERCENTS[::2],
+            PERCENTS[::2],
+            "small",
+        )
 
 
 def roc(curve: Curve) -> Plot:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from whichauc.model.definition import Definition
-from whichauc.model.findings import Gap, ValueEntry
+from whichauc.model.findings import Gap, Match, ValueEntry
 from whichauc.model.results import AuditResult
 from whichauc.model.review import Comparison, PartValue
-from whichauc.render import phrases, sources
+from whichauc.render import phrases
 from whichauc.render.charts.shapes import Row, Scale, decimals_apart
 
 MOST_ROWS = 12
@@ -50,14 +50,13 @@ def _recomputed(entries: Sequence[ValueEntry], quoted: ValueEntry | None = None)
 def _reported(result: AuditResult) -> Iterator[Row]:
     """A number for some of the rows does not belong on the axis of all of them."""
     for source in result.sources:
-        whole = next((number for number in source.numbers if not number.where), None)
+        whole = next((number for number in source.numbers if not number.where and not number.at), None)
         if whole and whole.value is not None:
             yield Row(source.name, whole.value, whole.text, marker="diamond", heading="Reported")
 
 
-def number_line(result: AuditResult) -> Scale:
+def number_line(result: AuditResult, leads: Sequence[Match]) -> Scale:
     headline, span = result.headline, result.uncertainty.interval
-    leads = [source.matches[0] for source in result.sources if source.matches]
     used = {match.definition for match in leads if not match.slip}
     parsed = Definition.parse(headline.definition)
     entries = [entry for entry in result.values if entry.definition in used or _is_landmark(entry, parsed)]
@@ -68,7 +67,7 @@ def number_line(result: AuditResult) -> Scale:
         about += (
             f" The band, {low} to {high}, is how far it could plausibly move with another sample of cases."
         )
-    if any(number.where for source in result.sources for number in source.numbers):
+    if any(number.where or number.at for source in result.sources for number in source.numbers):
         about += " Figures that cover only some of the rows are left out."
     return Scale(
         "number-line",
@@ -85,7 +84,7 @@ def definitions(entries: Sequence[ValueEntry]) -> Scale:
     return Scale("number-line", "PR AUC by each main definition", "All come from the same predictions.", rows)
 
 
-def walk(gap: Gap, number: int) -> Scale:
+def walk(gap: Gap, number: int, about: str) -> Scale:
     places = decimals_apart([gap.start, *(step.value for step in gap.steps)])
     rows = [Row(gap.source, gap.start, phrases.value(gap.start, places), marker="diamond")]
     for step in gap.steps:
@@ -94,7 +93,7 @@ def walk(gap: Gap, number: int) -> Scale:
         rows.append(Row(label, step.value, phrases.signed(delta, places), step.cause, start=rows[-1].value))
     rows.append(Row(gap.target, gap.end, phrases.value(gap.end, places), marker="diamond"))
     title = f"From {gap.source} to {gap.target}" + ", if the unsettled fit is right" * gap.tentative
-    return Scale(f"walk-{number}", title, sources.gap_against_noise(gap) or "", rows)
+    return Scale(f"walk-{number}", title, about, rows)
 
 
 def differences(comparison: Comparison) -> Scale:

@@ -7,9 +7,14 @@ from typing import Literal
 
 XY = Sequence[tuple[float, float]]
 
-INK, GREY, GRID = "#1c2430", "#667080", "#e3e6eb"
-BLUE, ORANGE, GREEN, PURPLE = "#1259a3", "#b84e00", "#00775a", "#9a3f8f"
-PALE_BLUE, AMBER = "#e2edf9", "#f7bd63"
+# Each tick's place from 0 to 1, and its text.
+Ticks = Sequence[tuple[float, str]]
+
+# Colours by name: the page has a light and a dark value for each.
+INK, GREY, GRID = "ink", "soft", "grid"
+BLUE, ORANGE, GREEN, PURPLE = "blue", "orange", "green", "purple"
+PALE_BLUE, AMBER = "pale-blue", "amber"
+PERCENTS = tuple((share / 100, f"{share}%") for share in range(0, 101, 25))
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,10 @@ class Plot:
     marks: Sequence[Mark]
     x_label: str = "Recall: share of positives found"
     y_label: str = "Precision: share of flags that are right"
+    x_ticks: Ticks = PERCENTS
+    y_ticks: Ticks = PERCENTS
+    # Small plots stand side by side, without their legends.
+    shape: Literal["square", "wide", "small"] = "square"
 
     @property
     def legend(self) -> list[Mark]:
@@ -72,21 +81,24 @@ class Scale:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        """Round numbers that enclose everything drawn; few enough for a phone."""
         drawn = [*(self.band or ()), self.line]
         for row in self.rows:
             drawn += [row.value, row.start, *(row.span or ())]
         known = [number for number in drawn if number is not None]
-        low, high = min(known), max(known)
-        if high - low < 1e-4:  # a closer view would need labels too long to fit
-            low, high = max(low - 0.01, min(low, 0)), min(high + 0.01, max(high, 1))
-        power = 10.0 ** math.floor(math.log10((high - low) / 5))
-        for step in (power * factor for factor in (1, 2, 5, 10, 20)):
-            first, last = math.floor(low / step + 1e-6), math.ceil(high / step - 1e-6)
-            decimals = max(0, -math.floor(math.log10(step) + 1e-6))
-            if last - first <= (5 if decimals < 4 else 3):
-                break
-        return [(index * step, f"{index * step:.{decimals}f}") for index in range(first, last + 1)]
+        return round_ticks(min(known), max(known))
+
+
+def round_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Round numbers that enclose both; few enough for a phone."""
+    if high - low < 1e-4:  # a closer view would need labels too long to fit
+        low, high = max(low - 0.01, min(low, 0)), min(high + 0.01, max(high, 1))
+    power = 10.0 ** math.floor(math.log10((high - low) / 5))
+    for step in (power * factor for factor in (1, 2, 5, 10, 20)):
+        first, last = math.floor(low / step + 1e-6), math.ceil(high / step - 1e-6)
+        decimals = max(0, -math.floor(math.log10(step) + 1e-6))
+        if last - first <= (5 if decimals < 4 else 3):
+            break
+    return [(index * step, f"{index * step:.{decimals}f}") for index in range(first, last + 1)]
 
 
 Chart = Plot | Scale

@@ -65,6 +65,10 @@ def _block(block: b.Block) -> Iterator[str]:
             )
             yield "\n".join(map(_row, ([*map(escape, block.header)], rule, *body)))
             yield block.left_out or ""
+        case b.Listing(items):
+            yield _list(f"{item.value} {'; '.join([item.title, *item.notes])}".strip() for item in items)
+        case b.Chooser():
+            yield escape(" ".join(block.said))
         case b.Facts(pairs):
             yield _list(f"{name}: {text}" for name, text in pairs)
         case b.Code():

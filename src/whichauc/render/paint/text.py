@@ -82,6 +82,13 @@ def _block(block: b.Block) -> Iterator[str]:
             yield from _action(block.action, "  -> ") if block.action else ()
         case b.Grid() if block.rows:
             yield from table(block)
+        case b.Listing(items) if items:
+            width = max(len(item.value) for item in items) + 2
+            for item in items:
+                yield f"{item.value:<{width}}{item.title}"
+                yield from (" " * width + note for note in item.notes)
+        case b.Chooser():
+            yield from block.said
         case b.Facts(pairs):
             yield from (f"{name}: {text}" for name, text in pairs)
         case b.Code():

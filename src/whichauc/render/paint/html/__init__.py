@@ -60,6 +60,8 @@ def _said(blocks: Iterable[b.Block]) -> Iterator[str]:
                 yield " ".join(
                     [f"{block.name} ({block.shown}):", block.plain, *block.notes, block.action.text]
                 )
+            case b.Chooser():
+                yield from block.said
             case b.Status():
                 yield f"{block.label}: {block.text}" + (f" {block.action.text}" if block.action else "")
 
@@ -87,10 +89,20 @@ def _runs(blocks: Iterable[b.Block]) -> list[tuple[str, list[b.Block]]]:
     return [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
 
 
-def _address(grid: b.Grid) -> str | None:
-    """The grid as a link's address. The byte-order mark makes Excel read it as UTF-8."""
-    csv = spreadsheet.paint(grid).encode("utf-8-sig")
-    return f"data:text/csv;base64,{base64.b64encode(csv).decode()}" if len(csv) <= _LARGEST_DOWNLOAD else None
+def _address(csv: str) -> str | None:
+    """As a link's address. The byte-order mark makes Excel read it as UTF-8."""
+    content = csv.encode("utf-8-sig")
+    fits = len(content) <= _LARGEST_DOWNLOAD
+    return f"data:text/csv;base64,{base64.b64encode(content).decode()}" if fits else None
+
+
+def _stops(chooser: b.Chooser) -> str:
+    return ";".join(" ".join(stop) for stop in chooser.stops)
+
+
+def _csv_start(chooser: b.Chooser) -> str:
+    """The download up to the model's name, which the script follows with the chosen stop."""
+    return spreadsheet.paint(b.Grid(("model", *chooser.HEADINGS), [[chooser.model]])).rstrip("\n")
 
 
 @lru_cache(maxsize=4)
@@ -113,6 +125,13 @@ def _environment(abbreviations: Abbreviations) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(in_full=_in_full, runs=_runs, address=_address)
+    environment.filters.update(
+        in_full=_in_full,
+        runs=_runs,
+        address=_address,
+        csv=spreadsheet.paint,
+        stops=_stops,
+        csv_start=_csv_start,
+    )
     environment.globals["drawing"] = drawing
     return environment

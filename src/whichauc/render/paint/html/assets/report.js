@@ -1,73 +1,70 @@
 "use strict";
-// The page is complete without this file. It adds the slider and the copy button.
+// The page is complete without this file. It adds the choice of a cut-off and the copy button.
 
-function connectSlider(panel) {
-  const stops = JSON.parse(panel.dataset.stops);
-  const positives = Number(panel.dataset.positives), negatives = Number(panel.dataset.negatives);
-  const input = panel.querySelector("input"), figure = panel.closest("figure");
-  const frame = figure.querySelector(".frame"), cursor = figure.querySelector(".cursor");
-  const amount = (count) => Math.max(count, 0).toLocaleString("en-US",
-    count >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
-  const percent = (share) => {
-    if (Number.isNaN(share)) return "undefined";
-    if (share > 0 && share < 0.001) return "<0.1%";
-    return share < 1 && share > 0.999 ? ">99.9%" : `${(share * 100).toFixed(1)}%`;
-  };
-  const place = ([, tp, fp]) => [tp / positives, tp / (tp + fp)];
+const summary = document.getElementById("summary-text");
+
+function connectChooser(panel) {
+  const data = panel.dataset, fields = data.fields.split(" "), find = (what) => panel.querySelector(what);
+  const stops = data.stops.split(";").map((line) => Object.fromEntries(
+    line.split(" ").map((text, index) => [fields[index], text])));
+  const input = find("input"), reset = find("button"), frame = find(".frame"), cursor = find(".cursor");
+  const rule = find(".rule") ?? document.querySelector("h1"), asWritten = summary.textContent;
+  const place = (stop) => [parseFloat(stop.recall), 100 - parseFloat(stop.precision)];
 
   function show() {
-    const [score, tp, fp] = stops[input.value], [recall, precision] = place(stops[input.value]);
-    const shown = {
-      "Score": score, "Precision": percent(precision), "Recall": percent(recall),
-      "Caught": amount(tp), "Wasted": amount(fp),
-      "Missed": amount(positives - tp), "Left alone": amount(negatives - fp),
-    };
-    for (const cell of panel.querySelectorAll("dd")) cell.textContent = shown[cell.dataset.shows];
-    input.setAttribute("aria-valuetext", Object.entries(shown).map((pair) => pair.join(" ")).join(", "));
-    cursor.setAttribute("visibility", tp + fp ? "visible" : "hidden");
-    cursor.setAttribute("cx", `${recall * 100}%`);
-    cursor.setAttribute("cy", `${(1 - (precision || 0)) * 100}%`);
+    const stop = stops[input.value], moved = input.value !== input.defaultValue;
+    const fill = (sentence) => sentence.replace(/\$(\w+)/g, (_, name) => stop[name] ?? data.model);
+    const [x, y] = place(stop), flagsAny = !Number.isNaN(y);
+    rule.textContent = fill(flagsAny ? data.rule : data.nothing);
+    find(".outcome").textContent = flagsAny ? fill(data.outcome) : "";
+    find(".origin").hidden = moved;
+    find(".moved").hidden = reset.disabled = !moved;
+    for (const cell of panel.querySelectorAll("[data-shows]")) cell.textContent = stop[cell.dataset.shows];
+    const said = [rule, find(".outcome"), find(".moved")].map((each) => each.textContent).filter(Boolean);
+    summary.textContent = moved ? asWritten.replace(data.said, () => said.join("\n")) : asWritten;
+    input.setAttribute("aria-valuetext", `${stop.threshold}: ${stop.flagged} flagged, ${stop.caught} caught`);
+    const row = Object.values(stop).map((text) => text.replaceAll(",", ""));
+    find("a").href = `data:text/csv,${encodeURIComponent(`\ufeff${data.csv},${row}\n`)}`;
+    cursor.setAttribute("visibility", moved && flagsAny ? "visible" : "hidden");
+    cursor.setAttribute("cx", `${x}%`);
+    cursor.setAttribute("cy", `${y || 0}%`);
   }
 
-  function follow(event) {
+  function pick(event) {
     const box = frame.getBoundingClientRect();
     const distances = stops.map(place).map(([x, y]) => Math.hypot(
-      box.left + x * box.width - event.clientX, box.bottom - y * box.height - event.clientY));
+      box.left + x * box.width / 100 - event.clientX, box.top + y * box.height / 100 - event.clientY));
     input.value = distances.indexOf(Math.min(...distances.filter(Number.isFinite)));
     show();
   }
 
+  if (!frame) return;
   input.addEventListener("input", show);
-  frame.addEventListener("pointermove", follow);
-  frame.addEventListener("pointerdown", follow);
-  panel.hidden = false;
-  show();
+  frame.addEventListener("click", pick);
+  reset.addEventListener("click", () => {
+    input.value = input.defaultValue;
+    show();
+    input.focus();
+  });
+  find(".controls").hidden = false;
 }
 
 function connectCopy(button) {
-  const text = document.getElementById("summary-text"), status = document.getElementById("copied");
-  const fold = text.parentElement;
+  const status = document.getElementById("copied"), fold = summary.parentElement;
   fold.hidden = true;
   button.parentElement.hidden = false;
   button.addEventListener("click", async () => {
     try {
-      await navigator.clipboard.writeText(text.textContent);
+      await navigator.clipboard.writeText(summary.textContent);
       status.textContent = "Copied.";
     } catch {  // a notebook's frame has no clipboard
       fold.hidden = false;
       fold.open = true;
-      getSelection().selectAllChildren(text);
+      getSelection().selectAllChildren(summary);
       status.textContent = document.execCommand("copy") ? "Copied." : "Selected: copy it with the keyboard.";
     }
   });
 }
 
-// For browsers whose print styles cannot open a <details>.
-addEventListener("beforeprint", () => {
-  const closed = [...document.querySelectorAll("details:not([open])")];
-  for (const fold of closed) fold.open = true;
-  addEventListener("afterprint", () => { for (const fold of closed) fold.open = false; }, { once: true });
-});
-
-document.querySelectorAll(".slider").forEach(connectSlider);
+document.querySelectorAll(".chooser").forEach(connectChooser);
 connectCopy(document.getElementById("copy"));

@@ -8,11 +8,24 @@ from typing import Any
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from whichauc.render.charts.shapes import BLUE, GREY, GRID, INK, ORANGE, PALE_BLUE, Chart, Mark, Plot, Scale
+from whichauc.render.charts.shapes import Chart, Mark, Plot, Scale
 from whichauc.render.phrases import printable
 
+_COLOURS = {
+    "ink": "#1c2430",
+    "soft": "#667080",
+    "grid": "#e3e6eb",
+    "blue": "#1259a3",
+    "orange": "#b84e00",
+    "green": "#00775a",
+    "purple": "#9a3f8f",
+    "pale-blue": "#e2edf9",
+    "amber": "#f7bd63",
+}
+INK, GREY, GRID, BLUE, ORANGE, PALE_BLUE = (
+    _COLOURS[name] for name in ("ink", "soft", "grid", "blue", "orange", "pale-blue")
+)
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -64,11 +77,11 @@ def _wrapped(text: str, width: int, lines: int = 3) -> str:
 
 
 def _plot(figure: Figure, axes: Axes, plot: Plot) -> None:
-    figure.set_size_inches(5.4, 4)
+    figure.set_size_inches(5.4, 2.8 if plot.shape == "wide" else 4)
     handles = [(mark, _mark(axes, mark, order)) for order, mark in enumerate(plot.marks, 3)]
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel=plot.x_label, ylabel=plot.y_label)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
+    for axis, ticks in ((axes.xaxis, plot.x_ticks), (axes.yaxis, plot.y_ticks)):
+        axis.set_ticks([place for place, _ in ticks], [printable(text) for _, text in ticks])
     axes.grid()
     named = [(handle, _wrapped(mark.label, 36, 4)) for mark, handle in reversed(handles) if mark.label]
     legend = axes.legend(
@@ -88,7 +101,7 @@ def _mark(axes: Axes, mark: Mark, order: int) -> Any:
     x, y = zip(*mark.xy, strict=True)
     size = mark.size * _POINTS_PER_PIXEL
     if mark.kind == "area":
-        return axes.fill(x, y, color=mark.colour, linewidth=0, zorder=order)[0]
+        return axes.fill(x, y, color=_COLOURS[mark.colour], linewidth=0, zorder=order)[0]
     looks: dict[str, dict[str, Any]] = {
         "line": {"linewidth": size, "dashes": [dash / mark.size for dash in mark.dashes]},
         "points": {"linestyle": "", "marker": "o", "markersize": size, "markeredgewidth": 0},
@@ -100,7 +113,7 @@ def _mark(axes: Axes, mark: Mark, order: int) -> Any:
             "markeredgewidth": 2,
         },
     }
-    return axes.plot(x, y, color=mark.colour, zorder=order, clip_on=False, **looks[mark.kind])[0]
+    return axes.plot(x, y, color=_COLOURS[mark.colour], zorder=order, clip_on=False, **looks[mark.kind])[0]
 
 
 def _scale(figure: Figure, axes: Axes, scale: Scale) -> None:

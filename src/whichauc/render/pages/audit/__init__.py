@@ -1,0 +1,111 @@
+"""The page of `whichauc audit`."""
+
+from collections.abc import Iterator
+
+from whichauc.model.results import AuditResult
+from whichauc.render import phrases
+from whichauc.render.blocks import Action, Alarm, Block, Bullets, Case, Page, Section
+from whichauc.render.pages import cutoff, data, models, quote
+from whichauc.render.pages.audit import actions, answers, causes, engineers, evidence, rules
+from whichauc.render.pages.audit.headline import headline, loopholes
+from whichauc.render.pages.audit.situation import Situation
+
+
+def page(result: AuditResult) -> Page:
+    record, situation = result.record, Situation(result)
+    tone, words = headline(situation)
+    compared = [model.name for model in result.comparison.models] if result.comparison else []
+    return Page(
+        kind="Release review" if result.checks else "PR AUC audit",
+        subject=data.subject(record),
+        tone=tone,
+        headline=words,
+        sections=_sections(situation),
+        alarms=[*data.alarms(record), *quote.alarms(situation.quote), *_alarms(situation)],
+        context=data.context(record, compared),
+        cases=_cases(situation),
+        csv="sources",
+        names=data.names(record, [*compared, *(source.name for source in result.sources)]),
+        version=data.version(record),
+    )
+
+
+def _alarms(situation: Situation) -> Iterator[Alarm]:
+    if group := [each for each in situation.accounts if each.lead and each.source.collapses]:
+        names = phrases.listed([each.name for each in group], 3)
+        yield Alarm(
+            "no calculation collapses",
+            f"The calculation behind {names} breaks down on these scores: it gives no more than guessing "
+            "would, although the model does better.",
+        )
+
+
+def _sections(situation: Situation) -> Iterator[Section]:
+    result = situation.result
+    yield Section("first", None, _answers(situation))
+    yield Section("first", "Release rules", rules.unmet(result))
+    yield Section("first", "Who changes what", _findings(situation))
+    yield Section("first", None, _last_words(situation))
+    yield from evidence.sections(situation)
+    yield from engineers.sections(situation)
+
+
+def _answers(situation: Situation) -> Iterator[Block]:
+    comparison = situation.result.comparison
+    if comparison:
+        yield models.answer(comparison)
+    yield from answers.all_three(situation)
+    yield Bullets([*loopholes(situation), *(models.warnings(comparison) if comparison else ())])
+
+
+def _findings(situation: Situation) -> Iterator[Block]:
+    for account in situation.accounts:
+        yield causes.finding(account, actions.action(account))
+
+
+def _last_words(situation: Situation) -> Iterator[Block]:
+    result, remedy = situation.result, quote.remedy(situation.quote)
+    yield Bullets([*_set_aside(result), *_at_the_cut_off(result), *rules.met(result)])
+    if remedy and not result.on_probe:
+        yield remedy
+    elif result.comparison and situation.has_unruled_comparison:
+        yield Action(models.next_step(result.comparison))
+    elif not result.sources and not result.checks:
+        yield Action("Add the figures that your tools display.", "whichauc audit ... NAME=NUMBER")
+    if not result.on_probe:
+        spread = result.uncertainty
+        guessing = None if situation.quote.obstacle else phrases.value(spread.baseline, spread.decimals)
+        yield data.meaning(result.record, result.headline.is_roc, guessing)
+
+
+def _set_aside(result: AuditResult) -> Iterator[str]:
+    if result.unread and not any(check.kind == "all_read" for check in result.checks):
+        yield f"Not read, and so not checked: {phrases.listed(result.unread, 6, '; ').removesuffix('.')}."
+    if runs := [f"{run.name} ({phrases.value(run.last, 4)})" for run in result.other_runs]:
+        yield f"Other runs, which these predictions do not come from: {phrases.listed(runs, 5)}."
+
+
+def _at_the_cut_off(result: AuditResult) -> Iterator[str]:
+    if not (chosen := evidence.cut_off(result)):
+        return
+    point, model = chosen
+    yield f"At its {'chosen' if point.met else 'closest'} cut-off, {model} has {cutoff.outcome(point)}."
+    if result.comparison and (cut := result.comparison.models[0].operating_point):
+        theirs = cutoff.stop_at(cut, point.scale)
+        yield f"At its own, {result.comparison.champion} has {theirs.flagged} flagged and {theirs.caught} caught."
+
+
+def _cases(situation: Situation) -> Iterator[Case]:
+    for account in situation.accounts:
+        source, action = account.source, actions.action(account)
+        lines = [
+            f"{causes.verdict(source)}: {account.shown} {causes.cause(account)}",
+            *causes.notes(account),
+            " ".join(filter(None, (action.text, action.command))),
+            causes.how_sure(account),
+        ]
+        if source.verdict == "tentative" and not source.within_tolerance:
+            yield Case("sources", source.name, "skipped", lines)
+        else:
+            yield Case("sources", source.name, "failure" if source.fails else "passed", lines)
+    yield from rules.cases(situation.result)

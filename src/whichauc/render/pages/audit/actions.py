@@ -1,0 +1,102 @@
+"""What to do about each source."""
+
+import shlex
+
+from whichauc.model.findings import Request
+from whichauc.render import phrases
+from whichauc.render.blocks import Action
+from whichauc.render.pages.audit import causes, series
+from whichauc.render.pages.audit.situation import Account
+
+_AGAIN = "whichauc audit ..."
+
+
+def action(account: Account) -> Action:
+    source, lead = account.source, account.lead
+    if account.result.on_probe and lead and account.kind in ("right", "formula"):
+        return Action(
+            "Declare this formula when you audit your own predictions.", f"--expect {shlex.quote(lead.name)}"
+        )
+    step = _remedy(account)
+    if account.kind == "right":
+        return step
+    if source.within_tolerance:
+        return Action(f"Within the tolerance, so this can wait. {step.text}", step.command)
+    if account.matters is False and account.kind in ("formula", "unsure", "unknown") and not source.declared:
+        return Action(f"Not urgent. {step.text}", step.command)
+    return step
+
+
+def _remedy(account: Account) -> Action:
+    source, lead = account.source, account.lead
+    switch = f"it to {causes.formula_name(account)}, {account.target.title}."
+    also = f" Also switch {switch}" * bool(lead and source.is_explained and not account.uses_target)
+    match account.kind:
+        case "right":
+            return Action("Nothing to do.")
+        case "formula":
+            return Action(f"Switch {switch}")
+        case "mistake":
+            return Action(
+                f"Have its owner fix it. {lead.slip_fix}" if lead and lead.slip_fix else f"Switch {switch}"
+            )
+        case "metric":
+            return Action(f"Label it as ROC AUC, or switch {switch}")
+        case "placeholder":
+            return Action("Have it show “undefined” in place of that number.")
+        case "rows" if source.declared:
+            return Action(f"Have it count the agreed rows, or change the agreement.{also}")
+        case "rows":
+            return Action(
+                f"Agree with its owner which rows count. If these are meant, say so beside the number.{also}",
+                f"{_AGAIN} --save-config audit.toml",
+            )
+        case "round" if source.training:
+            step = source.training.matching
+            return Action(f"Report round {step:,}, not the last one.{also}", f"{_AGAIN} --step {step}")
+        case "partly":
+            return Action(f"Ask its owner what was different for {series.odd_ones(account)}.")
+    return _find_out(account)
+
+
+def _find_out(account: Account) -> Action:
+    source = account.source
+    if source.hints and source.hints.as_percentage:
+        return Action("If it is a percentage, add the % sign and run the audit again.")
+    ask = request(requests(account)[0], account)
+    if account.kind == "unsure" or account.result.on_probe:
+        return ask
+    return Action(f"Check that it graded this very model, not another checkpoint. {ask.text}", ask.command)
+
+
+def requests(account: Account) -> tuple[Request, ...]:
+    """Results of the first release name none."""
+    return account.source.ask_for or (("digits",) if account.source.decimals_needed else ("export", "code"))
+
+
+def request(wanted: Request, account: Account) -> Action:
+    file, decimals = account.result.record.population.file, account.source.decimals_needed
+    digits = phrases.count(decimals, "decimal") if decimals else "more decimals"
+    text, command = {
+        "row_count": (
+            "Ask its owner how many rows it covers.",
+            f"{_AGAIN} {shlex.quote(account.name + ':rows=N')}",
+        ),
+        "digits": (f"Ask its owner for the number with {digits}.", None),
+        "series": ("Ask its owner for its numbers day by day.", f"{_AGAIN} --reported SERIES.csv"),
+        "export": (
+            "Ask its owner for the rows that it graded.",
+            f"whichauc diff {shlex.quote(file)} THEIRS.csv",
+        ),
+        "code": ("Ask its owner for the code or query behind it.", "whichauc identify FILE.py:FUNCTION"),
+        "probe": (
+            "Have it grade the probe, a small test file that tells the formulas apart.",
+            "whichauc probe --out probe.csv",
+        ),
+        "probe_segments": (
+            "Have it grade each of the three parts of a longer probe.",
+            "whichauc probe --parts --out probe.csv",
+        ),
+        "history": ("Ask its owner for the training log.", f"{_AGAIN} --reported LOG"),
+    }[wanted]
+    return Action(text, command)

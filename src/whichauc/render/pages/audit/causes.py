@@ -1,0 +1,226 @@
+"""What gives a source's numbers: once for engineers, and once in plain words."""
+
+from collections.abc import Iterator
+
+from whichauc.model.findings import FigureBeside, Match, Source, Training
+from whichauc.render import phrases
+from whichauc.render.blocks import Action, Finding, Tone
+from whichauc.render.pages import formulas
+from whichauc.render.pages.audit import series
+from whichauc.render.pages.audit.situation import Account, Kind
+from whichauc.render.phrases import listed
+
+_BADGES: dict[Kind, tuple[Tone, str]] = {
+    "right": ("good", "Right"),
+    "formula": ("neutral", "Other formula"),
+    "rows": ("neutral", "Other rows"),
+    "round": ("neutral", "Other round"),
+    "mistake": ("bad", "Mistake"),
+    "metric": ("unsure", "Another metric"),
+    "placeholder": ("unsure", "Placeholder"),
+    "partly": ("bad", "Partly explained"),
+    "unknown": ("bad", "Unexplained"),
+    "unsure": ("unsure", "Not settled"),
+}
+_FIGURES = {"prevalence": "share of positives", "roc_auc": "ROC AUC", "f1": "F1", "log_loss": "log loss"}
+
+
+def finding(account: Account, action: Action) -> Finding:
+    source = account.source
+    tone, label = _BADGES[account.kind]
+    if source.verdict == "contradicted" and account.kind in ("formula", "rows", "round", "unsure"):
+        tone, label = "bad", "Not as agreed"
+    elif account.kind == "right":
+        label = {"confirmed": "As agreed", "agrees": "Agrees"}.get(source.verdict, label)
+    if tone == "bad" and account.kind != "mistake" and not source.fails:
+        tone = "unsure"
+    told = (
+        account.lead and source.chance is not None and account.kind not in ("right", "placeholder", "partly")
+    )
+    return Finding(
+        account.name,
+        account.shown,
+        verdict(source),
+        cause(account),
+        tone,
+        label,
+        " ".join(filter(None, (_plain(account), _should_be(account)))),
+        action,
+        list(notes(account)),
+        phrases.sure(source.chance or 0) if told else None,
+    )
+
+
+def verdict(source: Source) -> str:
+    return source.verdict.replace("_", " ")
+
+
+def recomputed(match: Match, source: Source, index: int = 0) -> str:
+    places = min(max(6, *((number.decimals or 0) + 1 for number in source.numbers)), 16)
+    ends = match.bands[index] or (match.values[index],)
+    return " to ".join(phrases.value(end, places) for end in ends)
+
+
+def with_value(match: Match, account: Account) -> str:
+    source, title = account.source, series.title(match)
+    if len(source.numbers) > 1:
+        return title
+    if match.rows:
+        return f"{title} ({_share_of_rows(match, account)})"
+    return f"{title} ({recomputed(match, source)})"
+
+
+def _share_of_rows(match: Match, account: Account) -> str:
+    count, total = match.rows.count if match.rows else 0, account.result.record.population.rows
+    return f"{count:,} of {total:,} rows" if count <= total else f"{count:,} rows, from {total:,}"
+
+
+def _round(training: Training, step: int) -> str:
+    return f"round {step:,} of {training.last:,}" + ", the best," * (step == training.best)
+
+
+def cause(account: Account) -> str:
+    """Follows the verdict on the terminal's line: what fits, no more firmly than the evidence allows."""
+    source, lead = account.source, account.lead
+    story = _story(account)
+    if source.declared and source.verdict == "contradicted":
+        declared = with_value(source.declared, account).removeprefix("the ")
+        return f"is not the declared {declared}; {story}"
+    if source.verdict == "confirmed" and lead and not lead.placeholder and not source.training:
+        return f"matches the declared {with_value(lead, account).removeprefix('the ')}"
+    return story
+
+
+def _story(account: Account) -> str:
+    source, lead = account.source, account.lead
+    if account.kind == "partly":
+        return series.stretches(account, series.title)
+    if source.verdict == "agrees":
+        return f"equals the value to quote, by {account.target.title}, in every digit shown"
+    usual = [with_value(each, account) for each in account.usual_fits if not lead or each.group != lead.group]
+    if not lead:
+        if usual:
+            return f"fits {listed(usual)}, but so could a number from other rows"
+        return "fits nothing beyond chance" if source.matches else "fits nothing that was tried"
+    libraries = f", as in {listed(source.tools, 3)}" if source.tools and not lead.slip else ""
+    if lead.placeholder and not lead.slip:
+        return f"is a placeholder, not a measurement{libraries}"
+    what = "a slip: " * bool(lead.slip) + with_value(lead, account)
+    if not source.is_explained:
+        return f"may be {what}, {phrases.sure(source.chance or 0)}" + f"; also fits {listed(usual)}" * bool(
+            usual
+        )
+    if source.training and lead.step is not None:
+        number = recomputed(lead, source) if len(source.numbers) > 1 else phrases.value(lead.values[0], 5)
+        return f"{_round(source.training, lead.step)} gives {number} by {series.title(lead)}{libraries}"
+    return what if lead.rows else f"matches {what}{libraries}"
+
+
+def formula_name(account: Account) -> str:
+    agreed = account.source.declared or account.result.headline_declared
+    return "the agreed formula" if agreed else "the standard formula"
+
+
+def _in_plain_words(match: Match, account: Account) -> str:
+    """A story as a noun."""
+    if match.slip:
+        return f"a mistake ({match.slip})"
+    formula = formula_name(account)
+    if match.definition != account.target.definition and not (match is account.lead and account.uses_target):
+        formula = f"a formula that {formulas.contrast(match, account.target)}"
+    return f"{formula} on {match.rows.description}" if match.rows else formula
+
+
+def _plain(account: Account) -> str:
+    source, lead, kind = account.source, account.lead, account.kind
+    if kind == "partly":
+        return phrases.sentence(series.stretches(account, lambda match: _in_plain_words(match, account)))
+    if source.verdict == "agrees":
+        return "It equals the right number in every digit that it shows."
+    if kind == "round" and source.training and source.training.matching is not None:
+        matching = _round(source.training, source.training.matching).removesuffix(",")
+        how = f" It uses {_in_plain_words(lead, account)}." if lead and not account.uses_target else ""
+        return f"The saved predictions come from {matching}.{how}"
+    if not lead or not source.is_explained:
+        return _doubt(account)
+    if kind == "mistake":
+        return lead.slip_explanation or "Its formula cannot tell these scores apart."
+    if kind == "placeholder":
+        return "No value exists on these rows, and it prints a stand-in number."
+    if kind == "metric":
+        return "It is ROC AUC, a different grade on which guessing already gets 0.5."
+    if lead.rows:
+        share = f": {_share_of_rows(lead, account)}" * (len(source.numbers) == 1)
+        return f"It uses {_in_plain_words(lead, account)}{share}."
+    tool = f", as {source.tools[0]} does" if source.tools and source.tools[0][0].isupper() else ""
+    return f"It uses {_in_plain_words(lead, account)}{tool * (kind == 'formula')}."
+
+
+def _doubt(account: Account) -> str:
+    guess = account.lead or next(iter(account.usual_fits), None)
+    if guess:
+        return f"It fits {_in_plain_words(guess, account)}, but that could be a coincidence."
+    if account.source.matches:
+        return "Nothing explains it better than a coincidence would."
+    return "No formula, mistake or choice of rows that was tried gives it."
+
+
+def _should_be(account: Account) -> str | None:
+    readings = account.readings
+    if account.kind in ("right", "round", "partly") or len(readings) > 3 or not account.furthest:
+        return None
+    if account.noise is None and not account.result.on_probe and not account.source.declared:
+        return None
+    values = [
+        phrases.like(each.right, each.number.text, each.number.decimals)
+        + f" for {each.label}" * bool(each.label)
+        for each in readings
+        if each.right is not None
+    ]
+    if account.kind == "rows":
+        return f"This file's rows give {listed(values)}."
+    return f"The right {phrases.agreeing(values, 'number is', 'numbers are')} {listed(values)}."
+
+
+def how_sure(account: Account) -> str:
+    source, lead = account.source, account.lead
+    if source.verdict == "confirmed":
+        return "The declared calculation gives every digit shown."
+    if not source.matches or source.chance is None:
+        return f"None of the {source.tried:,} explanations that were tried gives all its numbers."
+    if lead and lead.placeholder and not lead.slip:
+        return "These rows allow no real value."
+    return f"The chance that the best fit is not the cause is {phrases.chance(source.chance)}."
+
+
+def notes(account: Account) -> Iterator[str]:
+    """What the reader must not miss, in every format."""
+    source = account.source
+    yield from dict.fromkeys(number.note for number in source.numbers if number.note)
+    if (training := source.training) and account.shows_another_round:
+        last = phrases.value(dict(zip(training.steps, training.values, strict=True))[training.last], 5)
+        yield f"The last round, which trackers display, gives {last}. It is another model than these predictions."
+    yield from _beside(account)
+    if any(number.unsure_zeros for number in source.numbers):
+        yield "The fit rests on last zeros that the display may have added or dropped."
+    if outside := [each.label for each in account.readings if each.number.outside]:
+        yield f"Not judged, since the file has no rows there: {listed(outside, 3)}."
+    if source.hints and source.hints.as_percentage:
+        yield f"Read as a percentage, it fits {with_value(source.hints.as_percentage, account)}."
+
+
+def _beside(account: Account) -> Iterator[str]:
+    """Figures that differ from the file's, unless the story accounts for them."""
+    differing: dict[str, list[tuple[FigureBeside, str]]] = {}
+    for reading in account.readings:
+        for figure in reading.number.beside:
+            if figure.agrees is False and not (figure.fits and account.source.is_explained):
+                differing.setdefault(figure.name, []).append((figure, reading.label))
+    for name, ((figure, label), *others) in differing.items():
+        where = f"For {label}, it" if label else "It"
+        more = f" So it goes for {phrases.count(len(others), 'other number')}." * bool(others)
+        if name in ("rows", "positives"):
+            yield f"{where} counts {figure.text} {name}; this file has {phrases.amount(figure.in_file or 0)}.{more}"
+        else:
+            ours = phrases.like(figure.in_file, figure.text, 4)
+            yield f"{where} shows {_FIGURES.get(name, name)} {figure.text}; this file gives {ours}.{more}"

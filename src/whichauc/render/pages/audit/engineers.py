@@ -1,0 +1,196 @@
+"""The details behind each verdict: the code, what else fits, and what was ruled out or not tried."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from whichauc.model.findings import Match
+from whichauc.model.results import AuditResult
+from whichauc.render import phrases
+from whichauc.render.blocks import (
+    Action,
+    Block,
+    Bullets,
+    Code,
+    Download,
+    Entry,
+    Grid,
+    Heading,
+    Listing,
+    Numeral,
+    Paragraph,
+    Section,
+)
+from whichauc.render.pages import data, definitions
+from whichauc.render.pages.audit import actions, causes, rules, series
+from whichauc.render.pages.audit.situation import Account, Situation
+from whichauc.render.phrases import listed
+
+# The page stays small however many there are; the JSON result holds them all.
+_MOST_SOURCES, _MOST_FITS = 12, 6
+
+
+def sections(situation: Situation) -> Iterator[Section]:
+    result = situation.result
+    accounts = situation.accounts
+    if len(accounts) > _MOST_SOURCES:
+        accounts = sorted(accounts, key=lambda account: account.kind == "right")[:_MOST_SOURCES]
+    for account in accounts:
+        yield Section("details", f"{account.name}: {causes.verdict(account.source)}", _source(account))
+    yield Section("details", "Every release rule", rules.every_rule(result))
+    yield Section(
+        "details", "Every definition, on your data and on the built-in examples", _definitions(result)
+    )
+    if folds := result.uncertainty.folds:
+        yield Section("details", "The folds, one by one", definitions.parts("folds", "fold", folds.folds))
+        yield Section(
+            "details", "The repeats, one by one", definitions.parts("repeats", "repeat", folds.repeats)
+        )
+    resampled = result.uncertainty.interval or result.comparison
+    bootstrap = (
+        [("Bootstrap", f"{resampled.resamples:,} resamples, seed {resampled.seed}")] if resampled else []
+    )
+    yield from data.sections(result.record, bootstrap)
+    yield Section("details", None, _last(situation))
+
+
+def _source(account: Account) -> Iterator[Block]:
+    source = account.source
+    yield Paragraph(f"{account.shown}: {causes.cause(account)}. {causes.how_sure(account)}")
+    yield Bullets([*(_about_the_fit(account, account.lead) if account.lead else ()), *_hints(account)])
+    yield from _code(account)
+    if len(source.numbers) > 1:
+        yield series.table(account)
+    if account.kind in ("unsure", "unknown"):
+        yield Heading("What would settle it, cheapest first")
+        yield from (actions.request(wanted, account) for wanted in actions.requests(account))
+    fits = _groups(source.matches if account.lead else account.usual_fits)
+    if fits:
+        yield Heading("What fits, most plausible first")
+        yield Listing([_item(group, account, True) for group in fits[:_MOST_FITS]])
+        more = f"The JSON result lists {len(fits) - _MOST_FITS:,} more. " * (len(fits) > _MOST_FITS)
+        yield Paragraph(f"{more}A match shows what gives the number, not what the source ran.", quiet=True)
+    if source.ruled_out and account.kind not in ("placeholder", "partly"):
+        yield Heading("Ruled out")
+        yield Listing([_item(group, account, False) for group in _groups(source.ruled_out)])
+    unsearched = ["Slips in the pipeline, since the match above settles it."] * (not source.slips_searched)
+    if untried := [*source.not_tried, *unsearched]:
+        yield from (Heading("Not tried, so not ruled out"), Bullets(untried))
+
+
+def _code(account: Account) -> Iterator[Code]:
+    source, lead = account.source, account.lead
+    numbers = phrases.agreeing(source.numbers, "number", "numbers")
+    theirs = lead.script if lead else None
+    if theirs:
+        yield Code(f"Prints the {numbers} of {account.name}", theirs, "Python")
+    if (right := source.right_script) and right != theirs and account.kind != "right":
+        yield Code(f"Prints the right {numbers}", right, "Python")
+    if lead and lead.rows:
+        yield Code(f"The rows of {account.name}", lead.rows.sql, "SQL")
+    if query := source.right_sql:
+        yield Code(f"Gives the right {numbers}", query, "SQL")
+
+
+def _groups(matches: Sequence[Match]) -> list[list[Match]]:
+    """Calculations that are equal on these rows, together."""
+    groups: dict[int, list[Match]] = {}
+    for match in matches:
+        groups.setdefault(match.group, []).append(match)
+    return list(groups.values())
+
+
+def _item(group: Sequence[Match], account: Account, in_full: bool) -> Listing.Item:
+    first, (title, *twins) = group[0], dict.fromkeys(map(series.title, group))
+    notes = [f"Equal on these rows: {listed(twins, 6, '; ')}."] if twins else []
+    if in_full:
+        notes += [f"Fix: {first.slip_fix}"] * bool(first.slip)
+        notes += [f"As in {listed(first.libraries, 4, '; ')}."] * bool(first.libraries and not first.slip)
+        notes += [first.definition] * bool(first.title)
+    single = len(account.source.numbers) == 1
+    return Listing.Item(causes.recomputed(first, account.source) if single else "", title, notes)
+
+
+def _about_the_fit(account: Account, lead: Match) -> Iterator[str]:
+    source = account.source
+    equal = [match for match in source.matches if match.group == lead.group]
+    yield lead.slip_explanation or f"{phrases.sentence(lead.title).removesuffix('.')}: {lead.plain}"
+    if lead.reason:
+        yield phrases.sentence(lead.reason)
+    if any(lead.bands):
+        yield "That calculation depends on row order or partitions, so it gives a range, which is weaker evidence."
+    if lead.slip and (innocent := [series.title(match) for match in equal if not match.slip]):
+        yield f"With no mistake, these rows give the same value by {listed(innocent, 3, '; ')}."
+    for slip in equal if not lead.slip else ():
+        if slip.slip_kind in ("missing-sigmoid", "doubled-sigmoid"):
+            yield f"On these scores that call amounts to {slip.slip}. {slip.slip_explanation} Fix: {slip.slip_fix}"
+            break
+    rivals = [
+        series.title(group[0])
+        for group in _groups(source.matches)[1:]
+        if any(match.common for match in group) or (source.slips_searched and not any(group[0].bands))
+    ]
+    if rivals and not lead.placeholder:
+        yield f"These digits cannot exclude {listed(rivals, 4, '; ')}."
+    if source.decimals_needed and source.is_explained:
+        yield f"Showing {source.decimals_needed} decimals would narrow it down."
+
+
+def _hints(account: Account) -> Iterator[str]:
+    hints = account.source.hints
+    if not hints or account.kind not in ("unsure", "unknown"):
+        return
+    if hints.nearest and account.kind == "unknown":
+        yield f"Nearest, but not matches: {'; '.join(causes.with_value(each, account) for each in hints.nearest)}."
+    if hints.within_noise is not None:
+        yield f"It lies {'within' if hints.within_noise else 'beyond'} the sampling noise of the value here."
+    if hints.prevalence:
+        yield f"It would fit if {phrases.percent(hints.prevalence)} of the rows were positives."
+    if account.kind == "unknown":
+        yield "Never tried: two slips at once, and rows or columns that are not in this file."
+
+
+def _definitions(result: AuditResult) -> Iterator[Block]:
+    yield definitions.listing(result.values, result.examples)
+    for each in result.examples:
+        labels, scores = (", ".join(map(str, column)) for column in (each.labels, each.scores))
+        yield Paragraph(
+            f"The example “{each.name}”: labels {labels}; scores {scores}. {each.about}", quiet=True
+        )
+    yield definitions.download(result.values, result.examples)
+
+
+def _last(situation: Situation) -> Iterator[Block]:
+    result = situation.result
+    if len(result.sources) > _MOST_SOURCES:
+        yield Paragraph(
+            f"Details are given for {_MOST_SOURCES} sources; the JSON result has all.", quiet=True
+        )
+    if result.sources and not situation.is_gated and not result.on_probe:
+        yield Action(
+            "Record the formula as agreed, so that the next audit notices a change.",
+            f"whichauc audit ... --expect {shlex.quote(result.headline.name)} --save-config audit.toml",
+        )
+    header = ("source", "rows", "displayed", "verdict", "best fit", "recomputed", "right value", "fits")
+    yield Download("sources", Grid(header, [row for account in situation.accounts for row in _rows(account)]))
+
+
+def _rows(account: Account) -> Iterator[list[Entry]]:
+    """Each number has a verdict of its own, so that one odd day does not taint the others."""
+    for index, reading in enumerate(account.readings):
+        number, story, verdict = reading.number, reading.story, str(account.source.verdict)
+        if number.outside:
+            verdict = "outside"
+        elif account.kind == "partly":
+            verdict = "fits" if story else "unexplained"
+        yield [
+            account.name,
+            ", ".join(
+                filter(None, (number.at, (number.where or not number.at) and phrases.rows(number.where)))
+            ),
+            number.text,
+            verdict,
+            series.title(story) if story else "",
+            Numeral("", story.values[index] if story else None),
+            Numeral("", reading.right),
+            {True: "yes", False: "no", None: ""}[reading.fits],
+        ]

@@ -1,0 +1,177 @@
+"""The stakeholders' part below the first screen: the pictures behind the answers."""
+
+from collections.abc import Iterator
+
+from whichauc.model.findings import Gap
+from whichauc.model.results import AuditResult
+from whichauc.model.review import OperatingPoint
+from whichauc.render import phrases
+from whichauc.render.blocks import Block, Bullets, Fold, Heading, PageOnly, Paragraph, Section
+from whichauc.render.charts import curves, scales, timelines
+from whichauc.render.charts.shapes import Scale
+from whichauc.render.pages import cutoff, definitions, models
+from whichauc.render.pages.audit import example, series
+from whichauc.render.pages.audit.situation import Situation
+from whichauc.render.phrases import count, value
+
+_OPEN_TIMELINES, _MOST_TIMELINES, _MOST_WALKS = 1, 6, 8
+
+
+def sections(situation: Situation) -> Iterator[Section]:
+    result = situation.result
+    yield Section("evidence", "The figures over time", _timelines(situation))
+    if result.comparison:
+        yield from models.sections(result.comparison, result.model_curves, "evidence")
+    yield Section("evidence", "How far to trust the number", _trust(situation))
+    yield Section("evidence", None, _formulas(situation))
+    yield from definitions.classes(result.classes, result.curves[1:])
+    yield Section("evidence", None, _cut_off(result))
+
+
+def cut_off(result: AuditResult) -> tuple[OperatingPoint, str] | None:
+    """The candidate's operating point, and its name."""
+    comparison, point = result.comparison, result.operating_point
+    if comparison and comparison.candidate.choice:
+        return comparison.candidate.choice, comparison.candidate.name
+    model = comparison.models[-1].name if comparison else result.record.population.score
+    return (point, point.model or model) if point else None
+
+
+def _timelines(situation: Situation) -> Iterator[Block]:
+    """Those that need attention come first."""
+    timed = [each for each in situation.accounts if each.source.training or series.is_charted(each)]
+    timed.sort(key=lambda account: account.kind == "right")
+    for number, account in enumerate(timed[:_MOST_TIMELINES], 1):
+        if training := account.source.training:
+            blocks: list[Block] = [timelines.training(f"training-{number}", account.name, training)]
+        else:
+            blocks = list(series.blocks(account, number))
+        yield from blocks if number <= _OPEN_TIMELINES else [Fold(f"The same for {account.name}", blocks)]
+
+
+def _trust(situation: Situation) -> Iterator[Block]:
+    """With several models, these facts are the champion's."""
+    result = situation.result
+    if result.headline.value is None or result.headline.placeholder or result.on_probe:
+        return
+    leads = [account.lead for account in situation.accounts if account.lead]
+    chart, facts = PageOnly([scales.number_line(result, leads)]), Bullets(list(_uncertainty(result)))
+    if result.comparison:
+        yield Fold(f"The range of {result.comparison.champion}, the champion", [chart, facts])
+    else:
+        yield from (chart, Fold("How the range was worked out", [facts]))
+
+
+def _uncertainty(result: AuditResult) -> Iterator[str]:
+    headline, spread = result.headline, result.uncertainty
+    places = spread.decimals + 1
+    yield f"By {headline.title} it is {value(headline.value)}. Guessing would score {value(spread.baseline, places)}."
+    if headline.reason:
+        yield phrases.sentence(headline.reason)
+    if (span := spread.interval) and span.high - span.low <= 1e-9:
+        yield "Every resample gives the same value."
+    elif span:
+        how = f"{span.resamples:,} resamples of {span.unit}" + ", approximate" * span.approximate
+        yield f"The plausible range is a 95% bootstrap interval ({how})."
+    else:
+        yield f"There is no interval: {spread.reason}."
+    if spread.without_top_positive is not None:
+        warning = "The result rests on one row. " * spread.rests_on_top_positive
+        yield f"{warning}Without the top-scored positive it is {value(spread.without_top_positive, places)}."
+    elif spread.rests_on_top_positive:
+        yield "The result rests on one row: without the top-scored positive it is undefined."
+    if spread.definition_gap_ratio is not None and abs(gap := spread.definition_gap or 0) > 1e-9:
+        size = "less than" if spread.definition_gap_ratio < 1 else f"{spread.definition_gap_ratio:.1f} times"
+        side = "above" if gap > 0 else "below"
+        yield f"The trapezoid lies {value(abs(gap), places)} {side} step, which is {size} the sampling noise."
+    yield from _across_folds(result, places)
+    if spread.production_prevalence:
+        yield (
+            f"With {phrases.percent(spread.production_prevalence)} positives, as in production, it would be "
+            f"{value(spread.value_at_production_prevalence, places)}."
+        )
+
+
+def _across_folds(result: AuditResult, places: int) -> Iterator[str]:
+    folds, span = result.uncertainty.folds, result.uncertainty.interval
+    if not folds:
+        return
+    spreads = {"folds": folds.spread, "repeats": folds.repeat_spread}
+    across = "".join(
+        f", standard deviation across {what} {value(size, places)}"
+        for what, size in spreads.items()
+        if size is not None
+    )
+    yield (
+        f"Pooled it is {value(folds.pooled, places)}; the mean over {count(len(folds.folds), 'fold')} is "
+        f"{value(folds.mean, places)}{across}."
+    )
+    if empty := sum(fold.value is None for fold in folds.folds):
+        yield f"That mean leaves out {count(empty, 'fold')} whose value is undefined."
+    if len(folds.repeats) > 1 and span and span.unit == "rows":
+        yield "Repeats score the same cases again, so the interval is too narrow: name the case's id with --group."
+
+
+def _walk(gap: Gap, number: int) -> Scale:
+    about = ""
+    if (ratio := gap.noise_ratio) is not None:
+        about = f"This gap is {'smaller than' if ratio < 1 else f'{ratio:.1f} times'} the sampling noise."
+    return scales.walk(gap, number, about)
+
+
+def _formulas(situation: Situation) -> Iterator[Block]:
+    result, curve = situation.result, situation.result.curves[0]
+    untold = {account.name for account in situation.accounts if not account.lead}
+    gaps = [gap for gap in result.gaps if not untold & {gap.source, gap.target}][:_MOST_WALKS]
+    if gaps:
+        yield Fold(
+            "From one figure to the other, step by step", [_walk(gap, at) for at, gap in enumerate(gaps, 1)]
+        )
+    if not curve.positives:
+        return
+    explained = {source.name for source in result.sources if source.is_explained}
+    first, *others = curves.areas(curve, result.outlines, explained)
+    leads = [result.headline, *(account.lead for account in situation.accounts if account.lead)]
+    if curve.negatives and any(lead.is_roc for lead in leads):
+        others.append(curves.roc(curve))
+    about = _about_the_curve(result)
+    worked = next((example.blocks(each) for each in result.examples if each.name == "interleaved"), [])
+    four_rows = Fold("How formulas can differ, on four rows", worked)
+    title = "The curve behind the number"
+    if (
+        situation.of_kind("formula")
+        and not result.comparison
+        and not any(map(series.is_charted, situation.accounts))
+    ):
+        more: list[Block] = [Fold("The same curve, by the other formulas", others)] if others else []
+        yield PageOnly([Heading("Why the formulas disagree"), about, first, *more, four_rows])
+    else:
+        yield PageOnly([Fold(title, [about, first, *others]), four_rows])
+
+
+def _about_the_curve(result: AuditResult) -> Paragraph:
+    side = "below" if result.record.population.lower_is_positive else "above"
+    text = (
+        f"Each dot is a cut-off: flag every case scored at or {side} it, then count how many positives were "
+        "found and how many flags were right. "
+    )
+    if result.classes:
+        text += "This curve pools all classes, so its area is not the mean over classes."
+    else:
+        text += "PR AUC is the area under the dots, and there is more than one way to fill the space between them."
+    return Paragraph(text + f" The model here is {result.record.population.score}." * bool(result.comparison))
+
+
+def _cut_off(result: AuditResult) -> Iterator[Block]:
+    if chosen := cut_off(result):
+        point, model = chosen
+        own = (
+            [curve for curve in result.model_curves if curve.name == model]
+            if result.comparison
+            else result.curves[:1]
+        )
+        lower = result.record.population.lower_is_positive
+        chooser = cutoff.chooser(point, cutoff.curve_of(point, own), model, lower)
+        yield Fold(
+            f"What happens at the cut-off of {model}, and at others", [chooser, cutoff.confusion(point)]
+        )

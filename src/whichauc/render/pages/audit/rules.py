@@ -1,0 +1,126 @@
+"""The release rules: what each missed rule means for the decision, and the step that it calls for."""
+
+from collections.abc import Iterator
+
+from whichauc.model.results import AuditResult
+from whichauc.model.review import Check
+from whichauc.render import phrases
+from whichauc.render.blocks import Action, Block, Case, Download, Grid, Paragraph, Status
+from whichauc.render.pages import models
+
+_MOST_SHOWN = 6
+
+
+def _failed(result: AuditResult) -> list[Check]:
+    """A failed cross-check is a warning above everything else."""
+    return [check for check in result.checks if check.fails and check.kind != "cross_check"]
+
+
+def problems(result: AuditResult) -> list[str]:
+    """For the headline."""
+    clauses = list(dict.fromkeys(_clause(check, result) for check in _failed(result)))
+    return clauses if len(clauses) < 3 else [f"{phrases.spelt(len(_failed(result)))} rules are not met"]
+
+
+def open_points(result: AuditResult) -> list[str]:
+    places = list(dict.fromkeys(_place(check) for check in result.checks if check.undecided))
+    return [f"there are too few cases to judge {phrases.listed(places, 3)}"] * bool(places)
+
+
+def _place(check: Check) -> str:
+    return phrases.segment(check.column or "", check.segment)
+
+
+def _clause(check: Check, result: AuditResult) -> str:
+    model, champion = check.model or "the model", result.comparison.champion if result.comparison else ""
+    return {
+        "value_defined": "these rows cannot measure the model",
+        "all_read": "some reported numbers were not read",
+        "sha256": "the data have changed",
+        "min_positives": "there are too few positives",
+        "min_value": f"{model} is below the minimum",
+        "candidate_better": f"{model} is not shown to be better than {champion}",
+        "not_worse_by": f"{model} may be too far below {champion}",
+        "no_worse_in": f"{model} is worse than {champion} for {_place(check)}",
+        "operating_point": f"no cut-off of {model} meets the rule",
+        "min_precision": f"{model} raises too many false alarms",
+        "min_recall": f"{model} misses too many positives",
+    }[check.kind]
+
+
+def _finding(check: Check) -> str:
+    if check.kind == "sha256" and not check.passed:
+        return "The data are not the ones that were agreed on."
+    if not check.missed_by or check.kind in ("no_worse_in", "candidate_better"):
+        return check.detail
+    size = phrases.amount(check.missed_by) if check.kind == "min_positives" else phrases.size(check.missed_by)
+    return f"{check.detail} That misses by {size}."
+
+
+def _step(check: Check, result: AuditResult) -> Action:
+    model, comparison = check.model or "the model", result.comparison
+    if check.undecided:
+        return Action("Test on more cases from there, or accept in the rules that it stays undecided.")
+    if comparison and check.kind in ("candidate_better", "not_worse_by"):
+        found = next((each for each in comparison.differences if each.name == check.model), None)
+        if found and found.verdict != "worse" and check.kind == "not_worse_by":
+            return Action(f"Keep {comparison.champion}, or test on more cases to narrow the range.")
+        return Action(models.next_step(comparison, found))
+    if check.kind == "sha256":
+        now = f'sha256 = "{check.items[0]}"' if check.items else None
+        return Action("Find out why they changed. If that was meant, agree on the new data.", now)
+    if check.kind == "min_positives":
+        return Action(f"Collect more positives{_unless_worse(result)}.")
+    steps = {
+        "value_defined": "Evaluate on rows that have both positives and negatives.",
+        "all_read": "Give those numbers in a form that is read, or take them out of the file.",
+        "min_value": f"Improve {model}, or agree on a lower minimum.",
+        "no_worse_in": f"Find out why {model} fails there, and mend it before the release.",
+    }
+    return Action(steps.get(check.kind, f"Choose another cut-off, or improve {model}."))
+
+
+def _unless_worse(result: AuditResult) -> str:
+    found = models.best(result.comparison) if result.comparison else None
+    return (
+        f" for the next candidate: {found.name} is already clearly worse"
+        if found and found.verdict == "worse"
+        else ""
+    )
+
+
+def unmet(result: AuditResult) -> Iterator[Block]:
+    checks = [*_failed(result), *(check for check in result.checks if check.undecided)]
+    for check in checks[:_MOST_SHOWN]:
+        if check.undecided:
+            yield Status("unsure", "Undecided", _finding(check), _step(check, result))
+        else:
+            yield Status("bad", "Not met", _finding(check), _step(check, result))
+    if rest := checks[_MOST_SHOWN:]:
+        yield Paragraph(
+            f"Also not met or undecided: {phrases.listed([check.name for check in rest], 4, '; ')}."
+        )
+
+
+def met(result: AuditResult) -> Iterator[str]:
+    if passed := [check.name for check in result.checks if check.passed]:
+        yield f"Rules that are met: {phrases.listed(passed, 5, '; ')}."
+
+
+def every_rule(result: AuditResult) -> Iterator[Block]:
+    checks = sorted(result.checks, key=lambda check: (not check.fails, check.passed))
+    rows = [
+        [check.name, "pass" if check.passed else "undecided" if check.undecided else "FAIL", check.detail]
+        for check in checks
+    ]
+    grid = Grid(("check", "result", "detail"), rows)
+    yield from (grid, Download("checks", grid)) if rows else ()
+
+
+def cases(result: AuditResult) -> Iterator[Case]:
+    for check in result.checks:
+        if check.passed:
+            yield Case("rules", check.name, "passed", [check.detail])
+        elif check.kind != "cross_check":
+            lines = [*dict.fromkeys((_finding(check), _step(check, result).text)), *check.items]
+            yield Case("rules", check.name, "skipped" if check.undecided else "failure", lines)

@@ -1,0 +1,216 @@
+"""An audit's facts, sorted into what its page speaks of. Nothing here is a sentence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from whichauc.model.findings import Match, Shown, Source, Stretch, ValueEntry
+from whichauc.model.results import AuditResult
+from whichauc.render import phrases
+from whichauc.render.pages import formulas, quote
+
+# Why a source's number is what it is, the most pressing first.
+Kind = Literal[
+    "mistake", "metric", "placeholder", "rows", "round", "formula", "partly", "unknown", "unsure", "right"
+]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One displayed number, beside what gives it and what it should be."""
+
+    number: Shown
+    # Null when no story is told of this source at all.
+    fits: bool | None
+    story: Match | None
+    recomputed: float | None
+    right: float | None
+
+    @property
+    def label(self) -> str:
+        """Its stamp, and the rows that it names."""
+        where = self.number.where
+        values = list(where.values())
+        speaks = len(values) == 1 and not values[0].replace(".", "").isdigit() and phrases.is_equality(where)
+        rows = values[0] if speaks else phrases.rows(where) if where else None
+        return ", ".join(filter(None, (self.number.at, rows)))
+
+    @property
+    def gap(self) -> float | None:
+        """Shown minus right; nothing where the display only rounds."""
+        number = self.number
+        if number.value is None or self.right is None or number.outside:
+            return None
+        gap = number.value - self.right
+        return 0.0 if abs(gap) <= 0.5 * 10.0 ** -max(number.decimals or 0, 2) else gap
+
+
+@dataclass(frozen=True)
+class Account:
+    """All that the page needs to know of one source."""
+
+    source: Source
+    result: AuditResult
+    # How far a number may lie from the right one before that matters.
+    noise: float | None
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def target(self) -> Match | ValueEntry:
+        """The calculation that it should use."""
+        return self.source.declared or self.result.headline
+
+    @property
+    def lead(self) -> Match | None:
+        """The story to tell, if any is likely enough."""
+        return self.source.matches[0] if self.source.matches and self.source.is_told else None
+
+    @cached_property
+    def usual_fits(self) -> list[Match]:
+        """Step and the trapezoid, which are worth a mention whenever they fit."""
+        plain = [each for each in self.source.matches if not (each.slip or each.rows or each.placeholder)]
+        return list({formulas.area(each): each for each in plain[::-1] if formulas.is_usual(each)}.values())[
+            ::-1
+        ]
+
+    @cached_property
+    def uses_target(self) -> bool:
+        """Whether the right calculation gives its numbers, on the rows and at the round of its story."""
+        lead = self.lead
+        return lead is not None and any(
+            (each.definition, each.slip, each.rows, each.step)
+            == (self.target.definition, None, lead.rows, lead.step)
+            for each in self.source.matches
+        )
+
+    @property
+    def shows_another_round(self) -> bool:
+        """Whether the predictions come from a round other than the one that a tracker displays."""
+        training = self.source.training
+        return training is not None and training.matching not in (None, training.last)
+
+    @cached_property
+    def stretches(self) -> Sequence[Stretch]:
+        source = self.source
+        if source.stretches or not (source.hints and (odd := source.hints.odd_one_out)):
+            return source.stretches
+        rest = tuple(index for index in range(len(source.numbers)) if index != odd.index)
+        return Stretch(indices=rest, match=odd.match), Stretch(indices=(odd.index,), match=None)
+
+    @cached_property
+    def kind(self) -> Kind:
+        source, lead = self.source, self.lead
+        if lead and source.is_explained and (lead.slip or source.collapses):
+            return "mistake"
+        if lead and source.is_explained and lead.placeholder:
+            return "placeholder"
+        if source.verdict in ("confirmed", "agrees"):
+            return "right"
+        if any(stretch.match for stretch in self.stretches):
+            return "partly"
+        if self.shows_another_round and not (lead and lead.rows):
+            return "round"
+        if not lead or not source.is_explained:
+            return "unsure" if lead or self.usual_fits else "unknown"
+        if lead.is_roc and not self.target.is_roc:
+            return "metric"
+        if lead.rows or (self.uses_target and source.verdict == "contradicted"):
+            return "rows"
+        return "right" if self.uses_target else "formula"
+
+    @cached_property
+    def readings(self) -> list[Reading]:
+        told = [stretch for stretch in self.stretches if stretch.match]
+        stories = {index: stretch.match for stretch in told for index in stretch.indices}
+        main = told[0].match if told else self.lead
+        first = set(told[0].indices) if told else set()
+        found = []
+        for index, number in enumerate(self.source.numbers):
+            fits = index in first if told else (number.fits is not False if main else None)
+            found.append(
+                Reading(
+                    number,
+                    None if number.outside else fits,
+                    stories.get(index) if told else (main if fits else None),
+                    main.values[index] if main else None,
+                    self._right(index),
+                )
+            )
+        return found
+
+    def _right(self, index: int) -> float | None:
+        """Results of the first release do not state it."""
+        source, number = self.source, self.source.numbers[index]
+        if number.agreed is not None:
+            return number.agreed
+        for each in filter(None, (source.declared, *source.matches, *source.ruled_out)):
+            if each.definition == self.target.definition and not (each.slip or each.rows or each.placeholder):
+                return each.values[index]
+        headline = self.result.headline
+        return None if number.where or number.at or headline.placeholder else headline.value
+
+    @property
+    def shown(self) -> str:
+        if len(self.readings) > 3:
+            return f"{len(self.readings):,} numbers"
+        return " / ".join(each.number.text + f" ({each.label})" * bool(each.label) for each in self.readings)
+
+    @cached_property
+    def furthest(self) -> Reading | None:
+        """The number that lies furthest from what it should be."""
+        return max(
+            (each for each in self.readings if each.gap), key=lambda each: abs(each.gap or 0), default=None
+        )
+
+    @property
+    def distance(self) -> float:
+        return abs(self.furthest.gap or 0) if self.furthest and self.kind != "right" else 0.0
+
+    @cached_property
+    def matters(self) -> bool | None:
+        """Against the tolerance, or else the sampling noise; null when that cannot be judged."""
+        if self.kind == "right" or self.source.within_tolerance:
+            return False
+        judged = [each for each in self.readings if not each.number.outside]
+        measured = judged and all(each.gap is not None for each in judged)
+        if self.result.tolerance is not None:
+            return True if measured or self.distance > self.result.tolerance else None
+        if self.noise is None:
+            return None
+        return True if self.distance > self.noise else False if measured else None
+
+
+@dataclass(frozen=True)
+class Situation:
+    result: AuditResult
+
+    @cached_property
+    def quote(self) -> quote.Quote:
+        return quote.of_audit(self.result)
+
+    @cached_property
+    def accounts(self) -> list[Account]:
+        noise = self.quote.noise if self.quote.is_given else None
+        return [Account(source, self.result, noise) for source in self.result.sources]
+
+    def of_kind(self, *kinds: Kind) -> list[Account]:
+        return [account for account in self.accounts if account.kind in kinds]
+
+    @property
+    def is_gated(self) -> bool:
+        """Whether anything was agreed beforehand, which makes this a release decision."""
+        agreed = any(check.kind != "cross_check" for check in self.result.checks)
+        return not self.result.on_probe and (agreed or any(each.declared for each in self.result.sources))
+
+    @property
+    def has_unruled_comparison(self) -> bool:
+        ruled = any(check.kind in ("candidate_better", "not_worse_by") for check in self.result.checks)
+        return self.result.comparison is not None and not ruled
+
+
+def names(group: Sequence[Account]) -> str:
+    return phrases.listed([account.name for account in group], 3)

@@ -1,0 +1,114 @@
+"""What happens at a cut-off, and the tool with which the reader chooses another."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from whichauc.model.curves import Curve
+from whichauc.model.review import OperatingPoint, Point
+from whichauc.render import phrases
+from whichauc.render.blocks import Chooser, Download, Entry, Grid, Stop
+from whichauc.render.charts import curves
+from whichauc.render.phrases import amount, amount_numeral, percent
+
+_MOST_STOPS = 1200
+
+
+def stop(threshold: str, tp: float, fp: float, positives: float, negatives: float, scale: float) -> Stop:
+    """Scaled counts are estimates, so large ones are whole cases, which still add up."""
+    flagged, caught, wanted, total = (
+        each * scale for each in (tp + fp, tp, positives, positives + negatives)
+    )
+    if scale != 1 and wanted >= 10:
+        flagged, caught, wanted, total = round(flagged), round(caught), round(wanted), round(total)
+    counts = (flagged, caught, flagged - caught, wanted - caught, total - wanted - flagged + caught)
+    shares = percent(tp / (tp + fp) if tp + fp else None), percent(tp / positives if positives else None)
+    return Stop(threshold, *(amount(max(each, 0)) for each in counts), *shares)
+
+
+def stop_at(point: Point, scale: float) -> Stop:
+    return stop(phrases.cutoff(point), point.tp, point.fp, point.tp + point.fn, point.fp + point.tn, scale)
+
+
+def outcome(point: OperatingPoint) -> str:
+    at = stop_at(point.selected, point.scale)
+    cases = f" of {amount(point.volume)} cases" if point.volume else ""
+    return (
+        f"{at.flagged}{cases} flagged, {at.caught} of the positives caught ({at.recall}), {at.wasted} false "
+        f"alarms{' (weighted counts)' * point.weighted}"
+    )
+
+
+def notes(point: OperatingPoint) -> Iterator[str]:
+    if point.met:
+        yield f"That is the cut-off for {point.rule}."
+    else:
+        demand = point.rule
+        if point.kind in ("min_precision", "min_recall"):
+            demand = f"a {point.kind.removeprefix('min_')} of at least {point.target:g}"
+        yield f"No threshold gives {demand}; this one comes closest."
+    if point.next_larger:
+        below, above = (stop_at(each, point.scale) for each in (point.selected, point.next_larger))
+        yield (
+            "No cut fills the capacity exactly, since rows with the same score go together. The achievable "
+            f"sizes are {below.flagged} and {above.flagged}; the larger would catch {above.caught}."
+        )
+    if point.cost is not None:
+        yield f"The cost there is {amount(point.cost)}."
+    yield from point.notes
+
+
+def curve_of(point: OperatingPoint, candidates: Sequence[Curve]) -> Curve | None:
+    """The curve on which the point lies: it has to be counted with the same weights."""
+    cut = point.selected
+    for curve in candidates:
+        same = math.isclose(curve.positives, cut.tp + cut.fn) and math.isclose(
+            curve.negatives, cut.fp + cut.tn
+        )
+        if same and curve.positives:
+            return curve
+    return None
+
+
+def chooser(
+    point: OperatingPoint, curve: Curve | None, model: str, lower_is_positive: bool, leads: bool = False
+) -> Chooser:
+    cut = point.selected
+    stops: dict[tuple[float, float], Stop] = {}
+    if curve:
+        texts = curve.cutoff or tuple(map(repr, curve.threshold))
+        every = list(zip(texts, curve.tp, curve.fp, strict=True))
+        for text, tp, fp in [*every[:: math.ceil(len(every) / _MOST_STOPS)], every[-1]]:
+            if tp + fp > 0:
+                stops[_key(tp, fp)] = stop(text, tp, fp, curve.positives, curve.negatives, point.scale)
+    stops[_key(cut.tp, cut.fp)] = stop_at(cut, point.scale)
+    order = sorted(stops)
+    among = f"Of {amount(point.volume or cut.tp + cut.fp + cut.tn + cut.fn)} cases"
+    return Chooser(
+        model=model,
+        rule=f"Flag the cases that $model scores $threshold or {'lower' if lower_is_positive else 'higher'}.",
+        nothing="Flag none of the cases that $model scores.",
+        outcome=(
+            f"{among}{', counted by their weights' * point.weighted}, that flags $flagged. Of those, $precision "
+            "are really positives (precision), and they are $recall of all positives (recall)."
+        ),
+        notes=list(notes(point)),
+        moved=f"You chose this cut-off. The one for {point.rule} is {phrases.cutoff(cut)}.",
+        stops=[stops[key] for key in order],
+        start=order.index(_key(cut.tp, cut.fp)),
+        plot=curves.chosen(curve, cut, model) if curve else None,
+        leads=leads,
+    )
+
+
+def _key(tp: float, fp: float) -> tuple[float, float]:
+    """Sums of weights differ in their last digits with the order of adding."""
+    return float(f"{tp:.9g}"), float(f"{fp:.9g}")
+
+
+def confusion(point: OperatingPoint) -> Download:
+    chosen = point.selected
+    rows: list[list[Entry]] = [
+        ["flagged", amount_numeral(chosen.tp), amount_numeral(chosen.fp)],
+        ["not flagged", amount_numeral(chosen.fn), amount_numeral(chosen.tn)],
+    ]
+    return Download("confusion", Grid(("in these rows", "positive", "negative"), rows), linked=False)

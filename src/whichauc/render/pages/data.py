@@ -1,0 +1,129 @@
+"""What every page says about the rows that it read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from whichauc.model.record import Record
+from whichauc.render import phrases
+from whichauc.render.blocks import Alarm, Block, Facts, PageOnly, Paragraph, Section
+from whichauc.render.phrases import count, percent
+
+
+def subject(record: Record) -> str:
+    data = record.population
+    return data.file + f", where {phrases.rows(data.filters)}" * bool(data.filters)
+
+
+def version(record: Record) -> str:
+    return record.versions.get("whichauc", "")
+
+
+def names(record: Record, others: Iterable[str] = ()) -> list[str]:
+    data = record.population
+    return [data.label, data.score, *data.classes, *others]
+
+
+def context(record: Record, scores: Sequence[str] = ()) -> list[str]:
+    """`scores` are the models' columns, when there are several."""
+    data = record.population
+    size = f"{count(data.rows, 'row')}, {count(len(data.classes), 'class', 'classes')} ({data.shape})"
+    if data.shape == "binary":
+        size = f"{count(data.rows, 'row')}, {count(data.positives, 'positive')} ({percent(data.prevalence)})"
+        if record.distinct_scores and not scores:
+            size += f", {count(record.distinct_scores, 'distinct score')}"
+    roles = data.model_dump(include={"label", "score", "weight", "fold", "group", "positive"})
+    roles["score"] = phrases.listed(scores) or data.score
+    used = [f"{role}={name}" for role, name in roles.items() if name is not None]
+    used += ["lower is positive"] * data.lower_is_positive
+    used += [f"where {phrases.rows(data.filters)}"] * bool(data.filters)
+    return ["  ".join([f"{size}.", *used]), *data.notes]
+
+
+def alarms(record: Record) -> list[Alarm]:
+    data = record.population
+    found = [
+        Alarm(
+            f"scikit-learn agrees on {check.name}",
+            f"Do not use this report: scikit-learn disagrees with its arithmetic. For {check.name} it gives "
+            f"{check.theirs!r}, not {check.ours!r}.",
+            fails=True,
+        )
+        for check in record.cross_checks
+        if not check.agrees
+    ]
+    if data.pooled_models:
+        text = f"The column “{data.pooled_models}” names several models, and their rows are mixed here."
+        found.append(Alarm("one model", f"{text} Choose one with --where {data.pooled_models}=NAME."))
+    if repeated := data.repeated_ids:
+        text = (
+            f"{count(repeated.rows, 'row repeats', 'rows repeat')} an id in the column “{repeated.column}”, "
+            "so some cases may be counted more than once."
+        )
+        found.append(Alarm("each case once", text))
+    return found
+
+
+def cross_check_failed(record: Record) -> bool:
+    return not all(check.agrees for check in record.cross_checks)
+
+
+def positives_are(record: Record) -> str:
+    data = record.population
+    if data.shape != "binary":
+        return "the cases of each class in turn"
+    return f"the rows where “{data.label}” is {data.positive}"
+
+
+def meaning(record: Record, is_roc: bool = False, guessing: str | None = None) -> PageOnly:
+    """The terms that the first screen cannot do without."""
+    text = (
+        f"{'ROC' if is_roc else 'PR'} AUC grades how well a model puts the cases you want to find at the top "
+        f"of its list. Those cases, the positives, are {positives_are(record)}. A perfect model gets 1"
+    )
+    return PageOnly([Paragraph(text + (f", and guessing gets {guessing}." if guessing else "."), quiet=True)])
+
+
+def sections(record: Record, more: Sequence[tuple[str, str]] = ()) -> Iterator[Section]:
+    yield Section("details", "The record: what it takes to reproduce this", _record(record, more))
+
+
+def _record(record: Record, more: Sequence[tuple[str, str]]) -> Iterator[Block]:
+    yield Facts([*facts(record).pairs, *more])
+    yield Paragraph(
+        "PR AUC summarises a ranking: it says nothing about calibration, that is, whether a score of 0.8 "
+        "means an 80% chance.",
+        quiet=True,
+    )
+
+
+def facts(record: Record) -> Facts:
+    data, theirs = record.population, f"scikit-learn {record.versions.get('scikit-learn', '')}".strip()
+    several = data.shape != "binary"
+    rows = {
+        "Predictions": data.file,
+        "SHA-256": data.sha256,
+        "Labels file": data.labels_file,
+        "Its SHA-256": data.labels_sha256,
+        "Filter": phrases.rows(data.filters),
+        "Rows": f"{data.rows:,}" + f"; {data.dropped:,} dropped for missing values" * bool(data.dropped),
+        "Positives": f"{data.positives:,}" + ", summed over the classes" * several,
+        "Prevalence": percent(data.prevalence) + ", the mean over the classes" * several,
+        "Classes": several and f"{phrases.listed(data.classes, 20)} ({data.shape})",
+        "Label column": data.label,
+        "Positive label": data.positive,
+        "Score column": data.score,
+        "Score direction": f"{'lower' if data.lower_is_positive else 'higher'} is positive",
+        "Distinct scores": record.distinct_scores and f"{record.distinct_scores:,}",
+        "Row weights": data.weight or "none",
+        "Folds": data.fold,
+        "Resampled groups": data.group,
+        "Read as": data.read_as,
+        "Signature": record.definition,
+        "Versions": ", ".join(f"{name} {number}" for name, number in record.versions.items()),
+        "Cross-check": not record.cross_checks and "was not run against scikit-learn for this result",
+    }
+    for check in record.cross_checks:
+        outcome = "agrees" if check.agrees else "DISAGREES"
+        rows[f"Cross-check: {check.name}"] = (
+            f"{check.ours:.12f} here; {theirs} recomputed {check.theirs:.12f}, and {outcome}"
+        )
+    return Facts([(name, str(text)) for name, text in rows.items() if text])

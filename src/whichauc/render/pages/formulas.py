@@ -1,0 +1,74 @@
+"""How a calculation differs from the one to quote, for a reader without statistics."""
+
+from collections.abc import Iterator
+
+from whichauc.model.definition import Definition
+from whichauc.model.findings import Calculation
+from whichauc.render import phrases
+
+# Each continues "a formula that ...".
+_AREAS = {
+    "step": "counts only the results that the model really reaches",
+    "trapezoid": "fills in straight lines between the model's real results",
+    "integral": "fills in curves between the model's real results",
+    "envelope": "smooths over the dips in the model's results",
+    "lower": "takes the lower of each two neighbouring results",
+    "upper": "takes the higher of each two neighbouring results",
+    "rocr": "keeps only the best of equal results",
+    "roc": "measures another curve, on which guessing already gets 0.5",
+}
+_AREAS |= dict.fromkeys(("davis-goadrich", "precrec"), _AREAS["integral"])
+_AREAS |= dict.fromkeys(("11-point", "101-point", "trec-11-point", "yolo"), _AREAS["envelope"])
+_AVERAGES = {
+    "macro": "gives every class the same say",
+    "micro": "lumps all classes together",
+    "support": "gives large classes more say",
+    "samples": "grades each row on its own",
+    "pairs": "compares the classes two at a time",
+    "pairs-support": "compares the classes two at a time",
+}
+
+
+def area(calculation: Calculation) -> str:
+    return Definition.parse(calculation.definition).area
+
+
+def is_usual(calculation: Calculation) -> bool:
+    """Step or the trapezoid, as most code computes them."""
+    own = Definition.parse(calculation.definition)
+    plain = own.points == "scores" and own.folds == "pooled" and own.start in (None, "one")
+    return own.area in ("step", "trapezoid") and plain
+
+
+def merit(calculation: Calculation) -> str:
+    """Why step is the standard; any other was chosen by the reader's own team."""
+    return f"The standard formula {_AREAS['step']}." if area(calculation) == "step" else ""
+
+
+def contrast(calculation: Calculation, right: Calculation) -> str:
+    """Continues "a formula that ..."."""
+    own, other = Definition.parse(calculation.definition), Definition.parse(right.definition)
+    return phrases.listed(list(_differences(own, other))[:2]) or "differs in a technical detail"
+
+
+def _differences(own: Definition, other: Definition) -> Iterator[str]:
+    if own.area != other.area:
+        yield _AREAS[own.area]
+    if own.average != other.average and own.average in _AVERAGES:
+        yield _AVERAGES[own.average]
+    if (own.folds == "pooled") != (other.folds == "pooled"):
+        yield (
+            "grades all rows together"
+            if own.folds == "pooled"
+            else "averages over separate parts of the data"
+        )
+    if own.weights != other.weights:
+        yield "counts some rows more than others" if own.weights else "ignores the rows' weights"
+    if own.top_k and own.top_k != other.top_k:
+        yield f"looks only at the top {own.top_k:,} rows"
+    if own.bins and own.bins != other.bins:
+        yield f"first sorts the scores into about {own.bins:,} bands"
+    if own.ties and own.ties != other.ties:
+        yield "puts equal scores in an order of its own"
+    if own.area == other.area and own.start != other.start:
+        yield "starts its curve elsewhere"

@@ -1,0 +1,87 @@
+"""The page of `whichauc thresholds`."""
+
+from collections.abc import Iterator
+
+from whichauc.model.results import ThresholdsResult
+from whichauc.model.review import Point
+from whichauc.render.blocks import (
+    Block,
+    Case,
+    Chooser,
+    Download,
+    Grid,
+    Numeral,
+    Page,
+    PageOnly,
+    Paragraph,
+    Section,
+)
+from whichauc.render.pages import cutoff, data
+from whichauc.render.phrases import value_numeral
+
+_EXACT = ("threshold", "tp", "fp", "tn", "fn", "precision", "recall", "f_beta", "accuracy", "specificity")
+_SOME = 10
+
+
+def page(result: ThresholdsResult) -> Page:
+    record, model = result.record, result.model or result.record.population.score
+    curve = cutoff.curve_of(result, result.curves[:1])
+    chooser = cutoff.chooser(result, curve, model, record.population.lower_is_positive, leads=result.met)
+    headline = chooser.headline if result.met else f"No threshold of {model} meets the rule."
+    return Page(
+        kind="Choice of cut-off",
+        subject=data.subject(record),
+        tone="neutral" if result.met else "bad",
+        headline=headline,
+        sections=[
+            Section("first", None, _first(result, chooser)),
+            Section("main", "Other cut-offs", _others(result)),
+            *data.sections(record),
+        ],
+        alarms=data.alarms(record),
+        context=data.context(record),
+        cases=[
+            Case("rules", "operating point", "passed" if result.met else "failure", [headline, *chooser.said])
+        ],
+        csv="thresholds",
+        names=data.names(record, [model]),
+        version=data.version(record),
+    )
+
+
+def _first(result: ThresholdsResult, chooser: Chooser) -> Iterator[Block]:
+    if not result.record.population.positives:
+        yield Paragraph("These rows have no positives to catch.")
+        return
+    yield chooser
+    meaning = (
+        "The model gives each case a score, and a cut-off decides which cases are flagged for action. The "
+        f"positives are the cases you want to find: {data.positives_are(result.record)}."
+    )
+    yield PageOnly([Paragraph(meaning, quiet=True)])
+
+
+def _others(result: ThresholdsResult) -> Iterator[Block]:
+    some = _around_the_choice(result)
+    stops = [cutoff.stop_at(point, result.scale) for point in some]
+    rows = [[Numeral(text, None) for text in each] for each in stops]
+    yield Grid(Chooser.HEADINGS, rows, marked=[some.index(result.selected)])
+    if len(some) < result.thresholds:
+        yield Paragraph(
+            f"These are some of {result.thresholds:,} thresholds; --csv writes them all.", quiet=True
+        )
+    exact = [[value_numeral(getattr(point, name)) for name in _EXACT] for point in result.table]
+    yield Download("thresholds", Grid(_EXACT, exact), linked=False)
+    yield cutoff.confusion(result)
+
+
+def _around_the_choice(result: ThresholdsResult) -> list[Point]:
+    """Evenly spread in recall, since most thresholds of a rare class add only negatives."""
+    firsts: dict[float, Point] = {}
+    for point in result.table:
+        place = int((point.recall or 0) * _SOME) if len(result.table) > _SOME else point.tp + point.fp
+        firsts.setdefault(place, point)
+    by_size = {
+        point.tp + point.fp: point for point in (*firsts.values(), *result.table[-1:], result.selected)
+    }
+    return [by_size[flagged] for flagged in sorted(by_size)]

@@ -1,0 +1,57 @@
+"""The page of `whichauc values`."""
+
+from collections.abc import Iterator
+
+from whichauc.model.results import ValuesResult
+from whichauc.render import phrases
+from whichauc.render.blocks import Block, Bullets, Page, PageOnly, Section, Tone
+from whichauc.render.charts import curves, scales
+from whichauc.render.pages import data, definitions
+
+
+def page(result: ValuesResult) -> Page:
+    record = result.record
+    tone, headline = _headline(result)
+    return Page(
+        kind="PR AUC by definition",
+        subject=data.subject(record),
+        tone=tone,
+        headline=headline,
+        sections=[
+            Section("first", None, [data.meaning(record)]),
+            Section("evidence", "How much the definition matters", _charts(result)),
+            Section("main", "The definitions and their values", _values(result)),
+            *definitions.classes(result.classes, result.curves[1:]),
+            *data.sections(record),
+        ],
+        alarms=data.alarms(record),
+        context=data.context(record),
+        csv="definitions",
+        names=data.names(record),
+        version=data.version(record),
+    )
+
+
+def _headline(result: ValuesResult) -> tuple[Tone, str]:
+    real = [entry for entry in result.values if entry.main and not entry.is_roc and not entry.placeholder]
+    numbers = [entry.value for entry in real if entry.value is not None]
+    if not numbers:
+        return (
+            "unsure",
+            f"PR AUC is undefined on these rows: {definitions.undefined_because(result.values[0])}.",
+        )
+    low, high = phrases.value(min(numbers), 4), phrases.value(max(numbers), 4)
+    if low == high:
+        return "neutral", f"The main definitions of PR AUC all give {low} on these rows."
+    return "neutral", f"PR AUC lies between {low} and {high} on these rows, depending on the definition."
+
+
+def _charts(result: ValuesResult) -> Iterator[Block]:
+    if result.curves[0].positives:
+        yield PageOnly([scales.definitions(result.values), *curves.areas(result.curves[0], result.outlines)])
+
+
+def _values(result: ValuesResult) -> Iterator[Block]:
+    yield definitions.listing(result.values)
+    yield Bullets([f"Not tried: {line}" for line in result.not_tried])
+    yield definitions.download(result.values)
