@@ -14,13 +14,16 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
+import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 import pytest
 from input_samples import CLEAN, LABELS, REFERENCE, SCORES, assert_clean, lines, read, refusal, save
 
 from whichauc.model.config import DataOptions
 from whichauc.predictions.dataset import column_names
+from whichauc.tables.files import InputFile, arrow_reader
 from whichauc.tables.limits import LIMITS
+from whichauc.tables.reading import read_texts
 
 FRAME = pd.DataFrame({"label": LABELS, "score": SCORES})
 SAVED = {
@@ -52,7 +55,8 @@ SAVED = {
     "numpy reprs": lines("label,score", "np.int64({y}),np.float64({s})"),
     "one number in brackets": lines("label,score", "{y},[{s}]"),
     "json lines": FRAME.to_json(orient="records", lines=True),
-    **{f"json {way}": FRAME.to_json(orient=way) for way in ("records", "columns", "split", "table")},
+    **{f"json {way}": FRAME.to_json(orient=way) for way in ("records", "columns", "split", "table", "index")},
+    **{f"json {way} by id": FRAME.rename("id{}".format).to_json(orient=way) for way in ("columns", "index")},
     "json lists": json.dumps({"label": LABELS, "score": SCORES}),
 }
 
@@ -234,3 +238,142 @@ def test_clean_files_load_no_slow_library(tmp_path, content):
     assert (
         subprocess.check_output([sys.executable, "-c", code, save(tmp_path, content)], text=True) == "set()\n"
     )
+
+
+def test_a_wide_parquet_file_is_read_as_far_as_needed(tmp_path, monkeypatch):
+    FRAME.assign(f0=0.5, f1=range(8), part=list("xxxxyyyy"))[
+        ["f0", "label", "f1", "score", "part"]
+    ].to_parquet(tmp_path / "p.parquet")
+    asked, original = [], pq.ParquetFile.read
+    monkeypatch.setattr(
+        pq.ParquetFile, "read", lambda file, names: asked.extend(names) or original(file, names)
+    )
+    dataset = read(tmp_path / "p.parquet", label="label", where={"part": "y"})
+    assert asked == ["label", "score", "part"]
+    assert list(dataset.frame) == ["f0", "label", "f1", "score", "part"]
+    assert dataset.frame.f1.tolist() == [4, 5, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("log", "given", "expected"),
+    [
+        ("t/_delta_log/0.json", "t", "Delta"),
+        ("t/_delta_log/0.json", "t/data", "Delta"),
+        ("t/_delta_log/0.json", ".", "Delta"),
+        ("t/metadata/v1.metadata.json", "t/data", "Iceberg"),
+        ("t/.hoodie/hoodie.properties", "t", "Hudi"),
+        ("t/data/_spark_metadata/0", "t/data", "streaming sink"),
+        ("t/data/_committed_2", "t", "Databricks"),
+        ("t/data/_started_1", "t/data", "Databricks"),
+    ],
+)
+def test_folders_that_may_keep_deleted_rows_are_refused(tmp_path, log, given, expected):
+    for name, content in ((log, b"{}"), ("t/data/part-0-tid-1-a.parquet", FRAME.to_parquet())):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        save(tmp_path, content, name)
+    assert expected in refusal(tmp_path / given)
+
+
+def test_markers_beside_parquet_parts(tmp_path):
+    (tmp_path / "_day=1").mkdir()
+    FRAME.to_parquet(tmp_path / "_day=1" / "part-0-tid-7-a.parquet")
+    for marker in ("day=1_$folder$", "_day=1/_started_7", "_day=1/_committed_7", "_day=1/.part-0.crc"):
+        save(tmp_path, "", marker)
+    assert_clean(read(tmp_path, where={"_day": "1"}))
+
+
+def test_bigquerys_probabilities_name_their_classes(tmp_path):
+    entries = [sorted([(1, s), (0, 1 - s)], key=lambda entry: -entry[1]) for s in SCORES]
+    frame = FRAME[["label"]].assign(
+        predicted_label=[row[0][0] for row in entries],
+        predicted_label_probs=[[{"label": label, "prob": p} for label, p in row] for row in entries],
+    )
+    for content in (frame.to_parquet(), frame.to_json(orient="records", lines=True)):
+        assert_clean(read(save(tmp_path, content)))
+
+
+def test_pickled_ids_are_left_out(tmp_path):
+    np.savez(tmp_path / "p.npz", y_true=LABELS, y_score=SCORES, ids=np.array(list("abcdefgh"), dtype=object))
+    assert_clean(dataset := read(tmp_path / "p.npz"))
+    assert "'ids'" in dataset.population.notes[0]
+
+
+@pytest.mark.parametrize("extra", ['"2024-03-14T23:00:00-05:00"', "123456789012345678901234567890", '"007"'])
+@pytest.mark.parametrize("first", ["null", None])
+def test_json_lines_keep_their_cells(tmp_path, extra, first):
+    rows = [f'{{"label": {y}, "score": {s}, "x": {extra}}}' for y, s in zip(LABELS, SCORES, strict=True)]
+    rows[0] = rows[0].replace(extra, first or extra)
+    assert read(save(tmp_path, "\n".join(rows))).frame.x.iloc[-1] == extra.strip('"')
+
+
+@pytest.mark.parametrize("kind", [np.float32, pd.ArrowDtype(pa.float32())])
+def test_a_float32_is_the_number_that_it_shows(tmp_path, kind):
+    frame = pd.DataFrame({"label": LABELS, "score": [0.7, 1e-30, *np.random.default_rng(0).random(6)]})
+    frame = frame.astype({"score": np.float32})
+    expected = [float(str(score)) for score in frame.score.to_numpy()]
+    for source in (frame.astype({"score": kind}), save(tmp_path, frame.to_parquet())):
+        assert read(source).evaluation.scores.tolist() == expected
+    assert expected[0] == 0.7
+
+
+def test_a_lazy_frame_is_collected():
+    class LazyFrame:
+        """The two methods by which Polars' is known."""
+
+        def collect_schema(self): ...
+
+        def collect(self):
+            return pa.table(FRAME)
+
+    assert_clean(read(LazyFrame()))
+
+
+@pytest.mark.parametrize("units", ["0/1,probability", "[-],[%]", ",%", "flag,(0-1)"])
+@pytest.mark.parametrize("engine", ["memory", "stream"])
+def test_a_row_of_units_is_named(tmp_path, units, engine):
+    message = refusal(save(tmp_path, CLEAN.replace("score\n", f"score\n{units}\n")), engine=engine)
+    assert "row 2" in message and "units" in message
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "shown", "padded"),
+    [
+        (0.8, "General", "0.8", 0),
+        (0.8, "0.0000", "0.8000", 3),
+        (0.79996, "0.0000", "0.8000", 0),
+        (0.125, "0.00", "0.13", 0),
+        (0.496, "0.00%", "49.60%", 1),
+        (0.5, "0%", "50%", 0),
+        (0.8, '_(* #,##0.000_);_(* \\(#,##0.000\\);_(* "-"???_);_(@_)', "0.800", 2),
+        (0.8, "[$€-407] #,##0.00;[Red]-0.0", "0.80", 1),
+        (0.81234, "0.0##", "0.812", 0),
+        (0.8, "0.00##", "0.80", 1),
+        (0.8, '0.00" of 100%"', "0.80", 1),
+        (0.08, "0.00E+00", "8.00E-02", 2),
+        (1, ".000", "1.000", 3),
+        (12480, "#,##0", "12480", 0),
+    ],
+)
+def test_excel_cells_as_displayed(tmp_path, value, style, shown, padded):
+    book = openpyxl.Workbook()
+    for row in (["Report"], ["source", "value"], ["notebook", value]):
+        book.active.append(row)
+    book.active["B3"].number_format = style
+    book.save(tmp_path / "r.xlsx")
+    frame = read_texts(InputFile(tmp_path / "r.xlsx"), lambda name: name == "value")
+    assert (frame.loc[3, "value"], frame.attrs["padded"].get((3, "value"), 0)) == (shown, padded)
+
+
+def test_arrows_threads_are_given_no_python_object(tmp_path, monkeypatch):
+    """One that they let go of while Python exits aborts the process."""
+    original, calls = arrow_csv.read_csv, []
+
+    def spy(stream, read_options, parse_options, *rest):
+        calls.append((read_options.use_threads, parse_options.invalid_row_handler))
+        return original(stream, read_options, parse_options, *rest)
+
+    monkeypatch.setattr(arrow_csv, "read_csv", spy)
+    assert_clean(read(save(tmp_path, CLEAN + "   \n")))
+    assert calls and not any(threads and handler for threads, handler in calls)
+    data = CLEAN.encode()
+    assert arrow_reader(data).read_buffer().address != pa.py_buffer(data).address

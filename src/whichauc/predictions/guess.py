@@ -220,7 +220,7 @@ def refuse_other_class(score: Candidate, keys: Sequence[str], positive: str | No
     classes = [each for spelt in spellings(keys) for each in spelt.items()]
     if wanted == TRUE and set(keys) <= TRUE | FALSE:
         classes += [(name, "0") for name in ("0", "no", "not", "non", "neg", "negative", "false")]
-    name = "_".join(words(slug(score.name)))
+    name = "_".join(words(slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", score.name))))
 
     def is_named(each: str) -> bool:
         each = re.escape("_".join(words(each)))

@@ -57,7 +57,7 @@ def describe_repeats(
 
 def _repeated_ids(column: pd.Series, data: Evaluation) -> RepeatedIds | None:
     try:
-        codes = _codes(column)
+        codes = id_codes(column)
     except InputError:
         return None
     if codes is None:
@@ -80,10 +80,10 @@ def _repeated_ids(column: pd.Series, data: Evaluation) -> RepeatedIds | None:
     return RepeatedIds(column=str(column.name), rows=rows - ids, positives=positives)
 
 
-def _codes(column: pd.Series) -> Ints | None:
+def id_codes(column: pd.Series) -> Ints | None:
     """From 0, with one of its own for each row without an id. None if that gives each row its own."""
     cells = arrow(column)
-    if is_text(cells) and not pc.any(pc.starts_with(cells[1:], "0")).as_py():
+    if is_text(cells) and not pc.any(pc.and_(pc.starts_with(cells, "0"), pc.not_equal(cells, "0"))).as_py():
         with suppress(pa.ArrowInvalid):  # numbers are several times faster, if no leading zero is lost
             cells = cells.cast(pa.int64())
     if pa.types.is_integer(cells.type) and not cells.null_count:
