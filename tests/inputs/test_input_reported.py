@@ -8,21 +8,27 @@ from input_samples import save
 
 from whichauc.commands.config_file import config_text, read_config
 from whichauc.errors import InputError
+from whichauc.model.config import AuditConfig
 from whichauc.model.rows import as_pairs
 from whichauc.reported.reading import read_reported
 from whichauc.reported.typed import parse_arguments
 
 
 def summary(claims):
-    return {c.name: [(n.value, as_pairs(n.where)) if n.where else n.value for n in c.numbers] for c in claims}
+    def shown(number):
+        where = as_pairs(number.where) | ({"at": number.at} if number.at else {})
+        return (number.value, where) if where else number.value
+
+    return {claim.name: [shown(number) for number in claim.numbers] for claim in claims}
 
 
 def reported(path, metric=None):
-    return read_reported(path, metric=metric, columns=lambda: ["label", "score", "day", "fold", "status"])[0]
+    columns = ["label", "score", "day", "fold", "status"]
+    return read_reported(path, AuditConfig(metric=metric), lambda: columns).claims
 
 
 BOTH = {"notebook": ["0.80"], "monitoring": ["79.2%"]}
-DAYS = [("80.0%", {"day": "2024-03-02"}), ("79.2%", {"day": "2024-03-14"})]
+DAYS = [("80.0%", {"at": "2024-03-02"}), ("79.2%", {"at": "2024-03-14"})]
 MLFLOW = (
     "Start Time,Duration,Run ID,Name,Source Type,User,Status,depth,train_pr_auc,val_pr_auc,roc_auc\n"
     "2024-03-02 10:00:00,2s,a1,forest,LOCAL,kim,FINISHED,3,0.99,0.80,0.9\n"
@@ -40,7 +46,7 @@ EXPORTS = {
     "long by day": (
         "source,value,day\nm,80.0%,02/03/2024\nm,79.2%,14/03/2024\nm,nan,\n",
         None,
-        {"m": [*DAYS, "nan"]},
+        {"m": ["nan", *DAYS]},
     ),
     "long with metrics": ("source,metric,value\nnb,f1,0.5\nnb,AUPRC,0.80\n", None, {"nb": ["0.80"]}),
     "json records": (
@@ -55,6 +61,7 @@ EXPORTS = {
     ),
     "json by source": ('{"notebook": 0.80, "monitoring": "79.2%"}', None, BOTH),
     "dvc": (DVC, "avg_prec.test", {"avg_prec.test": ["0.920"]}),
+    "dvc, whose training figure is set aside": (DVC, None, {"avg_prec.test": ["0.920"]}),
     "mlflow runs": (MLFLOW, "val_pr_auc", {"forest": ["0.80"]}),
     "mlflow folds": (
         "Run ID,Name,fold,aucpr\na,cv,0,0.5\nb,cv,1,0.60\n",
@@ -90,7 +97,7 @@ EXPORTS = {
     "old grafana": (
         "Series;Time;Value\nprod;1709337600000;80.0%\nprod;1710374400000;79.2%\n",
         None,
-        {"prod": DAYS},
+        {"prod": [(text, {"at": f"{day['at']}T00:00:00+00:00"}) for text, day in DAYS]},
     ),
 }
 
@@ -114,9 +121,9 @@ def test_a_spreadsheet_gives_the_digits_that_it_displays(tmp_path):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        (MLFLOW, "'train_pr_auc', 'val_pr_auc'. Pass --metric"),
-        (DVC, "Pass --metric"),
-        ("source,metric,value\na,train_ap,0.9\na,test_ap,0.7\n", "Pass --metric"),
+        (MLFLOW.replace("train_", "test_"), "'test_pr_auc', 'val_pr_auc'. Pass --metric"),
+        (DVC.replace("train", "dev"), "Pass --metric"),
+        ("source,metric,value\na,val_ap,0.9\na,test_ap,0.7\n", "Pass --metric"),
         ("run,roc_auc,f1\na,0.9,0.5\n", "Cannot find a PR AUC"),
         ("source,value\na,0.5\nb,high\n", "column 'value', row 3: 'high'"),
         ("source,value\n,0.5\n", "no name"),

@@ -15,18 +15,20 @@ from whichauc.model.claim import Claim
 from whichauc.reported.typed import from_pairs
 
 
-def audit(
-    predictions: Any, reported: Mapping[str, Any] | str | os.PathLike[str] | None = None, **options: Any
-) -> Audit:
+def audit(predictions: Any, reported: Any = None, **options: Any) -> Audit:
     """Says which calculation gives each reported number.
 
     `predictions` is a path (also to an audit.toml), a DataFrame, or (labels, scores[, weights]).
-    `reported` is a file, or maps each source to its number as displayed; give text, since the float
-    0.80 has lost a digit. The options are the command's, with underscores.
+    `reported` is a file, a folder or a DataFrame, or maps each source to its number as displayed; give
+    text, since the float 0.80 has lost a digit. The options are the command's, with underscores.
     """
-    claims = from_pairs(reported.items(), "reported") if isinstance(reported, Mapping) else []
-    path = None if isinstance(reported, Mapping) else reported
-    return displayable(Audit, auditing.audit(_run(predictions, claims, {"reported": path, **options})))
+    if isinstance(reported, Mapping) or type(reported).__name__ == "Series":
+        run = _run(predictions, from_pairs(reported.items(), "reported"), options)
+    elif isinstance(reported, str | os.PathLike):
+        run = _run(predictions, [], {"reported": reported, **options})
+    else:
+        run = _run(predictions, [], options, reported)
+    return displayable(Audit, auditing.audit(run))
 
 
 def values(predictions: Any, everything: bool = False, **options: Any) -> Values:
@@ -44,8 +46,8 @@ def thresholds(predictions: Any, **options: Any) -> Thresholds:
     return displayable(Thresholds, cutting.thresholds(_run(predictions, [], options)))
 
 
-def _run(predictions: Any, claims: Sequence[Claim], options: dict[str, Any]) -> Run:
+def _run(predictions: Any, claims: Sequence[Claim], options: dict[str, Any], table: Any = None) -> Run:
     witnessed = options.pop("cross_check", True)
-    run = prepare(predictions, claims, options)
+    run = prepare(predictions, claims, options, table)
     run.witnessed = witnessed
     return run

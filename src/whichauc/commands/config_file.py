@@ -15,8 +15,8 @@ from whichauc.model.base import first_problem
 from whichauc.model.claim import Beside, Claim, Number
 from whichauc.model.config import AuditConfig
 from whichauc.model.rows import Filter
-from whichauc.reported.figures import checked_figures
-from whichauc.tables.files import Source, to_utf8
+from whichauc.reported.claims import checked_figures
+from whichauc.tables.files import InputFile, to_utf8
 from whichauc.tables.limits import check_limit
 from whichauc.tables.text import quoted, suggestion
 
@@ -64,7 +64,7 @@ class _Float(float):
 
 
 def read_config(path: str | os.PathLike[str]) -> AuditConfig:
-    source = Source(path)
+    source = InputFile(path)
     file, folder = source.name, source.path.parent if source.path else Path()
     text = to_utf8(source.read("bytes of settings or reported numbers"), file, None)[0].decode()
     text = _PATH_LINE.sub(_with_slashes, re.sub(r"\r\n?", "\n", text))
@@ -164,7 +164,7 @@ def config_text(config: AuditConfig, folder: Path) -> str:
     sources = fields.pop("sources", [])
     sections = [tomli_w.dumps(fields)]
     for source in sources:
-        numbers = [{"value": each["value"], **each} for each in source.pop("numbers")]
+        numbers = [{"value": each["value"], **each} for each in source.pop("numbers", [])]
         rule = source.pop("rule", None)
         lines = [
             _line(key, value) for key, value in (source | (numbers[0] if len(numbers) == 1 else {})).items()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,14 @@ from whichauc.catalog.lookup import canonical
 from whichauc.commands.config_file import read_config
 from whichauc.commands.run import Run
 from whichauc.errors import InputError
-from whichauc.model.base import Frozen, first_problem
-from whichauc.model.claim import Claim
+from whichauc.model.base import Frozen, Progress, first_problem
+from whichauc.model.claim import Claim, source_key
 from whichauc.model.config import POINT_RULES, AuditConfig, DataOptions, PointRule, Resampling
 from whichauc.predictions.dataset import column_names
-from whichauc.reported.figures import merged
+from whichauc.reported.claims import merged
+from whichauc.reported.export import Export
 from whichauc.reported.reading import read_reported
+from whichauc.tables.text import listing
 
 _SECTIONS: dict[str, type[Frozen]] = {
     "data": DataOptions,
@@ -30,8 +33,14 @@ def is_config(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml"
 
 
-def prepare(source: Any, claims: Sequence[Claim], options: Mapping[str, Any]) -> Run:
-    """Options that are given override the file's."""
+def prepare(
+    source: Any,
+    claims: Sequence[Claim],
+    options: Mapping[str, Any],
+    table: Any = None,
+    progress: Progress = lambda stage, done: None,
+) -> Run:
+    """Options that are given override the file's. `table` is a DataFrame in place of a reported file."""
     config = _overridden(read_config(Path(source)) if is_config(source) else AuditConfig(), options)
     if is_config(source):
         if config.data.predictions is None:
@@ -44,20 +53,49 @@ def prepare(source: Any, claims: Sequence[Claim], options: Mapping[str, Any]) ->
     for name in config.definitions:
         if canonical(name) in BY_NAME:
             raise InputError(f"Your definition '{name}' has the name of a built-in one. Give it another.")
-    exported, notes = list[Claim](), list[str]()
-    if config.reported:
-        exported, notes = read_reported(
-            config.reported, metric=config.metric, columns=lambda: column_names(source, config.data)
-        )
-    sources = merged(config.sources)
-    for key, claim in merged([*exported, *claims]).items():
-        if key in sources and sources[key].numbers != claim.numbers:
-            notes.append(f"The numbers given for '{claim.name}' replace those stored in the audit's file.")
-        sources[key] = _renewed(sources[key], claim) if key in sources else claim
-    if options.get("expect") and any(claim.expect for claim in sources.values()):
+    if table is not None:
+        config = config.model_copy(update={"reported": None})
+    reported = config.reported if table is None else table
+    export = Export("", config, list)
+    if table is not None or config.reported:
+        export = read_reported(reported, config, partial(column_names, source, config.data), progress)
+    elif config.run is not None:
+        raise InputError("--run chooses among the runs of a reported file, so it needs --reported.")
+    notes = list(export.notes)
+    sources = _sources(config, [*export.claims, *claims], notes)
+    if options.get("expect") and any(claim.expect for claim in sources):
         notes.append("--expect replaces the definitions that the sources declare.")
-        sources = {name: claim.model_copy(update={"expect": None}) for name, claim in sources.items()}
-    return Run(source, config.model_copy(update={"sources": tuple(sources.values())}), notes=notes)
+        sources = [claim.model_copy(update={"expect": None}) for claim in sources]
+    if config.step is not None:
+        if not any(claim.history for claim in sources):
+            raise InputError("--step chooses a step of a training history, but no source has one.")
+        sources = [
+            claim.model_copy(update={"step": config.step})
+            if claim.history and (claim.step is None or options.get("step") is not None)
+            else claim
+            for claim in sources
+        ]
+    data = config.data.model_copy(update={"time": config.data.time or export.time})
+    config = config.model_copy(update={"sources": tuple(sources), "data": data})
+    exported = {source_key(claim.name) for claim in export.claims}
+    names = {claim.name for claim in sources if source_key(claim.name) in exported}
+    return Run(source, config, progress, notes=notes, unread=export.unread, exported=names)
+
+
+def _sources(config: AuditConfig, given: Sequence[Claim], notes: list[str]) -> list[Claim]:
+    sources = merged(config.sources)
+    for key, claim in merged(given).items():
+        stored = sources.get(key)
+        if stored and stored.numbers not in ((), claim.numbers):
+            notes.append(f"The numbers given for '{claim.name}' replace those stored in the audit's file.")
+        sources[key] = _renewed(stored, claim) if stored else claim
+    if empty := [claim.name for claim in sources.values() if not claim.numbers]:
+        has = f" There are numbers for {listing(claim.name for claim in given)}." if given else ""
+        raise InputError(
+            f"The audit's file declares the source {listing(empty)}, but no number was found for it. "
+            f"Give it a value there, in the reported file or as SOURCE=NUMBER.{has}"
+        )
+    return list(sources.values())
 
 
 def _overridden(config: AuditConfig, options: Mapping[str, Any]) -> AuditConfig:
@@ -65,18 +103,19 @@ def _overridden(config: AuditConfig, options: Mapping[str, Any]) -> AuditConfig:
     if any(options.get(name) is not None for name in POINT_RULES):  # a new rule replaces the file's
         stored = fields.get("operating_point") or {}
         fields["operating_point"] = {name: stored[name] for name in stored if name not in POINT_RULES}
-    for name, given in options.items():
-        if given is None:
-            continue
-        section = next((key for key, model in _SECTIONS.items() if name in model.model_fields), None)
-        target = fields.setdefault(section, {}) if section else fields
-        if name == "where":
-            added = DataOptions(where=given).where
-            replaced = {(each.column, each.op) for each in added}
-            target[name] = [*(f for f in config.data.where if (f.column, f.op) not in replaced), *added]
-        else:
-            target[name] = str(given) if name == "positive" or isinstance(given, os.PathLike) else given
     try:
+        for name, given in options.items():
+            if given is None:
+                continue
+            section = next((key for key, model in _SECTIONS.items() if name in model.model_fields), None)
+            target = fields.setdefault(section, {}) if section else fields
+            if name == "where":
+                added = DataOptions(where=given).where
+                replaced = {(each.column, each.op) for each in added}
+                target[name] = [*(f for f in config.data.where if (f.column, f.op) not in replaced), *added]
+            else:
+                is_text = name in ("positive", "run") or isinstance(given, os.PathLike)
+                target[name] = str(given) if is_text else given
         return AuditConfig.model_validate(fields)
     except ValidationError as error:
         problem = first_problem(error)

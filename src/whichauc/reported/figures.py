@@ -1,71 +1,215 @@
-"""What every reader returns, and how it becomes one claim for each source."""
+"""From the figures that a table or a dashboard displays to claims."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping
-from typing import Any
-
-from pydantic import ValidationError
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import groupby
+from typing import NamedTuple
 
 from whichauc.errors import InputError
-from whichauc.model.base import first_problem
-from whichauc.model.claim import Claim, Displayed, Number, source_key
-from whichauc.tables.text import is_number, listing, quoted, tidy
+from whichauc.model.claim import Beside, Claim, source_key
+from whichauc.model.rows import RowRule
+from whichauc.reported.claims import COUNTS, figure_text, merged, number
+from whichauc.reported.export import Export, Origin
+from whichauc.reported.metrics import meaning, tool_of
+from whichauc.reported.stamps import is_time_name
+from whichauc.tables.limits import check_limit
+from whichauc.tables.text import counted, is_number, listing, natural, quoted
 
-COUNTS = ("rows", "positives")
-_COUNT = re.compile(r"(\d{1,3}(?:([,.' _])\d{3})(?:\2\d{3})*|\d{1,18})(?:[.,]0+)?", re.ASCII)
-
-
-def figure_text(name: str, text: str) -> str | None:
-    """A figure beside a number: a count as plain digits, any other as displayed. None if it is not one."""
-    text = tidy(unicodedata.normalize("NFKC", text)).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    if name not in COUNTS:
-        return text if is_number(text) else None
-    found = _COUNT.fullmatch(text)
-    return re.sub(r"\D", "", found[1]) if found else None
+_GAPS = frozenset({"", "-", "null", "undefined", "none"})
+_LIKE_AN_AREA = re.compile(r"\W{0,2}(\d{0,2}[.,]\d+(?![.,\d])|\d{1,3} ?%)")
 
 
-def checked_figures(figures: Mapping[str, str], place: str) -> dict[str, str]:
-    checked = {}
-    for name, text in figures.items():
-        if (clean := figure_text(name, text)) is None:
-            wanted = "a whole count, such as 12480" if name in COUNTS else "a number"
-            raise InputError(f"{place}: {name} is {quoted(text)}, which is not {wanted}.")
-        checked[name] = clean
-    return checked
+class Scope(NamedTuple):
+    """Whose figure it is, and which rows it covers."""
+
+    origin: Origin = Origin()
+    where: tuple[tuple[str, str], ...] = ()
+    at: str | None = None
+    covers: RowRule | None = None
 
 
-def number(text: str, place: str, **fields: Any) -> Number:
-    try:
-        Displayed.parse(text := tidy(unicodedata.normalize("NFKC", text)))
-    except InputError:
+@dataclass(slots=True)
+class Figure:
+    metric: str
+    """Empty where the layout itself says that it is the area."""
+    text: str
+    scope: Scope
+    row: int
+    column: str
+    padded: int = 0
+    expect: str | None = None
+    tool: str | None = None
+
+
+def beside(area: str, shown: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+    """Of the metrics shown with an area, those that are figures on its rows: each with its kind and text."""
+    about, found = meaning(area).about, dict[str, list[tuple[str, str]]]()
+    for name, text in shown.items():
+        says = meaning(name)
+        # Beside a PR AUC, a plain AUC is the other one.
+        kind = "roc_auc" if says.kind == "auc" and meaning(area).kind == "area" else says.kind
+        belongs = says.about == about or (not says.about and meaning(area).kind == "unknown")
+        clean = figure_text(kind, text) if name != area and kind in Beside.model_fields and belongs else None
+        # A run's parameter `precision` can be 32.
+        if clean and (kind in (*COUNTS, "log_loss") or natural(clean)[0] <= (100 if "%" in clean else 1)):
+            found.setdefault(kind, []).append((name, clean))
+    return {each[0][0]: (kind, each[0][1]) for kind, each in found.items() if len(each) == 1}
+
+
+def from_figures(figures: Sequence[Figure], export: Export, names_are_metrics: bool = False) -> list[Claim]:
+    """Unless `names_are_metrics`, a name that is not a known metric's may be a source's."""
+    titles = export.runs(figure.scope.origin for figure in figures)
+    figures = [figure for figure in figures if figure.scope.origin in titles]
+    names = list(dict.fromkeys(figure.metric for figure in figures))
+    alike = {figure.metric for figure in figures if looks_like_an_area(figure.text)}
+    areas = _areas(names, set() if names_are_metrics else alike, export)
+    sources: dict[Origin, dict[str, list[Figure]]] = {}
+    shown: dict[Scope, list[Figure]] = {}
+    for figure in figures:
+        metrics = sources.setdefault(figure.scope.origin, {})
+        if figure.metric in areas:
+            metrics.setdefault(figure.metric, []).append(figure)
+        elif meaning(figure.metric).kind not in ("other", "unknown"):
+            shown.setdefault(figure.scope, []).append(figure)
+    check_limit("sources", len({source_key(titles[run]) for run in sources if sources[run]}), export.file)
+    claims, read, used = list[Claim](), set[str](), set[str]()
+    for origin, metrics in sources.items():
+        wanted = _of_one_source(origin, list(metrics), export)
+        read.update(wanted)
+        for metric in wanted:
+            title = titles[origin]
+            name = title if title and len(wanted) == 1 else f"{title} {metric}".strip()
+            for figure in _points(metrics[metric], name, export):
+                around = beside(metric, _around(figure, shown.get(figure.scope, [])))
+                if len(wanted) > 1:  # a count for the whole table may be either source's
+                    around = {
+                        other: around[other]
+                        for other in around
+                        if meaning(other).about == meaning(metric).about
+                    }
+                used.update(around)
+                claims.append(_claim(figure, name, title, dict(around.values()), export))
+    check_limit("reported numbers", len(claims), export.file)
+    found = merged(claims)
+    check_limit("sources", len(found), export.file)
+    export.account(read, areas, used, names)
+    if not names_are_metrics and export.config.metric is None:
+        export.unread += sorted(name for name in alike - areas - used if _could_be_an_area(name, areas))
+    silent = [origin for origin, metrics in sources.items() if not metrics]
+    export.unread += sorted(
+        titles[run] for run in silent if not run.is_run and source_key(titles[run]) not in found
+    )
+    if runs := sorted(titles[run] for run in silent if run.is_run):
+        export.note(f"Left {counted(len(runs), 'run')} with no PR AUC to read: {listing(runs, 5)}.")
+    return list(found.values())
+
+
+def _areas(names: list[str], alike: set[str], export: Export) -> set[str]:
+    if "" in names:
+        return {"", *(export.asked_for(names) or (name for name in names if meaning(name).kind == "area"))}
+    if found := export.areas(names):
+        return set(found)
+    # With no metric in sight, the names are the sources'.
+    metrics = [
+        name for name in names if meaning(name).names_another_metric and meaning(name).kind not in COUNTS
+    ]
+    unknown = {name for name in names if meaning(name).kind == "unknown"}
+    if unknown & alike and all(
+        meaning(name).about in {meaning(n).about for n in unknown - {name}} for name in metrics
+    ):
+        return unknown & alike
+    raise export.no_area(names)
+
+
+def _could_be_an_area(name: str, areas: set[str]) -> bool:
+    says = meaning(name)
+    return says.kind == "unknown" or (
+        says.kind == "auc" and says.about not in {meaning(a).about for a in areas}
+    )
+
+
+def _of_one_source(origin: Origin, metrics: list[str], export: Export) -> list[str]:
+    if export.asked_for(metrics) or all(meaning(name).kind == "unknown" for name in metrics):
+        return metrics
+    # `train_ap` beside `test_ap` is on training data, while `training_job_ap` may be a source like any other.
+    stems = {name: set(meaning(name).about) - meaning(name).splits for name in metrics}
+    evaluated = [stems[name] for name in metrics if not meaning(name).is_training]
+    wanted = [name for name in metrics if not (meaning(name).is_training and stems[name] in evaluated)]
+    if len({meaning(name).about if origin.name else meaning(name).splits for name in wanted}) > 1:
         raise InputError(
-            f"{place}: {quoted(text)} is not an area as displayed, such as 0.80, 79.2%, 0,792 or nan."
-        ) from None
-    try:
-        made = Number.model_validate({"value": text, **fields})
-    except ValidationError as error:
-        raise InputError(f"{place}: {first_problem(error)}.") from None
-    return made.model_copy(update=checked_figures(made.beside, place)) if made.beside else made
+            f"{export.file} has several metrics that could be meant: {listing(sorted(wanted))}. "
+            "Pass --metric."
+        )
+    return wanted
 
 
-def merged(claims: Iterable[Claim]) -> dict[str, Claim]:
-    """Claims whose names have the same key are one source."""
-    groups: dict[str, list[Claim]] = {}
-    for claim in claims:
-        groups.setdefault(source_key(claim.name), []).append(claim)
-    return {key: _one(group) if group[1:] else group[0] for key, group in groups.items()}
+def _around(figure: Figure, others: list[Figure]) -> dict[str, str]:
+    """The other figures of its row, or else those that are given once for its source and rows."""
+    if in_row := {other.metric: other.text for other in others if other.row == figure.row}:
+        return in_row
+    once = {other.metric: other.text for other in others if other.column == figure.column}
+    return once if len(once) == len(others) else {}
 
 
-def _one(group: list[Claim]) -> Claim:
-    name = group[0].name
-    if any(claim.history for claim in group):
-        raise InputError(f"{quoted(name)} names a training history and another number. Rename one of them.")
-    fields: dict[str, Any] = {"numbers": tuple(each for claim in group for each in claim.numbers)}
-    for key in ("expect", "rule", "tool", "step"):
-        given = {getattr(claim, key) for claim in group} - {None}
-        if len(given) > 1:
-            both = "two rules" if key == "rule" else f"{key} = {listing(sorted(map(str, given)))}"
-            raise InputError(f"The source {quoted(name)} declares {both}. Keep one.")
-        fields[key] = next(iter(given), None)
-    return group[0].model_copy(update=fields)
+def _points(figures: list[Figure], name: str, export: Export) -> list[Figure]:
+    """Dated points in their order, without the repeats of a gauge."""
+    points, series = list[Figure](), dict[object, list[Figure]]()
+    for figure in figures:
+        (series.setdefault(figure.scope.where, []) if figure.scope.at else points).append(figure)
+    stamps = {figure.scope.at for dated in series.values() for figure in dated}
+    for dated in series.values():
+        dated.sort(key=_moment)
+        changes = [next(same) for _, same in groupby(dated, lambda figure: figure.text)]
+        is_scraped = len(dated) > 1 and _moment(dated[1]) - _moment(dated[0]) < timedelta(hours=1)
+        if len(changes) == 1 and (is_scraped or len(dated) > 2) and is_number(dated[0].text):
+            export.note(f"{quoted(name)} repeats one value, as a gauge does, so it was read as one number.")
+            points.append(_undated(dated[0]))
+        elif len(stamps) == 1 and not (
+            export.config.data.time or export.time or any(map(is_time_name, export.columns))
+        ):
+            export.note(f"The time in {export.file} was left, since the predictions have no column of times.")
+            points += map(_undated, dated)
+        elif 3 * len(changes) <= len(dated) and _moment(dated[1]) - _moment(dated[0]) < timedelta(days=1):
+            export.note(
+                f"{quoted(name)} repeats its values, as a gauge does, so each was read where it begins."
+            )
+            points += changes
+        else:
+            points += dated
+    return points
+
+
+def _moment(figure: Figure) -> datetime:
+    moment = datetime.fromisoformat(figure.scope.at or "")
+    return moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+
+
+def _undated(figure: Figure) -> Figure:
+    return replace(figure, scope=figure.scope._replace(at=None))
+
+
+def _claim(figure: Figure, name: str, title: str, figures: dict[str, str], export: Export) -> Claim:
+    origin, where, at, covers = figure.scope
+    place = f"{export.file}, column {quoted(figure.column)}, row {figure.row}"
+    if not name:
+        raise InputError(f"{place}: the source has no name.")
+    shown = number(
+        figure.text, place, where=dict(where), at=at, covers=covers, padded=figure.padded, **figures
+    )
+    return Claim(
+        name=name,
+        numbers=(shown,),
+        expect=figure.expect,
+        tool=figure.tool or tool_of(figure.metric),
+        run=title if origin.is_run else None,
+    )
+
+
+def looks_like_an_area(text: str) -> bool:
+    return bool(_LIKE_AN_AREA.match(text))
+
+
+def is_gap(text: str) -> bool:
+    return text.lower() in _GAPS

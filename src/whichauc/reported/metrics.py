@@ -1,58 +1,134 @@
-"""Finding the precision-recall area among the metrics of a tracker's or a dashboard's export."""
+"""What a metric's name says: what is measured, on which data, and by which library."""
 
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from dataclasses import dataclass
+from functools import lru_cache
 
-from whichauc.errors import InputError
-from whichauc.tables.text import listing, plain, quoted, words
+from whichauc.tables.text import words
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
 
 _AREA = re.compile(
-    r"\b(m? ?ap|au ?prc?|auc ?prc?|prc? ?auc|prc|area ?under ?pr|(average|avg|ave) ?prec(ision)?"
-    r"|precision ?recall( curve)? ?(auc|area))\b"
+    r"\b(au ?prc?|(?:auc|area)(?: under| of)?(?: the)? ?(?:prc?|precision ?recall)"
+    r"|(?:p ?rc?|precision ?recall)(?: curve)? ?(?:auc|area)|(?:average|avg|ave) ?prec(?:ision)?)\b"
 )
-_OTHER = re.compile(
-    r"\b(acc|accuracy|f 1|loss|logloss|roc|auroc|precision|recall|rmse|mse|mae|error|mcc|brier|gini|lr|rate"
-    r"|threshold|count|rows|duration|seed|step|epoch|iteration)\b"
+# Reports on classes call the mean of their plain precisions this.
+_MEAN_PRECISION = re.compile(r"\b(macro|micro|weighted|samples) (avg|average) precision\b(?! score)")
+# Too short to count inside a name, as in the region ap-south.
+_SHORT_AREA = re.compile(r"\b(m? ?ap|prc)\b")
+_FIGURES = {
+    "roc_auc": r"roc ?auc|auc ?roc|au ?roc|area under roc",
+    "log_loss": r"log ?loss",
+    "prevalence": r"prevalence|(?:positive|base) rate",
+    "positives": r"(?:n |num )?positives|(?:n|num) pos|positive count",
+    "rows": r"(?:n|num) (?:rows|samples|examples)|(?:row|example|item|sample) count|rows|^(?:n|count)$",
+    "precision": r"precision",
+    "recall": r"recall",
+    "f1": r"f 1",
+    "auc": r"auc",
+}
+_TRAINING = _set("train training learn")
+_SPLITS = _TRAINING | _set("test testing val valid validation eval evaluation dev holdout oof cv")
+_FILLERS = _set("metric metrics data dataset value score binary classification epoch curve summary s")
+_VARIANTS = _set("macro micro weighted class at k top multiclass multilabel vs iterations")
+_SUMMARIES = _set("mean median min max best step")
+_SPREADS = _set(
+    "std sd stdv stddev stderr se standard deviation variance percentile p q ci interval lower upper low "
+    "high sampling alert delta diff change rank"
 )
-_SPLIT = re.compile(r"\b(train|training|learn|test|val|valid|validation|eval|dev|holdout)\b")
-_SPREAD = re.compile(r"\b(min|max|std|sd|step)$|^(data )?(params?|tags?)\b")
+_METRICS = _set(
+    "acc accuracy loss roc rmse mse mae error mcc brier gini kappa ks lift specificity sensitivity entropy "
+    "crossentropy lr latency psi drift ndcg mrr"
+)
+_BOOKKEEPING = _set(
+    "rate threshold count support duration seed step iteration time runtime timestamp seconds sec ms version "
+    "size id second requests negatives"
+)
+_TOOLS = {
+    "xgboost": r"\w-aucpr\b",
+    "lightgbm": r"\w(-|'s )average_precision\b",
+    "catboost": r"\bPRAUC\b",
+    "keras": r"\b(val|epoch)_prc\b",
+    "torchmetrics": r"(Binary|Multiclass|Multilabel)AveragePrecision",
+    "mlflow": r"\bprecision_recall_auc\b",
+    "spark": r"areaUnderPR",
+}
 
 
-def _spaced(name: str) -> str:
-    return " ".join(words(name))
+@dataclass(frozen=True)
+class Meaning:
+    kind: str
+    """area, a figure's name, auc (of either curve), other, or unknown."""
+    about: tuple[str, ...]
+    """The rest of the name, which the figures that belong together share."""
+    is_summary: bool = False
+    """A mean, a maximum or the like, which the area itself outranks."""
+
+    @property
+    def is_training(self) -> bool:
+        return bool(self.splits) and self.splits <= _TRAINING
+
+    @property
+    def splits(self) -> frozenset[str]:
+        return _SPLITS.intersection(self.about)
+
+    @property
+    def evaluation_set(self) -> tuple[str, ...]:
+        """Which of a run's sets of rows it is on: `valid 0` and `valid 1` differ."""
+        return tuple(word for word in self.about if word in _SPLITS or word.isdigit())
+
+    @property
+    def names_another_metric(self) -> bool:
+        return self.kind not in ("area", "auc", "unknown", "other") or not _METRICS.isdisjoint(self.about)
 
 
-def is_area(name: str) -> bool:
-    return bool(_AREA.search(_spaced(name))) and not _SPREAD.search(_spaced(name))
+@lru_cache(maxsize=1 << 14)
+def meaning(name: str) -> Meaning:
+    spaced = " ".join(words(name)).replace("scikit learn", "sklearn")
+    if re.match(r"(data\.)?(params?|tags?|config)[._/]", name):
+        return Meaning("other", ())
+    if area := _area(spaced):
+        return area
+    for figure, pattern in _FIGURES.items():
+        if found := re.search(rf"\b(?:{pattern})\b", spaced):
+            before, after = _told(spaced[: found.start()]), _told(spaced[found.end() :])
+            is_spread = figure == "auc" and not _SPREADS.isdisjoint(after)
+            return Meaning("other" if is_spread else figure, before + after)
+    ending = _naming(_told(spaced))[-1:]
+    is_other = not ending and "epoch" in spaced or not (_METRICS | _BOOKKEEPING | _SPREADS).isdisjoint(ending)
+    return Meaning("other" if is_other else "unknown", _told(spaced))
 
 
-def choose_metrics(names: Sequence[str], metric: str | None, file: str) -> list[str]:
-    """The names to read. Several are returned only when they are one metric from several sources."""
-    if metric is not None:
-        exact = [name for name in names if plain(name) == plain(metric)]
-        fitting = exact or [name for name in names if fnmatchcase(plain(name), plain(metric))]
-        if fitting:
-            return fitting
-        inside = [name for name in names if f" {_spaced(metric)} " in f" {_spaced(name)} "]
-        found = [name for name in inside if not _SPREAD.search(_spaced(name))]
-        if not found:
-            raise InputError(f"{file} has no metric {quoted(metric)} (--metric). It has {listing(names)}.")
-    else:
-        found = [name for name in names if is_area(name)]
-        found = found or [name for name in names if "auc" in words(name) and not _OTHER.search(_spaced(name))]
-        if not found and names and not any(_OTHER.search(_spaced(name)) for name in names):
-            return list(names)  # named after their sources
-        if not found:
-            raise InputError(f"Cannot find a PR AUC in {file} among {listing(names)}. Pass --metric.")
-    if len({_kind(name) for name in found}) > 1:
-        raise InputError(f"{file} has several metrics that could be meant: {listing(found)}. Pass --metric.")
-    return found
+def _area(spaced: str) -> Meaning | None:
+    long = None if _MEAN_PRECISION.search(spaced) else _AREA.search(spaced)
+    if not (found := long or _SHORT_AREA.search(spaced)):
+        return None
+    before, after = _told(spaced[: found.start()]), _told(spaced[found.end() :])
+    ending = set(_naming(after)) - _SUMMARIES
+    if not long and (ending - _SPREADS or not _METRICS.isdisjoint(before)):
+        return None
+    about = tuple(word for word in before + after if word not in _SUMMARIES)
+    is_spread = bool(ending) and ending <= _SPREADS | _METRICS | _BOOKKEEPING
+    if is_spread or before[:1] in (("std",), ("rank",)):
+        return Meaning("other", about)
+    return Meaning("area", about, len(about) < len(before + after))
 
 
-def _kind(name: str) -> tuple[str, ...]:
-    """What is measured, without who measured it: W&B writes `<run> - <metric>`, and JSON nests."""
-    if " - " in name:
-        return (name.rpartition(" - ")[2],)
-    parts = [_spaced(part) for part in name.split(".")]
-    return tuple(part for part in parts if _AREA.search(part) or _SPLIT.search(part)) or (name,)
+def _told(spaced: str) -> tuple[str, ...]:
+    return tuple(word for word in spaced.split() if word not in _FILLERS)
+
+
+def _naming(told: tuple[str, ...]) -> list[str]:
+    return [word for word in told if word not in _SPLITS | _VARIANTS and not word.isdigit()]
+
+
+def is_split(name: str) -> bool:
+    return bool(words(name)) and all(word in _SPLITS or word.isdigit() for word in words(name))
+
+
+def tool_of(name: str) -> str | None:
+    """The library that gives its metric this name."""
+    return next((tool for tool, pattern in _TOOLS.items() if re.search(pattern, name)), None)

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from whichauc.errors import InputError
 from whichauc.model.base import first_problem
 from whichauc.model.claim import Beside, Claim, Number, source_key
-from whichauc.reported.figures import checked_figures, merged, number
+from whichauc.reported.claims import checked_figures, merged, number
 from whichauc.tables.limits import check_limit
 from whichauc.tables.text import counted, quoted, words
 
@@ -54,10 +54,10 @@ def split_figure(name: str) -> tuple[str, str | None]:
 
 
 def _claim(name: str, each: list[Any]) -> Claim:
-    place, numbers, about = f"Source {quoted(name)}", [], {}
+    place, numbers, about = f"Source {quoted(name)}", [], dict[str, Any]()
     if ":" in name:
         place += f" (after a colon, only {', '.join(Beside.model_fields)} name a figure)"
-    for shown in each:
+    for shown in each or [""]:
         fields = dict(shown) if isinstance(shown, Mapping) else {"value": shown}
         about |= {key: fields.pop(key) for key in ("expect", "rule", "tool") if key in fields}
         texts = {key: str(fields[key]) for key in (*Beside.model_fields, "at") if fields.get(key) is not None}

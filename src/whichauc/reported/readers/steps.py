@@ -1,0 +1,128 @@
+"""Tables with a row for each training step.
+
+Lightning's and Keras' loggers, CatBoost and the download buttons of TensorBoard, MLflow and W&B write them.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from whichauc.errors import InputError
+from whichauc.model.claim import Claim
+from whichauc.reported.export import Export, Origin
+from whichauc.reported.figures import is_gap
+from whichauc.reported.histories import Series, from_series
+from whichauc.reported.metrics import meaning
+from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, STEPS, VALUE_KEYS, Sheet, key_of
+from whichauc.tables.text import MISSING, is_number, natural, plain, quoted
+
+_WHOLE = re.compile(r"(-?\d{1,18})(?:[.,]0*)?", re.ASCII)
+
+
+def read(sheet: Sheet, export: Export) -> list[Claim] | None:
+    found = series_in(sheet, export)
+    return None if found is None else from_series(found, export, [s.metric for s in found] == [sheet.file])
+
+
+def series_in(sheet: Sheet, export: Export, run: Origin | None = None) -> list[Series] | None:
+    """`run` is for a table in a run's folder."""
+    value, run_id = sheet.find(*VALUE_KEYS), sheet.find(*RUN_IDS)
+    metric, named = sheet.find_text(*METRIC_KEYS) if value else None, sheet.find_text(*NAMES)
+    axes = [name for key in STEPS if (name := sheet.find(key)) and sheet.is_numeric(name)]
+    # Keras' history and the boosters' cross-validation number their rows only by position.
+    by_position = not (named or run_id) and any(
+        re.search(r"^val_loss$|^test-.*-std$", name) for name in sheet.cells
+    )
+    if not (axes or by_position) or (axes and not run_id and not run and export.selecting(axes[0])):
+        return None
+    is_run = bool(run_id or (named and key_of(named) not in ("source", "tool", "dashboard")))
+    origins = [
+        run or Origin(*each, is_run) for each in zip(sheet.column(named), sheet.column(run_id), strict=True)
+    ]
+    rest = [name for name in sheet.cells if name not in (value, metric, named, run_id, *axes)]
+    selecting = (
+        {} if run or run_id else sheet.selecting([n for n in rest if meaning(n).kind == "unknown"], export)
+    )
+    keys = list(zip(origins, sheet.where(selecting, export), sheet.column(metric), strict=True))
+    is_download = sheet.find("walltime") or (metric and sheet.find("timestamp"))
+    if not (run or is_download) and max(Counter(keys).values()) == 1:
+        return None
+    steps = _steps(sheet, axes[0]) if axes else list(range(len(keys)))
+    logged = sheet.column(sheet.find("timestamp"))
+    groups: dict[tuple[Origin, tuple[tuple[str, str], ...], str], list[int]] = {}
+    for index in sorted(range(len(keys)), key=lambda index: (len(logged[index]), logged[index])):
+        groups.setdefault(keys[index], []).append(index)
+    is_catboost = axes == ["iter"]
+    found = []
+    for column in (
+        [value] if value else [name for name in rest if name not in selecting and sheet.is_numeric(name)]
+    ):
+        for (origin, where, kind), rows in groups.items():
+            series = _series(kind or (sheet.file if value else column), sheet, column, rows, steps, export)
+            series.origin, series.where = origin, dict(where)
+            series.naming = series.naming if run else "{run}"
+            series.float32 = bool(sheet.find("walltime"))
+            if is_catboost:
+                series.tool, series.significant = "catboost", 10
+                series.on_training_data = sheet.file.startswith("learn")
+            found += [series] if len(series.steps) else []
+    return found or None
+
+
+def read_wandb(sheet: Sheet, export: Export) -> list[Claim] | None:
+    """A chart's export: one axis, and for each line the column `RUN - METRIC`, its __MIN and its __MAX."""
+    axes = [name for name in sheet.cells if " - " not in name]
+    has_bands = any(name.endswith("__MIN") for name in sheet.cells)
+    if len(axes) != 1 or len(sheet.cells) < 2 or not (has_bands or key_of(axes[0]) in STEPS):
+        return None
+    rows, found = range(len(sheet.rows)), []
+    steps = _steps(sheet, axes[0]) if key_of(axes[0]) in STEPS else None
+    lines = [name for name in sheet.cells if " - " in name and not name.endswith(("__MIN", "__MAX"))]
+    for column in lines:
+        run, _, metric = column.rpartition(" - ")
+        filled = [index for index in rows if not is_gap(sheet.cells[column][index])]
+        if steps is None:  # the axis is a time
+            filled.sort(key=lambda index: natural(sheet.cells[axes[0]][index]))
+        if not filled or (export.asked_for(lines) and column not in export.asked_for(lines)):
+            continue
+        name = column if export.asked_for(lines) else metric
+        series = _series(name, sheet, column, filled, steps or dict(zip(filled, rows, strict=False)), export)
+        series.origin, series.naming = (
+            Origin(run, is_run=True),
+            "{metric}" if name == column else "{run} - {metric}",
+        )
+        if meaning(metric).kind == "area" and sheet.cells.get(f"{column}__MIN") != sheet.cells.get(
+            f"{column}__MAX"
+        ):
+            export.note(
+                f"{quoted(column)} is a mean over several runs or steps, since its __MIN and __MAX differ."
+            )
+        found.append(series)
+    return from_series(found, export)
+
+
+def _steps(sheet: Sheet, axis: str) -> list[int]:
+    """Epochs can be fractions, and rows can lack one. Then the rows are counted instead."""
+    found = [_WHOLE.fullmatch(cell) for cell in sheet.cells[axis]]
+    return [int(each[1]) for each in found if each] if all(found) else list(range(len(found)))
+
+
+def _series(
+    metric: str,
+    sheet: Sheet,
+    column: str,
+    rows: Sequence[int],
+    steps: Sequence[int] | dict[int, int],
+    export: Export,
+) -> Series:
+    cells = sheet.cells[column]
+    filled = [index for index in rows if not is_gap(cells[index])]
+    if meaning(metric).kind == "area" or export.asked_for([metric]) or metric == sheet.file:
+        for index in filled:
+            if not is_number(cells[index]) and plain(cells[index]).lstrip("-") not in MISSING | {"inf"}:
+                raise InputError(f"{sheet.place(column, index)}: {quoted(cells[index])} is not a number.")
+    return Series(
+        metric,
+        steps=[steps[index] for index in filled],
+        texts=[plain(cells[index]) if "(" in cells[index] else cells[index] for index in filled],
+    )

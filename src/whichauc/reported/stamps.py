@@ -1,0 +1,58 @@
+"""An export's column of times, as ISO days or moments."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+
+from whichauc.errors import InputError
+from whichauc.model.moments import midnight, read_moment, readings
+from whichauc.tables.text import quoted, words
+
+_TIMES = {"time", "date", "day", "timestamp", "datetime", "ts", "dt", "ds", "hour", "week", "month", "at"}
+_EXCEL_DAY_0 = datetime(1899, 12, 30)
+
+
+def is_time_name(name: str) -> bool:
+    return not _TIMES.isdisjoint(words(name))
+
+
+def stamps(name: str, cells: Sequence[str], place: Callable[[int], str]) -> list[str | None] | None:
+    """None if the column does not hold times. An empty cell dates nothing."""
+    meanings = {cell: _readings(cell, is_time_name(name)) for cell in dict.fromkeys(cells[:50]) if cell}
+    if 2 * sum(map(bool, meanings.values())) <= len(meanings):
+        return None
+    meanings = {cell: _readings(cell, is_time_name(name)) for cell in dict.fromkeys(cells) if cell}
+    # 14/03/2024 says how to read 02/03/2024.
+    orders = {order for found in meanings.values() if len(found) == 1 for order in found}
+    moments = {}
+    for cell, found in meanings.items():
+        try:
+            if re.fullmatch(r"1[.,]\d{1,6}E\+\d\d", cell):
+                raise InputError(
+                    f"a spreadsheet has rounded the time to {quoted(cell)}. Use the export as it was."
+                )
+            is_plain = len(set(found.values())) == 1
+            moments[cell] = (
+                next(iter(found.values()))
+                if is_plain
+                else read_moment(cell, min(orders) if len(orders) == 1 else None)
+            )
+        except InputError as error:
+            raise InputError(f"{place(cells.index(cell))}: {error}") from None
+    are_days = all(not moment.tzinfo and moment == midnight(moment) for moment in moments.values())
+    written = {cell: (moment.date() if are_days else moment).isoformat() for cell, moment in moments.items()}
+    return [written.get(cell) for cell in cells]
+
+
+def _readings(cell: str, may_be_a_count: bool) -> dict[bool, datetime]:
+    moment = None
+    if may_be_a_count and re.fullmatch(r"1\d{9}(\d{3}){0,3}(\.\d+)?|1[.,]\d+[eE]\+(09|12)", cell, re.ASCII):
+        count = float(cell.replace(",", "."))  # of seconds, or of their thousandths, millionths or billionths
+        moment = datetime.fromtimestamp(next(s for s in (count / 1000**n for n in range(4)) if s < 1e10), UTC)
+    elif may_be_a_count and re.fullmatch(r"4\d{4}(\.\d+)?", cell, re.ASCII):
+        moment = _EXCEL_DAY_0 + timedelta(seconds=round(float(cell) * 86400))
+    elif re.fullmatch(r"20\d\d-(0[1-9]|1[0-2])", cell, re.ASCII) and may_be_a_count:
+        moment = datetime.fromisoformat(f"{cell}-01")
+    if moment:
+        return {True: moment, False: moment}
+    return readings(cell) if len(cell) < 60 else {}

@@ -1,0 +1,12 @@
+end_time: 1798866463365
+entry_point_name: ''
+experiment_id: '397944304784209452'
+lifecycle_stage: active
+run_id: c26e1ba1cd7f48e3b901de3fb9ddb55b
+run_name: evaluated
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 1798866461864
+status: 3
+tags: []

@@ -1,0 +1,12 @@
+end_time: 1798866463376
+entry_point_name: ''
+experiment_id: '397944304784209452'
+lifecycle_stage: active
+run_id: d1f485e2f8134ec5abaee4100b9c097b
+run_name: diverged
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 1798866463368
+status: 3
+tags: []

@@ -1,0 +1,13 @@
+deleted_time: 1798866463387
+end_time: 1798866463385
+entry_point_name: ''
+experiment_id: '397944304784209452'
+lifecycle_stage: deleted
+run_id: f6d9e804e4924dbaab35b48a24d8799a
+run_name: deleted
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 1798866463379
+status: 3
+tags: []
