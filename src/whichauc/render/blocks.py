@@ -62,7 +62,7 @@ class Finding:
     """One source: what it shows, why, and what to do about it."""
 
     name: str
-    shown: str
+    shown: Sequence[str]
     verdict: str
     # For engineers, after the verdict on the terminal's line.
     cause: str
@@ -300,7 +300,7 @@ class Page:
     cases: Iterable[Case] = ()
     # The name of the Download that --csv writes.
     csv: str | None = None
-    # Users' names; the page shortens very long ones.
+    # The names of sources and models. The page sets them apart from the prose, and shortens very long ones.
     names: Sequence[str] = ()
     version: str = ""
 

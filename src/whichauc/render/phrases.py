@@ -88,7 +88,7 @@ def spelt(number: int) -> str:
 def listed(items: Sequence[str], most: int = 4, separator: str = ", ") -> str:
     """ "a, b and c", or "a, b and 5 more"."""
     shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
-    last = " and " if separator == ", " else f"{separator}and "
+    last = " and " if separator == ", " or len(shown) < 3 else f"{separator}and "
     return separator.join(shown[:-1]) + last * (len(shown) > 1) + "".join(shown[-1:])
 
 
@@ -106,7 +106,7 @@ def rows(where: Mapping[str, str]) -> str:
 
 
 def segment(column: str, name: str | None) -> str:
-    return f"{column} “{name}”" if name is not None else f"rows without {column}"
+    return f"{column}={name or '(empty)'}"
 
 
 def agreeing(group: Sized, one: str, many: str) -> str:

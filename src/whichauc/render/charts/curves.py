@@ -86,7 +86,7 @@ def areas(curve: Curve, outlines: Outlines | None, explained: Collection[str] = 
         xy, label = shape(first)
         marks = [under(xy), _guessing(curve), Mark("line", xy, BLUE, label, size=1.5), _raw(curve)]
         yield Plot("curve", "The curve and its area", _about(curve), marks)
-    for index, rival in enumerate(reversed(rivals.values())):
+    for index, rival in enumerate(sorted(rivals.values(), key=lambda area: -abs(area.value - first.value))):
         gap = round(rival.value, places) - round(first.value, places)  # as the legend shows them
         net = (
             f"In all, {rival.title} counts {phrases.value(abs(gap), places)} {'more' if gap > 0 else 'less'}."

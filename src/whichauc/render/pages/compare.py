@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from whichauc.model.results import CompareResult
-from whichauc.render.blocks import Action, Block, Bullets, Case, Page, Section, Tone
-from whichauc.render.pages import data, models, quote
-
-_TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "cannot_tell": "unsure"}
+from whichauc.render.blocks import Action, Block, Bullets, Case, Page, Section
+from whichauc.render.pages import data, models, quote, segments
 
 
 def page(result: CompareResult) -> Page:
@@ -14,7 +12,7 @@ def page(result: CompareResult) -> Page:
     return Page(
         kind="Model comparison",
         subject=data.subject(record),
-        tone=models.tone(result, _TONES[models.best(result).verdict]),
+        tone=models.tone(result),
         headline=models.headline(result),
         sections=[
             Section("first", None, _first(result)),
@@ -25,7 +23,7 @@ def page(result: CompareResult) -> Page:
         context=data.context(record, names),
         cases=_cases(result),
         csv="models",
-        names=data.names(record, names),
+        names=names,
         version=data.version(record),
     )
 
@@ -45,4 +43,4 @@ def _cases(result: CompareResult) -> Iterator[Case]:
             yield Case("models", found.name, "skipped", lines)
         else:
             yield Case("models", found.name, "failure" if found.verdict == "worse" else "passed", lines)
-    yield from models.segment_cases(result)
+    yield from segments.cases(result)

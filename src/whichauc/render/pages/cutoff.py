@@ -20,9 +20,16 @@ def stop(threshold: str, tp: float, fp: float, positives: float, negatives: floa
     )
     if scale != 1 and wanted >= 10:
         flagged, caught, wanted, total = round(flagged), round(caught), round(wanted), round(total)
-    counts = (flagged, caught, flagged - caught, wanted - caught, total - wanted - flagged + caught)
-    shares = percent(tp / (tp + fp) if tp + fp else None), percent(tp / positives if positives else None)
-    return Stop(threshold, *(amount(max(each, 0)) for each in counts), *shares)
+    return Stop(
+        threshold,
+        flagged=amount(flagged),
+        caught=amount(caught),
+        wasted=amount(flagged - caught),
+        missed=amount(max(wanted - caught, 0)),
+        left=amount(max(total - wanted - flagged + caught, 0)),
+        precision=percent(tp / (tp + fp) if tp + fp else None),
+        recall=percent(tp / positives if positives else None),
+    )
 
 
 def stop_at(point: Point, scale: float) -> Stop:
@@ -31,10 +38,10 @@ def stop_at(point: Point, scale: float) -> Stop:
 
 def outcome(point: OperatingPoint) -> str:
     at = stop_at(point.selected, point.scale)
-    cases = f" of {amount(point.volume)} cases" if point.volume else ""
+    cases = f" of {amount(point.volume)}" if point.volume else ""
+    weighted = " (weighted counts)" * point.weighted
     return (
-        f"{at.flagged}{cases} flagged, {at.caught} of the positives caught ({at.recall}), {at.wasted} false "
-        f"alarms{' (weighted counts)' * point.weighted}"
+        f"flags {at.flagged}{cases} cases and catches {at.caught}, or {at.recall} of the positives{weighted}"
     )
 
 
@@ -88,8 +95,8 @@ def chooser(
         rule=f"Flag the cases that $model scores $threshold or {'lower' if lower_is_positive else 'higher'}.",
         nothing="Flag none of the cases that $model scores.",
         outcome=(
-            f"{among}{', counted by their weights' * point.weighted}, that flags $flagged. Of those, $precision "
-            "are really positives (precision), and they are $recall of all positives (recall)."
+            f"{among}{', counted by their weights' * point.weighted}, that flags $flagged. Of the flagged, "
+            "$precision are really positives (precision). They are $recall of all positives (recall)."
         ),
         notes=list(notes(point)),
         moved=f"You chose this cut-off. The one for {point.rule} is {phrases.cutoff(cut)}.",

@@ -1,6 +1,6 @@
 """What every page says about the rows that it read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from whichauc.model.record import Record
 from whichauc.render import phrases
@@ -17,11 +17,6 @@ def version(record: Record) -> str:
     return record.versions.get("whichauc", "")
 
 
-def names(record: Record, others: Iterable[str] = ()) -> list[str]:
-    data = record.population
-    return [data.label, data.score, *data.classes, *others]
-
-
 def context(record: Record, scores: Sequence[str] = ()) -> list[str]:
     """`scores` are the models' columns, when there are several."""
     data = record.population
@@ -35,7 +30,10 @@ def context(record: Record, scores: Sequence[str] = ()) -> list[str]:
     used = [f"{role}={name}" for role, name in roles.items() if name is not None]
     used += ["lower is positive"] * data.lower_is_positive
     used += [f"where {phrases.rows(data.filters)}"] * bool(data.filters)
-    return ["  ".join([f"{size}.", *used]), *data.notes]
+    unchecked = [f"Whether the ids in “{data.unchecked_ids}” repeat was not checked."] * bool(
+        data.unchecked_ids
+    )
+    return ["  ".join([f"{size}.", *used]), *data.notes, *unchecked]
 
 
 def alarms(record: Record) -> list[Alarm]:

@@ -6,7 +6,19 @@ from whichauc.model.curves import Curve, ExampleResult
 from whichauc.model.findings import ValueEntry
 from whichauc.model.review import PartValue
 from whichauc.render import phrases
-from whichauc.render.blocks import Block, Download, Entry, Fold, Grid, Listing, Numeral, Paragraph, Section
+from whichauc.render.blocks import (
+    Block,
+    Download,
+    Entry,
+    Fold,
+    Grid,
+    Listing,
+    Numeral,
+    PageOnly,
+    Paragraph,
+    Part,
+    Section,
+)
 from whichauc.render.charts import curves, scales
 from whichauc.render.phrases import amount_numeral, value_numeral
 
@@ -29,9 +41,7 @@ def _text(entry: ValueEntry) -> str:
     return phrases.value(entry.value)
 
 
-def listing(
-    entries: Sequence[ValueEntry], examples: Sequence[ExampleResult] = (), signatures: bool = True
-) -> Listing:
+def listing(entries: Sequence[ValueEntry], examples: Sequence[ExampleResult] = ()) -> Listing:
     """Definitions that are equal on these rows, and on every example, share a line."""
     equal: dict[tuple[str, ...], list[ValueEntry]] = {}
     for entry in sorted(entries, key=lambda entry: not entry.main):
@@ -42,7 +52,7 @@ def listing(
     for (text, note, on_examples, _), group in equal.items():
         tools = ", ".join(dict.fromkeys(tool for entry in group for tool in entry.tools))
         notes = [note, tools and f"as in {tools}", on_examples and f"on the examples: {on_examples}"]
-        notes += [entry.definition for entry in group] * signatures
+        notes += [entry.definition for entry in group]
         titles = " = ".join(dict.fromkeys(entry.title for entry in group))
         items.append(Listing.Item(text, titles, [*filter(None, notes)]))
     return Listing(items)
@@ -74,15 +84,15 @@ def parts(name: str, noun: str, each: Sequence[PartValue]) -> Iterator[Block]:
     yield from (grid, Download(name, grid)) if rows else ()
 
 
-def classes(values: Sequence[PartValue], own_curves: Sequence[Curve]) -> Iterator[Section]:
+def classes(values: Sequence[PartValue], own_curves: Sequence[Curve], part: Part) -> Iterator[Section]:
     if values:
-        yield Section("evidence", "Class by class", _classes(values, own_curves))
+        yield Section(part, "Class by class", _classes(values, own_curves))
 
 
 def _classes(values: Sequence[PartValue], own_curves: Sequence[Curve]) -> Iterator[Block]:
-    yield scales.classes(values)
+    yield PageOnly([scales.classes(values)])
     drawn: list[Block] = [*curves.classes([curve for curve in own_curves if curve.positives])]
     note = "Dots are cut-offs, and the dotted line is guessing."
     note += f" Shown: the {len(drawn)} classes with the most positives." * (len(drawn) < len(values))
     drawn += [Paragraph(note, quiet=True)] * bool(drawn)
-    yield Fold("Every class, with its curve", [*parts("classes", "class", values), *drawn])
+    yield Fold("Every class", [*parts("classes", "class", values), PageOnly(drawn)])

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from whichauc.model.curves import Curve
-from whichauc.model.review import Comparison, Difference
+from whichauc.model.review import Comparison, Difference, Interval
 from whichauc.render import phrases
 from whichauc.render.blocks import (
     Answer,
     Block,
     Bullets,
-    Case,
     Download,
     Entry,
     Fold,
@@ -22,9 +21,11 @@ from whichauc.render.blocks import (
     Tone,
 )
 from whichauc.render.charts import curves, scales
+from whichauc.render.pages import segments
 from whichauc.render.phrases import amount_numeral, listed, signed, value, value_numeral
 
 _MOST_LISTED = 12
+_TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "cannot_tell": "unsure"}
 
 
 def best(comparison: Comparison) -> Difference:
@@ -41,15 +42,12 @@ def both_values(comparison: Comparison, found: Difference) -> str:
     if found.value is None:
         return "These rows give no value to compare."
     own = next(model.value for model in comparison.models if model.name == found.name)
-    size = signed(found.value, 3)
-    if found.low is not None and not comparison.reason:
-        size += (
-            f", and on other cases like these it could be {signed(found.low, 3)} to {signed(found.high, 3)}"
-        )
-    return (
-        f"{found.name} gets {value(own, 3)} and {comparison.champion} {value(comparison.models[0].value, 3)}. "
-        f"The difference is {size}."
-    )
+    base = value(comparison.models[0].value, 3)
+    said = f"{found.name} gets {value(own, 3)}, against {base} for {comparison.champion}."
+    if found.low is None or comparison.reason:
+        return said
+    span = f"{signed(found.low, 3)} to {signed(found.high, 3)}"
+    return f"{said} The difference, {signed(found.value, 3)}, could be {span} on other cases."
 
 
 def headline(comparison: Comparison) -> str:
@@ -92,11 +90,11 @@ def _but_segments(comparison: Comparison) -> str:
     if not weak or best(comparison).verdict == "worse":
         return ""
     who = "it" if len(comparison.differences) == 1 else comparison.candidate.name
-    return f" overall, but {who} is worse for {listed(weak, 3)}"
+    return f" overall, but {who} is worse in {listed(weak, 3)}"
 
 
-def tone(comparison: Comparison, overall: Tone) -> Tone:
-    return "bad" if weak_segments(comparison) else overall
+def tone(comparison: Comparison) -> Tone:
+    return "bad" if weak_segments(comparison) else _TONES[best(comparison).verdict]
 
 
 def answer(comparison: Comparison) -> Answer:
@@ -108,9 +106,8 @@ def answer(comparison: Comparison) -> Answer:
         said.append(f"No difference can be told: {comparison.reason}.")
     elif found.only_ties:
         said.append("It comes mostly from how equal scores are treated, not from a better ranking.")
-    if (weak := weak_segments(comparison)) and found.verdict != "worse":
+    if weak_segments(comparison) and found.verdict != "worse":
         short = "Not everywhere"
-        said.append(f"It is worse for {listed(weak, 3)}.")
     if len(comparison.differences) > 1:
         said.append(f"It is the highest of {phrases.spelt(len(comparison.differences))} candidates.")
     return Answer(f"Is {found.name} better than {comparison.champion}?", " ".join(said), short)
@@ -133,6 +130,7 @@ def next_step(comparison: Comparison, found: Difference | None = None) -> str:
 
 
 def warnings(comparison: Comparison) -> Iterator[str]:
+    yield from segments.warnings(comparison)
     wins: dict[str, list[str]] = {}
     for how, name in comparison.winners.items():
         wins.setdefault(name, []).append(how)
@@ -141,15 +139,12 @@ def warnings(comparison: Comparison) -> Iterator[str]:
         yield f"The winner depends on the formula: {each}."
 
 
-def segment_cases(comparison: Comparison) -> Iterator[Case]:
-    yield from ()
-
-
-def resampling(comparison: Comparison) -> tuple[str, str]:
-    return "Bootstrap", f"{comparison.resamples:,} resamples, seed {comparison.seed}"
+def resampling(drawn: Comparison | Interval) -> tuple[str, str]:
+    return "Bootstrap", f"{drawn.resamples:,} resamples, seed {drawn.seed}"
 
 
 def sections(comparison: Comparison, own_curves: Sequence[Curve], part: Part) -> Iterator[Section]:
+    yield from segments.sections(comparison)
     yield Section(part, "The models, side by side", _models(comparison, own_curves))
 
 

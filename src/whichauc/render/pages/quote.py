@@ -109,7 +109,7 @@ def remedy(quote: Quote) -> Action | None:
 
 
 def answer(quote: Quote, formula: str = "") -> Answer:
-    question = "Which number do we quote" + f" for {quote.model}" * bool(quote.model) + "?"
+    question = "Which number do we quote?"
     if quote.obstacle:
         return Answer(question, f"There is no number to quote: {quote.obstacle}.", "None")
     if not quote.is_given:
@@ -128,4 +128,5 @@ def answer(quote: Quote, formula: str = "") -> Answer:
             f"In production, where {percent(share)} of cases are positives, expect about "
             f"{value(expected, quote.decimals)}."
         )
-    return Answer(question, " ".join([*said, formula]).strip(), value(quote.number, quote.decimals))
+    number = value(quote.number, quote.decimals) + f" for {quote.model}" * bool(quote.model)
+    return Answer(question, " ".join([*said, formula]).strip(), number)

@@ -44,7 +44,7 @@ def page(result: ThresholdsResult) -> Page:
             Case("rules", "operating point", "passed" if result.met else "failure", [headline, *chooser.said])
         ],
         csv="thresholds",
-        names=data.names(record, [model]),
+        names=[model],
         version=data.version(record),
     )
 

@@ -21,13 +21,12 @@ def page(result: ValuesResult) -> Page:
             Section("first", None, [data.meaning(record)]),
             Section("evidence", "How much the definition matters", _charts(result)),
             Section("main", "The definitions and their values", _values(result)),
-            *definitions.classes(result.classes, result.curves[1:]),
+            *definitions.classes(result.classes, result.curves[1:], "main"),
             *data.sections(record),
         ],
         alarms=data.alarms(record),
         context=data.context(record),
         csv="definitions",
-        names=data.names(record),
         version=data.version(record),
     )
 

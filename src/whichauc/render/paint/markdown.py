@@ -52,7 +52,7 @@ def _block(block: b.Block) -> Iterator[str]:
             yield f"**Next:** {_action(block)}"
         case b.Finding():
             cause = ". ".join([block.cause, " ".join(block.notes)]) if block.notes else block.cause
-            plain = map(escape, (block.name, block.shown, block.verdict, cause))
+            plain = map(escape, (block.name, " / ".join(block.shown), block.verdict, cause))
             yield _row([*plain, _action(block.action, in_table=True)])
         case b.Status():
             action = f" {_action(block.action)}" if block.action else ""

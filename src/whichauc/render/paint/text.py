@@ -51,10 +51,10 @@ def table(grid: b.Grid) -> Iterator[str]:
 
 
 def _lines(blocks: Iterable[b.Block]) -> Iterator[str]:
-    before = None
+    before: b.Block | None = None
     for block in blocks:
         if lines := list(_block(block)):
-            listed = type(block) is type(before) and isinstance(block, _LISTED)
+            listed = isinstance(block, _LISTED) and isinstance(before, type(block))
             if before and not listed and not isinstance(before, b.Heading):
                 yield ""
             yield from lines
@@ -74,7 +74,7 @@ def _block(block: b.Block) -> Iterator[str]:
         case b.Action():
             yield from _action(block, "Next: ")
         case b.Finding():
-            yield f"{block.name}  {block.shown}  [{block.verdict}]  {block.cause}"
+            yield f"{block.name}  {' / '.join(block.shown)}  [{block.verdict}]  {block.cause}"
             yield from (f"  {note}" for note in block.notes)
             yield from _action(block.action, "  -> ")
         case b.Status():

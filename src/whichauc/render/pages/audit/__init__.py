@@ -25,7 +25,7 @@ def page(result: AuditResult) -> Page:
         context=data.context(record, compared),
         cases=_cases(situation),
         csv="sources",
-        names=data.names(record, [*compared, *(source.name for source in result.sources)]),
+        names=[*compared, *(source.name for source in result.sources)],
         version=data.version(record),
     )
 
@@ -51,10 +51,14 @@ def _sections(situation: Situation) -> Iterator[Section]:
 
 
 def _answers(situation: Situation) -> Iterator[Block]:
-    comparison = situation.result.comparison
+    result, comparison = situation.result, situation.result.comparison
     if comparison:
         yield models.answer(comparison)
     yield from answers.all_three(situation)
+    if not result.on_probe:
+        spread = result.uncertainty
+        guessing = None if situation.quote.obstacle else phrases.value(spread.baseline, spread.decimals)
+        yield data.meaning(result.record, result.headline.is_roc, guessing)
     yield Bullets([*loopholes(situation), *(models.warnings(comparison) if comparison else ())])
 
 
@@ -72,10 +76,6 @@ def _last_words(situation: Situation) -> Iterator[Block]:
         yield Action(models.next_step(result.comparison))
     elif not result.sources and not result.checks:
         yield Action("Add the figures that your tools display.", "whichauc audit ... NAME=NUMBER")
-    if not result.on_probe:
-        spread = result.uncertainty
-        guessing = None if situation.quote.obstacle else phrases.value(spread.baseline, spread.decimals)
-        yield data.meaning(result.record, result.headline.is_roc, guessing)
 
 
 def _set_aside(result: AuditResult) -> Iterator[str]:
@@ -89,17 +89,21 @@ def _at_the_cut_off(result: AuditResult) -> Iterator[str]:
     if not (chosen := evidence.cut_off(result)):
         return
     point, model = chosen
-    yield f"At its {'chosen' if point.met else 'closest'} cut-off, {model} has {cutoff.outcome(point)}."
+    said = f"At its {'chosen' if point.met else 'closest'} cut-off, {model} {cutoff.outcome(point)}."
     if result.comparison and (cut := result.comparison.models[0].operating_point):
         theirs = cutoff.stop_at(cut, point.scale)
-        yield f"At its own, {result.comparison.champion} has {theirs.flagged} flagged and {theirs.caught} caught."
+        said += (
+            f" By the same rule, {result.comparison.champion} flags {theirs.flagged} and catches "
+            f"{theirs.caught}."
+        )
+    yield said
 
 
 def _cases(situation: Situation) -> Iterator[Case]:
     for account in situation.accounts:
         source, action = account.source, actions.action(account)
         lines = [
-            f"{causes.verdict(source)}: {account.shown} {causes.cause(account)}",
+            f"{causes.verdict(source)}: {causes.shown(account)} {causes.cause(account)}",
             *causes.notes(account),
             " ".join(filter(None, (action.text, action.command))),
             causes.how_sure(account),

@@ -29,17 +29,16 @@ def action(account: Account) -> Action:
 
 def _remedy(account: Account) -> Action:
     source, lead = account.source, account.lead
-    switch = f"it to {causes.formula_name(account)}, {account.target.title}."
+    switch = f"it to {causes.formula_name(account)} ({account.target.title})."
+    then = f" It should then show {numbers}." if (numbers := causes.right_numbers(account)) else ""
     also = f" Also switch {switch}" * bool(lead and source.is_explained and not account.uses_target)
     match account.kind:
         case "right":
             return Action("Nothing to do.")
-        case "formula":
-            return Action(f"Switch {switch}")
-        case "mistake":
-            return Action(
-                f"Have its owner fix it. {lead.slip_fix}" if lead and lead.slip_fix else f"Switch {switch}"
-            )
+        case "mistake" if lead and lead.slip_fix:
+            return Action(f"Have its owner fix it. {lead.slip_fix}{then}")
+        case "formula" | "mistake":
+            return Action(f"Switch {switch}{then}")
         case "metric":
             return Action(f"Label it as ROC AUC, or switch {switch}")
         case "placeholder":

@@ -45,7 +45,7 @@ def all_three(situation: Situation) -> Iterator[Answer]:
 
 
 def _matters(situation: Situation) -> Answer:
-    question = "Does the gap matter?" if not situation.result.comparison else "Does the sources' gap matter?"
+    question = "Does the gap matter?" if not situation.result.comparison else "Does the reporting gap matter?"
     accounts, tolerance, noise = situation.accounts, situation.result.tolerance, situation.quote.noise
     if group := situation.of_kind("metric", "placeholder"):
         return Answer(
@@ -69,9 +69,10 @@ def _matters(situation: Situation) -> Answer:
         said += f" That is {'beyond' if worst.matters else 'within'} your tolerance of {tolerance:g}."
     elif noise:
         luck = _apart(noise, worst.distance)
-        said += f" Luck in which cases were tested moves it by {'only ' * worst.matters}up to {luck}."
+        size = "more" if worst.matters else "less"
+        said += f" That is {size} than luck: testing on other cases could move it by about {luck}."
     if not worst.matters and any(account.source.fails and account.source.declared for account in accounts):
-        return Answer(question, f"{said} But it breaks what was agreed.", "Not in size")
+        return Answer(question, f"{said} Still, it is not what was agreed.", "Small, but not allowed")
     return Answer(question, said, "Yes" if worst.matters else "No")
 
 

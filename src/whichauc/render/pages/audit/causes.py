@@ -39,16 +39,26 @@ def finding(account: Account, action: Action) -> Finding:
     )
     return Finding(
         account.name,
-        account.shown,
+        _each_shown(account),
         verdict(source),
         cause(account),
         tone,
         label,
-        " ".join(filter(None, (_plain(account), _should_be(account)))),
+        " ".join(filter(None, (_plain(account), _in_this_file(account)))),
         action,
         list(notes(account)),
         phrases.sure(source.chance or 0) if told else None,
     )
+
+
+def _each_shown(account: Account) -> list[str]:
+    if len(account.readings) > 3:
+        return [f"{len(account.readings):,} numbers"]
+    return [each.number.text + f" ({each.label})" * bool(each.label) for each in account.readings]
+
+
+def shown(account: Account) -> str:
+    return " / ".join(_each_shown(account))
 
 
 def verdict(source: Source) -> str:
@@ -165,21 +175,26 @@ def _doubt(account: Account) -> str:
     return "No formula, mistake or choice of rows that was tried gives it."
 
 
-def _should_be(account: Account) -> str | None:
+def right_numbers(account: Account) -> str | None:
+    """What it would show, in its own unit; None where that is too long to say, or cannot be relied on."""
     readings = account.readings
-    if account.kind in ("right", "round", "partly") or len(readings) > 3 or not account.furthest:
+    if len(readings) > 3 or not account.furthest or not account.is_measured:
         return None
-    if account.noise is None and not account.result.on_probe and not account.source.declared:
-        return None
-    values = [
-        phrases.like(each.right, each.number.text, each.number.decimals)
-        + f" for {each.label}" * bool(each.label)
-        for each in readings
-        if each.right is not None
-    ]
-    if account.kind == "rows":
-        return f"This file's rows give {listed(values)}."
-    return f"The right {phrases.agreeing(values, 'number is', 'numbers are')} {listed(values)}."
+    return listed(
+        [
+            phrases.like(each.right, each.number.text, min(each.number.decimals or 0, 6))
+            + f" for {each.label}" * bool(each.label)
+            for each in readings
+            if each.right is not None
+        ]
+    )
+
+
+def _in_this_file(account: Account) -> str | None:
+    numbers = right_numbers(account)
+    if numbers and account.kind in ("rows", "unsure", "unknown"):
+        return f"The rows in this file give {numbers}."
+    return None
 
 
 def how_sure(account: Account) -> str:
@@ -199,7 +214,10 @@ def notes(account: Account) -> Iterator[str]:
     yield from dict.fromkeys(number.note for number in source.numbers if number.note)
     if (training := source.training) and account.shows_another_round:
         last = phrases.value(dict(zip(training.steps, training.values, strict=True))[training.last], 5)
-        yield f"The last round, which trackers display, gives {last}. It is another model than these predictions."
+        yield (
+            f"The last round, which trackers display, gives {last}. It is another model than these "
+            "predictions."
+        )
     yield from _beside(account)
     if any(number.unsure_zeros for number in source.numbers):
         yield "The fit rests on last zeros that the display may have added or dropped."
@@ -220,7 +238,10 @@ def _beside(account: Account) -> Iterator[str]:
         where = f"For {label}, it" if label else "It"
         more = f" So it goes for {phrases.count(len(others), 'other number')}." * bool(others)
         if name in ("rows", "positives"):
-            yield f"{where} counts {figure.text} {name}; this file has {phrases.amount(figure.in_file or 0)}.{more}"
+            yield (
+                f"{where} counts {figure.text} {name}; this file has "
+                f"{phrases.amount(figure.in_file or 0)}.{more}"
+            )
         else:
             ours = phrases.like(figure.in_file, figure.text, 4)
             yield f"{where} shows {_FIGURES.get(name, name)} {figure.text}; this file gives {ours}.{more}"

@@ -20,7 +20,7 @@ from whichauc.render.blocks import (
     Paragraph,
     Section,
 )
-from whichauc.render.pages import data, definitions
+from whichauc.render.pages import data, definitions, models
 from whichauc.render.pages.audit import actions, causes, rules, series
 from whichauc.render.pages.audit.situation import Account, Situation
 from whichauc.render.phrases import listed
@@ -46,16 +46,15 @@ def sections(situation: Situation) -> Iterator[Section]:
             "details", "The repeats, one by one", definitions.parts("repeats", "repeat", folds.repeats)
         )
     resampled = result.uncertainty.interval or result.comparison
-    bootstrap = (
-        [("Bootstrap", f"{resampled.resamples:,} resamples, seed {resampled.seed}")] if resampled else []
-    )
-    yield from data.sections(result.record, bootstrap)
+    bootstrap = [models.resampling(resampled)] if resampled else []
+    fingerprint = [("SHA-256 to pin", result.fingerprint)] if result.fingerprint else []
+    yield from data.sections(result.record, [*fingerprint, *bootstrap])
     yield Section("details", None, _last(situation))
 
 
 def _source(account: Account) -> Iterator[Block]:
     source = account.source
-    yield Paragraph(f"{account.shown}: {causes.cause(account)}. {causes.how_sure(account)}")
+    yield Paragraph(f"{causes.shown(account)}: {causes.cause(account)}. {causes.how_sure(account)}")
     yield Bullets([*(_about_the_fit(account, account.lead) if account.lead else ()), *_hints(account)])
     yield from _code(account)
     if len(source.numbers) > 1:
@@ -117,12 +116,18 @@ def _about_the_fit(account: Account, lead: Match) -> Iterator[str]:
     if lead.reason:
         yield phrases.sentence(lead.reason)
     if any(lead.bands):
-        yield "That calculation depends on row order or partitions, so it gives a range, which is weaker evidence."
+        yield (
+            "That calculation depends on row order or partitions, so it gives a range, which is "
+            "weaker evidence."
+        )
     if lead.slip and (innocent := [series.title(match) for match in equal if not match.slip]):
         yield f"With no mistake, these rows give the same value by {listed(innocent, 3, '; ')}."
     for slip in equal if not lead.slip else ():
         if slip.slip_kind in ("missing-sigmoid", "doubled-sigmoid"):
-            yield f"On these scores that call amounts to {slip.slip}. {slip.slip_explanation} Fix: {slip.slip_fix}"
+            yield (
+                f"On these scores that call amounts to {slip.slip}. {slip.slip_explanation} Fix: "
+                f"{slip.slip_fix}"
+            )
             break
     rivals = [
         series.title(group[0])
@@ -140,7 +145,10 @@ def _hints(account: Account) -> Iterator[str]:
     if not hints or account.kind not in ("unsure", "unknown"):
         return
     if hints.nearest and account.kind == "unknown":
-        yield f"Nearest, but not matches: {'; '.join(causes.with_value(each, account) for each in hints.nearest)}."
+        yield (
+            "Nearest, but not matches: "
+            f"{'; '.join(causes.with_value(each, account) for each in hints.nearest)}."
+        )
     if hints.within_noise is not None:
         yield f"It lies {'within' if hints.within_noise else 'beyond'} the sampling noise of the value here."
     if hints.prevalence:
@@ -184,9 +192,8 @@ def _rows(account: Account) -> Iterator[list[Entry]]:
             verdict = "fits" if story else "unexplained"
         yield [
             account.name,
-            ", ".join(
-                filter(None, (number.at, (number.where or not number.at) and phrases.rows(number.where)))
-            ),
+            ", ".join(filter(None, (number.at, phrases.rows(number.where) if number.where else None)))
+            or "all rows",
             number.text,
             verdict,
             series.title(story) if story else "",

@@ -24,7 +24,7 @@ def sections(situation: Situation) -> Iterator[Section]:
         yield from models.sections(result.comparison, result.model_curves, "evidence")
     yield Section("evidence", "How far to trust the number", _trust(situation))
     yield Section("evidence", None, _formulas(situation))
-    yield from definitions.classes(result.classes, result.curves[1:])
+    yield from definitions.classes(result.classes, result.curves[1:], "evidence")
     yield Section("evidence", None, _cut_off(result))
 
 
@@ -65,7 +65,10 @@ def _trust(situation: Situation) -> Iterator[Block]:
 def _uncertainty(result: AuditResult) -> Iterator[str]:
     headline, spread = result.headline, result.uncertainty
     places = spread.decimals + 1
-    yield f"By {headline.title} it is {value(headline.value)}. Guessing would score {value(spread.baseline, places)}."
+    yield (
+        f"By {headline.title} it is {value(headline.value)}. Guessing would score "
+        f"{value(spread.baseline, places)}."
+    )
     if headline.reason:
         yield phrases.sentence(headline.reason)
     if (span := spread.interval) and span.high - span.low <= 1e-9:
@@ -109,7 +112,10 @@ def _across_folds(result: AuditResult, places: int) -> Iterator[str]:
     if empty := sum(fold.value is None for fold in folds.folds):
         yield f"That mean leaves out {count(empty, 'fold')} whose value is undefined."
     if len(folds.repeats) > 1 and span and span.unit == "rows":
-        yield "Repeats score the same cases again, so the interval is too narrow: name the case's id with --group."
+        yield (
+            "Repeats score the same cases again, so the interval is too narrow: name the case's id "
+            "with --group."
+        )
 
 
 def _walk(gap: Gap, number: int) -> Scale:
@@ -158,7 +164,10 @@ def _about_the_curve(result: AuditResult) -> Paragraph:
     if result.classes:
         text += "This curve pools all classes, so its area is not the mean over classes."
     else:
-        text += "PR AUC is the area under the dots, and there is more than one way to fill the space between them."
+        text += (
+            "PR AUC is the area under the dots, and there is more than one way to fill the space "
+            "between them."
+        )
     return Paragraph(text + f" The model here is {result.record.population.score}." * bool(result.comparison))
 
 

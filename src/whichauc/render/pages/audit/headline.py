@@ -96,7 +96,7 @@ def _unguarded(situation: Situation) -> Iterator[str]:
     if comparison := situation.result.comparison:
         found = models.best(comparison)
         if weak := models.weak_segments(comparison):
-            yield f"{found.name} is worse than {comparison.champion} for {weak[0]}"
+            yield f"{found.name} is worse than {comparison.champion} in {weak[0]}"
         if situation.has_unruled_comparison and found.verdict != "better":
             yield f"none of them asks for a model better than {comparison.champion}"
 
@@ -118,11 +118,12 @@ def _figures(situation: Situation) -> str:
     accounts = situation.accounts
     if len(situation.of_kind("right")) == len(accounts) > 1:
         return f"{'Both' if len(accounts) == 2 else f'All {spelt(len(accounts))}'} figures are right."
-    if _are_close(situation) and not situation.of_kind("right") == accounts:
+    if _are_close(situation) and situation.of_kind("right") != accounts:
         close = agreeing(accounts, f"{accounts[0].name} is close enough", "The figures agree closely enough")
         rest = _clauses(situation.of_kind("mistake", "round", "partly"))
         return f"{close} for any decision" + f", but {'; '.join(rest)}" * bool(rest) + "."
     if len(clauses := _clauses(accounts)) <= _MOST_CLAUSES:
-        return f"{'; '.join(clauses)}."
+        differ = len(accounts) > 1 and any(account.distance for account in accounts)
+        return "The figures differ: " * differ + f"{'; '.join(clauses)}."
     wrong = len(accounts) - len(situation.of_kind("right"))
     return f"{spelt(wrong).capitalize()} of the {spelt(len(accounts))} figures need attention."

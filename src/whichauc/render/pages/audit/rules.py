@@ -1,5 +1,6 @@
 """The release rules: what each missed rule means for the decision, and the step that it calls for."""
 
+import json
 from collections.abc import Iterator
 
 from whichauc.model.results import AuditResult
@@ -41,7 +42,7 @@ def _clause(check: Check, result: AuditResult) -> str:
         "min_value": f"{model} is below the minimum",
         "candidate_better": f"{model} is not shown to be better than {champion}",
         "not_worse_by": f"{model} may be too far below {champion}",
-        "no_worse_in": f"{model} is worse than {champion} for {_place(check)}",
+        "no_worse_in": f"{model} is worse than {champion} in {_place(check)}",
         "operating_point": f"no cut-off of {model} meets the rule",
         "min_precision": f"{model} raises too many false alarms",
         "min_recall": f"{model} misses too many positives",
@@ -60,7 +61,9 @@ def _finding(check: Check) -> str:
 def _step(check: Check, result: AuditResult) -> Action:
     model, comparison = check.model or "the model", result.comparison
     if check.undecided:
-        return Action("Test on more cases from there, or accept in the rules that it stays undecided.")
+        place = json.dumps(f"{check.column}={check.segment or ''}", ensure_ascii=False)
+        text = "Test on more cases from there, or accept in audit.toml that it stays undecided."
+        return Action(text, f"accept_undecided = [{place}]")
     if comparison and check.kind in ("candidate_better", "not_worse_by"):
         found = next((each for each in comparison.differences if each.name == check.model), None)
         if found and found.verdict != "worse" and check.kind == "not_worse_by":
@@ -103,8 +106,12 @@ def unmet(result: AuditResult) -> Iterator[Block]:
 
 
 def met(result: AuditResult) -> Iterator[str]:
-    if passed := [check.name for check in result.checks if check.passed]:
-        yield f"Rules that are met: {phrases.listed(passed, 5, '; ')}."
+    passed = [check for check in result.checks if check.passed]
+    names = [check.name for check in passed if check.kind != "no_worse_in"]
+    if segments := {(check.column, check.segment) for check in passed if check.kind == "no_worse_in"}:
+        names.append(f"no worse in {phrases.count(len(segments), 'segment')}")
+    if names:
+        yield f"Rules that are met: {phrases.listed(names, 6)}."
 
 
 def every_rule(result: AuditResult) -> Iterator[Block]:

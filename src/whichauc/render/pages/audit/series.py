@@ -71,7 +71,8 @@ def stretches(account: Account, name: Callable[[Match], str]) -> str:
         if is_switch and before.rows == after.rows:
             return f"{name(before)} until {_name(account, order[len(early) - 1])}, then {name(after)}"
     said = [
-        f"{len(indices):,} of {len(order):,} {_noun(account)} {phrases.agreeing(indices, 'fits', 'fit')} {name(match)}"
+        f"{len(indices):,} of {len(order):,} {_noun(account)} {phrases.agreeing(indices, 'fits', 'fit')} "
+        f"{name(match)}"
     ]
     said += [
         f"{_which(account, some)} {phrases.agreeing(some, 'fits', 'fit')} {name(story)}"

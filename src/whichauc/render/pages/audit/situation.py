@@ -8,7 +8,8 @@ from typing import Literal
 from whichauc.model.findings import Match, Shown, Source, Stretch, ValueEntry
 from whichauc.model.results import AuditResult
 from whichauc.render import phrases
-from whichauc.render.pages import formulas, quote
+from whichauc.render.pages import formulas
+from whichauc.render.pages.quote import Quote, of_audit
 
 # Why a source's number is what it is, the most pressing first.
 Kind = Literal[
@@ -52,8 +53,15 @@ class Account:
 
     source: Source
     result: AuditResult
-    # How far a number may lie from the right one before that matters.
-    noise: float | None
+    quote: Quote
+
+    @property
+    def is_measured(self) -> bool:
+        return self.quote.is_given or self.result.on_probe
+
+    @property
+    def noise(self) -> float | None:
+        return self.quote.noise if self.quote.is_given else None
 
     @property
     def name(self) -> str:
@@ -153,12 +161,6 @@ class Account:
         headline = self.result.headline
         return None if number.where or number.at or headline.placeholder else headline.value
 
-    @property
-    def shown(self) -> str:
-        if len(self.readings) > 3:
-            return f"{len(self.readings):,} numbers"
-        return " / ".join(each.number.text + f" ({each.label})" * bool(each.label) for each in self.readings)
-
     @cached_property
     def furthest(self) -> Reading | None:
         """The number that lies furthest from what it should be."""
@@ -189,13 +191,12 @@ class Situation:
     result: AuditResult
 
     @cached_property
-    def quote(self) -> quote.Quote:
-        return quote.of_audit(self.result)
+    def quote(self) -> Quote:
+        return of_audit(self.result)
 
     @cached_property
     def accounts(self) -> list[Account]:
-        noise = self.quote.noise if self.quote.is_given else None
-        return [Account(source, self.result, noise) for source in self.result.sources]
+        return [Account(source, self.result, self.quote) for source in self.result.sources]
 
     def of_kind(self, *kinds: Kind) -> list[Account]:
         return [account for account in self.accounts if account.kind in kinds]

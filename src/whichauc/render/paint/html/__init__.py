@@ -28,7 +28,7 @@ def paint(page: b.Page) -> str:
     summary = [*(alarm.text for alarm in page.alarms), page.headline]
     summary += _said(block for _, blocks in first for block in blocks)
     return (
-        _environment(short)
+        _environment(tuple(page.names))
         .get_template("page.html")
         .render(
             page=page,
@@ -58,7 +58,12 @@ def _said(blocks: Iterable[b.Block]) -> Iterator[str]:
                 yield f"Next: {text}"
             case b.Finding():
                 yield " ".join(
-                    [f"{block.name} ({block.shown}):", block.plain, *block.notes, block.action.text]
+                    [
+                        f"{block.name} ({' / '.join(block.shown)}):",
+                        block.plain,
+                        *block.notes,
+                        block.action.text,
+                    ]
                 )
             case b.Chooser():
                 yield from block.said
@@ -106,15 +111,23 @@ def _csv_start(chooser: b.Chooser) -> str:
 
 
 @lru_cache(maxsize=4)
-def _environment(abbreviations: Abbreviations) -> Environment:
-    short = dict(abbreviations)
+def _environment(names: tuple[str, ...]) -> Environment:
+    short = dict(_abbreviations(names))
     long_name = re.compile("|".join(map(re.escape, short)))
+    written = sorted((printable(short.get(name, name)) for name in names if len(name) > 2), key=len)
+    any_name = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, written[::-1])) or '(?!)'})(?!\w)")
+
+    def plain(text: str) -> str:
+        return printable(long_name.sub(lambda found: short[found[0]], text) if short else text)
 
     def finalize(shown: object) -> object:
         """Runs on everything that a template writes, before it is escaped."""
-        if not isinstance(shown, str) or isinstance(shown, Markup):
-            return shown
-        return printable(long_name.sub(lambda found: short[found[0]], shown) if short else shown)
+        return plain(shown) if isinstance(shown, str) and not isinstance(shown, Markup) else shown
+
+    def with_names(text: str) -> Markup:
+        """A name in lower case can open a sentence, and should not read as one of its words."""
+        pieces = enumerate(any_name.split(plain(text)))
+        return Markup().join(Markup("<i>{}</i>").format(piece) if at % 2 else piece for at, piece in pieces)
 
     environment = Environment(
         loader=PackageLoader(__name__),
@@ -125,13 +138,7 @@ def _environment(abbreviations: Abbreviations) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(
-        in_full=_in_full,
-        runs=_runs,
-        address=_address,
-        csv=spreadsheet.paint,
-        stops=_stops,
-        csv_start=_csv_start,
-    )
+    environment.filters.update(in_full=_in_full, with_names=with_names, runs=_runs, address=_address)
+    environment.filters.update(csv=spreadsheet.paint, stops=_stops, csv_start=_csv_start)
     environment.globals["drawing"] = drawing
     return environment

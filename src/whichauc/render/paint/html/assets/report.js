@@ -18,6 +18,7 @@ function connectChooser(panel) {
     rule.textContent = fill(flagsAny ? data.rule : data.nothing);
     find(".outcome").textContent = flagsAny ? fill(data.outcome) : "";
     find(".origin").hidden = moved;
+    document.body.classList.toggle("chose", moved && Boolean(panel.closest("header")));
     find(".moved").hidden = reset.disabled = !moved;
     for (const cell of panel.querySelectorAll("[data-shows]")) cell.textContent = stop[cell.dataset.shows];
     const said = [rule, find(".outcome"), find(".moved")].map((each) => each.textContent).filter(Boolean);
