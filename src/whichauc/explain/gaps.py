@@ -1,6 +1,7 @@
 """Walks from one source's value to another's, a field at a time, and says what drives each step."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,13 @@ from whichauc.compute import counting
 from whichauc.compute.areas import Rule
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.value import Value
 from whichauc.errors import NotTried
 from whichauc.explain.judge import Judged
 from whichauc.model.definition import Definition
 from whichauc.model.findings import Gap, GapStep
+
+UNEXPLAINED = "not explained"
 
 _FIELDS = {
     "weights": ("weights",),
@@ -25,57 +29,96 @@ _FIELDS = {
 }
 
 
+@dataclass(frozen=True)
+class _Story:
+    """A value, and what gives it on some rows."""
+
+    definition: Definition
+    value: Value
+    # For a slip or a row rule: the step that makes it, the step that undoes it, and why that matters.
+    detour: tuple[str, str, str | None] | None = None
+
+
 def gaps(
     judged: Sequence[Judged], headline: Definition, whole: Evaluation, half_width: float | None
 ) -> tuple[Gap, ...]:
     """From the source closest to the headline definition to each other explanation."""
-    explained = [each for each in judged if each.lead and (each.source.is_explained or not each.lead.slip)]
-    explained.sort(key=lambda each: (not each.source.is_explained, _differs(each, headline)))
-    found: list[Gap] = []
-    for other in explained[1:]:
-        gap = _gap(explained[0], other, whole, half_width)
-        if gap and not any((gap.start, gap.end) == (known.start, known.end) for known in found):
-            found.append(gap)
-    return tuple(found)
+    told = [each for each in judged if _is_told(each)]
+    told.sort(key=lambda each: (not _is_sure(each), _differs(each, headline)))
+    found: dict[tuple[float, float], Gap] = {}
+    for other in told[1:]:
+        shared = [data for data in told[0].selections if data in other.selections]
+        if not shared:
+            continue
+        data = whole if whole in shared else shared[0]
+        start, end = (_story(each, headline, data) for each in (told[0], other))
+        if start.value.placeholder or end.value.placeholder or start.value.same_as(end.value):
+            continue
+        ends = start.value.value, end.value.value
+        if ends not in found:
+            found[ends] = Gap(
+                source=told[0].source.name,
+                target=other.source.name,
+                start=ends[0],
+                end=ends[1],
+                steps=_steps(start, end, data),
+                tentative=not (_is_sure(told[0]) and _is_sure(other)),
+                noise_ratio=abs(ends[1] - ends[0]) / half_width if half_width and data is whole else None,
+            )
+    return tuple(found.values())
+
+
+def to_value(judged: Judged, headline: Definition, data: Evaluation, leads_in: bool) -> tuple[GapStep, ...]:
+    """From a source's one number to the headline's value on the same rows; or else back."""
+    own, shown = _Story(headline, evaluate(headline, data)), judged.source.numbers[0].value
+    if own.value.placeholder or shown is None:
+        return ()
+    if _is_told(judged) and data in judged.selections:
+        other = _story(judged, headline, data)
+    else:
+        other = _Story(headline, Value.exact(shown), (UNEXPLAINED, UNEXPLAINED, None))
+    return _steps(other, own, data) if leads_in else _steps(own, other, data)
+
+
+def _is_sure(judged: Judged) -> bool:
+    return judged.source.verdict == "agrees" or judged.source.is_explained
+
+
+def _is_told(judged: Judged) -> bool:
+    return _is_sure(judged) or (judged.lead is not None and judged.source.is_told)
 
 
 def _differs(judged: Judged, headline: Definition) -> tuple[bool, bool]:
-    assert judged.lead
-    return judged.lead.slip is not None, judged.lead.entry.definition != headline
+    story = _story(judged, headline, judged.selections[0])
+    return story.detour is not None, story.definition != headline
 
 
-def _gap(first: Judged, second: Judged, whole: Evaluation, half_width: float | None) -> Gap | None:
-    assert first.lead and second.lead
-    shared = [data for data in first.selections if data in second.selections]
-    if not shared:
-        return None
-    data = whole if whole in shared else shared[0]
-    start, end = (each.lead.values[each.selections.index(data)] for each in (first, second) if each.lead)
-    if start.placeholder or end.placeholder or start.same_as(end):
-        return None
-    origin, goal = first.lead.entry.definition, second.lead.entry.definition
+def _story(judged: Judged, headline: Definition, data: Evaluation) -> _Story:
+    lead = judged.lead
+    if not lead or judged.source.verdict == "agrees":
+        return _Story(headline, evaluate(headline, data))
+    detour: tuple[str, str, str | None] | None = None
+    if lead.slip and lead.variant:
+        detour = lead.variant.phrase, f"undo {lead.variant.phrase}", lead.slip.explanation
+    elif rows := judged.source.matches[0].rows:
+        why = f"That is {rows.count:,} rows in place of {data.rows:,}." if len(lead.values) == 1 else None
+        detour = f"take {rows.description}", f"take all rows, not {rows.description}", why
+    return _Story(lead.entry.definition, lead.values[judged.selections.index(data)], detour)
+
+
+def _steps(start: _Story, end: _Story, data: Evaluation) -> tuple[GapStep, ...]:
     stops: list[tuple[str, float, str | None]] = []
-    if first.lead.slip and first.lead.variant:
-        stops.append(
-            (f"undo {first.lead.variant.phrase}", evaluate(origin, data).value, first.lead.slip.explanation)
-        )
-    stops += _walk(origin, goal, data)
-    if second.lead.slip and second.lead.variant:
-        stops.append((second.lead.variant.phrase, end.value, second.lead.slip.explanation))
-    steps, reached = [], start.value
+    if start.detour:
+        stops.append((start.detour[1], evaluate(start.definition, data).value, start.detour[2]))
+    stops += _walk(start.definition, end.definition, data)
+    if end.detour:
+        stops.append((end.detour[0], end.value.value, end.detour[2]))
+    steps, reached = [], start.value.value
     for change, value, cause in stops:
         if abs(value - reached) > 1e-13:  # false for NaN, whose step joins the next
             steps.append(GapStep(change=change, delta=value - reached, value=value, cause=cause))
             reached = value
-    return Gap(
-        source=first.source.name,
-        target=second.source.name,
-        start=start.value,
-        end=end.value,
-        steps=tuple(steps),
-        tentative=not (first.source.is_explained and second.source.is_explained),
-        noise_ratio=abs(end.value - start.value) / half_width if half_width and data is whole else None,
-    )
+    return tuple(steps)
 
 
 def _walk(current: Definition, goal: Definition, data: Evaluation) -> Iterator[tuple[str, float, str | None]]:

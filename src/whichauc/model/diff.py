@@ -3,21 +3,110 @@
 from typing import Literal
 
 from whichauc.model.base import Document, Frozen
+from whichauc.model.findings import Calculation, GapStep, Source
 from whichauc.model.record import Record
+from whichauc.model.rows import RowRule
 
-Kind = Literal["only_first", "only_second", "duplicates", "labels", "scores", "weights"]
+# Folds and the rows' order are kinds only under a definition that depends on them.
+Kind = Literal["only_first", "only_second", "duplicates", "labels", "scores", "weights", "folds", "order"]
+Which = Literal["first", "second"]
+SIDES: tuple[Which, Which] = ("first", "second")
+How = Literal[
+    "rounded",
+    "truncated",
+    "digits",
+    "precision",
+    "default",
+    "clipped",
+    "multiplied",
+    "offset",
+    "linear",
+    "complement",
+    "logit",
+    "sigmoid",
+    "log",
+    "exp",
+    "power",
+    "odds",
+    "monotone",
+    "reversed",
+    "shifted",
+    "shuffled",
+    "slight",
+    "other_model",
+    "irregular",
+]
 
 
-class Export(Frozen):
-    record: Record
-    value: float | None
+class Pattern(Frozen):
+    """What some of the differing rows have in common, beyond reasonable chance."""
+
+    rule: RowRule
+    side: Which
+    """The file whose columns the rule reads."""
+    description: str
+    rows: int
+    """The differing rows that it selects, and that no earlier pattern does."""
+    coverage: float
+    """Those as a share of all the differing rows."""
+    among: int
+    """The rows that it selects and that could have differed."""
+    chance: float
+    """At most this often would randomly chosen rows show as strong a pattern, under any rule tried."""
+
+
+class Change(Frozen):
+    """One way in which scores, weights or labels changed."""
+
+    how: How | Literal["to_negative", "to_positive"]
+    rows: int
+    description: str
+    side: Which = "second"
+    """The file that holds the altered values, as far as the change has a direction."""
+    amounts: tuple[float, ...] = ()
+    """Its decimals, bits, value, factor, offset, power, shift in rows or rank correlation."""
+    everywhere: bool = False
+    """True when it holds for all the matched rows."""
+    patterns: tuple[Pattern, ...] = ()
 
 
 class DiffStep(Frozen):
     kind: Kind
     rows: int
-    effect: float
+    effect: float | None
+    """Its share of second minus first, averaged over all orders; null when either value is undefined."""
     pattern: str | None = None
+    """What the rows have in common, as a sentence; null when nothing does beyond chance."""
+    positives: int | None = None
+    """For rows that are missing or repeated: how many of them are positive."""
+    rows_in_first: int | None = None
+    """For duplicates: how many of the surplus rows are the first file's."""
+    patterns: tuple[Pattern, ...] = ()
+    """For scores and weights, each change has its own."""
+    changes: tuple[Change, ...] = ()
+
+
+class Export(Frozen):
+    name: str
+    """The file's name, made distinct from the other's."""
+    record: Record
+    value: float | None
+    key: tuple[str, ...] = ()
+    days: tuple[str, str] | None = None
+    """Without a key: its first and last day."""
+    source: Source | None = None
+    """What gives the number that this side displays, if one was given."""
+    walk: tuple[GapStep, ...] = ()
+    """From the first's displayed number to its value, or from the second's value to its displayed number."""
+
+
+class Imbalance(Frozen):
+    """Days or a segment of which the files hold different amounts."""
+
+    rule: RowRule
+    description: str
+    rows: tuple[int, int]
+    positives: tuple[int, int]
 
 
 class DiffResult(Document):
@@ -25,4 +114,17 @@ class DiffResult(Document):
     exit_code: Literal[0, 1]
     first: Export
     second: Export
+    calculation: Calculation
+    """Behind both values and every effect."""
+    matched_by: Literal["key", "position"] | None
+    """Null when the rows could not be matched, so that there are no steps."""
+    matched: int
+    """The rows that both files hold."""
     steps: tuple[DiffStep, ...]
+    """The largest effect first."""
+    imbalances: tuple[Imbalance, ...] = ()
+    """In place of steps, when the rows could not be matched."""
+    noise: float | None = None
+    """Half the width of the first value's 95% sampling interval."""
+    tolerance: float | None = None
+    notes: tuple[str, ...] = ()

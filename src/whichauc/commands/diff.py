@@ -1,0 +1,204 @@
+"""`diff`: every point of the gap between two exports."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from whichauc.commands.run import Run
+from whichauc.commands.settings import prepare
+from whichauc.compute.evaluate import evaluate
+from whichauc.errors import InputError
+from whichauc.explain import describe
+from whichauc.explain.gaps import to_value
+from whichauc.model.base import Progress
+from whichauc.model.claim import Claim, source_key
+from whichauc.model.config import DataOptions, Resampling
+from whichauc.model.diff import SIDES, DiffResult, Export, Which
+from whichauc.predictions.spark_session import is_spark_frame
+from whichauc.reconcile import keys, unmatched
+from whichauc.reconcile.account import Differences, account
+from whichauc.reconcile.listing import differing_rows
+from whichauc.reconcile.memory import InMemory
+from whichauc.reconcile.sides import Side, Sides, comparable
+from whichauc.reconcile.spark import joined_in_spark
+from whichauc.review.bootstrap import resample
+from whichauc.review.uncertainty import percentiles, why_no_interval
+from whichauc.tables.text import quoted
+
+# Arithmetic alone can set the values of the same rows this far apart.
+_EQUAL = 1e-12
+_EACH = set(DataOptions.model_fields) - {"predictions", "model_column", "engine"}
+_BOTH = {"expect", "tolerance", "engine", "no_key"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: DiffResult
+    # The differing rows with their keys, which the result does not hold.
+    rows: Callable[[], pd.DataFrame] | None
+    paths: tuple[Path, ...]
+
+
+def diff(
+    sources: tuple[Any, Any],
+    claims: Sequence[Claim],
+    options: Mapping[str, Any],
+    progress: Progress = lambda stage, done: None,
+) -> Outcome:
+    """An option of the data applies to both files, or as first_NAME and second_NAME to one."""
+    options = {name: given for name, given in options.items() if given is not None}
+    in_spark = _is_for_spark(sources, options)
+    named = [_key_names(options.get(f"{which}_key", options.get("key"))) for which in SIDES]
+    if options.get("no_key") and any(named):
+        raise InputError("Pass --key or --no-key, not both.")
+    runs = [_run(*each, options, in_spark, progress) for each in zip(SIDES, sources, named, strict=True)]
+    names = _names(sources, runs)
+    shown = _claims_by_side(claims, names)
+    leading = max(runs, key=lambda run: run.headline.definition.weights)
+    definition = leading.headline.definition
+    values = [evaluate(run.headline.definition, run.data).measured for run in runs]
+    ends = None if values[0] is None or values[1] is None else (values[0], values[1])
+
+    found: Differences | None = None
+    fields: dict[str, Any] = {"matched_by": None, "matched": 0, "steps": ()}
+    days: Sequence[tuple[str, str] | None] = (None, None)
+    progress("Matching the keys", 0.0)
+    if in_spark:
+        populations = [run.dataset.population for run in runs]
+        with joined_in_spark(sources, populations, names, named, definition) as found:
+            fields = account(found, definition, ends, progress)
+    else:
+        sides = _sides(runs, names)
+        if key := None if options.get("no_key") else _key(sides, *named):
+            found = InMemory(key, definition)
+            fields = account(found, definition, ends, progress)
+        else:
+            fields["imbalances"], days = unmatched.imbalances(sides), unmatched.days(sides)
+
+    tolerance = leading.config.tolerance
+    exports = [
+        Export(
+            name=names[index],
+            record=run.record(),
+            value=values[index],
+            key=found.matching.key[index] if found else (),
+            days=days[index],
+            **_displayed(run, shown[index], leads_in=index == 0),
+        )
+        for index, run in enumerate(runs)
+    ]
+    result = DiffResult(
+        exit_code=0 if ends and abs(ends[1] - ends[0]) <= (tolerance or 0) + _EQUAL else 1,
+        first=exports[0],
+        second=exports[1],
+        calculation=describe.calculation(leading.headline, leading.data),
+        noise=_noise(runs[0], progress),
+        tolerance=tolerance,
+        **fields,
+    )
+    rows = (lambda: differing_rows(found)) if isinstance(found, InMemory) else None
+    return Outcome(result, rows, tuple(path for run in runs for path in run.dataset.paths))
+
+
+def _is_for_spark(sources: tuple[Any, Any], options: Mapping[str, Any]) -> bool:
+    for name in options:
+        if name not in _BOTH and name.removeprefix("first_").removeprefix("second_") not in _EACH:
+            raise InputError(f"Options: unknown key '{name}'.")
+    engine, frames = options.get("engine", "auto"), sum(map(is_spark_frame, sources))
+    if engine not in ("auto", "memory") and (engine, frames) != ("spark", 2):
+        raise InputError(
+            "diff reads files into memory. To join in Spark, pass two Spark DataFrames in Python."
+        )
+    if frames == 1 and engine != "memory":
+        raise InputError(
+            "Only one side is a Spark DataFrame. Pass two, or engine='memory' to collect its rows."
+        )
+    if all(isinstance(source, str) and source == "-" for source in sources):
+        raise InputError("Only one of the files can come from standard input.")
+    return frames == 2 and engine != "memory"
+
+
+def _key_names(given: str | Sequence[str] | None) -> keys.Names:
+    return (given,) if isinstance(given, str) else tuple(map(str, given or ()))
+
+
+def _run(
+    which: Which, source: Any, key: keys.Names, options: Mapping[str, Any], in_spark: bool, progress: Progress
+) -> Run:
+    own = {
+        name: options.get(f"{which}_{name}", options.get(name)) for name in (*_EACH, "expect", "tolerance")
+    }
+    own |= {"key": ",".join(key) if key and own["labels_file"] else None}
+    run = prepare(source, [], own | {"engine": "spark" if in_spark else "memory"})
+    run.progress, run.reserved = progress, [*key, *(part for name in key for part in name.split(","))]
+    return run
+
+
+def _names(sources: tuple[Any, Any], runs: Sequence[Run]) -> tuple[str, str]:
+    """The files' names; with their folders', or else "first" and "second", where those are needed."""
+    files = [run.dataset.population.file for run in runs]
+    if all(isinstance(source, str | os.PathLike) for source in sources):
+        placed = [
+            f"{Path(source).absolute().parent.name}/{file}"
+            for source, file in zip(sources, files, strict=True)
+        ]
+        for first, second in (files, placed):
+            if first != second:
+                return first, second
+    return "the first table", "the second table"
+
+
+def _claims_by_side(claims: Sequence[Claim], names: tuple[str, str]) -> list[Claim | None]:
+    """A number is named after its side, or after its file."""
+    found: list[Claim | None] = [None, None]
+    for claim in claims:
+        own = source_key(claim.name)
+        aliases = [{source_key(name), source_key(Path(name).stem)} - set(SIDES) for name in names]
+        sides = [index for index, which in enumerate(SIDES) if own == which or own in aliases[index]]
+        if len(sides) != 1:
+            raise InputError(f"Write the number for {quoted(claim.name)} as first=NUMBER or second=NUMBER.")
+        if found[sides[0]] or len(claim.numbers) > 1:
+            raise InputError(f"Give one number for the {SIDES[sides[0]]} file.")
+        found[sides[0]] = claim
+    return found
+
+
+def _sides(runs: Sequence[Run], names: tuple[str, str]) -> Sides:
+    first, second = (
+        Side.of(which, name, run.dataset, data)
+        for which, name, run, data in zip(
+            SIDES, names, runs, comparable(runs[0].data, runs[1].data, names), strict=True
+        )
+    )
+    return first, second
+
+
+def _key(sides: Sides, first: keys.Names, second: keys.Names) -> keys.Key | None:
+    if totals := [side.name for side in sides if side.data.counts is not None]:
+        if first or second:
+            raise InputError(
+                f"{totals[0]} holds totals, not rows, so no key can match them. Leave out --key."
+            )
+        return None
+    if first or second:
+        return keys.named_key(sides, first, second)
+    return keys.found_key(sides) or keys.by_position(sides)
+
+
+def _displayed(run: Run, claim: Claim | None, leads_in: bool) -> dict[str, Any]:
+    if not claim:
+        return {}
+    judged = run.judge.judge(claim, None, run.headline.definition)
+    return {"source": judged.source, "walk": to_value(judged, run.headline.definition, run.data, leads_in)}
+
+
+def _noise(run: Run, progress: Progress) -> float | None:
+    definition = run.headline.definition
+    if why_no_interval(definition, run.data):
+        return None
+    low, high = percentiles(resample([(definition, run.data)], Resampling(resamples=500), progress).values[0])
+    return (high - low) / 2

@@ -1,0 +1,262 @@
+"""Finds the columns that name a row in both files, and gives equal keys one code however they are spelt."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whichauc.compute.arrays import Bools, Ints
+from whichauc.errors import InputError
+from whichauc.reconcile.changes import rank_correlation
+from whichauc.reconcile.pairing import NO_KEY, Pairing, joint_codes, pair
+from whichauc.reconcile.sides import Side, Sides, is_id_name, seconds
+from whichauc.tables import columns
+from whichauc.tables.frames import find_column, get_column, sample
+from whichauc.tables.text import MISSING, counted, listing, plain, quoted
+
+Names = tuple[str, ...]
+# Below this share of the smaller file's keys, the files more likely spell them differently.
+LEAST_OVERLAP = 0.1
+_LEAST_DISTINCT = 0.8
+_MOST_CANDIDATES = 16
+BLANKS = [*{spell(text) for text in MISSING for spell in (str.lower, str.upper, str.title)}, "NaN", "NaT"]
+
+
+@dataclass(eq=False)
+class Key:
+    sides: Sides
+    names: tuple[Names, Names]
+    # For the first file's rows and then the second's.
+    codes: Ints
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, sides: Sides, first: Names, second: Names) -> "Key":
+        parts = [
+            _codes(sides[0].frame[ours], sides[1].frame[theirs])
+            for ours, theirs in zip(first, second, strict=True)
+        ]
+        codes = parts[0][0]
+        if parts[1:]:
+            is_blank = np.logical_and.reduce([own == NO_KEY for own, _ in parts])
+            codes = np.where(is_blank, NO_KEY, joint_codes([own for own, _ in parts]))
+        return cls(sides, (first, second), codes, tuple(note for _, note in parts if note))
+
+    def of_side(self, index: int) -> Ints:
+        size = len(self.sides[0].frame)
+        return self.codes[size:] if index else self.codes[:size]
+
+    @cached_property
+    def _present(self) -> list[Bools]:
+        size = int(self.codes.max()) + 2
+        return [np.bincount(self.of_side(index) + 1, minlength=size)[1:] > 0 for index in (0, 1)]
+
+    @property
+    def shared(self) -> int:
+        return int((self._present[0] & self._present[1]).sum())
+
+    @property
+    def fewest(self) -> int:
+        return min(int(each.sum()) for each in self._present)
+
+    @property
+    def overlaps(self) -> bool:
+        return self.shared >= max(LEAST_OVERLAP * self.fewest, 1)
+
+    @property
+    def is_distinct(self) -> bool:
+        sizes = (len(side.frame) for side in self.sides)
+        return any(
+            own.sum() >= _LEAST_DISTINCT * size for own, size in zip(self._present, sizes, strict=True)
+        )
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return pair(self.codes, self.sides[0].data, self.sides[1].data)
+
+    @cached_property
+    def agreement(self) -> float:
+        """How closely the paired rows' labels or scores go together: about 0 under a false key."""
+        rows, (first, second) = self.pairing.matched, (side.data for side in self.sides)
+        if len(rows[0]) < 30:
+            return 1.0
+        ours, theirs = first.labels[rows[0]].ravel(), second.labels[rows[1]].ravel()
+        by_chance = max(ours.mean(), theirs.mean())
+        kept = (ours & theirs).sum() / max(min(ours.sum(), theirs.sum()), 1)
+        by_labels = float((kept - by_chance) / (1 - by_chance)) if by_chance < 1 else 0.0
+        if by_labels > 0.9:
+            return by_labels
+        scores = first.scores[rows[0]].ravel(), second.scores[rows[1]].ravel()
+        return max(by_labels, abs(rank_correlation(*scores)))
+
+    def spelt(self) -> str:
+        ours, theirs = (" + ".join(map(quoted, names)) for names in self.names)
+        return ours if ours == theirs else f"{ours} = {theirs}"
+
+    def refuse_if_apart(self) -> "Key":
+        if self.overlaps:
+            return self
+        examples = []
+        for index, side in enumerate(self.sides):
+            own = self.of_side(index)
+            alone = np.flatnonzero(~np.append(self._present[1 - index], True)[own])[:3]
+            cells = [columns.texts(side.frame[name].iloc[alone]).to_pylist() for name in self.names[index]]
+            examples.append([", ".join(parts) for parts in zip(*cells, strict=True)])
+        raise apart([side.name for side in self.sides], self.spelt(), self.shared, self.fewest, examples)
+
+
+def apart(files: Sequence[str], key: str, shared: int, of: int, examples: Sequence[list[str]]) -> InputError:
+    spellings = "; ".join(
+        f"{file} has {listing(own) or 'no others'}" for file, own in zip(files, examples, strict=True)
+    )
+    return InputError(
+        f"The files share only {shared:,} of {counted(of, 'key')} in {key}: {spellings}. Spell the keys "
+        "alike, name another column with --key, or pass --no-key if these really are other rows."
+    )
+
+
+def _codes(first: pd.Series, second: pd.Series) -> tuple[Ints, str | None]:
+    """Also a note, if it took more than trimming to make the keys equal."""
+    both = [columns.arrow(first), columns.arrow(second)]
+    if all(pa.types.is_signed_integer(cells.type) and not cells.null_count for cells in both):
+        return pd.factorize(np.concatenate([cells.to_numpy() for cells in both]))[0], None
+    if (ours := seconds(first)) is not None and (theirs := seconds(second)) is not None:
+        return pd.factorize(np.concatenate([ours, theirs]))[0], None
+    chunks = [chunk for column in (first, second) for chunk in _identifiers(column).chunks]
+    encoded = pc.dictionary_encode(pa.chunked_array(chunks, pa.large_string())).combine_chunks()
+    codes, distinct = np.asarray(encoded.indices).astype(np.int64), encoded.dictionary
+    present = [np.bincount(own, minlength=len(distinct)) > 0 for own in np.split(codes, [len(first)])]
+    merged, note = np.arange(len(distinct)), None
+    alone = [_loosely(distinct.filter(present[side] & ~present[1 - side])) for side in (0, 1)]
+    if (example := pc.index(pc.is_in(*alone), True).as_py()) >= 0:
+        loose = np.asarray(pc.dictionary_encode(_loosely(distinct)).indices).astype(np.int64)
+        if all(np.bincount(loose[own]).max() == 1 for own in present):
+            kind = "leading zeros" if alone[0][example].as_py().isdigit() else "letter case"
+            merged, note = loose, f"Keys in {quoted(str(first.name))} were matched regardless of {kind}."
+    merged[np.asarray(pc.is_in(distinct, pa.array(BLANKS, pa.large_string())))] = NO_KEY
+    return merged[codes], note
+
+
+def _identifiers(column: pd.Series) -> pa.ChunkedArray:
+    cells = columns.arrow(column)
+    if pa.types.is_floating(cells.type):  # whole numbers that a gap made floats, which Arrow writes as 1e+15
+        values = cells.to_numpy()
+        if (np.isnan(values) | ((values == np.floor(values)) & (np.abs(values) <= 2**53))).all():
+            column = pd.Series(values).astype("Int64")
+    return columns.identifiers(column)
+
+
+def _loosely(keys: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(pc.utf8_lower(keys), r"^\+?0*(\d+)(\.0+)?$", r"\1")
+
+
+def named_key(sides: Sides, first: Names, second: Names) -> Key:
+    """A single column that one file lacks is looked for there by its values."""
+    names = [_split(sides[0], first or second), _split(sides[1], second or first)]
+    if len(names[0]) != len(names[1]):
+        raise InputError("The key needs as many columns in one file as in the other.")
+    lacking = [index for index in (0, 1) if not find_column(sides[index].frame, names[index][0])]
+    if len(names[0]) == len(lacking) == 1 and names[0] == names[1]:
+        known = (str(get_column(sides[1 - lacking[0]].frame, names[0][0], "--key").name),)
+        options = [(name,) for name in _key_like(sides[lacking[0]])][:_MOST_CANDIDATES]
+        keys = [Key.of(sides, *((own, known) if lacking == [0] else (known, own))) for own in options]
+        if len(fitting := [key for key in keys if key.overlaps and key.agreement >= 0.3]) == 1:
+            return _noted(fitting[0])
+    found = [
+        tuple(str(get_column(side.frame, name, f"--key, or --{side.which}-key").name) for name in own)
+        for side, own in zip(sides, names, strict=True)
+    ]
+    return Key.of(sides, *found).refuse_if_apart()
+
+
+def _split(side: Side, names: Names) -> Names:
+    """`a,b` is two columns, unless one has that name."""
+    parts = ([name] if find_column(side.frame, name) else name.split(",") for name in names)
+    return tuple(part for own in parts for part in own)
+
+
+def _noted(key: Key) -> Key:
+    key.notes = (f"Rows were matched by {key.spelt()}.", *key.notes)
+    return key
+
+
+def found_key(sides: Sides) -> Key | None:
+    """The one candidate that pairs like rows. Columns that are named like ids come first."""
+    for is_named, candidates in _candidates(sides):
+        keys = [key for names in candidates[:_MOST_CANDIDATES] if (key := Key.of(sides, *names)).is_distinct]
+        least = 0.3 if is_named else 0.8
+        fitting = [key for key in keys if key.overlaps and key.agreement >= least]
+        if any(not _pair_alike(fitting[0], other) for other in fitting[1:]):
+            spelt = ", ".join(key.spelt() for key in fitting)
+            raise InputError(f"Several columns could be the key, and disagree: {spelt}. Name one with --key.")
+        if fitting:
+            return _noted(fitting[0])
+        if is_named and len(keys) == 1:
+            keys[0].refuse_if_apart()
+    return None
+
+
+def _pair_alike(one: Key, other: Key) -> bool:
+    return all(map(np.array_equal, one.pairing.matched, other.pairing.matched))
+
+
+def _candidates(sides: Sides) -> Iterator[tuple[bool, list[tuple[Names, Names]]]]:
+    """Groups of them, the likeliest first, and whether their names say that they are keys."""
+    ours, theirs = ({plain(name): name for name in _key_like(side)} for side in sides)
+    pairs = [(ours[key], theirs[key]) for key in ours if key in theirs]
+    pairs += [(ours[a], theirs[b]) for a in ours if a not in theirs for b in theirs if b not in ours]
+    # Two counters of rows pair by position, whatever the rows are.
+    pairs = [names for names in pairs if any(map(is_id_name, names)) or not all(map(_counts, sides, names))]
+    for is_named in (True, False):
+        yield is_named, [((a,), (b,)) for a, b in pairs if (is_id_name(a) or is_id_name(b)) == is_named]
+    twins = {plain(name): name for name in sides[1].others}
+    shared = [name for name in sides[0].others if plain(name) in twins]
+    ids = [name for name in shared if is_id_name(name)]
+    times = [name for name in shared if seconds(sample(sides[0].frame[name])) is not None]
+    for names in (ids, *([*ids, time] for time in times)):
+        if len(names) > 1:
+            yield False, [(tuple(names), tuple(twins[plain(name)] for name in names))]
+
+
+def _key_like(side: Side) -> list[str]:
+    """Columns of whole numbers or text that seldom repeat."""
+    found = []
+    for name in side.others:
+        cells = sample(side.frame[name])
+        try:
+            texts = _identifiers(cells)
+        except InputError:
+            continue
+        is_fraction = pc.any(pc.match_substring_regex(texts, r"^-?\d*\.\d*[1-9]\d*$")).as_py()
+        if len(pc.unique(texts)) >= 0.3 * len(texts) and not is_fraction and seconds(cells) is None:
+            found.append(name)
+    return found
+
+
+def _counts(side: Side, name: str) -> bool:
+    texts = _identifiers(side.frame[name].iloc[[0, len(side.frame) // 2, -1]]).to_pylist()
+    places = (0, len(side.frame) // 2, len(side.frame) - 1)
+    return any(texts == [str(start + place) for place in places] for start in (0, 1))
+
+
+def by_position(sides: Sides) -> Key | None:
+    """If the labels, in an order that no sorting gives, or the scores are the same all the way down."""
+    first, second = (side.data for side in sides)
+    if first.labels.shape != second.labels.shape:
+        return None
+    turns = np.count_nonzero(first.labels[1:] != first.labels[:-1])
+    same_labels, same_scores = (
+        np.array_equal(getattr(first, n), getattr(second, n)) for n in ("labels", "scores")
+    )
+    is_unsorted = (
+        np.diff(first.scores, axis=0).min(initial=0) < 0 < np.diff(first.scores, axis=0).max(initial=0)
+    )
+    if not ((same_labels and (turns >= 20 or same_scores)) or (same_scores and is_unsorted)):
+        return None
+    what = "labels" if same_labels else "scores"
+    note = f"Rows were matched by position: there is no key, but the {what} are the same all the way down."
+    return Key(sides, ((), ()), np.tile(np.arange(len(first.labels)), 2), (note,))

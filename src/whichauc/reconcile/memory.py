@@ -1,0 +1,216 @@
+"""Each kind of difference between two files that are held in memory: its rows, its pattern, its effect."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whichauc.compute.arrays import Bools, Ints
+from whichauc.compute.evaluation import Evaluation
+from whichauc.model.definition import Definition
+from whichauc.model.diff import Change, Kind, Pattern
+from whichauc.model.rows import Limit, RowRule
+from whichauc.model.rows_words import describe
+from whichauc.reconcile import words
+from whichauc.reconcile.account import Matching, change, flips, is_everywhere
+from whichauc.reconcile.changes import Neighbours, changes, score_scales, weight_scales
+from whichauc.reconcile.effects import Union
+from whichauc.reconcile.keys import Key
+from whichauc.reconcile.laws import same
+from whichauc.reconcile.pairing import NO_KEY
+from whichauc.reconcile.patterns import MOST_CHANCE, View, find_patterns
+from whichauc.reconcile.scales import Scales
+
+
+def by_row(cells: NDArray[Any]) -> Bools:
+    return cells if cells.ndim == 1 else np.asarray(cells.any(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    key: Key
+    definition: Definition
+
+    @property
+    def matching(self) -> Matching:
+        key, notes = self.key, list(self.key.notes)
+        for index, side in enumerate(key.sides):
+            if keyless := int((key.of_side(index) == NO_KEY).sum()):
+                notes.append(words.keyless(keyless, side.name))
+        if key.pairing.unsure:
+            notes.append(words.unsure(key.pairing.unsure))
+        if key.agreement < 0.1:
+            notes.append(words.unrelated(key.spelt()))
+        return Matching(key.names, len(key.pairing.matched[0]), notes)
+
+    def _of_matched(self, field: str) -> tuple[NDArray[Any], NDArray[Any]]:
+        (first, second), rows = self.key.sides, self.key.pairing.matched
+        return getattr(first.data, field)[rows[0]], getattr(second.data, field)[rows[1]]
+
+    @cached_property
+    def fields(self) -> dict[Kind, tuple[NDArray[Any], NDArray[Any]]]:
+        """What the definition reads of the matched rows, in each file."""
+        used: dict[Kind, bool] = {"labels": True, "scores": True, "weights": self.definition.weights}
+        used["folds"] = self.definition.folds != "pooled"
+        return {kind: self._of_matched(kind) for kind, is_used in used.items() if is_used}
+
+    @cached_property
+    def changed(self) -> dict[Kind, Bools]:
+        """For each field, the matched cells that differ by more than a float's last digits."""
+        return {
+            kind: ~same(first, second) if first.dtype.kind == "f" else first != second
+            for kind, (first, second) in self.fields.items()
+        }
+
+    @cached_property
+    def scales(self) -> Scales:
+        return score_scales(*(scores.ravel() for scores in self.fields["scores"]))
+
+    @cached_property
+    def union(self) -> Union:
+        weights = weight_scales(*self.fields["weights"]) if "weights" in self.fields else Scales()
+        return Union.of(
+            self.key.sides[0].data, self.key.sides[1].data, self.key.pairing, self.scales, weights
+        )
+
+    @cached_property
+    def counts(self) -> dict[Kind, int]:
+        """For the kinds that occur, be it only in a float's last digits."""
+        pairing = self.key.pairing
+        counts: dict[Kind, int] = {
+            "only_first": len(pairing.only[0]),
+            "only_second": len(pairing.only[1]),
+            "duplicates": sum(map(len, pairing.surplus)),
+        }
+        for kind, (first, second) in self.fields.items():
+            counts[kind] = int(by_row(self.changed[kind]).sum() or by_row(first != second).sum())
+        if self._is_ordered:
+            order = pairing.matched[1]
+            counts["order"] = int((np.sort(order) != order).sum())
+        return {kind: count for kind, count in counts.items() if count}
+
+    @property
+    def _is_ordered(self) -> bool:
+        return self.definition.ties not in (None, "negatives-first")
+
+    def after(self, applied: Collection[Kind]) -> Evaluation:
+        return self.union.after(applied, self._is_ordered)
+
+    def is_noise(self, kind: Kind) -> bool:
+        return kind in self.changed and not self.changed[kind].any()
+
+    def about(self, kind: Kind, count: int) -> dict[str, Any]:
+        if kind in ("only_first", "only_second"):
+            return self._missing(int(kind == "only_second"))
+        if kind == "duplicates":
+            return self._repeated(count)
+        if kind == "labels":
+            return self._relabelled(count)
+        if kind in ("scores", "weights"):
+            return {"changes": self._changes(kind)}
+        return {"patterns": self._among_matched(self.changed[kind])} if kind == "folds" else {}
+
+    def _view(self, index: int, hits: Ints, left_out: Ints | None = None, **more: Any) -> View:
+        side = self.key.sides[index]
+        is_hit, could = np.zeros(len(side.frame), dtype=bool), np.ones(len(side.frame), dtype=bool)
+        is_hit[hits] = True
+        if left_out is not None:
+            could[left_out] = False
+        return View(
+            side.which, side.features(self.key.names[index]), np.flatnonzero(could), is_hit[could], **more
+        )
+
+    def _positives(self, index: int, rows: Ints) -> int | None:
+        data = self.key.sides[index].data
+        return int(data.labels[rows].sum()) if data.shape == "binary" else None
+
+    def _missing(self, index: int) -> dict[str, Any]:
+        pairing = self.key.pairing
+        rows = pairing.only[index]
+        patterns = find_patterns([self._view(index, rows, pairing.surplus[index])], len(rows))
+        # New rows stand at the end of most files, so only a lost end is a finding.
+        if not patterns and index == 0:
+            patterns = _at_an_end(rows, len(self.key.sides[0].frame))
+        return {"patterns": patterns, "positives": self._positives(index, rows)}
+
+    def _repeated(self, count: int) -> dict[str, Any]:
+        surplus = self.key.pairing.surplus
+        index = int(len(surplus[1]) >= len(surplus[0]))
+        rows = surplus[index]
+        independence = len(np.unique(self.key.of_side(index)[rows])) / len(rows)
+        patterns = find_patterns([self._view(index, rows, independence=independence)], count)
+        positives = [self._positives(own, surplus[own]) for own in (0, 1)]
+        total = None if positives[0] is None else sum(filter(None, positives))
+        return {"patterns": patterns, "positives": total, "rows_in_first": len(surplus[0])}
+
+    def _relabelled(self, count: int) -> dict[str, Any]:
+        before, changed = self.fields["labels"][0], self.changed["labels"]
+        if before.ndim > 1:
+            return {"patterns": self._among_matched(by_row(changed))}
+        # Positives score higher, which would pass for a pattern wherever they flip more readily.
+        patterns = self._among_matched(changed, strata=before.astype(np.intp))
+        lost = int((changed & before).sum())
+        return {"patterns": patterns, "changes": flips(lost, count - lost)}
+
+    def _among_matched(
+        self, hits: Bools, could: Bools | None = None, strata: Ints | None = None
+    ) -> tuple[Pattern, ...]:
+        """By the first file's columns, or by those of the second that say something else."""
+        (first, second), matched = self.key.sides, self.key.pairing.matched
+        rows = slice(None) if could is None else could
+        features = first.features(self.key.names[0]), second.features(self.key.names[1], self._no_news)
+        views = [
+            View(side.which, own, places[rows], hits[rows], strata)
+            for side, own, places in zip((first, second), features, matched, strict=True)
+            if own
+        ]
+        return find_patterns(views, int(hits.sum()))
+
+    @cached_property
+    def _no_news(self) -> frozenset[str]:
+        first, second = self.key.sides
+        return second.echoes(first, *self.key.pairing.matched)
+
+    def _changes(self, kind: Kind) -> tuple[Change, ...]:
+        (first, second), changed = self.fields[kind], self.changed[kind]
+        orders: list[Neighbours] = []
+        if kind == "scores" and first.ndim == 1:
+            ours, theirs = self.key.pairing.matched
+            order = np.argsort(theirs, kind="stable")
+            orders = [
+                Neighbours(self.key.sides[0].data.scores, ours),
+                Neighbours(first[order], _inverse(order)),
+            ]
+        found = changes(
+            first.ravel(), second.ravel(), (changed if changed.any() else first != second).ravel(), orders
+        )
+        described = []
+        for each in found:
+            rows, could = (by_row(cells.reshape(first.shape)) for cells in (each.rows, each.could))
+            everywhere = is_everywhere(each.how, int(rows.sum()), int(could.sum()), len(rows))
+            patterns = () if everywhere else self._among_matched(rows, could)
+            described.append(change(each, int(rows.sum()), everywhere, patterns, kind))
+        return tuple(described)
+
+
+def _inverse(order: Ints) -> Ints:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
+
+
+def _at_an_end(rows: Ints, size: int) -> tuple[Pattern, ...]:
+    # Either end, out of at least this many ways to choose the rows.
+    chance = 2 / size / max((size - 1) / 2 * (1 < len(rows) < size - 1), 1)
+    if rows[-1] - rows[0] >= len(rows) or 0 < rows[0] < size - len(rows) or chance > MOST_CHANCE:
+        return ()
+    rule = RowRule(limit=Limit(kind="last" if rows[0] else "first", size=len(rows)))
+    counts = {"rows": len(rows), "among": len(rows), "coverage": 1.0}
+    return (
+        Pattern.model_validate(
+            {"rule": rule, "side": "first", "description": describe(rule), "chance": chance, **counts}
+        ),
+    )

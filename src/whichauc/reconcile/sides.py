@@ -1,0 +1,178 @@
+"""One of the two files: its labels and scores, and its columns as what patterns can be made of."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from whichauc.compute.arrays import Floats, Ints
+from whichauc.compute.evaluation import MAX_LEVELS, Evaluation
+from whichauc.errors import InputError
+from whichauc.model.diff import Which
+from whichauc.predictions import names
+from whichauc.predictions.dataset import Dataset
+from whichauc.predictions.times import read_times
+from whichauc.reconcile.conditions import Feature
+from whichauc.tables import columns
+from whichauc.tables.frames import find_column, sample
+from whichauc.tables.text import BLANK, listing, plain, words
+
+MOST_LEVELS = 1000
+_ID_WORDS = {"key", "idx", "index", "unnamed", "no", "nr", "ref", "pk"}
+
+
+def is_id_name(name: str) -> bool:
+    return names.is_id(name) or words(name)[-1:] in (("key",), ("pk",))
+
+
+def seconds(column: pd.Series) -> Floats | None:
+    """Since 1970, as the times are written; None for a column of something else."""
+    times = read_times(column)
+    if times is None or times.unread is not None or times.ambiguous:
+        return None
+    return np.asarray((times.written - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    which: Which
+    name: str
+    data: Evaluation
+    frame: pd.DataFrame
+    # The columns of labels and of scores, and that of the weights.
+    outcomes: tuple[str, ...]
+    weight: str | None = None
+    _features: dict[str, list[Feature]] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, which: Which, name: str, dataset: Dataset, data: Evaluation) -> "Side":
+        assert dataset.rows and dataset.frame is not None
+        layout = dataset.rows.layout
+        outcomes = (*layout.labels, *next(iter(layout.scores.values())), *layout.margins.values())
+        return cls(which, name, data, dataset.frame, outcomes, dataset.population.weight)
+
+    @cached_property
+    def others(self) -> list[str]:
+        return [name for name in self.frame.columns.tolist() if name not in (*self.outcomes, self.weight)]
+
+    def features(self, key: Collection[str] = (), left_out: Collection[str] = ()) -> list[Feature]:
+        """Never of a lone key, since a pattern must not show one."""
+        skipped = {*left_out, *(key if len(key) == 1 else ())}
+        for name in (wanted := [name for name in self.frame.columns.tolist() if name not in skipped]):
+            if name not in self._features:
+                self._features[name] = features_of(self.frame[name])
+        return [feature for name in wanted for feature in self._features[name]]
+
+    def echoes(self, other: "Side", theirs: Ints, ours: Ints) -> frozenset[str]:
+        """The columns that say what the other file does of these matched rows, or follow from a change."""
+        some = slice(None, None, len(ours) // 2000 + 1)
+        found = {name for name in self.others if names.is_conventional(name)}
+        for name in self.others:
+            with suppress(InputError):
+                if twin := find_column(other.frame, name):
+                    pair = self.frame[name].iloc[ours[some]], other.frame[twin].iloc[theirs[some]]
+                    found |= {name} if columns.texts(pair[0]).equals(columns.texts(pair[1])) else set()
+        return frozenset({*found, *self.outcomes, *filter(None, [self.weight])})
+
+    def listed(self, what: str) -> NDArray[Any] | None:
+        """Each row's "row" number, "label", "score" or "weight"; None where it has no single one."""
+        data = self.data
+        if what == "row":
+            return self.frame.index.to_numpy()
+        if what == "weight":
+            return data.weights
+        if data.shape != "binary":
+            is_class = what == "label" and data.shape == "multiclass"
+            return np.array(data.classes, dtype=object)[data.labels.argmax(axis=1)] if is_class else None
+        return (
+            data.labels.astype(np.int8)
+            if what == "label"
+            else 0.0 - data.scores
+            if data.negated
+            else data.scores
+        )
+
+
+Sides = tuple[Side, Side]
+
+
+def is_like_an_id(name: str) -> bool:
+    return is_id_name(name) or not _ID_WORDS.isdisjoint(words(name)[-1:] + words(name)[:1])
+
+
+def features_of(column: pd.Series, rows: int | None = None) -> list[Feature]:
+    """`rows` is how many the cells stand for. Whatever could single out a case gives none."""
+    name, rows = str(column.name), rows or len(column)
+    found: list[Feature] = []
+    try:
+        if (times := seconds(column)) is not None:
+            return [Feature(name, "times", times)]
+        numbers = None if is_like_an_id(name) else _numbers(column)
+        most = MAX_LEVELS if numbers is not None else MOST_LEVELS
+        most = max(min(most, rows // 100), min(MAX_LEVELS, rows // 5))
+        if len(pc.unique(columns.texts(sample(column)))) <= most:
+            codes, cells = columns.distinct(column)
+            if len(cells) <= most and len((levels := columns.levels_of(codes, cells)).keys) > 1:
+                found.append(_of_levels(name, levels))
+    except InputError:  # lists and the like
+        return []
+    if numbers is not None and not (found and len(found[0].levels) <= 2):
+        found.append(Feature(name, "numbers", numbers))
+    return found
+
+
+def _numbers(column: pd.Series) -> Floats | None:
+    try:
+        columns.numbers(sample(column))
+        numbers = columns.numbers(column)
+    except InputError:
+        return None
+    return None if np.isinf(numbers).any() else numbers
+
+
+def _of_levels(name: str, levels: columns.Levels) -> Feature:
+    """With every spelling of a missing cell as one level."""
+    shown = ["" if key in BLANK else text for key, text in zip(levels.keys, levels.names, strict=True)]
+    merged, distinct = pd.factorize(np.array(shown, dtype=object))
+    return Feature(name, "levels", merged.astype(np.int16)[levels.codes], tuple(distinct))
+
+
+def comparable(
+    first: Evaluation, second: Evaluation, files: tuple[str, str]
+) -> tuple[Evaluation, Evaluation]:
+    """With the same classes in the same order, the same codes for folds, and weights on both or neither."""
+    ours, theirs = ([plain(name) for name in data.classes] for data in (first, second))
+    if first.shape != second.shape or sorted(ours) != sorted(theirs):
+        held = [f"{d.shape} labels" + f" ({listing(d.classes)})" * bool(d.classes) for d in (first, second)]
+        raise InputError(
+            f"{files[0]} has {held[0]} and {files[1]} has {held[1]}. Their rows can be compared only "
+            "with a score for the same classes in both: choose those with --first-score and --second-score."
+        )
+    if ours != theirs:
+        order = [theirs.index(name) for name in ours]
+        second = replace(
+            second, labels=second.labels[:, order], scores=second.scores[:, order], classes=first.classes
+        )
+    if (first.folds is None) != (second.folds is None):
+        raise InputError("Name the column of folds for both files, or for neither.")
+    if second.folds is not None and first.fold_names != second.fold_names:
+        known = {name: code for code, name in enumerate(dict.fromkeys(first.fold_names + second.fold_names))}
+        folds = np.array([known[name] for name in second.fold_names])[second.folds]
+        first, second = (
+            replace(first, fold_names=(*known,)),
+            replace(second, folds=folds, fold_names=(*known,)),
+        )
+    if (first.weights is None) != (second.weights is None):
+        return _weighted(first), _weighted(second)
+    return first, second
+
+
+def _weighted(data: Evaluation) -> Evaluation:
+    mass = data.mass(True)
+    return replace(data, weights=np.ones(len(data.labels)) if mass is None else mass)

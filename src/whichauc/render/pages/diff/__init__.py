@@ -1,0 +1,155 @@
+"""The page of `diff`: the first screen, and the evidence behind it."""
+
+from collections.abc import Iterator, Sequence
+
+from whichauc.model.diff import DiffResult, Export
+from whichauc.render import phrases
+from whichauc.render.blocks import (
+    Block,
+    Case,
+    Download,
+    Grid,
+    Numeral,
+    Page,
+    Paragraph,
+    Section,
+)
+from whichauc.render.pages import data
+from whichauc.render.pages.diff.answers import Way, blocks
+from whichauc.render.pages.diff.stops import Stop, detail, story, what
+from whichauc.render.phrases import count, signed, value
+
+_KEY_ADDS = (
+    "No key matches the rows, so only counts, dates and segments were compared. With a key, "
+    "such as an id for each case, diff finds the rows that are missing, repeated, relabelled or rescored, "
+    "and how much of the gap each kind makes."
+)
+
+
+def page(result: DiffResult) -> Page:
+    way, sides = Way(result), (result.first, result.second)
+    return Page(
+        kind="Two exports",
+        subject=f"{result.first.name} against {result.second.name}",
+        tone="good" if not way.has_gap else "unsure" if way.matters is False else "bad",
+        headline=way.headline,
+        sections=[
+            Section("first", None, blocks(way)),
+            Section("main", "What differs" if not result.matched_by else None, _unmatched(result)),
+            Section("main", "The displayed numbers", _displayed(result)),
+            Section("evidence", "The differences in detail", _evidence(result)),
+            *(Section("details", f"The record of {side.name}", [data.facts(side.record)]) for side in sides),
+        ],
+        context=[line for side in sides for line in _context(side)] + list(result.notes),
+        cases=_cases(way),
+        csv="differences",
+        names=[name for side in sides for name in data.names(side.record, [side.name])],
+        version=data.version(result.first.record),
+    )
+
+
+def _context(side: Export) -> list[str]:
+    return [f"{side.name}: {line}" for line in data.context(side.record)]
+
+
+def _whole(number: int | None) -> Numeral:
+    return Numeral("" if number is None else f"{number:,}", number)
+
+
+def _unmatched(result: DiffResult) -> Iterator[Block]:
+    if result.matched_by:
+        return
+    sides = result.first, result.second
+    totals = [[getattr(side.record.population, name) for side in sides] for name in ("rows", "positives")]
+    lines: list[tuple[str, Sequence[int], Sequence[int]]] = [("all rows", totals[0], totals[1])]
+    lines += [(each.description, each.rows, each.positives) for each in result.imbalances]
+    grid = Grid(
+        ["Rows", "Rows in first", "Rows in second", "Positives in first", "Positives in second"],
+        [[name, *map(_whole, (*rows, *positives))] for name, rows, positives in lines],
+    )
+    yield grid
+    yield Download("differences", grid)
+    if days := [f"{side.name} runs from {side.days[0]} to {side.days[1]}." for side in sides if side.days]:
+        yield Paragraph(" ".join(days))
+    if not result.imbalances:
+        yield Paragraph("No day or segment that both files have stands out.")
+    yield Paragraph(_KEY_ADDS)
+
+
+def _displayed(result: DiffResult) -> Iterator[Block]:
+    for side in (result.first, result.second):
+        if source := side.source:
+            yield Paragraph(
+                f"{side.name} shows {source.numbers[0].text} [{source.verdict.replace('_', ' ')}]: "
+                f"{story(source)}. Its rows give {value(side.value)}."
+            )
+
+
+def _evidence(result: DiffResult) -> Iterator[Block]:
+    if not result.matched_by:
+        return
+    key = phrases.listed(result.first.key) or "position"
+    yield Paragraph(
+        f"{count(result.matched, 'row is', 'rows are')} in both files, matched by {key}. Both values and "
+        f"every effect use one calculation: {result.calculation.title}. An effect is averaged over all "
+        "the orders in which the differences could be applied, so none is favoured for coming first."
+    )
+    grid = Grid(
+        ["Difference", "Rows", "Positives among them", "Effect", "What they have in common"],
+        [
+            [
+                what(step, result),
+                _whole(step.rows),
+                _whole(step.positives),
+                Numeral(signed(step.effect, 6), step.effect),
+                detail(step),
+            ]
+            for step in result.steps
+        ],
+    )
+    yield grid
+    yield Download("differences", grid)
+    patterns = [
+        (step.kind, pattern)
+        for step in result.steps
+        for pattern in (*step.patterns, *(each for change in step.changes for each in change.patterns))
+    ]
+    if patterns:
+        yield Paragraph(
+            "A pattern is told only if rows picked at random would hardly ever show one as strong."
+        )
+        yield Grid(
+            [
+                "Kind",
+                "Pattern",
+                "Differing rows in it",
+                "Share of the differing rows",
+                "Rows in it that could differ",
+                "Chance of luck",
+            ],
+            [
+                [
+                    kind.replace("_", " "),
+                    each.description,
+                    _whole(each.rows),
+                    Numeral(phrases.percent(each.coverage), each.coverage),
+                    _whole(each.among),
+                    Numeral(phrases.chance(each.chance), each.chance),
+                ]
+                for kind, each in patterns
+            ],
+        )
+    if result.steps and result.first.record.population.read_as != "spark":
+        yield Paragraph("This report holds no keys. --csv lists the differing rows with theirs.", quiet=True)
+
+
+def _line(stop: Stop) -> str:
+    return f"{signed(stop.effect)}  {stop.what}: {stop.detail}"
+
+
+def _cases(way: Way) -> Iterator[Case]:
+    """One case, which fails as the exit code does."""
+    name = "the values are equal" if way.result.tolerance is None else "the values are within the tolerance"
+    yield Case(
+        "diff", name, "failure" if way.result.exit_code else "passed", [way.headline, *map(_line, way.stops)]
+    )

@@ -1,0 +1,163 @@
+"""The first screen: does the gap matter, why is it there, which number to quote, and who changes what."""
+
+from collections.abc import Iterator
+
+from whichauc.model.diff import DiffResult, Export
+from whichauc.render import phrases
+from whichauc.render.blocks import (
+    Answer,
+    Block,
+    Bullets,
+    Heading,
+    Paragraph,
+)
+from whichauc.render.charts.shapes import Row, Scale, decimals_apart
+from whichauc.render.pages import data
+from whichauc.render.pages.diff.stops import stops
+from whichauc.render.phrases import sentence, signed, value
+
+# A stop that moves less than this is no reason for anyone to act.
+_NEGLIGIBLE = 5e-5
+
+
+class Way:
+    """From the first number, as displayed if it was given, to the second."""
+
+    def __init__(self, result: DiffResult) -> None:
+        self.result, self.stops = result, stops(result)
+        first, second = result.first.value, result.second.value
+        self.start = None if first is None else first - sum(step.delta for step in result.first.walk)
+        self.end = None if second is None else second + sum(step.delta for step in result.second.walk)
+        self.gap = None if self.start is None or self.end is None else self.end - self.start
+        self.has_gap = self.gap is None or abs(self.gap) > 1e-12
+        self.places = decimals_apart(end for end in (self.start, self.end) if end is not None)
+        limit = result.noise if result.tolerance is None else result.tolerance
+        self.matters = None if self.gap is None or limit is None else abs(self.gap) > limit + 1e-12
+        by_size = sorted(self.stops, key=lambda stop: -abs(stop.effect or 0))
+        least = min(_NEGLIGIBLE, abs(self.gap or 1) / 10)
+        self.notable = [stop for stop in by_size if stop.effect is None or abs(stop.effect) >= least]
+
+    def shown(self, side: Export) -> str:
+        if side.source:
+            return side.source.numbers[0].text
+        return value(side.value, self.places)
+
+    @property
+    def headline(self) -> str:
+        first, second = self.result.first, self.result.second
+        if self.start is None or self.end is None:
+            undefined = [side.name for side in (first, second) if side.value is None]
+            return f"There is no gap to explain: the value is undefined for {phrases.listed(undefined)}."
+        if not self.has_gap:
+            same_rows = self.result.matched_by and not self.result.steps
+            return (
+                f"Both give {self.shown(first)}" + ", and their rows agree."
+                if same_rows
+                else f"Both give {self.shown(first)}."
+            )
+        side = "higher" if self.end > self.start else "lower"
+        gap = signed(round(self.end, self.places) - round(self.start, self.places), self.places)
+        return (
+            f"{self.shown(first)} to {self.shown(second)}, {gap}: {second.name} is {side} than {first.name}."
+        )
+
+
+def blocks(way: Way) -> Iterator[Block]:
+    result = way.result
+    if way.gap is not None:
+        yield _matters(way)
+        if way.has_gap and way.notable:
+            yield _why(way)
+        yield _quote(way)
+    if way.stops and way.start is not None and way.end is not None:
+        yield _waterfall(way, way.start, way.end)
+    elif way.stops:
+        yield Bullets([f"{stop.what}: {stop.detail}" for stop in way.stops])
+    if way.notable:
+        yield Heading("Who changes what")
+        yield Bullets(list(dict.fromkeys(stop.action for stop in way.notable)))
+    else:
+        yield Paragraph(
+            "Nobody has to change anything." if way.gap is not None else "Export rows that have positives."
+        )
+    yield data.meaning(result.first.record, result.calculation.is_roc)
+
+
+def _matters(way: Way) -> Answer:
+    question, result = "Does the gap matter?", way.result
+    if not way.has_gap:
+        return Answer(
+            question,
+            "The differences below cancel out." if way.notable else "The numbers are equal.",
+            "No gap",
+        )
+    size = f"It is {value(abs(way.gap or 0), way.places)}"
+    if way.matters is None:
+        return Answer(question, f"{size}, and these rows cannot show whether that is a lot.", "Cannot tell")
+    if result.tolerance is not None:
+        said = f"{size}, {'beyond' if way.matters else 'within'} your tolerance of {result.tolerance:g}."
+    else:
+        luck = f"{'only ' * way.matters}up to {value(result.noise, way.places)}"
+        said = f"{size}. Luck in which cases were tested moves such a number by {luck}."
+    limit = result.noise if result.tolerance is None else result.tolerance
+    if not way.matters and any(abs(stop.effect or 0) > (limit or 0) for stop in way.stops):
+        return Answer(question, f"{said} But it hides larger differences that cancel.", "Not in size")
+    return Answer(question, said, "Yes" if way.matters else "No")
+
+
+def _why(way: Way) -> Answer:
+    gap = way.gap or 0.0
+    along = [stop for stop in way.notable if (stop.effect or 0) * gap > 0] or way.notable
+    main, share = along[0], (along[0].effect or 0) / sum(stop.effect or 0 for stop in along)
+    lead = "Because" if len(way.notable) == 1 else "Mostly because" if share > 0.5 else "The largest is that"
+    others = list(dict.fromkeys(stop.reason for stop in way.notable if stop.reason != main.reason))
+    more = (
+        f" Also, {others[0]}."
+        if len(others) == 1
+        else f" There are {phrases.spelt(len(others))} more reasons below."
+        if others
+        else ""
+    )
+    return Answer(
+        "Why is it there?", f"{lead} {main.reason}.{more}", main.short if share > 0.5 else "Several reasons"
+    )
+
+
+def _quote(way: Way) -> Answer:
+    question, first, second = "Which number do we quote?", way.result.first, way.result.second
+    assert first.value is not None and second.value is not None
+    ours, theirs = (value(side.value, way.places) for side in (first, second))
+    if abs(first.value - second.value) <= 1e-12:
+        return Answer(
+            question,
+            "Both files give it" + ", once calculated in the same way."
+            if way.has_gap
+            else "Both files give it.",
+            ours,
+        )
+    own = f"{ours} holds for {first.name} and {theirs} for {second.name}."
+    if way.matters is False:
+        return Answer(question, f"{own} Say which file it comes from.", "Either")
+    return Answer(
+        question,
+        f"{own} Quote each with its file until their owners agree which data are right.",
+        "Both, for now",
+    )
+
+
+def _waterfall(way: Way, start: float, end: float) -> Scale:
+    first, second = way.result.first, way.result.second
+    rows = [Row(first.name, start, way.shown(first), marker="diamond")]
+    for stop in way.stops:
+        before = rows[-1].value
+        reached = before + (stop.effect or 0)
+        # Rounded so that the column adds up.
+        text = signed(round(reached, way.places) - round(before, way.places), way.places)
+        rows.append(
+            Row(sentence(stop.what).removesuffix("."), reached, text, sentence(stop.detail), start=before)
+        )
+    rows.append(Row(second.name, end, way.shown(second), marker="diamond"))
+    about = (
+        "Each arrow is the part of the gap that one kind of difference makes. Together they make all of it."
+    )
+    return Scale("waterfall", "Where the gap comes from", about, rows)
