@@ -1,10 +1,12 @@
 """The page of `diff`: the first screen, and the evidence behind it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from whichauc.model.diff import DiffResult, Export
 from whichauc.render import phrases
 from whichauc.render.blocks import (
+    Alarm,
     Block,
     Case,
     Download,
@@ -40,12 +42,22 @@ def page(result: DiffResult) -> Page:
             Section("evidence", "The differences in detail", _evidence(result)),
             *(Section("details", f"The record of {side.name}", [data.facts(side.record)]) for side in sides),
         ],
+        alarms=[*_alarms(result)],
         context=[line for side in sides for line in _context(side)] + list(result.notes),
         cases=_cases(way),
         csv="differences",
-        names=[name for side in sides for name in data.names(side.record, [side.name])],
+        names=[side.name for side in sides],
         version=data.version(result.first.record),
     )
+
+
+def _alarms(result: DiffResult) -> Iterator[Alarm]:
+    """Where the rows were matched, repeats are a step like any other."""
+    for side in (result.first, result.second):
+        told = {"repeated_ids": None} if result.matched_by else {}
+        population = side.record.population.model_copy(update=told)
+        for alarm in data.alarms(side.record.model_copy(update={"population": population})):
+            yield replace(alarm, text=f"{side.name}: {alarm.text}")
 
 
 def _context(side: Export) -> list[str]:

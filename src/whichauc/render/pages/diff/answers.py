@@ -9,6 +9,7 @@ from whichauc.render.blocks import (
     Block,
     Bullets,
     Heading,
+    PageOnly,
     Paragraph,
 )
 from whichauc.render.charts.shapes import Row, Scale, decimals_apart
@@ -58,7 +59,7 @@ class Way:
         side = "higher" if self.end > self.start else "lower"
         gap = signed(round(self.end, self.places) - round(self.start, self.places), self.places)
         return (
-            f"{self.shown(first)} to {self.shown(second)}, {gap}: {second.name} is {side} than {first.name}."
+            f"{second.name} is {side} than {first.name}: {self.shown(first)} to {self.shown(second)}, {gap}."
         )
 
 
@@ -80,6 +81,7 @@ def blocks(way: Way) -> Iterator[Block]:
         yield Paragraph(
             "Nobody has to change anything." if way.gap is not None else "Export rows that have positives."
         )
+    yield PageOnly([Paragraph(note, quiet=True) for note in result.notes])
     yield data.meaning(result.first.record, result.calculation.is_roc)
 
 
