@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint install-check docs reports bench
+.PHONY: demo test lint install-check lowest-check docs reports bench
 
 demo: .venv/.runtime
 	$(BIN)/whichauc audit fixtures/churn/audit.toml --html out/report.html
@@ -17,6 +17,9 @@ lint: .venv/.dev
 
 install-check: .venv/.dev
 	PYTHON=$(BIN)/python bash scripts/check_install.sh
+
+lowest-check:
+	PYTHON=$(PYTHON) bash scripts/check_lowest.sh
 
 docs: .venv/.runtime
 	$(BIN)/python scripts/generate_docs.py

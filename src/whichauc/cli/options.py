@@ -41,7 +41,9 @@ def data(
     time: Annotated[str | None, _option("Data", "COLUMN", "When each prediction was made.")] = None,
     timezone: Annotated[str | None, _option("Data", "ZONE", "Where the sources' days begin.")] = None,
     labels_file: Annotated[str | None, _option("Data", "FILE", "Labels in a second file.")] = None,
-    key: Annotated[str | None, _option("Data", "COLUMN", "The id of a case, to join rows by.")] = None,
+    key: Annotated[
+        list[str] | None, _option("Data", "COLUMN", "The id of a case, to join rows by. Repeatable.")
+    ] = None,
     drop_missing: Annotated[
         bool | None, _option("Data", _FLAG, "Drop rows with missing values.", "--drop-missing")
     ] = None,

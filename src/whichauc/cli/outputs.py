@@ -28,12 +28,6 @@ class Outputs:
         files.check(paths.values(), outputs.inputs)
         return outputs
 
-    def __enter__(self) -> "Outputs":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        return None
-
     def deliver(self, result: Document, ready: Mapping[str, files.Content] | None = None) -> None:
         """`ready` holds the content of formats that the result alone cannot give."""
         ready = ready or {}

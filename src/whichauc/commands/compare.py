@@ -1,12 +1,19 @@
 """`compare`: several models on the same rows."""
 
+from dataclasses import replace
+
 from whichauc.commands.run import Run
+from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.model.curves import Curve
 from whichauc.model.results import CompareResult
 from whichauc.model.review import Comparison
+from whichauc.predictions.repeats import id_codes
 from whichauc.review import compare as comparing
 from whichauc.review import curves, segments
+from whichauc.tables.columns import levels
+
+MOST_SEGMENTS = 1000
 
 
 def compare(run: Run) -> CompareResult:
@@ -16,8 +23,10 @@ def compare(run: Run) -> CompareResult:
 
 def comparison_of(run: Run) -> Comparison:
     if len(run.dataset.models) < 2:
-        raise InputError("A comparison needs two or more models: repeat --model, or give a pattern.")
-    config, models, definition = run.config, run.dataset.models, run.headline.definition
+        raise InputError(
+            "A comparison needs two or more models: repeat --model, or give a pattern or --model-column."
+        )
+    config, models, definition = run.config, _by_case(run), run.headline.definition
     splits = [_split(run, column) for column in config.segment_columns]
     whole = comparing.compare(models, run.headline, config.uncertainty, config.operating_point, run.progress)
     if not splits:
@@ -29,11 +38,25 @@ def comparison_of(run: Run) -> Comparison:
     )
 
 
-def _split(run: Run, column: str) -> segments.Split:
-    found = next((each for each in run.data.others() if each.name == column), None)
-    if found is None or found.codes is None or not found.levels:
-        raise InputError(f"Cannot compare by '{column}': it must be a column of up to 50 values.")
-    return segments.Split(column, found.codes, found.levels)
+def _by_case(run: Run) -> dict[str, Evaluation]:
+    """Copies of a case are resampled together, or they would make any difference look sure."""
+    models, repeated = run.dataset.models, run.dataset.population.repeated_ids
+    if not repeated or run.data.groups is not None:
+        return models
+    run.notes = [*run.notes, f"In the comparison, rows with the same '{repeated.column}' count as one case."]
+    cases = id_codes(run.dataset.column(repeated.column, "--model"))
+    return {name: replace(data, groups=cases) for name, data in models.items()}
+
+
+def _split(run: Run, name: str) -> segments.Split:
+    option = "no_worse_in" if name in run.config.rules.no_worse_in else "--by"
+    found = levels(run.dataset.column(name, option))
+    if len(found.names) > MOST_SEGMENTS:
+        raise InputError(
+            f"{option}: '{name}' has {len(found.names):,} different values, and the limit is "
+            f"{MOST_SEGMENTS:,} segments. Add a coarser column, such as a month or a band of amounts."
+        )
+    return segments.Split(name, found.codes, found.names)
 
 
 def model_curves(run: Run, comparison: Comparison) -> tuple[Curve, ...]:

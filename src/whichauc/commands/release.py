@@ -6,6 +6,8 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
+import numpy as np
+
 from whichauc.commands.compare import comparison_of, model_curves
 from whichauc.commands.run import Run
 from whichauc.compute.evaluate import evaluate
@@ -60,8 +62,14 @@ def _cannot_run(run: Run) -> str | None:
             f"the rows mix the models that '{population.pooled_models}' names. Compare them with "
             "--model-column and --key, or keep one with --where."
         )
+    if on_values and config.data.model_column and not config.models:
+        return "only the rows' order says which model is the champion. List the models, the champion first."
     if on_values and config.models and sum(fnmatchcase(m, config.models[0]) for m in run.dataset.models) > 1:
         return f"'{config.models[0]}' fits several columns. Name the champion first, by itself."
+    if rules.compares and data.repeats is not None and data.groups is None:
+        return "repeats score each case again, which narrows every interval. Name its id with --group."
+    if (rules.compares or rules.min_positives) and population.unchecked_ids:
+        return f"the ids in '{population.unchecked_ids}' may repeat, which only --engine memory can see."
     on_point = {rules.min_precision, rules.min_recall, point and point.min_precision} != {None}
     if point and point.threshold is None and on_point and data.detail == "cells":
         return "choosing the threshold needs every score. Use --engine memory, or a fixed threshold."
@@ -98,7 +106,9 @@ def _rule_checks(run: Run, comparison: Comparison | None, points: list[Operating
         yield gate.unchanged(rules.sha256, fingerprint(run.dataset.population) or "")
     if rules.min_positives is not None:
         positives = fitness.independent_positives(replace(run.data, groups=None))
-        positives = min(positives, repeated.positives) if repeated else positives
+        if repeated:  # it counts an id once in each repeat
+            repeats = 1 if run.data.repeats is None else len(np.unique(run.data.repeats))
+            positives = min(positives, repeated.positives // repeats)
         yield gate.enough_positives(rules.min_positives, positives, repeated.column if repeated else None)
     if rules.min_value is not None:
         candidates = list(run.dataset.models.items())[1:] if comparison else [(None, run.data)]

@@ -12,7 +12,7 @@ _TABLE_ROWS = 1000
 
 
 def thresholds(run: Run) -> ThresholdsResult:
-    model = next(iter(run.dataset.models)) if run.config.models else None
+    model = next(iter(run.dataset.models)) if run.config.models or run.config.data.model_column else None
     point = operating_point(run.table, run.config.operating_point or PointRule(), model)
     size = len(run.table.tp) - 1
     rows = np.unique(np.linspace(1, size, min(size, _TABLE_ROWS)).round().astype(np.int64))

@@ -103,7 +103,8 @@ class Groups:
             positive = None if mass is None else mass[self.labels]
             negative = ~self.labels if mass is None else mass * ~self.labels
             true = np.bincount(table.places[self.labels], positive, table.size).astype(np.float64)
-            return list(table.tallies(true, np.bincount(table.places, negative, table.size)))
+            false = np.bincount(table.places, negative, table.size).astype(np.float64)
+            return list(table.tallies(true, false))
 
         areas = np.empty(len(self.sizes))
         for members, tally in self.data.remember((self, weighted, prepare, near, ties), counted):
@@ -114,7 +115,7 @@ class Groups:
 def _shelved(cells: Ints) -> tuple[Ints, list[tuple[int, Ints]]]:
     """Where each group's line begins. Groups of like size share a width, so that little is padding."""
     shelf, offsets = np.floor(2 * np.log2(cells + 1)), np.empty(len(cells), dtype=np.int64)
-    shelves, begin = [], 0
+    shelves, begin = list[tuple[int, Ints]](), 0
     for number in np.unique(shelf):
         members = np.flatnonzero(shelf == number)
         width = 2 * int(cells[members].max()) + 1

@@ -48,10 +48,16 @@ class DataOptions(Frozen):
     """In a table with a row per case and model: the column that names the model. `key` names the case."""
     labels_file: str | None = None
     key: str | None = None
+    """The column that identifies a case, or several with commas between them."""
     sheet: str | None = None
     encoding: str | None = None
     drop_missing: bool = False
     engine: Literal["auto", "memory", "stream", "spark"] = "auto"
+
+    @field_validator("key", mode="before")
+    @classmethod
+    def _joined(cls, given: Any) -> Any:
+        return ",".join(map(str, given)) if isinstance(given, list | tuple) else given
 
 
 class Resampling(Frozen):

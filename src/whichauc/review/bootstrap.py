@@ -57,7 +57,7 @@ def resample(
     normal = _parts_with_a_value(first, data) >= _MANY_PARTS
     draws = min(settings.resamples, _FOR_A_SPREAD) if normal else settings.resamples
     exact = np.array([evaluate(definition, own).value for definition, own in jobs])
-    values = np.empty((len(jobs), draws))
+    values: Floats = np.empty((len(jobs), draws))
     for begin in range(0, draws, _AT_ONCE):
         size = min(_AT_ONCE, draws - begin)
         draw = _Draw(size, generator, units.draw(size, generator) if units else None)
@@ -82,7 +82,7 @@ def _normal_around(centres: Floats, drawn: Floats, size: int, generator: np.rand
     """Normal draws with the same covariance. Small parts resample high, and a mean keeps that bias."""
     apart = np.nan_to_num(drawn - np.nanmean(drawn, axis=1, keepdims=True)) / math.sqrt(drawn.shape[1] - 1)
     mixes = generator.standard_normal((drawn.shape[1], size))
-    return np.clip([centre + own @ mixes for centre, own in zip(centres, apart, strict=True)], 0, 1)
+    return np.array([centre + own @ mixes for centre, own in zip(centres, apart, strict=True)]).clip(0, 1)
 
 
 def _as_rows(totals: Evaluation) -> Evaluation:
@@ -145,7 +145,7 @@ class _Draw:
             for some in _slices(len(areas), table.size):
                 for members, tally in table.tallies(true[some], false[some]):
                     areas[some, members] = _areas(inner, tally).reshape(-1, len(members))
-            sizes = np.ones(1)
+            sizes: Floats = np.ones(1)
             if shares is not None:
                 sizes = resampling.sum_by_place(counts, units, groups.codes, shares, count).T
             means.append(mean(definition, areas, sizes))

@@ -46,6 +46,12 @@ def luck_in_ties(neutral: Definition, data: Evaluation, seed: int) -> float:
     return data.remember(("luck", neutral, seed), shuffle) if small else 0.0
 
 
+def student(risk: float, freedom: int) -> float:
+    """How many standard errors are exceeded with this chance, on one side: Student's t, to second order."""
+    z = -NormalDist().inv_cdf(risk)
+    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+
+
 def intervals(values: Floats, drawn: Floats, positives: int) -> list[tuple[float, float, float]]:
     """Each candidate's difference from the champion, with percentile intervals that hold all at once."""
     point, gaps = values[1:] - values[0], drawn[1:] - drawn[0]
@@ -55,8 +61,8 @@ def intervals(values: Floats, drawn: Floats, positives: int) -> list[tuple[float
     for_all = np.maximum(
         ratio(np.quantile(sizes.max(axis=0), 0.95), np.quantile(sizes, 0.95, axis=1), 1.0), 1.0
     )
-    # Resampling few positives understates their spread; this is Student's correction, to first order.
-    for_few = math.sqrt(positives / (positives - 1)) * (1 + (_Z**2 + 1) / (4 * (positives - 1)))
+    # Resampling few positives understates their spread.
+    for_few = math.sqrt(positives / (positives - 1)) * student(0.025, positives - 1) / _Z
     low, middle, high = np.quantile(gaps, [0.025, 0.5, 0.975], axis=1)
     low, high = (np.clip(middle + (end - middle) * for_all * for_few, -1, 1) for end in (low, high))
     return list(zip(point.tolist(), low.tolist(), high.tolist(), strict=True))

@@ -16,7 +16,7 @@ from whichauc.model.definition import Definition
 from whichauc.model.review import Difference, Obstacle, Reversal, Segment, SegmentDifference
 from whichauc.review import fitness
 from whichauc.review.bootstrap import resample
-from whichauc.review.differences import NOTHING, side, tie_neutral
+from whichauc.review.differences import NOTHING, side, student, tie_neutral
 
 # With fewer positives, or negatives, even a value that halves would usually go unnoticed.
 FEWEST = 20
@@ -91,7 +91,7 @@ def _segment(
             for name, own in zip(list(models)[1:], others, strict=True)
         ]
     else:
-        differences = list(_differences(models, definition, settings, _student(risk, positives - 1)))
+        differences = list(_differences(models, definition, settings, student(risk, positives - 1)))
     return Segment(
         column=piece.column,
         name=piece.name or None,
@@ -121,13 +121,6 @@ def _differences(
             {"name": name, "value": own[0], "low": own[1], "high": own[2]}
             | {"verdict": verdict, "tie_neutral": neutral if tied else None}
         )
-
-
-def _student(risk: float, freedom: int) -> float:
-    """How many standard errors are exceeded with this chance, on one side."""
-    from scipy.special import stdtrit  # slow to load
-
-    return -float(stdtrit(freedom, risk))
 
 
 def _worst_first(segment: Segment) -> tuple[bool, bool, float, str, str]:
