@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the package elsewhere, from a wheel and from a git URL, and runs an audit with each.
+# Installs the package elsewhere and runs every command: from a wheel without extras, then from a git URL
+# with the extra "sql".
 set -euo pipefail
 repository=$(git rev-parse --show-toplevel)
 work=$(mktemp -d)
@@ -7,14 +8,13 @@ trap 'rm -rf "$work"' EXIT
 
 "${PYTHON:-python3}" -m build --wheel --outdir "$work/dist" "$repository" >/dev/null
 "${PYTHON:-python3}" -m venv "$work/env"
-cp -r "$repository/fixtures/churn" "$work/example"
-cd "$work"
-for source in dist/*.whl "git+file://$repository"; do
-  env/bin/pip install --quiet "$source"
-  env/bin/whichauc audit example/audit.toml --html report.html >/dev/null
-  env/bin/whichauc probe --out - >/dev/null
-  grep -q "training dashboard" report.html
-  rm report.html
-  env/bin/pip uninstall --quiet --yes whichauc
-  echo "Works when installed from ${source%%:*}"
-done
+export PATH="$work/env/bin:$PATH"
+
+pip install --quiet "$work"/dist/*.whl
+bash "$repository/scripts/run_commands.sh"
+echo "Works when installed from a wheel"
+
+pip uninstall --quiet --yes whichauc
+pip install --quiet "whichauc[sql] @ git+file://$repository"
+bash "$repository/scripts/run_commands.sh" sql
+echo "Works when installed from git"

@@ -11,6 +11,7 @@ from sklearn.metrics import average_precision_score as step
 from support import run, simulated, trapezoid
 
 from whichauc.model.results import Result
+from whichauc.model.review import Check
 
 FRAME = simulated(decimals=1)
 FRAME["old"] = FRAME.score + np.random.default_rng(9).random(len(FRAME))
@@ -146,3 +147,21 @@ def test_a_gate_does_not_pass_without_positives():
     FRAME.assign(label=0).to_csv("p.csv", index=False)
     ran = run("audit", "p.csv", "--score", "score", "a=0.0", "--expect", "sklearn", "--json", "-")
     assert (ran.code, ran.json["sources"][0]["verdict"]) == (1, "confirmed")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "model"),
+    [
+        ("value defined", "value_defined", None),
+        ("data unchanged", "sha256", None),
+        ("enough positives", "min_positives", None),
+        ("operating point", "operating_point", None),
+        ("minimum recall", "min_recall", None),
+        ("minimum precision of new one", "min_precision", "new one"),
+        ("b better than a", "candidate_better", "b"),
+        ("b not worse than a", "not_worse_by", "b"),
+    ],
+)
+def test_a_check_stored_by_its_name_gets_its_kind(name, kind, model):
+    check = Check.model_validate({"name": name, "passed": False, "detail": ""})
+    assert (check.kind, check.model, check.fails) == (kind, model, True)

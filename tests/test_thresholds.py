@@ -84,3 +84,59 @@ def test_a_tie_never_goes_over_capacity():
 def test_a_rule_that_cannot_be_met_fails():
     ran = run("thresholds", DATA / "binary_cancer_knn.csv", "--min-precision", 0.999, "--json", "-")
     assert (ran.code, ran.json["met"]) == (1, False)
+
+
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize(
+    "scores",
+    [
+        np.random.default_rng(0).normal(size=300),
+        1 - np.geomspace(1e-16, 1e-3, 300),
+        np.geomspace(1e-30, 1e20, 300),
+        FRAME.score.to_numpy(),
+    ],
+)
+def test_every_threshold_that_is_shown_flags_exactly_its_rows(scores, lower):
+    result = chosen(FRAME.assign(score=scores), lower_is_positive=lower)
+    (curve,) = result.curves
+    shown = [(point.cutoff, point.tp + point.fp) for point in (result.selected, *result.table)]
+    shown += zip(curve.cutoff, np.add(curve.tp, curve.fp), strict=True)
+    for text, flagged in shown:
+        assert (scores <= float(text) if lower else scores >= float(text)).sum() == flagged
+
+
+def test_a_threshold_is_shown_as_briefly_as_it_can_be():
+    frame = pd.DataFrame({"label": [1, 1, 0, 0], "score": [0.99999987, 0.9999421, 0.731, 0.72]})
+    assert [point.cutoff for point in chosen(frame).table] == ["0.99999", "0.9", "0.73", "0.7"]
+    assert chosen(frame, threshold=0.7254321).selected.cutoff == "0.7254321"
+
+
+def test_a_threshold_flags_the_float32_scores_that_read_the_same(tmp_path):
+    frame = pd.DataFrame({"label": [1, 1, 0, 1, 0], "score": np.float32([0.9, 0.7, 0.7, 0.7, 0.1])})
+    frame.to_parquet(tmp_path / "p.parquet")
+    for source, engine in (
+        (frame, "auto"),
+        (tmp_path / "p.parquet", "memory"),
+        (tmp_path / "p.parquet", "stream"),
+    ):
+        point = chosen(source, threshold=0.7, engine=engine).selected
+        assert (point.tp, point.fp) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"beta": 2},
+        {"threshold": -1e-7},
+        {"min_precision": 0.5},
+        {"min_recall": 0.8},
+        {"cost_fp": 1.5, "cost_fn": 7},
+        {"precision_weight": 0.6},
+        {"capacity": 1500, "volume": 20000},
+    ],
+)
+def test_a_point_stored_with_its_rule_in_words_gets_the_facts(rule):
+    result = chosen(**rule)
+    facts = {"kind", "target", "cost_fp", "cost_fn"}
+    stored = type(result).model_validate(result.model_dump(exclude=facts))
+    assert stored.model_dump(include=facts) == result.model_dump(include=facts)

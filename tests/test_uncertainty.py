@@ -16,6 +16,7 @@ from whichauc.explain.candidates import entries
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
 from whichauc.review import bootstrap
+from whichauc.review.signal import signal
 
 LOOPS = 400
 
@@ -150,3 +151,25 @@ def test_counted_rows_give_the_interval_of_the_rows():
         for data in (rows, counted)
     ]
     assert draws[0] == pytest.approx(draws[1])
+
+
+@pytest.mark.parametrize(
+    ("positives", "apart", "expected"),
+    [(150, 0, "guessing"), (150, -0.8, "backwards"), (2000, 0.15, "ranks"), (40, 1.5, "ranks"), (8, 0, None)],
+)
+def test_scores_that_do_not_rank_are_told_from_weak_ones(positives, apart, expected):
+    labels, generator = np.arange(10 * positives) < positives, np.random.default_rng(0)
+    found = [signal(binary(labels, generator.normal(apart * labels))) for _ in range(60)]
+    assert found.count(expected) >= 56
+
+
+def test_a_model_that_finds_a_few_positives_and_guesses_at_the_rest_ranks():
+    labels, scores = np.arange(2000) < 100, np.random.default_rng(1).random(2000)
+    scores[:5] = 2
+    assert roc_auc_score(labels, scores) < 0.56 and signal(binary(labels, scores)) == "ranks"
+
+
+def test_shuffled_rows_of_several_classes_do_no_better_than_guessing():
+    frame = pd.concat([reference("multiclass_skewed.csv")] * 3)
+    shuffled = frame.assign(label=np.random.default_rng(0).permutation(frame.label))
+    assert [uncertainty(each, resamples=100).signal for each in (frame, shuffled)] == ["ranks", "guessing"]
