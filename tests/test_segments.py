@@ -16,7 +16,7 @@ MODELS = ["old", "new"]
 
 
 def table(seed=0, **segments):
-    """Each segment is (positives, the candidate's separation). The champion's is 1.5, and a fifth are positive."""
+    """Each segment is (positives, the candidate's separation). The champion's is 1.5."""
     generator, frames = np.random.default_rng(seed), []
     for name, (positives, apart) in segments.items():
         labels = np.arange(5 * positives) < positives

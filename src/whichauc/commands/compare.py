@@ -8,10 +8,9 @@ from whichauc.errors import InputError
 from whichauc.model.curves import Curve
 from whichauc.model.results import CompareResult
 from whichauc.model.review import Comparison
-from whichauc.predictions.repeats import id_codes
 from whichauc.review import compare as comparing
 from whichauc.review import curves, segments
-from whichauc.tables.columns import levels
+from whichauc.tables.columns import distinct, levels
 
 MOST_SEGMENTS = 1000
 
@@ -44,7 +43,7 @@ def _by_case(run: Run) -> dict[str, Evaluation]:
     if not repeated or run.data.groups is not None:
         return models
     run.notes = [*run.notes, f"In the comparison, rows with the same '{repeated.column}' count as one case."]
-    cases = id_codes(run.dataset.column(repeated.column, "--model"))
+    cases = distinct(run.dataset.column(repeated.column, "--model"))[0]
     return {name: replace(data, groups=cases) for name, data in models.items()}
 
 

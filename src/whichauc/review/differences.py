@@ -47,9 +47,14 @@ def luck_in_ties(neutral: Definition, data: Evaluation, seed: int) -> float:
 
 
 def student(risk: float, freedom: int) -> float:
-    """How many standard errors are exceeded with this chance, on one side: Student's t, to second order."""
+    """How many standard errors are exceeded with this chance, on one side: Student's t, to third order."""
     z = -NormalDist().inv_cdf(risk)
-    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+    )
+    return z + sum(term / freedom**power for power, term in enumerate(terms, 1))
 
 
 def intervals(values: Floats, drawn: Floats, positives: int) -> list[tuple[float, float, float]]:
