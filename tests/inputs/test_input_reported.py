@@ -40,7 +40,11 @@ EXPORTS = {
         None,
         {"m": ["nan", *DAYS]},
     ),
-    "long with metrics": ("source,metric,value\nnb,f1,0.5\nnb,AUPRC,0.80\n", None, {"nb": ["0.80"]}),
+    "long with metrics": (
+        "source,metric,value\nnb,f1,0.5\nnb,AUPRC,0.80\n",
+        None,
+        {"nb": [("0.80", {"f1": "0.5"})]},
+    ),
     "json records": (
         '[{"source": "notebook", "value": 0.80}, {"source": "monitoring", "value": "79.2%"}]',
         None,
@@ -52,8 +56,12 @@ EXPORTS = {
         {"a": [("0.5", {"fold": "1"})]},
     ),
     "json by source": ('{"notebook": 0.80, "monitoring": "79.2%"}', None, BOTH),
-    "dvc": (DVC, "avg_prec.test", {"avg_prec.test": ["0.920"]}),
-    "dvc, whose training figure is set aside": (DVC, None, {"avg_prec.test": ["0.920"]}),
+    "dvc": (DVC, "avg_prec.test", {"avg_prec.test": [("0.920", {"roc_auc": "0.94"})]}),
+    "dvc, whose training figure is set aside": (
+        DVC,
+        None,
+        {"avg_prec.test": [("0.920", {"roc_auc": "0.94"})]},
+    ),
     "mlflow runs": (MLFLOW, "val_pr_auc", {"forest": ["0.80"]}),
     "mlflow folds": (
         "Run ID,Name,fold,aucpr\na,cv,0,0.5\nb,cv,1,0.60\n",
@@ -73,9 +81,13 @@ EXPORTS = {
             }
         ),
         None,
-        {"r": ["0.5"]},
+        {"r": [("0.5", {"f1": "0.1"})]},
     ),
-    "h2o": ("model_id,auc,logloss,aucpr\nGBM,0.9,0.3,0.70\n", None, {"GBM": ["0.70"]}),
+    "h2o": (
+        "model_id,auc,logloss,aucpr\nGBM,0.9,0.3,0.70\n",
+        None,
+        {"GBM": [("0.70", {"roc_auc": "0.9", "log_loss": "0.3"})]},
+    ),
     "wandb": (
         "Step,a - val/prc,a - val/prc__MIN,b - val/prc\n1,0.5,0.4,0.3\n2,0.70,0.6,\n",
         None,
@@ -202,9 +214,12 @@ def test_a_name_that_merely_contains_ap_is_no_area(tmp_path, name):
         ("source,metric,value\nnotebook,pr_auc,0.79\nmonitoring,f1,0.5\n", ["monitoring"]),
         ("source,metric,value\nnotebook,pr_auc,0.79\nnotebook,our area,0.5\n", ["our area"]),
         ("source,value,last week\nnotebook,0.79,0.75\n", ["last week"]),
+        ("source,value,old_pr_auc\nnotebook,0.79,0.75\n", ["old_pr_auc"]),
+        ('{"notebook_ap": 79.6, "monitoring": 50}', ["monitoring"]),
+        ('{"step": 0.79, "trapezoid": 0.81}', ["step"]),
         ("name,pr_auc\nnotebook,0.79\nmonitoring,\n", ["monitoring"]),
         (
-            '{"pr_auc": 0.79, "auc": 0.9, "accuracy": 0.9, "train_time": 0.5, "version": "1.2.3", "trees": 50}',
+            '{"pr_auc": 0.79, "auc": 0.9, "acc": 0.9, "train_time": 0.5, "build": "1.2.3", "trees": 50}',
             [],
         ),
     ],

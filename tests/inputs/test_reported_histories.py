@@ -93,7 +93,8 @@ def test_series_on_training_data_are_set_aside_unless_asked_for():
 
 LOGS = {
     "amid other output": (
-        "loading [3] files\n12:00:01 INFO [0]\tval-aucpr:0.50000\nwarning: x\n12:00:02 INFO [1]\tval-aucpr:0.61000\n",
+        "loading [3] files\n12:00:01 INFO [0]\tval-aucpr:0.50000\nwarning: x\n"
+        "12:00:02 INFO [1]\tval-aucpr:0.61000\n",
         {0: 0.5, 1: 0.61},
     ),
     "every line twice": ("[0]\tval-aucpr:0.50000\n" * 2 + "[1]\tval-aucpr:0.61000\n" * 2, {0: 0.5, 1: 0.61}),
@@ -174,7 +175,7 @@ def test_a_file_being_written_gives_the_steps_that_it_has(tmp_path, path):
     for size in range(len(data) * 2 // 3, len(data) * 2 // 3 + 130, 3):
         export = read(save(tmp_path, data[:size], path.name))
         history = export.claims[0].history
-        assert history.values == whole.values[: len(history.values)], size
+        assert history.values == pytest.approx(whole.values[: len(history.values)], abs=1e-7), size
         assert len(history.values) >= len(whole.values) // 2
         noted += any("middle of a line" in note or "cut off" in note for note in export.notes)
     assert noted

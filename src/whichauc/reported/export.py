@@ -1,6 +1,6 @@
 """One reported file while it is read: what was asked of it, and what has to be said about it."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -12,7 +12,7 @@ from whichauc.model.claim import Claim, source_key
 from whichauc.model.config import AuditConfig
 from whichauc.predictions.names import label_rank, score_rank
 from whichauc.reported.metrics import meaning
-from whichauc.tables.text import listing, plain, quoted, suggestion, words
+from whichauc.tables.text import counted, listing, plain, quoted, suggestion, words
 
 PLAIN_FORM = "Any numbers can be given as a table in this form:\n  source,value\n  notebook,0.80"
 
@@ -69,7 +69,7 @@ class Export:
 
     def model(self, run: str) -> dict[str, str]:
         """A run called xgb is about the column `xgb` or `xgb_score`, if there is just one."""
-        columns = self._models.get(words(run), [])
+        columns = self._models.get(words(run), []) if run else []
         if len(columns) != 1 or "model" in self.columns:
             return {}
         self.note(f"{quoted(run)} in {self.file} is judged on the scores in {quoted(columns[0])}.")
@@ -128,6 +128,12 @@ class Export:
             f"Cannot find a PR AUC in {self.file} among {listing(known)}. "
             f"If one of these is one, name it with --metric. {PLAIN_FORM}"
         )
+
+    def without_area(self, origins: Mapping[Origin, str]) -> None:
+        """A run may not have got that far, but a source is listed to be audited."""
+        self.unread += sorted(title for origin, title in origins.items() if title and not origin.is_run)
+        if runs := sorted(title for origin, title in origins.items() if origin.is_run):
+            self.note(f"Left {counted(len(runs), 'run')} with no PR AUC to read: {listing(runs, 5)}.")
 
     def account(
         self, read: Iterable[str], training: Iterable[str], beside: Iterable[str], rest: Iterable[str]

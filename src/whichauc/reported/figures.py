@@ -1,14 +1,16 @@
 """From the figures that a table or a dashboard displays to claims."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
 from whichauc.errors import InputError
-from whichauc.model.claim import Beside, Claim, source_key
+from whichauc.model.claim import Beside, Claim, Displayed, source_key
 from whichauc.model.rows import RowRule
 from whichauc.reported.claims import COUNTS, figure_text, merged, number
 from whichauc.reported.export import Export, Origin
@@ -43,14 +45,14 @@ class Figure:
     tool: str | None = None
 
 
-def beside(area: str, shown: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+def beside(area: str, shown: Mapping[str, str], is_alone: bool = False) -> dict[str, tuple[str, str]]:
     """Of the metrics shown with an area, those that are figures on its rows: each with its kind and text."""
     about, found = meaning(area).about, dict[str, list[tuple[str, str]]]()
     for name, text in shown.items():
         says = meaning(name)
         # Beside a PR AUC, a plain AUC is the other one.
         kind = "roc_auc" if says.kind == "auc" and meaning(area).kind == "area" else says.kind
-        belongs = says.about == about or (not says.about and meaning(area).kind == "unknown")
+        belongs = says.about == about or (is_alone and not says.about and not meaning(area).splits)
         clean = figure_text(kind, text) if name != area and kind in Beside.model_fields and belongs else None
         # A run's parameter `precision` can be 32.
         if clean and (kind in (*COUNTS, "log_loss") or natural(clean)[0] <= (100 if "%" in clean else 1)):
@@ -62,72 +64,93 @@ def from_figures(figures: Sequence[Figure], export: Export, names_are_metrics: b
     """Unless `names_are_metrics`, a name that is not a known metric's may be a source's."""
     titles = export.runs(figure.scope.origin for figure in figures)
     figures = [figure for figure in figures if figure.scope.origin in titles]
-    names = list(dict.fromkeys(figure.metric for figure in figures))
-    alike = {figure.metric for figure in figures if looks_like_an_area(figure.text)}
-    areas = _areas(names, set() if names_are_metrics else alike, export)
-    sources: dict[Origin, dict[str, list[Figure]]] = {}
+    areas = _areas(figures, names_are_metrics, export)
+    sources: dict[Origin, dict[str, list[Figure]]] = {origin: {} for origin in titles}
     shown: dict[Scope, list[Figure]] = {}
+    gaps = Counter[str]()
     for figure in figures:
-        metrics = sources.setdefault(figure.scope.origin, {})
-        if figure.metric in areas:
-            metrics.setdefault(figure.metric, []).append(figure)
-        elif meaning(figure.metric).kind not in ("other", "unknown"):
-            shown.setdefault(figure.scope, []).append(figure)
-    check_limit("sources", len({source_key(titles[run]) for run in sources if sources[run]}), export.file)
+        if figure.metric not in areas:
+            if meaning(figure.metric).is_figure and not is_gap(figure.text):
+                shown.setdefault(figure.scope, []).append(figure)
+        elif is_gap(figure.text) and (figure.metric or figure.scope.at):
+            gaps[figure.column] += 1
+        else:
+            sources[figure.scope.origin].setdefault(figure.metric, []).append(figure)
+    for column, count in gaps.items():
+        export.note(f"Skipped {counted(count, 'row')} of {export.file} without {quoted(column)}.")
     claims, read, used = list[Claim](), set[str](), set[str]()
     for origin, metrics in sources.items():
-        wanted = _of_one_source(origin, list(metrics), export)
+        wanted, title = _of_one_source(origin, list(metrics), export), titles[origin]
         read.update(wanted)
         for metric in wanted:
-            title = titles[origin]
             name = title if title and len(wanted) == 1 else f"{title} {metric}".strip()
             for figure in _points(metrics[metric], name, export):
-                around = beside(metric, _around(figure, shown.get(figure.scope, [])))
-                if len(wanted) > 1:  # a count for the whole table may be either source's
-                    around = {
-                        other: around[other]
-                        for other in around
-                        if meaning(other).about == meaning(metric).about
-                    }
+                around = beside(metric, _around(figure, shown.get(figure.scope, [])), len(wanted) == 1)
                 used.update(around)
                 claims.append(_claim(figure, name, title, dict(around.values()), export))
     check_limit("reported numbers", len(claims), export.file)
     found = merged(claims)
     check_limit("sources", len(found), export.file)
-    export.account(read, areas, used, names)
+    training = {name for name in areas if meaning(name).is_training}
+    export.account(read, training, used, (figure.metric for figure in figures))
     if not names_are_metrics and export.config.metric is None:
-        export.unread += sorted(name for name in alike - areas - used if _could_be_an_area(name, areas))
-    silent = [origin for origin, metrics in sources.items() if not metrics]
-    export.unread += sorted(
-        titles[run] for run in silent if not run.is_run and source_key(titles[run]) not in found
+        export.unread += _doubtful(
+            [f for f in figures if f.metric not in areas and f.metric not in used], areas, claims
+        )
+    export.without_area(
+        {run: title for run, title in titles.items() if not sources[run] and source_key(title) not in found}
     )
-    if runs := sorted(titles[run] for run in silent if run.is_run):
-        export.note(f"Left {counted(len(runs), 'run')} with no PR AUC to read: {listing(runs, 5)}.")
     return list(found.values())
 
 
-def _areas(names: list[str], alike: set[str], export: Export) -> set[str]:
-    if "" in names:
-        return {"", *(export.asked_for(names) or (name for name in names if meaning(name).kind == "area"))}
+def _areas(figures: Sequence[Figure], names_are_metrics: bool, export: Export) -> set[str]:
+    names = list(dict.fromkeys(figure.metric for figure in figures))
+    if values := {figure.column for figure in figures if not figure.metric}:
+        listed = {figure.metric for figure in figures if figure.column in values}
+        return {name for name in listed if not name or meaning(name).kind == "area"}
     if found := export.areas(names):
         return set(found)
-    # With no metric in sight, the names are the sources'.
-    metrics = [
-        name for name in names if meaning(name).names_another_metric and meaning(name).kind not in COUNTS
-    ]
-    unknown = {name for name in names if meaning(name).kind == "unknown"}
-    if unknown & alike and all(
-        meaning(name).about in {meaning(n).about for n in unknown - {name}} for name in metrics
+    # With no metric in sight, the names are the sources'. `prod:f1` is then a figure of `prod`.
+    sources = {f.metric for f in figures if meaning(f.metric).kind == "unknown" and _is_displayed(f.text)}
+    about = {meaning(name).about for name in sources}
+    metrics = [says for says in map(meaning, names) if says.names_another_metric and says.kind not in COUNTS]
+    if (
+        names_are_metrics
+        or not sources
+        or any(not says.is_figure or says.about not in about for says in metrics)
     ):
-        return unknown & alike
-    raise export.no_area(names)
+        raise export.no_area(names)
+    return sources
 
 
-def _could_be_an_area(name: str, areas: set[str]) -> bool:
-    says = meaning(name)
-    return says.kind == "unknown" or (
-        says.kind == "auc" and says.about not in {meaning(a).about for a in areas}
+def _is_displayed(text: str) -> bool:
+    with suppress(InputError):
+        return bool(Displayed.parse(text))
+    return False
+
+
+def _doubtful(left: Sequence[Figure], areas: set[str], claims: Sequence[Claim]) -> list[str]:
+    """The names of the figures that could be numbers to audit."""
+    about, are_sources = (
+        {meaning(name).about for name in areas},
+        all(name and meaning(name).kind == "unknown" for name in areas),
     )
+    in_percent = any(claim.numbers[0].displayed.taken_as_percentage for claim in claims)
+    found = set()
+    for figure in left:
+        says = meaning(figure.metric)
+        if says.kind in ("area", "auc"):  # beside a PR AUC, its mean and the ROC AUC are no further numbers
+            could_be = not says.is_training and (
+                says.about not in about or (says.kind == "area" and not says.is_summary)
+            )
+        else:
+            could_be = says.kind == "unknown" or (are_sources and says.kind == "other")
+        if could_be and (
+            looks_like_an_area(figure.text)
+            or (in_percent and is_number(figure.text) and _is_displayed(figure.text))
+        ):
+            found.add(figure.metric)
+    return sorted(found)
 
 
 def _of_one_source(origin: Origin, metrics: list[str], export: Export) -> list[str]:

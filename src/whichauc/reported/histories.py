@@ -14,7 +14,7 @@ from whichauc.reported.export import Export, Origin
 from whichauc.reported.figures import beside
 from whichauc.reported.metrics import meaning, tool_of
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import counted, listing, quoted
+from whichauc.tables.text import listing, quoted
 
 # A number with more decimals than this was not rounded by anybody.
 _ROUNDED = 12
@@ -54,12 +54,13 @@ def from_series(found: Sequence[Series], export: Export, named_by_file: bool = F
     areas = spelt_out or set(export.areas(names))
     if not areas:
         raise export.no_area(names)
-    claims, read, used, without = list[Claim](), set[str](), set[str](), list[str]()
+    claims, read, used, without = list[Claim](), set[str](), set[str](), dict[Origin, str]()
     for done, (origin, run) in enumerate(runs.items()):
         export.advance(0.5 + done / len(runs) / 2)
         wanted = [s for s in run if s.metric in spelt_out or (s.metric in areas and not _is_training(s, run))]
+        check_limit("reported numbers", len(claims) + len(wanted), export.file)
         if not wanted:
-            without.append(titles[origin])
+            without[origin] = titles[origin]
         for series in wanted:
             figures = _figures(series, run)
             claims += _claim(series, wanted, titles[origin], dict(figures.values()), export)
@@ -70,14 +71,8 @@ def from_series(found: Sequence[Series], export: Export, named_by_file: bool = F
             f"{export.file} has a PR AUC only on training data: {listing(sorted(areas))}. "
             "If the predictions are for those rows, name it with --metric."
         )
-    check_limit("reported numbers", len(claims), export.file)
     export.account(read - {export.file}, areas - read, used, set(names) - read)
-    if without and all(origin.is_run for origin in runs):
-        export.note(
-            f"Left {counted(len(without), 'run')} with no PR AUC to read: {listing(sorted(without), 5)}."
-        )
-    else:
-        export.unread += sorted(without)
+    export.without_area(without)
     return sorted(claims, key=lambda claim: claim.name)
 
 

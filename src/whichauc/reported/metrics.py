@@ -81,8 +81,12 @@ class Meaning:
         return tuple(word for word in self.about if word in _SPLITS or word.isdigit())
 
     @property
+    def is_figure(self) -> bool:
+        return self.kind in _FIGURES
+
+    @property
     def names_another_metric(self) -> bool:
-        return self.kind not in ("area", "auc", "unknown", "other") or not _METRICS.isdisjoint(self.about)
+        return (self.is_figure and self.kind != "auc") or not _METRICS.isdisjoint(self.about)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -83,6 +83,7 @@ def _from_file(source: InputFile, export: Export) -> list[Claim]:
             data = to_utf8(data, source.name, export.config.data.encoding)[0]
         if (claims := _from_text(data.decode(errors="replace"), export)) is not None:
             return claims
+        source = steps.without_unfinished_row(source, export)
     return _from_sheet(read_sheet(source, export), export)
 
 

@@ -62,7 +62,7 @@ def _opened(paths: list[Path]) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def _table(path: Path, run: Origin, export: Export, prefix: str = "") -> list[Series]:
-    sheet = read_sheet(InputFile(path), export)
+    sheet = read_sheet(steps.without_unfinished_row(InputFile(path), export), export)
     found = (sheet.rows and steps.series_in(sheet, export, run)) or []
     for series in found:
         series.metric = prefix + series.metric

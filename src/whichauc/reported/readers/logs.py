@@ -72,10 +72,13 @@ def _boosted(field: re.Pattern[str]) -> Callable[[list[str], Export], Iterator[_
 
 def _catboost(lines: list[str], export: Export) -> Iterator[_Round]:
     best = judged = None
+    before = (-1, 0.0)
     for index, line in enumerate(lines):
         if (start := _CATBOOST.search(line)) and (shown := dict(_CATBOOST_SET.findall(line, start.end()))):
             so_far, tests = shown.pop("best", None), [name for name in shown if name != "learn"]
-            if so_far and tests and float(so_far) < float(shown[tests[-1]]):
+            is_whole = so_far and tests and ")" in line[start.end() :]
+            now = (int(start[1]), float(so_far or 0)) if is_whole else before
+            if is_whole and (now[1] < float(shown[tests[-1]]) or (now[0] > before[0] and now[1] < before[1])):
                 raise InputError(
                     f"In {export.file} the best value is the lowest, so CatBoost printed a loss. "
                     "Train with eval_metric='PRAUC', or give the folder catboost_info."
@@ -84,7 +87,7 @@ def _catboost(lines: list[str], export: Export) -> Iterator[_Round]:
                 f"CatBoost does not print its metric's name. {export.file} was read as if it were PRAUC."
             )
             yield _Round(int(start[1]), {f"{name} PRAUC": text for name, text in shown.items()}, index)
-            judged = f"{tests[-1]} PRAUC" if tests else None
+            before, judged = now, f"{tests[-1]} PRAUC" if tests else None
         elif found := re.search(rf"\bbestTest = {_VALUE}", line):
             best = found[1]
         elif best and judged and (found := re.search(r"\bbestIteration = (\d{1,9})\b", line)):

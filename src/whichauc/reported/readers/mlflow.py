@@ -36,9 +36,9 @@ def _metric(text: str, name: str, run: Origin, export: Export) -> list[Series]:
     """A series for each dataset that the metric was logged on."""
     place = f"{export.file}, {quoted(f'{run.name} {name}')}" if run.is_run else export.file
     *lines, unfinished = [line.strip() for line in text.split("\n")]
-    if unfinished and (
-        lines and len(unfinished.split()) < len(lines[-1].split()) or not _LINE.fullmatch(unfinished)
-    ):
+    fields, before = unfinished.split(), lines[-1].split() if lines else []
+    is_short = len(fields) < len(before) or len("".join(fields[2:])) < len("".join(before[2:]))
+    if unfinished and (is_short or not _LINE.fullmatch(unfinished)):
         export.note(f"{place} ends in the middle of a line, which was left.")
     else:
         lines.append(unfinished)
@@ -87,7 +87,7 @@ def _text(path: Path) -> str:
 
 def _is_wanted(metric: str, export: Export) -> bool:
     is_named = export.config.metric and (export.asked_for([metric]) or export.containing([metric]))
-    return bool(is_named) or meaning(metric).kind not in ("other", "unknown")
+    return bool(is_named) or meaning(metric).kind == "area" or meaning(metric).is_figure
 
 
 def read_database(path: Path, export: Export) -> list[Claim]:

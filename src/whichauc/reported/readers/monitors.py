@@ -8,7 +8,7 @@ from typing import Any
 from whichauc.errors import InputError
 from whichauc.model.claim import Claim
 from whichauc.reported.export import Export, Origin
-from whichauc.reported.figures import Figure, Scope, from_figures, is_gap
+from whichauc.reported.figures import Figure, Scope, from_figures
 from whichauc.reported.metrics import meaning
 from whichauc.reported.sheet import Sheet
 from whichauc.reported.stamps import stamps
@@ -93,8 +93,6 @@ def _claims(found: list[Labelled], is_instant: bool, export: Export) -> list[Cla
     telling = [key for key in left if len(seen[key]) > 1]
     figures = []
     for labels, figure in found:
-        if is_gap(figure.text):
-            continue
         metric = labels.get("__name__", "")
         # An expression's result has no name.
         metric = metric if meaning(metric).about or meaning(metric).kind != "unknown" else ""

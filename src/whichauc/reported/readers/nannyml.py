@@ -9,7 +9,7 @@ from whichauc.model.claim import Claim
 from whichauc.model.moments import iso, read_moment
 from whichauc.model.rows import Limit, Period, RowRule
 from whichauc.reported.export import Export
-from whichauc.reported.figures import Figure, Scope, from_figures, is_gap
+from whichauc.reported.figures import Figure, Scope, from_figures
 from whichauc.reported.sheet import Sheet
 from whichauc.tables.files import reading
 from whichauc.tables.text import counted, quoted
@@ -40,10 +40,7 @@ def read(sheet: Sheet, export: Export) -> list[Claim] | None:
         if f"{metric}_realized" in sheet.cells:
             export.note(f"Left {quoted(column)}, which is an estimate made without labels.")
             column = f"{metric}_realized"
-        filled = [index for index in chunks if not is_gap(sheet.cells[column][index])]
-        if len(filled) < len(chunks):
-            export.note(f"Skipped {counted(len(chunks) - len(filled), 'chunk')} without {quoted(metric)}.")
-        for index in filled:
+        for index in chunks:
             scope, row = Scope(covers=_chunk(sheet, index)), sheet.rows[index]
             padded = sheet.padded.get((row, column), 0)
             figures.append(

@@ -5,80 +5,95 @@ A leaderboard, a tracker's table of runs and a JSON file of metrics are the last
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from whichauc.errors import InputError
 from whichauc.model.claim import Claim, source_key
 from whichauc.reported.export import Export, Origin
-from whichauc.reported.figures import Figure, Scope, from_figures, is_gap, looks_like_an_area
+from whichauc.reported.figures import Figure, Scope, from_figures, looks_like_an_area
 from whichauc.reported.metrics import meaning
 from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, RUN_NAMES, VALUE_KEYS, Sheet, key_of
-from whichauc.tables.text import counted, listing, quoted
+from whichauc.tables.text import listing, quoted
 
 Where = tuple[tuple[str, str], ...]
+
+
+@dataclass
+class _Layout:
+    """The columns that say whose a number is and what it is."""
+
+    value: str | None
+    metric: str | None
+    name: str | None
+    run_id: str | None
+    expect: str | None
+    selecting: dict[str, str]
+
+    @classmethod
+    def of(cls, sheet: Sheet, export: Export) -> "_Layout":
+        value, expect = sheet.find(*VALUE_KEYS), sheet.find("expect")
+        metric = sheet.find_text(*METRIC_KEYS) if value else None
+        is_wandb = sheet.find("state") and sheet.find("runtime")
+        run_id = sheet.find(*RUN_IDS) or (sheet.find("id", "name") if is_wandb else None)
+        selecting = sheet.selecting(sheet.cells.keys() - {value, expect, metric}, export)
+        selecting = _parameters(sheet, selecting, export) if run_id else selecting
+        names = (name for key in NAMES if (name := sheet.find_text(key)) and name not in selecting)
+        name = (sheet.find("source") if value else None) or next(names, None)
+        selecting.pop(name or "", None)
+        return cls(value, metric, name, run_id, expect, selecting)
+
+    @property
+    def lists_sources(self) -> bool:
+        """As opposed to runs or models, of which two can have one name."""
+        return key_of(self.name or "") in ("source", "series", "tool", "dashboard")
 
 
 def read(sheet: Sheet, export: Export) -> list[Claim] | None:
     if not sheet.has_header:
         if len(sheet.cells) != 2 or sheet.is_numeric(next(iter(sheet.cells))):
             return None
-        sheet = Sheet(
-            sheet.file, dict(zip(("source", "value"), sheet.cells.values(), strict=True)), sheet.rows
-        )
-    value, expect = sheet.find(*VALUE_KEYS), sheet.find("expect")
-    metric = sheet.find_text(*METRIC_KEYS) if value else None
-    run_id = sheet.find(*RUN_IDS) or (
-        sheet.find("id", "name") if sheet.find("state") and sheet.find("runtime") else None
-    )
-    rest = [name for name in sheet.cells if name not in (value, expect, metric)]
-    selecting = sheet.selecting(rest, export)
-    if run_id:
-        selecting = _parameters(sheet, selecting, export)
-    named = sheet.find("source") if value else None
-    named = named or next(
-        (name for key in NAMES if (name := sheet.find_text(key)) and name not in selecting), None
-    )
-    selecting.pop(named or "", None)
-    rest = [name for name in rest if name not in (named, run_id)]
-    time, stamps = sheet.times([] if run_id else rest, export)
-    selecting.pop(time or "", None)
-    rest = [name for name in rest if name != time and name not in selecting]
-    wheres = sheet.where(selecting, export)
-    is_source = bool(value and named and key_of(named) in ("source", "series"))
-    origins = _origins(
-        sheet, named, run_id, None if is_source or metric else list(zip(wheres, stamps, strict=True))
-    )
-    if named and key_of(named) not in ("source", "series", "tool", "dashboard"):
-        wheres = [
-            tuple((export.model(run.name) | dict(where)).items())
-            for run, where in zip(origins, wheres, strict=True)
-        ]
-    scopes = [Scope(*each) for each in zip(origins, wheres, stamps, strict=True)]
+        sheet = replace(sheet, cells=dict(zip(("source", "value"), sheet.cells.values(), strict=True)))
+    layout = _Layout.of(sheet, export)
+    value, metric = layout.value, layout.metric
+    rest = [
+        name for name in sheet.cells if name not in (value, metric, layout.name, layout.run_id, layout.expect)
+    ]
+    time, stamps = sheet.times([] if layout.run_id else rest, export)
+    layout.selecting.pop(time or "", None)
+    rest = [name for name in rest if name != time and name not in layout.selecting]
     measured = [name for name in rest if _is_measured(sheet, name, export)]
     if not (value or measured):
         return None
-    if not run_id:
+    scopes = _scopes(sheet, layout, stamps, export)
+    if not layout.run_id:
         _leave_text([name for name in rest if name not in measured], sheet, scopes, metric, export)
-    figures, expected = [], sheet.column(expect)
     tool = "h2o" if sheet.find("modelid") and sheet.find("aucpr") else None
+    figures, expected = [], sheet.column(layout.expect)
     for column in filter(None, (value, *measured)):
-        kinds = sheet.column(metric) if column == value and (metric or named) else [column] * len(scopes)
-        gaps = 0
-        for index, (text, row) in enumerate(zip(sheet.cells[column], sheet.rows, strict=True)):
-            if is_source and not origins[index].name:
-                raise InputError(f"{sheet.place(named or '', index)}: the source has no name.")
-            if is_gap(text) and not (is_source and column == value and not stamps[index]):
-                gaps += 1
-            else:
-                padded = sheet.padded.get((row, column), 0)
-                figures.append(
-                    Figure(
-                        kinds[index], text, scopes[index], row, column, padded, expected[index] or None, tool
-                    )
-                )
-        if gaps and (column == value or meaning(column).kind == "area"):
-            export.note(f"Skipped {counted(gaps, 'row')} of {sheet.file} without {quoted(column)}.")
-    return from_figures(figures, export, names_are_metrics=bool(run_id or tool))
+        kinds = (
+            sheet.column(metric) if column == value and (metric or layout.name) else [column] * len(scopes)
+        )
+        for kind, text, scope, row, expect in zip(
+            kinds, sheet.cells[column], scopes, sheet.rows, expected, strict=True
+        ):
+            padded = sheet.padded.get((row, column), 0)
+            figures.append(Figure(kind, text, scope, row, column, padded, expect or None, tool))
+    return from_figures(figures, export, names_are_metrics=bool(layout.run_id or tool))
+
+
+def _scopes(sheet: Sheet, layout: _Layout, stamps: list[str | None], export: Export) -> list[Scope]:
+    wheres, names = sheet.where(layout.selecting, export), sheet.column(layout.name)
+    if layout.lists_sources and layout.value and "" in names:
+        raise InputError(f"{sheet.place(layout.name or '', names.index(''))}: the source has no name.")
+    if not layout.lists_sources:
+        wheres = [
+            tuple((export.model(name) | dict(where)).items())
+            for name, where in zip(names, wheres, strict=True)
+        ]
+    covered = None if layout.lists_sources or layout.metric else list(zip(wheres, stamps, strict=True))
+    origins = _origins(sheet, layout.name, layout.run_id, covered)
+    return [Scope(*each) for each in zip(origins, wheres, stamps, strict=True)]
 
 
 def _is_measured(sheet: Sheet, name: str, export: Export) -> bool:

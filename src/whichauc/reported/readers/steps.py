@@ -14,9 +14,30 @@ from whichauc.reported.figures import is_gap
 from whichauc.reported.histories import Series, from_series
 from whichauc.reported.metrics import meaning
 from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, STEPS, VALUE_KEYS, Sheet, key_of
+from whichauc.tables.files import InputFile
 from whichauc.tables.text import MISSING, is_number, natural, plain, quoted
 
 _WHOLE = re.compile(r"(-?\d{1,18})(?:[.,]0*)?", re.ASCII)
+
+
+class _WholeLines(InputFile):
+    def read(self, limit: str | None = None) -> bytes:
+        return b"".join(super().read(limit).rpartition(b"\n")[:2])
+
+
+def without_unfinished_row(source: InputFile, export: Export) -> InputFile:
+    """A logger ends every row with a line break, so a short row without one is still being written."""
+    data = source.read("bytes of settings or reported numbers") if source.path and not source.is_pipe else b""
+    if data.count(b"\n") < 2 or data.endswith((b"\n", b"\r")) or b"\0" in data:
+        return source
+    header, *rows, last = (re.split("[,\t]", line) for line in data.decode(errors="replace").splitlines())
+    longest = max(len(row[-1]) for row in rows)
+    # A value that was typed may well be shorter than the others, but then those are short too.
+    is_short = len(last) < len(header) or (longest >= 10 and 0 < len(last[-1]) < longest - 2)
+    if not (is_short and any(key_of(name) in STEPS for name in header)):
+        return source
+    export.note(f"{source.name} ends in the middle of a line, which was left.")
+    return _WholeLines(source.path or "")
 
 
 def read(sheet: Sheet, export: Export) -> list[Claim] | None:
@@ -78,14 +99,15 @@ def read_wandb(sheet: Sheet, export: Export) -> list[Claim] | None:
     rows, found = range(len(sheet.rows)), []
     steps = _steps(sheet, axes[0]) if key_of(axes[0]) in STEPS else None
     lines = [name for name in sheet.cells if " - " in name and not name.endswith(("__MIN", "__MAX"))]
+    asked = set(export.asked_for(lines))
     for column in lines:
         run, _, metric = column.rpartition(" - ")
         filled = [index for index in rows if not is_gap(sheet.cells[column][index])]
         if steps is None:  # the axis is a time
             filled.sort(key=lambda index: natural(sheet.cells[axes[0]][index]))
-        if not filled or (export.asked_for(lines) and column not in export.asked_for(lines)):
+        if not filled or (asked and column not in asked):
             continue
-        name = column if export.asked_for(lines) else metric
+        name = column if asked else metric
         series = _series(name, sheet, column, filled, steps or dict(zip(filled, rows, strict=False)), export)
         series.origin, series.naming = (
             Origin(run, is_run=True),
