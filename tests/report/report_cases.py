@@ -1,5 +1,7 @@
 """Results that between them reach every section of the report."""
 
+import html
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -28,7 +30,8 @@ def frame(rows: int = 3000, seed: int = 0) -> pd.DataFrame:
             "label": label.astype(int),
             "score": (1 / (1 + np.exp(-np.round(margin * 1.5) / 1.5))),
             "candidate": 1 / (1 + np.exp(-margin - random.normal(0, 0.45, rows))),
-            "day": [f"day {index % 14 + 1}" for index in range(rows)],
+            "day": [f"2024-03-{index % 14 + 10}" for index in range(rows)],
+            "region": random.choice(["north", "south", "west"], rows, p=[0.55, 0.4, 0.05]),
         }
     )
 
@@ -60,8 +63,8 @@ def audit(reported: dict[str, object], rows: pd.DataFrame = ROWS, **options: obj
 def _named(name: str) -> AnyResult:
     """One name in every place where a user's text can appear."""
     rows = ROWS.rename(columns={"score": f"{name} 1", "candidate": f"{name} 2", "label": f"{name} 3"})
-    day = [{"value": step(ROWS[ROWS.day == "day 1"]), "where": {f"{name} 4": name}}]
-    rows[f"{name} 4"] = np.where(ROWS.day == "day 1", name, "other")
+    day = [{"value": step(ROWS[ROWS.day == "2024-03-10"]), "where": {f"{name} 4": name}}]
+    rows[f"{name} 4"] = np.where(ROWS.day == "2024-03-10", name, "other")
     return audit(
         {f"{name} a": SHOWN["step"], f"{name} b": SHOWN["trapezoid"], f"{name} c": day},
         rows,
@@ -114,6 +117,12 @@ CASES: dict[str, Callable[[], AnyResult]] = {
     "hostile": lambda: _named(HOSTILE),
     "long": lambda: _named(LONG),
     "compare": lambda: whichauc.compare(ROWS, ["score", "candidate"], label="label", **QUICK),
+    "segments": lambda: audit(
+        {},
+        ROWS.assign(candidate=ROWS.candidate.where(ROWS.region != "south", ROWS.candidate[::-1].to_numpy())),
+        models=["score", "candidate"],
+        rules={"no_worse_in": ["region"], "min_value": 0.5},
+    ),
     "sixty models": _many_models,
     "thresholds": lambda: whichauc.thresholds(ROWS, label="label", score="candidate", capacity=100),
     "values": lambda: whichauc.values(DATA / "binary_cancer_knn.csv"),
@@ -128,3 +137,8 @@ def result(name: str) -> AnyResult:
 @cache
 def page(name: str) -> str:
     return result(name).render("html")
+
+
+def summary(found: AnyResult) -> str:
+    """What the page's button copies."""
+    return html.unescape(re.search('id="summary-text">(.*?)</p>', found.render("html"), re.DOTALL)[1])
