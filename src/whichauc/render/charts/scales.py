@@ -69,6 +69,9 @@ def number_line(result: AuditResult, leads: Sequence[Match]) -> Scale:
         )
     if any(number.where or number.at for source in result.sources for number in source.numbers):
         about += " Figures that cover only some of the rows are left out."
+    if len(reported) > MOST_ROWS:
+        about += f" Shown: the highest and the lowest of {len(reported):,} reported figures."
+        reported = [*reported[: MOST_ROWS // 2], *reported[-MOST_ROWS // 2 :]]
     return Scale(
         "number-line",
         "Reported and recomputed figures" if reported else "The figure by each calculation",

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from whichauc.render.paint.spreadsheet import _text as as_text
+from whichauc.render.paint.spreadsheet import as_text as as_text
 from whichauc.render.paint.spreadsheet import lines
 
 _AT_ONCE = 100_000

@@ -9,8 +9,8 @@ from whichauc.render.phrases import printable
 
 
 def paint(grid: Grid) -> str:
-    rows = ([_text(cell) if isinstance(cell, str) else cell.exact for cell in row] for row in grid.rows)
-    return lines([[*map(_text, grid.header)], *rows])
+    rows = ([as_text(cell) if isinstance(cell, str) else cell.exact for cell in row] for row in grid.rows)
+    return lines([[*map(as_text, grid.header)], *rows])
 
 
 def lines(rows: Iterable[Sequence[object]]) -> str:
@@ -21,7 +21,7 @@ def lines(rows: Iterable[Sequence[object]]) -> str:
     return out.getvalue()
 
 
-def _text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """A leading apostrophe keeps a formula from running. Some locales also split cells at a semicolon."""
     parts = printable(cell).split(";")
     return ";".join(

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from whichauc.model.results import AuditResult
 from whichauc.render import phrases
-from whichauc.render.blocks import Action, Alarm, Block, Bullets, Case, Page, Section
+from whichauc.render.blocks import Action, Alarm, Block, Bullets, Case, Page, Paragraph, Section
 from whichauc.render.pages import cutoff, data, models, quote
 from whichauc.render.pages.audit import actions, answers, causes, engineers, evidence, rules
 from whichauc.render.pages.audit.headline import headline, loopholes
 from whichauc.render.pages.audit.situation import Situation
+
+_MOST_SOURCES = 100
 
 
 def page(result: AuditResult) -> Page:
@@ -63,8 +65,10 @@ def _answers(situation: Situation) -> Iterator[Block]:
 
 
 def _findings(situation: Situation) -> Iterator[Block]:
-    for account in situation.accounts:
+    for account in situation.most_pressing(_MOST_SOURCES):
         yield causes.finding(account, actions.action(account))
+    if (total := len(situation.accounts)) > _MOST_SOURCES:
+        yield Paragraph(f"These are {_MOST_SOURCES} of {total:,} sources; --csv lists them all.")
 
 
 def _last_words(situation: Situation) -> Iterator[Block]:

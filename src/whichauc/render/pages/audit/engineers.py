@@ -31,10 +31,7 @@ _MOST_SOURCES, _MOST_FITS = 12, 6
 
 def sections(situation: Situation) -> Iterator[Section]:
     result = situation.result
-    accounts = situation.accounts
-    if len(accounts) > _MOST_SOURCES:
-        accounts = sorted(accounts, key=lambda account: account.kind == "right")[:_MOST_SOURCES]
-    for account in accounts:
+    for account in situation.most_pressing(_MOST_SOURCES):
         yield Section("details", f"{account.name}: {causes.verdict(account.source)}", _source(account))
     yield Section("details", "Every release rule", rules.every_rule(result))
     yield Section(

@@ -201,6 +201,12 @@ class Situation:
     def of_kind(self, *kinds: Kind) -> list[Account]:
         return [account for account in self.accounts if account.kind in kinds]
 
+    def most_pressing(self, most: int) -> list[Account]:
+        """In their own order, unless some have to be left out."""
+        if len(self.accounts) <= most:
+            return self.accounts
+        return sorted(self.accounts, key=lambda each: (not each.source.fails, each.kind == "right"))[:most]
+
     @property
     def is_gated(self) -> bool:
         """Whether anything was agreed beforehand, which makes this a release decision."""
