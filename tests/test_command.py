@@ -123,7 +123,7 @@ def test_definitions_explains_every_name():
     ("arguments", "unused"),
     [
         (["--help"], ["numpy", "pydantic", "pyarrow"]),
-        (["audit", KNN, "a=0.8572"], ["pandas", "sklearn", "matplotlib"]),
+        (["audit", KNN, "a=0.8572"], ["sklearn", "matplotlib", "scipy"]),
     ],
 )
 def test_slow_imports_wait_until_needed(arguments, unused):

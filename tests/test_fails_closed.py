@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score as step
-from support import run, simulated
+from support import DATA, run, simulated
 
 import whichauc
 from whichauc.commands import release
@@ -61,9 +61,9 @@ def test_a_fold_of_one_class_fails_a_mean_but_not_the_pooled_value(label, obstac
 
 
 def test_a_class_that_is_absent_fails_a_rule_on_the_value():
-    frame = pd.DataFrame({"label": FRAME.label, "score_0": 1 - FRAME.score, "score_1": FRAME.score})
-    frame = frame.assign(score_2=0.0)
-    assert review(frame, rules={"min_value": 0.1}).checks[0].items == ("class 2",)
+    result = review(DATA / "multiclass_absent_class.csv", rules={"min_value": 0.1})
+    (absent,) = (part.name for part in result.classes if not part.positives)
+    assert (result.exit_code, result.checks[0].items) == (1, (f"class {absent}",))
 
 
 def test_a_source_is_not_confirmed_by_rows_of_one_class():

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from junitparser import JUnitXml
 from support import DATA, run
@@ -106,3 +107,10 @@ def test_an_error_never_replaces_what_may_be_an_input():
         Path(name).write_text("mine")
     ran = run("audit", "audit.toml", "--reported=numbers.md", "--junit", "p.csv", "--markdown", "numbers.md")
     assert (ran.code, Path("p.csv").read_text(), Path("numbers.md").read_text()) == (2, "mine", "mine")
+
+
+def test_nothing_is_written_into_a_folder_that_is_read():
+    Path("table").mkdir()
+    pd.read_csv(KNN).to_parquet("table/part-0.parquet")
+    assert run("audit", "table", "--json", "table/r.json").code == 2
+    assert [path.name for path in Path("table").iterdir()] == ["part-0.parquet"]

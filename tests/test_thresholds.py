@@ -84,6 +84,8 @@ def test_a_tie_never_goes_over_capacity():
 def test_a_rule_that_cannot_be_met_fails():
     ran = run("thresholds", DATA / "binary_cancer_knn.csv", "--min-precision", 0.999, "--json", "-")
     assert (ran.code, ran.json["met"]) == (1, False)
+    with pytest.raises(whichauc.InputError, match="no negatives"):
+        chosen(FRAME.assign(label=1), min_precision=0.9)
 
 
 @pytest.mark.parametrize("lower", [False, True])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from whichauc.cli import files
 from whichauc.errors import InputError
+from whichauc.render import formats
 
 _SUFFIXES = {"junit": (".xml", ".junit"), "markdown": (".md", ".markdown")}
 
@@ -14,9 +15,9 @@ _SUFFIXES = {"junit": (".xml", ".junit"), "markdown": (".md", ".markdown")}
 def report(message: str, arguments: Sequence[str]) -> None:
     """Reads the arguments again, since they may be the very thing that failed."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    for form in (*_SUFFIXES, "json", "html", "csv"):
+    for form in (*_SUFFIXES, "json", "html", "csv", "export"):
         parser.add_argument(f"--{form}", nargs="?")
-    known, rest = parser.parse_known_args(arguments)
+    known, rest = parser.parse_known_args(arguments[1:])  # after the command's name
     targets = vars(known)
     for form, suffixes in _SUFFIXES.items():
         target = targets[form]
@@ -26,7 +27,5 @@ def report(message: str, arguments: Sequence[str]) -> None:
             # The run may have stopped before it knew its inputs, so only a likely report is replaced.
             path = Path(target)
             if path.suffix.lower() in suffixes or not path.is_file() or not path.stat().st_size:
-                from whichauc.render import formats
-
-                files.check([target], [word.rpartition("=")[2] for word in rest] + rest)
+                files.check([target], [*rest, *(word.rpartition("=")[2] for word in rest)])
                 files.write({target: formats.render_error(message, form)})

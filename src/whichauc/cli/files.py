@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from stat import S_ISDIR
 from typing import TextIO
 
 from whichauc.errors import InputError
@@ -20,7 +21,9 @@ _MANIFEST = ".whichauc"
 
 
 def check(targets: Iterable[str], inputs: Iterable[str | Path | None]) -> None:
-    read = [found for path in inputs if path and (found := _status(path))]
+    paths = [path for path in inputs if path]
+    read = [found for path in paths if (found := _status(path))]
+    folders = [Path(path).resolve() for path in paths if (found := _status(path)) and S_ISDIR(found.st_mode)]
     seen: set[str] = set()
     for target in targets:
         where = STDOUT if target == STDOUT else os.path.realpath(target)
@@ -29,6 +32,11 @@ def check(targets: Iterable[str], inputs: Iterable[str | Path | None]) -> None:
                 f"Two outputs would both go to {'standard output' if target == STDOUT else target}."
             )
         seen.add(where)
+        for folder in folders:
+            if target != STDOUT and Path(where).is_relative_to(folder):
+                raise InputError(
+                    f"{target} would lie in a folder that this run reads. Choose a place outside it."
+                )
         if target == STDOUT or not (status := _status(target)):
             continue
         if Path(target).is_dir():

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from whichauc.cli import diff, failure, files, identify
+from whichauc.cli import diff, identify
 from whichauc.cli.options import comparison, data, operating_point, outputs, resampling, share, taking
 from whichauc.errors import InputError
 
@@ -54,7 +54,10 @@ def audit(
         typer.Argument(metavar="SOURCE=NUMBER", help="Each number exactly as displayed."),
     ] = None,
     reported: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Displayed numbers in a table or a dashboard's export.")
+        str | None,
+        typer.Option(
+            metavar="PATH", help="Reported numbers: a table, an export, a training log or a tracker's store."
+        ),
     ] = None,
     metric: Annotated[str | None, typer.Option(metavar="NAME", help="Which metric of that export.")] = None,
     run: Annotated[str | None, typer.Option(metavar="NAME", help="Which run of that export.")] = None,
@@ -183,7 +186,7 @@ def main() -> None:
         app()
     except SystemExit as stop:
         if stop.code == 2:  # Typer has printed what is wrong with the arguments
-            failure.report("The command's arguments are wrong; its log says how.", sys.argv[1:])
+            _report("The command's arguments are wrong; its log says how.")
         raise
     except InputError as error:
         _fail(str(error))
@@ -197,6 +200,14 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
+    from whichauc.cli import files
+
     files.remark(f"Error: {message}")
-    failure.report(message, sys.argv[1:])
+    _report(message)
     sys.exit(2)
+
+
+def _report(message: str) -> None:
+    from whichauc.cli import failure
+
+    failure.report(message, sys.argv[1:])

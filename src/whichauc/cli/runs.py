@@ -26,9 +26,9 @@ def _run(
     source: str, numbers: list[str], options: dict[str, Any], work: Callable[[Run], Kind]
 ) -> tuple[Run, Kind, Outputs]:
     outputs = Outputs.taken_from(options, source)
-    run = prepare(source, parse_arguments(numbers), options)
-    run.witnessed = "html" in outputs.paths
-    with Bar() as run.progress:
+    with Bar() as bar:
+        run = prepare(source, parse_arguments(numbers), options, progress=bar)
+        run.witnessed = "html" in outputs.paths
         result = work(run)
     outputs.inputs += [*run.dataset.paths, run.config.reported, run.config.data.predictions]
     return run, result, outputs

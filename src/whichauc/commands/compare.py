@@ -8,9 +8,10 @@ from whichauc.errors import InputError
 from whichauc.model.curves import Curve
 from whichauc.model.results import CompareResult
 from whichauc.model.review import Comparison
+from whichauc.predictions.repeats import id_codes
 from whichauc.review import compare as comparing
 from whichauc.review import curves, segments
-from whichauc.tables.columns import distinct, levels
+from whichauc.tables.columns import levels
 
 MOST_SEGMENTS = 1000
 
@@ -43,7 +44,7 @@ def _by_case(run: Run) -> dict[str, Evaluation]:
     if not repeated or run.data.groups is not None:
         return models
     run.notes = [*run.notes, f"In the comparison, rows with the same '{repeated.column}' count as one case."]
-    cases = distinct(run.dataset.column(repeated.column, "--model"))[0]
+    cases = id_codes(run.dataset.column(repeated.column, "--model"))
     return {name: replace(data, groups=cases) for name, data in models.items()}
 
 

@@ -28,7 +28,7 @@ def cases(comparison: Comparison) -> Iterator[Case]:
     """One for each segment and candidate, for a result whose rules do not list them."""
     for segment in comparison.segments:
         for found in segment.differences:
-            name, lines = f"{found.name} in {place(segment)}", [_finding(comparison, segment, found)]
+            name, lines = f"{found.name} in {_place(segment)}", [_finding(comparison, segment, found)]
             if found.verdict == "undecided":
                 yield Case("segments", name, "skipped", lines)
             else:
@@ -49,14 +49,14 @@ def warnings(comparison: Comparison) -> Iterator[str]:
             "telling the segments apart, which is of no use if each has its own cut-off."
         )
     for index, overall in enumerate(comparison.differences):
-        worse = [place(each) for each in comparison.segments if each.differences[index].verdict == "worse"]
+        worse = [_place(each) for each in comparison.segments if each.differences[index].verdict == "worse"]
         if worse and overall.verdict != "worse":
             where = phrases.listed(worse) if len(worse) < 4 else f"{len(worse):,} segments"
             yield f"The overall figure hides a loss: {overall.name} is worse than {champion} in {where}."
 
 
-def place(segment: Segment) -> str:
-    return f"{segment.column}={segment.name or '(empty)'}"
+def _place(segment: Segment) -> str:
+    return phrases.segment(segment.column, segment.name)
 
 
 def _verdict(segment: Segment, found: SegmentDifference) -> str:
@@ -74,7 +74,7 @@ def _finding(comparison: Comparison, segment: Segment, found: SegmentDifference)
     own, base = (phrases.value(segment.values[name], 3) for name in (found.name, comparison.champion))
     spread = f"; the difference is plausibly {_range(found)}" if found.low is not None else ""
     return (
-        f"In {place(segment)}, {found.name} scores {own} against {base} for {comparison.champion}, on "
+        f"In {_place(segment)}, {found.name} scores {own} against {base} for {comparison.champion}, on "
         f"{phrases.count(segment.positives, 'positive')}{spread} ({_verdict(segment, found)})."
     )
 
@@ -84,7 +84,7 @@ def _table(comparison: Comparison) -> Iterator[Block]:
     one = len(names) == 2
     rows: list[list[Entry]] = []
     for segment in each:
-        row: list[Entry] = [place(segment), Numeral(f"{segment.positives:,}", segment.positives)]
+        row: list[Entry] = [_place(segment), Numeral(f"{segment.positives:,}", segment.positives)]
         row += [Numeral(phrases.value(segment.values[name], 3), segment.values[name]) for name in names]
         if one:
             found = segment.differences[0]
@@ -97,7 +97,7 @@ def _table(comparison: Comparison) -> Iterator[Block]:
     header = ("segment", "positives", *names, *["difference"] * one, "verdict")
     shown = min(max(_IN_TABLE, len(worse)), 200)
     yield Grid(header, rows, marked=worse, most=shown)
-    if undecided := [place(segment) for segment in each if segment.obstacle]:
+    if undecided := [_place(segment) for segment in each if segment.obstacle]:
         listed = phrases.listed(undecided[:8] + [f"{len(undecided) - 8:,} more"] * (len(undecided) > 8))
         needs = f"A segment needs {comparison.segment_positives} positives and as many negatives."
         yield Paragraph(f"Undecided: {listed}. {needs}")
@@ -132,7 +132,7 @@ def _charts(comparison: Comparison) -> Iterator[Block]:
     several = len(comparison.differences) > 1
     rows = [
         Row(
-            label=place(segment) + f": {found.name}" * several,
+            label=_place(segment) + f": {found.name}" * several,
             value=found.value or 0.0,
             text=phrases.signed(found.value, 3),
             note=phrases.sentence(_verdict(segment, found)),
