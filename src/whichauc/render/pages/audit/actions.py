@@ -1,6 +1,7 @@
 """What to do about each source."""
 
 import shlex
+from collections.abc import Iterator
 
 from whichauc.model.findings import Request
 from whichauc.render import phrases
@@ -54,8 +55,25 @@ def _remedy(account: Account) -> Action:
             step = source.training.matching
             return Action(f"Report round {step:,}, not the last one.{also}", f"{_AGAIN} --step {step}")
         case "partly":
-            return Action(f"Ask its owner what was different for {series.odd_ones(account)}.")
+            return Action(
+                " ".join(dict.fromkeys(_for_stretches(account, switch))) or "Ask its owner what changed."
+            )
     return _find_out(account)
+
+
+def _for_stretches(account: Account, switch: str) -> Iterator[str]:
+    for stretch in account.stretches[:3]:
+        story, which = stretch.match, series.which(account, stretch.indices)
+        if story and story.slip:
+            yield f"Have its owner fix it. {story.slip_fix}"
+        elif story and story.rows and story.rows.rule.labels:
+            yield f"Treat {which} as provisional until the labels have arrived."
+        elif story and story.rows:
+            yield "Agree with its owner which rows count."
+        if story and not story.slip and story.definition != account.target.definition:
+            yield f"Switch {switch}"
+    if rest := [at for at, each in enumerate(account.readings) if each.fits is False and not each.story]:
+        yield f"Ask its owner what was different for {series.which(account, rest)}."
 
 
 def _find_out(account: Account) -> Action:

@@ -30,6 +30,8 @@ def finding(account: Account, action: Action) -> Finding:
     tone, label = _BADGES[account.kind]
     if source.verdict == "contradicted" and account.kind in ("formula", "rows", "round", "unsure"):
         tone, label = "bad", "Not as agreed"
+    elif account.kind == "partly" and source.is_explained:
+        tone, label = _BADGES["mistake" if source.verdict == "slip" else "rows"]
     elif account.kind == "right":
         label = {"confirmed": "As agreed", "agrees": "Agrees"}.get(source.verdict, label)
     if tone == "bad" and account.kind != "mistake" and not source.fails:
@@ -95,7 +97,10 @@ def cause(account: Account) -> str:
     story = _story(account)
     if source.declared and source.verdict == "contradicted":
         declared = with_value(source.declared, account).removeprefix("the ")
-        return f"is not the declared {declared}; {story}"
+        at = f" at round {source.training.judged:,}" if source.training else ""
+        if source.training and source.training.matching not in (None, source.training.judged):
+            story = f"{_round(source.training, source.training.matching or 0)} would fit"
+        return f"is not the declared {declared}{at}; {story}"
     if source.verdict == "confirmed" and lead and not lead.placeholder and not source.training:
         return f"matches the declared {with_value(lead, account).removeprefix('the ')}"
     return story
@@ -117,6 +122,8 @@ def _story(account: Account) -> str:
         return f"is a placeholder, not a measurement{libraries}"
     what = "a slip: " * bool(lead.slip) + with_value(lead, account)
     if not source.is_explained:
+        if source.training and lead.step is not None:
+            what = f"{_round(source.training, lead.step)} by {what}"
         return f"may be {what}, {phrases.sure(source.chance or 0)}" + f"; also fits {listed(usual)}" * bool(
             usual
         )

@@ -19,7 +19,7 @@ _OPEN_TIMELINES, _MOST_TIMELINES, _MOST_WALKS = 1, 6, 8
 
 def sections(situation: Situation) -> Iterator[Section]:
     result = situation.result
-    yield Section("evidence", "The figures over time", _timelines(situation))
+    yield Section("evidence", "Number by number", _timelines(situation))
     if result.comparison:
         yield from models.sections(result.comparison, result.model_curves, "evidence")
     yield Section("evidence", "How far to trust the number", _trust(situation))

@@ -1,7 +1,6 @@
 """A source with many numbers: which of them fit what, as a sentence, a chart and a table."""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
 from itertools import pairwise
 
 from whichauc.model.findings import Match
@@ -20,52 +19,37 @@ def title(match: Match) -> str:
     return f"{words} on {match.rows.description}" if match.rows else words
 
 
-def _moments(account: Account) -> list[datetime] | None:
-    """Each number's stamp on the source's own clock, if all have one."""
-    try:
-        return [
-            datetime.fromisoformat(each.number.at or each.label).replace(tzinfo=None)
-            for each in account.readings
-        ]
-    except ValueError:
-        return None
-
-
-def _in_order(account: Account) -> list[int]:
-    moments, indices = _moments(account), range(len(account.readings))
-    return sorted(indices, key=moments.__getitem__) if moments else list(indices)
+def _judged(account: Account) -> list[int]:
+    return [index for index in account.in_order if not account.readings[index].number.outside]
 
 
 def _noun(account: Account) -> str:
-    moments = sorted(_moments(account) or ())
+    moments = sorted(account.moments or ())
     gaps = [round((later - earlier).total_seconds() / 3600) for earlier, later in pairwise(moments)]
     return _SPACINGS.get(min(gaps, default=0), "numbers")
 
 
 def _name(account: Account, index: int) -> str:
-    if moments := _moments(account):
+    if moments := account.moments:
         return phrases.moment(moments[index])
     return account.readings[index].label or account.readings[index].number.text
 
 
-def _which(account: Account, indices: Sequence[int]) -> str:
-    order = [index for index in _in_order(account) if not account.readings[index].number.outside]
-    own, size = [index for index in order if index in set(indices)], len(indices)
-    if size > 1 and _moments(account) and own in (order[:size], order[-size:]):
+def which(account: Account, indices: Sequence[int]) -> str:
+    order = _judged(account)
+    wanted, size = set(indices), len(indices)
+    own = [index for index in order if index in wanted]
+    if size > 1 and account.moments and own in (order[:size], order[-size:]):
         return f"the {'first' if own == order[:size] else 'last'} {size:,} {_noun(account)}"
     return phrases.listed([_name(account, index) for index in own], 3)
-
-
-def odd_ones(account: Account) -> str:
-    return _which(account, [index for index, each in enumerate(account.readings) if each.fits is False])
 
 
 def stretches(account: Account, name: Callable[[Match], str]) -> str:
     """Such as "10 of 13 days fit step; the last 3 days fit ...", or "step until 20 March, then ..."."""
     told = [(stretch.indices, stretch.match) for stretch in account.stretches if stretch.match]
-    order = [index for index in _in_order(account) if not account.readings[index].number.outside]
+    order = _judged(account)
     (indices, match), *others = told[:_MOST_STORIES]
-    if len(others) == 1 and _moments(account) and title(match) != title(others[0][1]):
+    if len(others) == 1 and account.moments and title(match) != title(others[0][1]):
         (early, before), (late, after) = sorted(told, key=lambda each: order[0] not in each[0])
         is_switch = set(early) == set(order[: len(early)]) and len(early) + len(late) == len(order)
         if is_switch and before.rows == after.rows:
@@ -75,12 +59,12 @@ def stretches(account: Account, name: Callable[[Match], str]) -> str:
         f"{name(match)}"
     ]
     said += [
-        f"{_which(account, some)} {phrases.agreeing(some, 'fits', 'fit')} {name(story)}"
+        f"{which(account, some)} {phrases.agreeing(some, 'fits', 'fit')} {name(story)}"
         for some, story in others
     ]
     explained = {index for some, _ in told for index in some}
     if rest := [index for index in order if index not in explained]:
-        said.append(f"nothing explains {_which(account, rest)}")
+        said.append(f"nothing explains {which(account, rest)}")
     return "; ".join(said)
 
 
@@ -89,9 +73,9 @@ def is_charted(account: Account) -> bool:
 
 
 def blocks(account: Account, number: int) -> Iterator[Block]:
-    order, moments = _in_order(account), _moments(account)
+    order, moments = account.in_order, account.moments
     readings = [account.readings[index] for index in order]
-    places = [(moments[index] - min(moments)).total_seconds() for index in order] if moments else []
+    places = [(moments[index] - moments[order[0]]).total_seconds() for index in order] if moments else []
     labels = [
         _name(account, index) if not moments else phrases.moment(moments[index], short=True)
         for index in order
@@ -113,7 +97,7 @@ def blocks(account: Account, number: int) -> Iterator[Block]:
 
 def table(account: Account) -> Grid:
     """The odd ones first, so that none is cut off."""
-    readings = [account.readings[index] for index in _in_order(account)]
+    readings = [account.readings[index] for index in account.in_order]
     return _grid(sorted(readings, key=lambda each: each.fits is not False), 40)
 
 

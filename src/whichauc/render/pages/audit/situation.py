@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
@@ -112,14 +113,14 @@ class Account:
     @cached_property
     def kind(self) -> Kind:
         source, lead = self.source, self.lead
+        if any(stretch.match for stretch in self.stretches):
+            return "partly"
         if lead and source.is_explained and (lead.slip or source.collapses):
             return "mistake"
         if lead and source.is_explained and lead.placeholder:
             return "placeholder"
         if source.verdict in ("confirmed", "agrees"):
             return "right"
-        if any(stretch.match for stretch in self.stretches):
-            return "partly"
         if self.shows_another_round and not (lead and lead.rows):
             return "round"
         if not lead or not source.is_explained:
@@ -149,6 +150,20 @@ class Account:
                 )
             )
         return found
+
+    @cached_property
+    def moments(self) -> list[datetime] | None:
+        """Each number's stamp on the source's own clock, if all have one."""
+        stamps = [each.number.at or each.label for each in self.readings]
+        try:
+            return [datetime.fromisoformat(stamp).replace(tzinfo=None) for stamp in stamps]
+        except ValueError:
+            return None
+
+    @cached_property
+    def in_order(self) -> list[int]:
+        indices = range(len(self.readings))
+        return sorted(indices, key=self.moments.__getitem__) if self.moments else list(indices)
 
     def _right(self, index: int) -> float | None:
         """Results of the first release do not state it."""
