@@ -316,6 +316,17 @@ def test_a_float32_is_the_number_that_it_shows(tmp_path, kind):
     assert expected[0] == 0.7
 
 
+def test_texts_as_polars_gives_them():
+    views = pa.array(list("abababab"), pa.string_view())
+    kinds = {
+        "category": pa.DictionaryArray.from_arrays(pa.array([0, 1] * 4, pa.uint32()), views[:2]),
+        "struct": pa.StructArray.from_arrays([views], ["text"]),
+        "list": pa.LargeListArray.from_arrays(range(9), views),
+    }
+    dataset = read(pa.table({"label": LABELS, "score": SCORES, **kinds}), where={"category": "b"})
+    assert dataset.frame.score.tolist() == SCORES[1::2]
+
+
 def test_a_lazy_frame_is_collected():
     class LazyFrame:
         """The two methods by which Polars' is known."""

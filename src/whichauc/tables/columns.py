@@ -28,10 +28,10 @@ class Levels:
 
 
 def arrow(column: pd.Series) -> pa.ChunkedArray:
+    if isinstance(column.array, pd.arrays.ArrowExtensionArray):
+        return decoded(column.array.__arrow_array__())
     try:
-        cells = pa.array(
-            column.array if isinstance(column.dtype, pd.ArrowDtype) else column, from_pandas=True
-        )
+        cells = pa.array(column, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):  # a mixture of types
         cells = pa.array(["" if value is None else str(value) for value in column], pa.large_string())
     return decoded(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))

@@ -18,6 +18,11 @@ from whichauc.tables.limits import check_limit
 from whichauc.tables.text import listing, plain, quoted, suggestion, tidy
 
 SAMPLE_ROWS = 2000
+_WIDER = {
+    pa.float16().id: pa.float32(),
+    pa.string_view().id: pa.large_string(),
+    pa.binary_view().id: pa.large_binary(),
+}
 
 Rows = TypeVar("Rows", pd.DataFrame, pd.Series)
 
@@ -34,11 +39,19 @@ def from_arrow(
 
 def decoded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """In a type that Arrow's functions take."""
-    if pa.types.is_dictionary(cells.type):
-        cells = cells.cast(cells.type.value_type)
-    if pa.types.is_float16(cells.type):
-        return cells.cast(pa.float32())
-    return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells
+    cells = cells if (kind := _usual(cells.type)) == cells.type else cells.cast(kind)
+    return cells.cast(kind.value_type) if pa.types.is_dictionary(kind) else cells
+
+
+def _usual(kind: pa.DataType) -> pa.DataType:
+    """Polars, for one, gives its texts as views, also within categories, lists and structs."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _usual(kind.value_type))
+    if pa.types.is_large_list(kind):
+        return pa.large_list(kind.value_field.with_type(_usual(kind.value_type)))
+    if pa.types.is_struct(kind):
+        return pa.struct(part.with_type(_usual(part.type)) for part in kind)
+    return _WIDER.get(kind.id, kind)
 
 
 def labelled(frame: pd.DataFrame, file: str, names: Sequence[str], first_row: int | None = 1) -> pd.DataFrame:

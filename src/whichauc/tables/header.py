@@ -16,10 +16,10 @@ def find_header(rows: Sequence[Sequence[str]], file: str, is_known: Callable[[st
     first_wide = next((index for index, cells in filled.items() if len(cells) > 1), None)
     ranks = {}
     for index, cells in filled.items():
-        known, numeric = sum(map(is_known, cells)), any(map(is_number, cells))
-        numeric = numeric or (not known and any(map(_is_value, cells)))
         # Classes can be called 0 and 1, but only the top of the table may mix names with numbers.
-        if not numeric or (index == first_wide and known):
+        if index != first_wide and any(map(is_number, cells)):
+            continue
+        if (known := sum(map(is_known, cells))) or not any(map(_is_value, cells)):
             ranks[index] = (len(cells) > 1, known, len(cells))
     header = max(ranks, key=ranks.__getitem__, default=None)
     above = [cells for index, cells in filled.items() if header is not None and index < header]

@@ -1,5 +1,7 @@
 """Cells as exact floats, however they were written."""
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,16 +27,34 @@ def parse_numbers(cells: pa.ChunkedArray) -> Floats:
         # Through text, a float32 shown as 0.7 is 0.7, as in a CSV of it, and not 0.69999999. Decimals go
         # the same way, because Arrow's direct cast is not correctly rounded.
         cells = cells.cast(pa.large_string())
-    try:
-        numbers = _floats(cells)
-    except pa.ArrowInvalid:
-        cells = _cleaned(cells)
-        numbers = _floats(cells)
+    cells, numbers = _parsed(cells)
     _refuse_rounded_integers(cells, numbers)
     return numbers
 
 
+def _parsed(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Floats]:
+    """The cells as they were parsed, and their numbers. The commonest forms come first, for speed."""
+    with suppress(pa.ArrowInvalid):
+        return cells, _floats(cells)
+    cells = _without_gaps(cells)
+    with suppress(pa.ArrowInvalid):
+        # No thousands start with "0,".
+        has_commas = (
+            _flags(pc.starts_with(cells, "0,")).any() and not _flags(pc.match_substring(cells, ".")).any()
+        )
+        usual = pc.replace_substring(cells, ",", ".") if has_commas else cells
+        return usual, _floats(usual)
+    cells = _cleaned(cells)
+    return cells, _floats(cells)
+
+
+def _without_gaps(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    gaps = pc.is_in(pc.ascii_lower(cells), pa.array(sorted(MISSING)))
+    return pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells
+
+
 def _floats(cells: pa.ChunkedArray) -> Floats:
+    cells[:20].cast(pa.float64(), safe=False)  # Arrow goes through every cell before it reports a failure
     return np.asarray(cells.cast(pa.float64(), safe=False))
 
 
@@ -52,7 +72,7 @@ def _cleaned(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     cells = pc.utf8_lower(pc.utf8_trim(pc.utf8_trim_whitespace(cells), '"'))
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
-    cells = pc.if_else(pc.is_in(cells, pa.array(sorted(MISSING))), None, cells)
+    cells = _without_gaps(cells)
     if _matches(cells, r"^[tan\[]").any():
         for wrapper in (WRAPPED, r"^\[+\s*([^\s,\[\]]+)\s*\]+$"):
             cells = pc.replace_substring_regex(cells, wrapper, r"\1")

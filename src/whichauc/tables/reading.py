@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 import pandas as pd
 
@@ -11,7 +10,6 @@ from whichauc.tables import arrays, delimited, excel, json_records, parquet
 from whichauc.tables.columns import texts
 from whichauc.tables.files import InputFile, check_archive, reading, to_utf8
 from whichauc.tables.frames import are_positions, as_written, noting
-from whichauc.tables.table import Table
 
 _REFUSED = {
     rb"\x80[\x02-\x05]": "a pickle, which is never opened because it can run code",
@@ -33,17 +31,6 @@ def is_plain_csv(source: InputFile) -> bool:
 
 
 def read_table(
-    source: InputFile,
-    is_known: Callable[[str], bool],
-    encoding: str | None = None,
-    sheet: str | None = None,
-    as_displayed: bool = False,
-) -> Any:
-    frame = _read(source, is_known, encoding, sheet, as_displayed)
-    return Table(frame) if as_displayed else frame
-
-
-def _read(
     source: InputFile,
     is_known: Callable[[str], bool],
     encoding: str | None = None,
@@ -77,7 +64,7 @@ def read_texts(
     `attrs` also holds "has_header", and "padded": by row number and column, how many trailing zeros a cell's
     format added to the stored value.
     """
-    frame = _read(source, is_known, encoding, as_displayed=True)
+    frame = read_table(source, is_known, encoding, as_displayed=True)
     attrs, frame.attrs = frame.attrs, {}  # pandas copies them for every column
     cells = {name: texts(column).to_pylist() for name, column in frame.items()}
     shown = pd.DataFrame(cells, index=frame.index, dtype=str).rename(columns=as_written)
