@@ -8,22 +8,33 @@ from playwright.sync_api import sync_playwright
 import whichauc
 
 ROOT = Path(__file__).parents[1]
-REPORTS, REVIEW = ROOT / "reports", ROOT / "fixtures/release-review/audit.toml"
+FIXTURES, REPORTS = ROOT / "fixtures", ROOT / "reports"
+REVIEW = FIXTURES / "release-review/audit.toml"
+
+
+def samples() -> dict:
+    """Each result, by the name of its report."""
+    audits = {
+        config.parent.name if config.stem == "audit" else config.stem: whichauc.audit(config)
+        for config in sorted(FIXTURES.glob("*/*.toml"))
+    }
+    return audits | {
+        "compare": whichauc.compare(REVIEW),
+        "thresholds": whichauc.thresholds(REVIEW, models=["model_v2"]),
+        "diff": whichauc.diff(FIXTURES / "diff/offline.csv", FIXTURES / "diff/production.csv", key="txn_id"),
+        "identify": whichauc.identify(str(FIXTURES / "identify/monitoring.sql")),
+    }
 
 
 def main() -> None:
-    results = {
-        config.parent.name: whichauc.audit(config) for config in sorted(ROOT.glob("fixtures/*/audit.toml"))
-    }
-    results |= {"compare": whichauc.compare(REVIEW), "thresholds": whichauc.thresholds(REVIEW)}
-    for name, result in results.items():
+    for name, result in samples().items():
         (REPORTS / f"{name}.html").write_text(result.render("html"), encoding="utf-8")
     if chromium := shutil.which("chromium"):
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(
                 executable_path=chromium, args=["--disable-background-networking"]
             )
-            page = browser.new_page(viewport={"width": 1000, "height": 1150})
+            page = browser.new_page(viewport={"width": 1100, "height": 1150})
             page.goto((REPORTS / "churn.html").as_uri())
             page.screenshot(path=REPORTS / "churn.png")
 

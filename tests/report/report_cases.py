@@ -13,7 +13,8 @@ from sklearn.metrics import auc, average_precision_score, precision_recall_curve
 import whichauc
 from whichauc.model.results import AnyResult
 
-DATA = Path(__file__).parents[2] / "fixtures" / "reference" / "data"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+DATA = FIXTURES / "reference" / "data"
 HOSTILE = "_<img src=x onerror=\"alert(1)\"></svg></script>$\\frac$ & '模型' \u202e{{7*7}}"
 LONG = "gradient_boosted_churn_model_with_every_feature_" * 3
 QUICK = {"resamples": 200}
@@ -77,9 +78,23 @@ def _named(name: str) -> AnyResult:
     )
 
 
+def days(formula: Callable[[str], Callable[..., str]], decimals: int = 4) -> list[dict[str, object]]:
+    """A number for each day, by the formula that `formula(day)` picks."""
+    return [
+        {"value": formula(day)(rows, decimals), "where": {"day": day}} for day, rows in ROWS.groupby("day")
+    ]
+
+
 def _daily() -> AnyResult:
-    days = [{"value": trapezoid(rows, 3), "where": {"day": day}} for day, rows in ROWS.groupby("day")]
-    return audit({"dashboard": days, "weekly mail": [*days[:-1], {**days[-1], "value": "0.999"}]})
+    series = days(lambda _: step)
+    return audit(
+        {"dashboard": days(lambda _: trapezoid), "mail": [*series[:-1], {**series[-1], "value": "0.9990"}]}
+    )
+
+
+def _other_rows() -> AnyResult:
+    north = ROWS[ROWS.region == "north"]
+    return audit({"dashboard": {"value": step(north), "rows": str(len(north))}})
 
 
 def _many_models() -> AnyResult:
@@ -98,6 +113,9 @@ CASES: dict[str, Callable[[], AnyResult]] = {
     "roc": lambda: audit({"dashboard": SHOWN["roc"]}),
     "twelve": lambda: audit({f"{kind} {copy}": text for kind, text in SHOWN.items() for copy in "AB"}),
     "daily": _daily,
+    "switched": lambda: audit({"dashboard": days(lambda day: step if day <= "2024-03-20" else trapezoid, 6)}),
+    "other rows": _other_rows,
+    "training": lambda: whichauc.audit(FIXTURES / "training" / "audit.toml", **QUICK),
     "review": lambda: audit(
         {"notebook": step(ROWS, 4), "monitoring": trapezoid(ROWS, 4)},
         expect="step",
