@@ -88,7 +88,7 @@ def spelt(number: int) -> str:
 def listed(items: Sequence[str], most: int = 4, separator: str = ", ") -> str:
     """ "a, b and c", or "a, b and 5 more"."""
     shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
-    last = " and " if separator == ", " or len(shown) < 3 else f"{separator}and "
+    last = " and " if separator == ", " or len(items) > most else separator
     return separator.join(shown[:-1]) + last * (len(shown) > 1) + "".join(shown[-1:])
 
 

@@ -8,13 +8,13 @@ from whichauc.render import phrases
 
 # Each continues "a formula that ...".
 _AREAS = {
-    "step": "counts only the results that the model really reaches",
-    "trapezoid": "fills in straight lines between the model's real results",
-    "integral": "fills in curves between the model's real results",
-    "envelope": "smooths over the dips in the model's results",
-    "lower": "takes the lower of each two neighbouring results",
-    "upper": "takes the higher of each two neighbouring results",
-    "rocr": "keeps only the best of equal results",
+    "step": "counts only what the model really achieves",
+    "trapezoid": "fills the gaps in the curve with straight lines",
+    "integral": "fills the gaps in the curve with smooth bends",
+    "envelope": "smooths over the dips in the curve",
+    "lower": "fills each gap in the curve at its lower end",
+    "upper": "fills each gap in the curve at its higher end",
+    "rocr": "keeps only the curve's highest points",
     "roc": "measures another curve, on which guessing already gets 0.5",
 }
 _AREAS |= dict.fromkeys(("davis-goadrich", "precrec"), _AREAS["integral"])
@@ -38,11 +38,6 @@ def is_usual(calculation: Calculation) -> bool:
     own = Definition.parse(calculation.definition)
     plain = own.points == "scores" and own.folds == "pooled" and own.start in (None, "one")
     return own.area in ("step", "trapezoid") and plain
-
-
-def merit(calculation: Calculation) -> str:
-    """Why step is the standard; any other was chosen by the reader's own team."""
-    return f"The standard formula {_AREAS['step']}." if area(calculation) == "step" else ""
 
 
 def contrast(calculation: Calculation, right: Calculation) -> str:

@@ -37,7 +37,7 @@ def _remedy(account: Account) -> Action:
         case "right":
             return Action("Nothing to do.")
         case "mistake" if lead and lead.slip_fix:
-            return Action(f"Have its owner fix it. {lead.slip_fix}{then}")
+            return Action(f"Have its owner fix it.{then} For the engineer: {lead.slip_fix}")
         case "formula" | "mistake":
             return Action(f"Switch {switch}{then}")
         case "metric":
@@ -65,7 +65,7 @@ def _for_stretches(account: Account, switch: str) -> Iterator[str]:
     for stretch in account.stretches[:3]:
         story, which = stretch.match, series.which(account, stretch.indices)
         if story and story.slip:
-            yield f"Have its owner fix it. {story.slip_fix}"
+            yield f"Have its owner fix it. For the engineer: {story.slip_fix}"
         elif story and story.rows and story.rows.rule.labels:
             yield f"Treat {which} as provisional until the labels have arrived."
         elif story and story.rows:

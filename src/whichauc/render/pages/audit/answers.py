@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from whichauc.render import phrases
 from whichauc.render.blocks import Answer
-from whichauc.render.pages import formulas, quote
+from whichauc.render.pages import quote
 from whichauc.render.pages.audit.situation import Account, Kind, Situation, names
 from whichauc.render.phrases import agreeing
 
@@ -23,9 +23,13 @@ _REASONS: dict[Kind, tuple[str, str, str]] = {
         "ends on a later round of training than the saved model",
         "end on a later round of training than the saved model",
     ),
-    "formula": ("Different formulas", "works out PR AUC in another way", "work out PR AUC in other ways"),
+    "formula": (
+        "Different formulas",
+        "does not use the formula that we quote",
+        "do not use the formula that we quote",
+    ),
     "partly": ("Some numbers stray", "follows one pattern only in part", "follow one pattern only in part"),
-    "unknown": ("Not known yet", "fits nothing that we can back", "fit nothing that we can back"),
+    "unknown": ("Not known yet", "has no explanation so far", "have no explanation so far"),
     "unsure": ("Not known yet", "shows too little to be sure", "show too little to be sure"),
 }
 
@@ -40,7 +44,7 @@ def all_three(situation: Situation) -> Iterator[Answer]:
         yield _why(situation)
     formula = "It is ROC AUC, as agreed." if result.headline.is_roc else ""
     if not result.headline_declared:
-        formula = "It uses the standard formula."
+        formula = "It uses the standard formula, which counts only what the model really achieves."
     yield quote.answer(situation.quote, formula)
 
 
@@ -70,7 +74,7 @@ def _matters(situation: Situation) -> Answer:
     elif noise:
         luck = _apart(noise, worst.distance)
         size = "more" if worst.matters else "less"
-        said += f" That is {size} than luck: testing on other cases could move it by about {luck}."
+        said += f" That is {size} than the {luck} that luck in picking the test cases can add or take away."
     if not worst.matters and any(account.source.fails and account.source.declared for account in accounts):
         return Answer(question, f"{said} Still, it is not what was agreed.", "Small, but not allowed")
     return Answer(question, said, "Yes" if worst.matters else "No")
@@ -99,8 +103,8 @@ def _why(situation: Situation) -> Answer:
     said = [f"{names(group)} {agreeing(group, *_REASONS[kind][1:])}." for kind, group in found.items()][:3]
     if situation.result.same_model and found.keys() <= {"formula", "metric", "mistake"}:
         said.append("The calculations differ, not the model.")
-    if found.keys() == {"formula"} and not situation.is_gated:
-        said.append(formulas.merit(situation.result.headline))
+    if found.keys() == {"formula"}:
+        said.insert(0, "PR AUC is the area under a curve, and tools measure it in different ways.")
     return Answer(
         "Why is it there?", " ".join(said).strip(), shorts[0] if len(shorts) == 1 else "Several reasons"
     )

@@ -219,8 +219,8 @@ def notes(account: Account) -> Iterator[str]:
     """What the reader must not miss, in every format."""
     source = account.source
     yield from dict.fromkeys(number.note for number in source.numbers if number.note)
-    if (training := source.training) and account.shows_another_round:
-        last = phrases.value(dict(zip(training.steps, training.values, strict=True))[training.last], 5)
+    if account.shows_another_round:
+        last = phrases.value(account.last_round, 5)
         yield (
             f"The last round, which trackers display, gives {last}. It is another model than these "
             "predictions."

@@ -22,7 +22,9 @@ def sections(situation: Situation) -> Iterator[Section]:
     yield Section("evidence", "Number by number", _timelines(situation))
     if result.comparison:
         yield from models.sections(result.comparison, result.model_curves, "evidence")
-    yield Section("evidence", "How far to trust the number", _trust(situation))
+    yield Section(
+        "evidence", "More detail" if result.comparison else "How far to trust the number", _trust(situation)
+    )
     yield Section("evidence", None, _formulas(situation))
     yield from definitions.classes(result.classes, result.curves[1:], "evidence")
     yield Section("evidence", None, _cut_off(result))

@@ -111,7 +111,7 @@ def met(result: AuditResult) -> Iterator[str]:
     if segments := {(check.column, check.segment) for check in passed if check.kind == "no_worse_in"}:
         names.append(f"no worse in {phrases.count(len(segments), 'segment')}")
     if names:
-        yield f"Rules that are met: {phrases.listed(names, 6)}."
+        yield f"Rules that are met: {phrases.listed(names, 6, '; ')}."
 
 
 def every_rule(result: AuditResult) -> Iterator[Block]:
