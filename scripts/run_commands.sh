@@ -6,7 +6,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -r "$(dirname "$0")/../fixtures" "$work"
 cd "$work/fixtures"
-export PYTHONWARNINGS=error::UserWarning,error::FutureWarning,error::RuntimeWarning
+export PYTHONWARNINGS=error::UserWarning,error::FutureWarning,error::RuntimeWarning,ignore::DeprecationWarning
 
 expect() {
   local wanted=$1 code=0

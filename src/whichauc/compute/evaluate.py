@@ -9,6 +9,7 @@ from whichauc.compute import counting, parts
 from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.groups import Groups
+from whichauc.compute.preparation import PLAIN
 from whichauc.compute.value import Value, fill_undefined, mean, mean_of_values, without_positives
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
@@ -74,7 +75,8 @@ def _in_groups(definition: Definition, groups: Groups, alone: Callable[[int], Ev
     for index in np.flatnonzero((true == 0) | (false == 0)).tolist():
         values[index] = _one_class(definition, true[index]) or values[index]._replace(lacks=NO_NEGATIVES)
     special = groups.sizes >= counting.binned_from(definition)
-    if not data.is_probability and (data.negated or definition.squash == "if-outside"):
+    shifts = data.negated and counting.preparation_for(definition, data) != PLAIN
+    if not data.is_probability and (shifts or definition.squash == "if-outside"):
         # A library that sees one group at a time may find that its scores are probabilities.
         low = -1.0 if data.negated else 0.0
         special |= groups.total((data.scores < low) | (data.scores > 1)) == 0

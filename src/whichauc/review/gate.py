@@ -80,12 +80,14 @@ def high_enough(least: float, value: float | None, model: str | None) -> Check:
 def point_checks(rules: Rules, point: OperatingPoint) -> Iterator[Check]:
     model, whose = point.model, _of(point.model)
     if not point.met:
-        closest = getattr(point.selected, point.kind.removeprefix("min_"), None)
         limit = point.target if point.kind.startswith("min_") else None
+        name = point.kind.removeprefix("min_")
+        closest = None if limit is None else getattr(point.selected, name)
+        demand = point.rule if limit is None else f"a {name} of at least {limit:g}"
         yield Check(
             name=f"operating point{whose}",
             passed=False,
-            detail=f"No threshold{whose} gives {point.rule}.",
+            detail=f"No threshold{whose} gives {demand}.",
             kind="operating_point",
             model=model,
             value=closest,
