@@ -22,7 +22,8 @@ def by_level(level="score", area="SUM(pos * tp / flagged) / SUM(pos)", source=KN
       FROM totals WINDOW w AS (ORDER BY level DESC)),
     curve AS (
       SELECT pos, tp, flagged, tp / total AS r, tp / flagged AS p,
-             LAG(tp / total) OVER (ORDER BY level DESC) AS r0, LAG(tp / flagged) OVER (ORDER BY level DESC) AS p0
+             LAG(tp / total) OVER (ORDER BY level DESC) AS r0,
+             LAG(tp / flagged) OVER (ORDER BY level DESC) AS p0
       FROM running)
     SELECT {area} AS pr_auc FROM curve;"""
 
@@ -37,7 +38,8 @@ RIGHT = {
     "bare numeric": by_range(precision="hits::numeric / flagged"),
     "rounded percentage": by_level(area="ROUND(100 * SUM((r - COALESCE(r0, 0)) * p), 2)"),
     "self join": """SELECT AVG(p) FROM (
-        SELECT a.id, AVG(b.y) AS p FROM preds a JOIN preds b ON b.score >= a.score WHERE a.y = 1 GROUP BY a.id) t""",
+        SELECT a.id, AVG(b.y) AS p FROM preds a JOIN preds b ON b.score >= a.score
+        WHERE a.y = 1 GROUP BY a.id) t""",
     "weighted": f"""SELECT SUM(w * y * tp / NULLIF(n, 0)) / SUM(w * y) FROM (
         SELECT y, w, SUM(w * y) OVER ({DOWN}) AS tp, SUM(w) OVER ({DOWN}) AS n FROM ({KNOWN}) k) t""",
     "segments": f"""SELECT region, COUNT(*) AS positives, AVG(p) AS average_precision FROM (

@@ -52,7 +52,9 @@ def identify(
 ) -> None:
     """Run a function, a query or a program on designed trials, and say what it computes.
 
-    This runs the code that you name. Exit code: 0 it is the expected definition, 1 it is not, 2 could not run.
+    This runs the code that you name.
+
+    Exit code: 0 it is the expected definition, 1 it is not, 2 could not run.
     """
     from whichauc.cli import files
     from whichauc.cli.outputs import Outputs

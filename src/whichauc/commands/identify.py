@@ -26,7 +26,7 @@ from whichauc.model.base import Progress
 from whichauc.model.config import AuditConfig
 from whichauc.model.definition import Definition
 from whichauc.model.identify import Counterexample, IdentifyResult, Worth
-from whichauc.tables.files import Source, to_utf8
+from whichauc.tables.files import InputFile, to_utf8
 from whichauc.trials import functions
 from whichauc.trials.bench import Bench, Ran
 from whichauc.trials.child import Child
@@ -102,11 +102,10 @@ def identify(request: Request, progress: Progress = lambda stage, done: None) ->
     custom = run.config.definitions if run else {}
     name = request.expect or (run and run.agreed) or "step"
     sample = trial_rows.weighted().data
-    resolve(name, sample, custom)  # a misspelt name should not wait for the trials
+    expected = resolve(name, sample, custom)
     with closing(_runner(request, dialect)) as runner:
-        bench = Bench(runner, progress)
+        bench = Bench(runner, request.timeout, progress)
         bench.run_trials(request.max_rows)
-        expected = resolve(name, sample, custom)
         if not (runner.takes_weights or request.names.weight or "weights=yes" in name.replace(" ", "")):
             expected = expected.but(weights=False)
         theirs = bench.run(own) if own and bench.finished else None
@@ -141,21 +140,19 @@ def identify(request: Request, progress: Progress = lambda stage, done: None) ->
 
 
 def _runner(request: Request, dialect: Dialect | None) -> Runner:
-    names, timeout = request.names, request.timeout
+    names = request.names
     if request.command is not None:
         from whichauc.trials.programs import Program
 
-        return Program(request.command, names, timeout)
+        return Program(request.command, names)
     if callable(request.code):
-        return functions.Function(request.code, names, timeout)
+        return functions.Function(request.code, names)
     if request.is_sql:
         if not all(map(find_spec, ("duckdb", "sqlglot"))):
             raise InputError("Running a query needs DuckDB and sqlglot. Install the extra whichauc[sql].")
         from whichauc.trials.sql.query import Query
 
-        return Query(
-            _text(str(request.code)) if request.code else request.query or "", dialect, names, timeout
-        )
+        return Query(_text(str(request.code)) if request.code else request.query or "", dialect, names)
     place, _, function = str(request.code).rpartition(":")
     if not place or not all(part.isidentifier() for part in function.split(".")):
         raise InputError(
@@ -163,11 +160,11 @@ def _runner(request: Request, dialect: Dialect | None) -> Runner:
         )
     if place.lower().endswith(".py") and not Path(place).is_file():
         raise InputError(f"There is no file {place}.")
-    return Child(partial(functions.loaded, place, function, names), timeout)
+    return Child(partial(functions.loaded, place, function, names))
 
 
 def _text(path: str) -> str:
-    source = Source(path)
+    source = InputFile(path)
     return to_utf8(source.read("bytes of settings or reported numbers"), source.name, None)[0].decode()
 
 

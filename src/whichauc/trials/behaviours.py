@@ -50,33 +50,34 @@ def dependences(bench: Bench) -> Iterator[str]:
 
 
 def ignored_rows(bench: Bench, limit: int) -> Iterator[str]:
-    """Said only if changing every row beyond the limit changes nothing, while changing those within it does."""
-    size = 3 * limit if limit < 100_000 else limit + 100_000
-    generator = np.random.default_rng(0)
-    scores = np.linspace(0.99, 0.01, size).round(2 if size > 3000 else 6)
-    rows = Rows.of(generator.random(size) < scores, scores)
-    within = np.arange(size) < limit
-    if (whole := bench.run(rows)).outcome.value is None:
-        return
-    flipped = replace(rows, labels=np.where(within, rows.labels, 1), scores=np.where(within, scores, 0.995))
-    if bench.same(whole, bench.run(flipped)):
+    """Said only if the rows within the limit matter, and the worst rows beyond it change nothing."""
+    size = limit + min(max(2 * limit, 300), 100_000)
+    distinct, within = np.linspace(0.99, 0.01, size), np.arange(size) < limit
+    labels = np.random.default_rng(0).random(size) < distinct
+    rows = Rows.of(labels, distinct.round(2) if size > 3000 else distinct)
+    whole, inverted = bench.run(rows), bench.run(replace(rows, labels=1.0 * (labels != within)))
+    spoilt = Rows.of(labels & within, np.where(within, rows.scores, 0.995))
+    if bench.same(whole, bench.run(spoilt)) and not bench.same(whole, inverted):
         yield f"It ignores rows past the first {limit:,}."
-    elif bench.same(*(bench.run(each.take(slice(None, None, -1))) for each in (rows, flipped))):
+        return
+    whole, *others = (bench.run(each.take(slice(None, None, -1))) for each in (rows, spoilt, inverted.rows))
+    if bench.same(whole, others[0]) and not bench.same(whole, others[1]):
         yield f"It ignores all but the last {limit:,} rows."
-    else:
-        # The best and the worst that the rows further down could be ranked.
-        orders = (np.append(rows.labels[within], np.sort(rows.labels[~within])[::step]) for step in (1, -1))
-        distinct = np.linspace(0.99, 0.01, size)
-        if bench.same(*(bench.run(Rows(labels, distinct)) for labels in orders)):
-            yield f"It ignores the ranking past the top {limit:,} rows by score."
+        return
+    # The worst and the best that the rows further down could be ranked.
+    orders = (np.append(labels[within], np.sort(labels[~within])[::step]) for step in (1, -1))
+    if bench.same(*(bench.run(Rows.of(order, distinct)) for order in orders)) and not bench.same(
+        whole, others[1]
+    ):
+        yield f"It ignores the ranking past the top {limit:,} rows by score."
 
 
 def edge_cases(bench: Bench) -> Iterator[str]:
-    for label, lacking in enumerate(("positives", "negatives")):
+    for label, lacking in enumerate(("positives, where the area is undefined,", "negatives")):
         if not bench.gave_up:
             outcome = bench.run(trial_rows.one_class(label)).outcome
             if label == 0 or abs((bench.reading.number(outcome) or 0) - 1) > SLACK:
-                yield f"Without {lacking}{', where the area is undefined,' * (not label)} it {_does(outcome)}."
+                yield f"Without {lacking} it {_does(outcome)}."
 
 
 def missing_labels(bench: Bench, ran: Ran) -> tuple[str, str | None]:

@@ -65,6 +65,7 @@ def _as_written(number: float) -> Decimal:
 @dataclass
 class Bench:
     runner: Runner
+    timeout: float
     progress: Progress
     # The trials on which the code must give the definition's value.
     counted: list[Ran] = field(default_factory=list)
@@ -79,8 +80,8 @@ class Bench:
     def gave_up(self) -> bool:
         return self.hangs >= _MOST_HANGS
 
-    def run(self, rows: Rows) -> Ran:
-        outcome = self.runner.run(rows)
+    def run(self, rows: Rows, seconds: float | None = None) -> Ran:
+        outcome = self.runner.run(rows, min(seconds or self.timeout, self.timeout))
         self.hangs += outcome.hung
         self.noisy |= outcome.noisy
         return Ran(rows, outcome)
@@ -92,7 +93,7 @@ class Bench:
                 break
             self.progress("Running the trials", place / len(wanted))
             rows, began = trial.make(), time.monotonic()
-            ran = self.run(rows)._replace(trial=trial)
+            ran = self.run(rows, round(4 + 12 * seconds) if trial.extra else None)._replace(trial=trial)
             seconds = seconds if trial.extra else time.monotonic() - began
             (self.excused if trial.extra and ran.outcome.hung else self.counted).append(ran)
             if ran.outcome.hung or (ran.outcome.problem and place == 0):

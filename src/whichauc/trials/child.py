@@ -16,7 +16,7 @@ from whichauc.errors import InputError
 from whichauc.trials.runner import Outcome, Runner, timed_out
 
 # Loading a large library may take longer than a trial.
-_START_FACTOR = 3
+_LOADING_SECONDS = 40
 _ENDED = object()
 
 
@@ -31,11 +31,11 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
 
 
 class Child(Runner):
-    def __init__(self, build: Callable[[], Runner], timeout: float) -> None:
-        self._build, self._timeout = build, timeout
+    def __init__(self, build: Callable[[], Runner]) -> None:
+        self._build = build
         self._process: subprocess.Popen[bytes] | None = None
 
-    def _start(self) -> Outcome | None:
+    def _start(self, seconds: float) -> Outcome | None:
         # -P: the current folder shadows no module. -B: nothing is written beside the user's code.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-B", "-c", f"from {__name__} import serve; serve()"],
@@ -47,22 +47,22 @@ class Child(Runner):
         )
         assert self._process.stdout
         self._replies = _messages(self._process.stdout)
-        reply = self._ask(self._build, max(self._timeout * _START_FACTOR, 10))
+        reply = self._ask(self._build, seconds)
         if isinstance(reply, InputError):
             raise reply
         return reply[0] if self._process is None else None
 
-    def run(self, rows: Rows) -> Outcome:
-        if self._process is None and (failure := self._start()):
+    def run(self, rows: Rows, seconds: float | None) -> Outcome:
+        if self._process is None and (failure := self._start(max(seconds or 0, _LOADING_SECONDS))):
             return failure._replace(problem=f"{failure.problem} while it is loaded")
-        reply = self._ask(rows.plain(), self._timeout)
+        reply = self._ask(rows.plain(), seconds)
         if isinstance(reply, InputError):
             raise reply
         outcome, facts = reply
         vars(self).update(facts)
         return Outcome(*outcome)
 
-    def _ask(self, message: object, seconds: float) -> Any:
+    def _ask(self, message: object, seconds: float | None) -> Any:
         process = self._process
         assert process and process.stdin
         with contextlib.suppress(BrokenPipeError):
@@ -117,7 +117,7 @@ def serve() -> None:
         runner: Runner = requests.get()()
         _send(replies, (None, {}))
         while True:
-            outcome = runner.run(requests.get())
+            outcome = runner.run(requests.get(), None)
             _send(replies, (outcome, {"setup": runner.setup, "takes_weights": runner.takes_weights}))
     except InputError as error:
         _send(replies, error)

@@ -65,7 +65,7 @@ class Examination:
         shortest = min(failures, key=lambda ran: len(ran.rows))
         # A long ruler is as short as it can be, and every attempt to cut it is a large run.
         is_long_ruler = shortest is ruler and len(shortest.rows) > 100
-        self.counterexample = smallest(bench, wanted, failures, shrink=not is_long_ruler)
+        self.counterexample = smallest(bench, wanted, failures, shrink=steady and not is_long_ruler)
         evidence = [*bench.counted, *filter(None, [ruler, self.counterexample])]
         self.hypothesis = Search(bench, known, evidence, limit).found()
 
@@ -106,12 +106,15 @@ class Examination:
 
     def _segments(self) -> None:
         bench, alone = self.bench, self.bench.counted[0]
-        if bench.runner.has_segments and self.passed:
-            if not bench.same(alone, bench.run(replace(alone.rows, among_others=True))):
-                self.behaviours.append(
-                    "One segment's rows change another's result, as when PARTITION BY is missing."
-                )
-                self._fail(None, None)
+        if not (bench.runner.has_segments and self.passed):
+            return
+        if not bench.same(alone, bench.run(replace(alone.rows, among_others=True))):
+            self.behaviours.insert(
+                0,
+                "With a second segment in the table, the first one's value is gone: "
+                "a PARTITION BY may be missing, or the segments are averaged.",
+            )
+            self._fail(None, None)
 
 
 def _core(definition: Definition) -> Definition:

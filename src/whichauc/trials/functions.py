@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -57,8 +57,8 @@ class _Sink(io.TextIOBase):
 
 
 class Function(Runner):
-    def __init__(self, function: Callable[..., Any], names: Names, timeout: float | None = None) -> None:
-        self._function, self._timeout = function, timeout
+    def __init__(self, function: Callable[..., Any], names: Names) -> None:
+        self._function = function
         self._parameters = _parameters(function)
         self._columns: dict[Role, str] = {}
         if _takes_a_frame(self._parameters):
@@ -69,19 +69,19 @@ class Function(Runner):
         self.takes_weights = "weight" in (self._columns or self._orders[0])
         self._way: tuple[Slots, str] | None = None
 
-    def run(self, rows: Rows) -> Outcome:
-        if self._way is None and (failure := self._choose_way()):
+    def run(self, rows: Rows, seconds: float | None) -> Outcome:
+        if self._way is None and (failure := self._choose_way(seconds)):
             return failure
         assert self._way
-        return self._call(rows, *self._way)
+        return self._call(rows, *self._way, seconds)
 
-    def _choose_way(self) -> Outcome | None:
+    def _choose_way(self, seconds: float | None) -> Outcome | None:
         """The first kind of sequence that works. Where the names leave the order open, the likelier one."""
         holders = [name for name in _HOLDERS if name != "tensors" or "torch" in sys.modules]
         tried: list[tuple[Outcome, Slots, str]] = []
         for slots, holder in product(self._orders, ["arrays"] if self._columns else holders):
             if not any(outcome.value is not None and each is slots for outcome, each, _ in tried):
-                tried.append((self._call(opening(), slots, holder), slots, holder))
+                tried.append((self._call(opening(), slots, holder, seconds), slots, holder))
                 if tried[-1][0].hung:
                     return tried[-1][0]
         _, slots, holder = min(tried, key=lambda way: _oddness(way[0]))
@@ -92,7 +92,7 @@ class Function(Runner):
             self.setup = [f"Called with a DataFrame of the columns {', '.join(self._columns.values())}."]
         return None
 
-    def _call(self, rows: Rows, slots: Slots, holder: str) -> Outcome:
+    def _call(self, rows: Rows, slots: Slots, holder: str, seconds: float | None) -> Outcome:
         labels = rows.labels if np.isnan(rows.labels).any() else rows.labels.astype(np.int64)
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights
         values: dict[Role, Any] = {"label": labels, "score": rows.scores, "weight": weights}
@@ -115,10 +115,10 @@ class Function(Runner):
             ordered.append(given.pop(each.name))
         with _quiet() as sink:
             try:
-                with _deadline(self._timeout):
+                with _deadline(seconds):
                     outcome = as_outcome(self._function(*ordered, **given))
             except _Late:
-                outcome = timed_out(self._timeout or 0)
+                outcome = timed_out(seconds)
             except (Exception, SystemExit) as error:
                 outcome = raised(error)
         return outcome._replace(noisy=sink.used)
@@ -152,9 +152,9 @@ def _frame_columns(function: Callable[..., Any], names: Names) -> dict[Role, str
     mentioned += [*code.co_consts, *code.co_names] if code else []
     texts = [each for each in mentioned if isinstance(each, str) and each.isidentifier()]
     columns: dict[Role, str] = {"label": "label", "score": "score"}
-    for role, least in (("label", 1), ("score", 1), ("weight", 2)):
+    for role in get_args(Role):
         ranks = {text: name_ranks(text)[role] for text in texts}
-        if max(ranks.values(), default=0) >= least:
+        if max(ranks.values(), default=0):
             columns[role] = max(ranks, key=ranks.__getitem__)
     return columns | {role: name for role, name in names.given.items() if names.binding or name in texts}
 
@@ -167,7 +167,7 @@ def _orders(parameters: list[Parameter], names: Names) -> list[Slots]:
     weights = [each for each in free if name_ranks(each.name)["weight"] and _takes_rows(each)]
     if weights:
         slots.setdefault("weight", weights[0])
-    open_roles = [role for role in ("label", "score") if role not in slots]
+    open_roles: list[Role] = [role for role in ("label", "score") if role not in slots]
     free = [each for each in free if each not in slots.values()]
     free.sort(key=lambda each: (each.default is not each.empty, not any(name_ranks(each.name).values())))
     wanted, rest = (

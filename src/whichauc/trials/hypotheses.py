@@ -115,7 +115,7 @@ def _orders(definition: Definition, data: Evaluation, is_open: bool) -> list[Eva
 
 
 def definitions(sample: list[Evaluation], custom: Mapping[str, Definition]) -> dict[Definition, list[str]]:
-    """Each with its library calls, most plausible first; but one that gives a range follows the exact ones."""
+    """Each with its library calls, most plausible first; those that give a range come last."""
     known = {entry.definition: [call.label for call in entry.calls] for entry in entries(sample, custom)}
     for definition in (*_HOMEMADE, *(each.but(dtype="float32") for each in _HOMEMADE)):
         known.setdefault(definition, [])

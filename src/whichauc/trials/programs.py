@@ -28,20 +28,20 @@ _TAIL = 1 << 16
 
 
 class Program(Runner):
-    def __init__(self, command: str, names: Names, timeout: float) -> None:
+    def __init__(self, command: str, names: Names) -> None:
         try:
             self._words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
         except ValueError as error:
             raise InputError(f"Cannot read --command: {error}.") from None
         if not self._words or not shutil.which(self._words[0]):
             raise InputError(f"--command names no program that can be run: '{''.join(self._words[:1])}'.")
-        self._timeout, self.takes_weights = timeout, bool(names.weight)
+        self.takes_weights = bool(names.weight)
         self._header = [names.label or "label", names.score or "score", *filter(None, [names.weight])]
         self._piped = not any("{}" in word for word in self._words)
         place = "on standard input" if self._piped else "in place of {}"
         self.setup = [f"Given a CSV file {place}, with the columns {', '.join(self._header)}."]
 
-    def run(self, rows: Rows) -> Outcome:
+    def run(self, rows: Rows, seconds: float | None) -> Outcome:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             path = Path(folder, "trial.csv")
             self._write(rows, path)
@@ -54,9 +54,9 @@ class Program(Runner):
                 except OSError as error:
                     raise InputError(f"Cannot run {self._words[0]}: {error.strerror}.") from None
                 try:
-                    process.wait(self._timeout)
+                    process.wait(seconds)
                 except subprocess.TimeoutExpired:
-                    return timed_out(self._timeout)
+                    return timed_out(seconds)
                 finally:
                     stop(process)
                 printed, complaints = _last_lines(out), _last_lines(err)

@@ -61,7 +61,8 @@ class Runner:
     # For a query: its own table and columns.
     source: Source | None = None
 
-    def run(self, rows: Rows) -> Outcome:
+    def run(self, rows: Rows, seconds: float | None) -> Outcome:
+        """Gives up after that many seconds."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -96,12 +97,12 @@ def as_outcome(returned: Any) -> Outcome:
 
 def brief(text: object) -> str:
     line = next((line.strip() for line in str(text).splitlines() if line.strip()), "")
-    return line[:200].rstrip(".") + "..." * (len(line) > 200)
+    return line[:200].rstrip(".!") + "..." * (len(line) > 200)
 
 
 def raised(error: BaseException) -> Outcome:
     return Outcome(problem=f"raises {type(error).__name__}: {brief(error)}".removesuffix(": "))
 
 
-def timed_out(seconds: float) -> Outcome:
+def timed_out(seconds: float | None) -> Outcome:
     return Outcome(problem=f"does not finish within {seconds:g} s", hung=True)

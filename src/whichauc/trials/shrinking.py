@@ -49,6 +49,8 @@ def _plainer_scores(rows: Rows) -> Iterator[Rows]:
     levels, ranks = np.unique(rows.scores, return_inverse=True)
     if len(levels) < 10:
         yield replace(rows, scores=(ranks + 5 - len(levels) // 2) / 10)
+        for power in range(2, 13):
+            yield replace(rows, scores=np.round(0.5 + ranks * 10.0**-power, power))
     for digits in range(1, 13):
         rounded = np.array([float(f"{level:.{digits}g}") for level in levels[:200]])
         if len(np.unique(rounded)) == len(levels):
@@ -56,17 +58,27 @@ def _plainer_scores(rows: Rows) -> Iterator[Rows]:
 
 
 def smallest(bench: Bench, expected: Hypothesis, failures: list[Ran], shrink: bool = True) -> Ran | None:
-    """Run once more at the end. None if the difference does not come back, or the code only hangs."""
-    if not (failures := [ran for ran in failures if not ran.outcome.hung]):
-        return None
+    """Run once more at the end. None if no difference comes back, or the code only hangs."""
     # A wrong number on ordinary probabilities is the most convincing.
-    first = min(failures, key=lambda ran: (ran.outcome.value is None, not ran.rows.in_range, len(ran.rows)))
-    shrinker = _Shrinker(bench, expected, first)
-    if shrink and len(shrinker.best.rows) > 2:
+    ordered = sorted(
+        failures, key=lambda ran: (ran.outcome.value is None, not ran.rows.in_range, len(ran.rows))
+    )
+    for ran in ordered:
+        if ran.outcome.hung or bench.gave_up:
+            continue
+        again = bench.run(_shrunk(bench, expected, ran) if shrink else ran.rows)
+        if not (again.outcome.hung or expected.fits(again, bench.reading)):
+            return again
+        shrink = False  # the code is random, so a shrunken case may have failed by luck
+    return None
+
+
+def _shrunk(bench: Bench, expected: Hypothesis, ran: Ran) -> Rows:
+    shrinker = _Shrinker(bench, expected, ran)
+    if len(ran.rows) > 2:
         shrinker.drop_rows()
         shrinker.left = _BUDGET
         if len(shrinker.best.rows) > 3:
             any(map(shrinker.tries, every_three()))
         any(map(shrinker.tries, _plainer_scores(shrinker.best.rows)))
-    again = bench.run(shrinker.best.rows)
-    return None if again.outcome.hung or expected.fits(again, bench.reading) else again
+    return shrinker.best.rows

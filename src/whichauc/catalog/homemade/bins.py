@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 
-from whichauc.catalog.homemade.base import AREAS, STEP, TRAPEZOIDS, Departure, Fault, either_way
+from whichauc.catalog.homemade.base import AREAS, STEP, TRAPEZOIDS, Departure, Fault, by_row, either_way
 from whichauc.catalog.homemade.counts import points
 from whichauc.compute import counting
 from whichauc.compute.arrays import Floats, ratio
@@ -75,16 +76,21 @@ def _fixed(thresholds: Floats, _: Evaluation) -> Floats:
     return thresholds
 
 
-def _bucketed(round_off: Callable[[Floats], Floats], size: int, top: float, data: Evaluation) -> Evaluation:
-    return Evaluation(data.labels, np.minimum(round_off(data.scores * size), top))
+def _bucketed(round_off: np.ufunc, size: int, ends: tuple[float, float], data: Evaluation) -> Evaluation:
+    return Evaluation(data.labels, np.clip(round_off(data.scores * size), *ends))
 
 
 def on_a_grid(steps: int) -> Iterator[Departure]:
     """Thresholds or buckets that are 1 / steps apart."""
-    for words, round_off in (("down", np.floor), ("off", np.round), ("up", np.ceil), ("down", np.trunc)):
-        for top in (np.inf, steps - 1):
-            rows = partial(_bucketed, round_off, steps, top)
-            yield Departure(GRID, f"scores rounded {words} into {steps:,} bins", either_way(*AREAS), rows)
+    # Scores beyond 0 to 1 get bins like any other, or one on each side, or join the outermost.
+    ends = [(-np.inf, np.inf), (-np.inf, steps - 1), *product((-1, 0), (steps, steps - 1))]
+    for words, round_off in (("down", np.floor), ("off", np.rint), ("up", np.ceil), ("down", np.trunc)):
+        for each in ends:
+            phrase, rows = (
+                f"scores rounded {words} into {steps:,} bins",
+                partial(_bucketed, round_off, steps, each),
+            )
+            yield Departure(GRID, phrase, (*AREAS, *by_row(STEP)), rows)
     spaced = np.linspace(0, 1, steps + 1)
     for cuts in (spaced, spaced[:-1], spaced[1:], spaced[1:-1]):
         phrase = f"{len(cuts):,} fixed thresholds from {cuts[0]:.6g} to {cuts[-1]:.6g}"

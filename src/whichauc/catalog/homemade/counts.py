@@ -134,7 +134,7 @@ def _after(definition: Definition, data: Evaluation) -> float:
 def points(definition: Definition, data: Evaluation) -> tuple[Floats, Floats]:
     """True and false positives at every point of the curve, strictest first."""
     if definition.points == "rows":
-        true = np.cumsum(data.labels[np.argsort(-data.scores, kind="stable")], dtype=np.float64)
+        true: Floats = np.cumsum(data.labels[np.argsort(-data.scores, kind="stable")], dtype=np.float64)
         return true, np.arange(1, len(true) + 1) - true
     true, false = data.ranking().running(data.ranking().levels)
     return true[1:-1], false[1:-1]

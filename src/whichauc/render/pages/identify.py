@@ -27,6 +27,7 @@ _WEIGHTED = "with row weights"
 
 def page(result: IdentifyResult) -> Page:
     said = [headline(result), *_explanation(result), *_case(result)]
+    behaviours = [each for each in result.behaviours if each not in said]
     return Page(
         kind="Code check",
         subject=result.code,
@@ -34,15 +35,11 @@ def page(result: IdentifyResult) -> Page:
         headline=said[0],
         sections=[
             Section("first", None, _first(result)),
-            Section("main", "What it does", [Bullets(result.behaviours)] if result.behaviours else []),
+            Section("main", "What it does", [Bullets(behaviours)] if behaviours else []),
             Section("details", "The calculation", _details(result)),
         ],
         context=[_extent(result), *result.setup, *(result.worth.notes if result.worth else ())],
-        cases=[
-            Case(
-                "code", result.code, "failure" if result.exit_code else "passed", [*said, *result.behaviours]
-            )
-        ],
+        cases=[Case("code", result.code, "failure" if result.exit_code else "passed", [*said, *behaviours])],
         csv="counterexample",
         names=[result.code],
         version=result.version,
@@ -51,8 +48,7 @@ def page(result: IdentifyResult) -> Page:
 
 def reason(result: IdentifyResult) -> str:
     """On one line, for a failed assertion."""
-    evidence = list(_case(result)) or result.behaviours[: result.exit_code]
-    return printable(" ".join([headline(result), *evidence]))
+    return printable(" ".join([headline(result), *_case(result)]))
 
 
 def headline(result: IdentifyResult) -> str:
@@ -63,6 +59,8 @@ def headline(result: IdentifyResult) -> str:
         return "Unknown: the code gave no number."
     if not result.finished and result.agreed == result.trials - 1:
         return f"Unknown: it gave {expected} on every trial that it finished, but it did not finish them all."
+    if not result.title and result.agreed == result.trials:
+        return f"Not always {expected}: it is right on plain rows only."
     if not result.title:
         return f"Not {expected}, and no known calculation fits every trial."
     found, wanted = (set(each.split(", ")) for each in (result.title, expected))
@@ -86,6 +84,7 @@ def _explanation(result: IdentifyResult) -> Iterator[str]:
 
 
 def _case(result: IdentifyResult) -> Iterator[str]:
+    """The smallest case, or else the first thing that went wrong."""
     if case := result.counterexample:
         rows = f"labels {_runs(case.labels)} with scores {_runs(case.scores)}"
         rows += f" and weights {_runs(case.weights)}" if case.weights else ""
@@ -93,6 +92,8 @@ def _case(result: IdentifyResult) -> Iterator[str]:
             rows = f"{len(case.labels):,} rows (--csv writes them)"
         got, expected = _apart(case, result.percent)
         yield f"Smallest case: {rows} {case.problem or f'gives {got}'}; it should give {expected}."
+    elif result.exit_code:
+        yield from result.behaviours[:1]
 
 
 def _runs(cells: Sequence[float | None]) -> str:

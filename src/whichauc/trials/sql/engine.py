@@ -45,7 +45,8 @@ class Engine(Runner):
     def __init__(self, plan: Plan) -> None:
         self._plan, self._is_first = plan, True
 
-    def run(self, rows: Rows) -> Outcome:
+    def run(self, rows: Rows, seconds: float | None) -> Outcome:
+        """The process that holds it keeps the time."""
         is_first, self._is_first = self._is_first, False
         try:
             found = self._fetch(rows)
@@ -56,7 +57,7 @@ class Engine(Runner):
         except _UNRUNNABLE as error:
             raise InputError(f"The query cannot be run here: {brief(error)}.") from None
         except duckdb.Error as error:
-            return Outcome(problem=f"fails: {brief(error)}")
+            return Outcome(problem=f"fails: {brief(str(error).split(' Error: ', 1)[-1])}")
         if len(found) > 1 + rows.among_others:
             return Outcome(problem="gives several rows, not one number")
         if rows.among_others:  # the other segment is ranked the wrong way round
@@ -88,5 +89,5 @@ def _columns(rows: Rows) -> dict[str, Any]:
             "segment": np.ones(len(rows)),
         }
         columns = {name: np.append(columns[name], others[name]) for name in columns}
-    columns["place"] = np.arange(len(columns["label"]))
+    columns["place"] = np.arange(float(len(columns["label"])))
     return {name: np.ascontiguousarray(values) for name, values in columns.items()}

@@ -26,12 +26,12 @@ _RESULTS = (
 
 
 class Query(Runner):
-    def __init__(self, text: str, dialect: Dialect | None, names: Names, timeout: float) -> None:
+    def __init__(self, text: str, dialect: Dialect | None, names: Names) -> None:
         try:
             plan = self._prepare(text, dialect, names)
         except RecursionError:
             raise InputError("The query is nested too deeply.") from None
-        self._child = Child(partial(Engine, plan), timeout)
+        self._child = Child(partial(Engine, plan))
 
     def _prepare(self, text: str, named: Dialect | None, names: Names) -> Plan:
         dialect = named or DIALECTS["duckdb"]
@@ -78,8 +78,8 @@ class Query(Runner):
                     table.set(part, value)
         return Plan(translate(query, schema, dialect), tables, result, dialect_unknown=named is None)
 
-    def run(self, rows: Rows) -> Outcome:
-        return self._child.run(rows)
+    def run(self, rows: Rows, seconds: float | None) -> Outcome:
+        return self._child.run(rows, seconds)
 
     def close(self) -> None:
         self._child.close()
@@ -91,6 +91,8 @@ def _filling(field: Field, roles: Roles, lineage: Lineage) -> tuple[str, str]:
     if role == "label" and roles.classes:
         negative, positive = map(DIALECTS["duckdb"].text, roles.classes)
         return f"CASE label WHEN 0 THEN {negative} WHEN 1 THEN {positive} END", "VARCHAR"
+    if role == "label" and any(isinstance(each.parent, exp.CountIf) for each in field.mentions):
+        return role, "BOOLEAN"  # anywhere else DuckDB takes an integer for a condition
     if role:
         return role, "INTEGER" if role == "label" else "DOUBLE"
     number, kind = "segment" if field in roles.segments else "place", type_of(field)

@@ -43,7 +43,8 @@ def assign(query: exp.Query, lineage: Lineage, names: Names) -> Roles:
             raise InputError(
                 f"The query adds up {_listed(summed)}. Name the column of row weights with --weight."
             )
-        main |= {"weight": each for each in summed}
+        if summed:
+            main["weight"] = summed[0]
     others = [each for each in free if each not in main.values()]
     segments = [each for each in others if _is_segment(each, query)]
     return Roles(main, segments, _classes(main["label"], names.positive))

@@ -50,9 +50,21 @@ def _faithful(node: exp.Expr, dialect: Dialect) -> exp.Expr | None:
         return _division(node, dialect)
     if isinstance(node, exp.Cast):
         return _cast(node, dialect)
+    if isinstance(node, exp.WidthBucket) and node.args.get("num_buckets"):
+        return _width_bucket(node)
     if dialect.key == "postgres" and isinstance(node, exp.Sum):
-        return _postgres_sum(node)
+        _postgres_sum(node)
     return None
+
+
+def _width_bucket(node: exp.Expr) -> exp.Expr:
+    """DuckDB lacks it. Adding 0 * x keeps NULL, which its GREATEST would skip."""
+    formula = (
+        "CAST(LEAST(GREATEST(FLOOR((:x - :low) / (:high - :low) * :n) + 1, 0), :n + 1) + 0 * :x AS INTEGER)"
+    )
+    parts = {"x": "this", "low": "min_value", "high": "max_value", "n": "num_buckets"}
+    filled = {name: exp.paren(node.args[key]) for name, key in parts.items()}
+    return exp.replace_placeholders(sqlglot.parse_one(formula, "duckdb"), **filled)
 
 
 def _postgres_sum(total: exp.Sum) -> None:
@@ -66,11 +78,13 @@ def _postgres_sum(total: exp.Sum) -> None:
 def _division(node: exp.Div, dialect: Dialect) -> exp.Expr:
     top, bottom = node.left, node.right
     if dialect.key == "trino" and _is_decimal(node):
-        raise refusal("Trino rounds a division of decimals, such as 1.0 * a / b, to their own few digits")
-    if dialect.key in _FAILING_ON_ZERO:
+        raise refusal("Trino rounds 1.0 * a / b to a few decimals, unlike CAST(a AS DOUBLE) / b")
+    if dialect.key in _FAILING_ON_ZERO or (
+        dialect.key == "trino" and node.is_type(*exp.DataType.INTEGER_TYPES)
+    ):
         failure = exp.Anonymous(this="error", expressions=[exp.Literal.string("division by zero")])
         bottom = exp.case().when(bottom.eq(0), failure).else_(bottom)
-    elif dialect.key != "trino":
+    else:
         bottom = exp.Nullif(this=bottom, expression=exp.Literal.number(0))
     # DuckDB's // cuts off the fraction only between integers.
     divide = exp.IntDiv if dialect.divides_integers else exp.Div
