@@ -1,6 +1,6 @@
 """Charts along one axis: the number line, the walk between two figures, models and classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from whichauc.model.definition import Definition
 from whichauc.model.findings import Gap, Match, ValueEntry
@@ -87,14 +87,19 @@ def definitions(entries: Sequence[ValueEntry]) -> Scale:
     return Scale("number-line", "PR AUC by each main definition", "All come from the same predictions.", rows)
 
 
-def walk(gap: Gap, number: int, about: str) -> Scale:
+def walk(gap: Gap, number: int, about: str, notes: Mapping[str, str]) -> Scale:
+    """`notes` are by the sources' names."""
     places = decimals_apart([gap.start, *(step.value for step in gap.steps)])
-    rows = [Row(gap.source, gap.start, phrases.value(gap.start, places), marker="diamond")]
+    rows = [
+        Row(gap.source, gap.start, phrases.value(gap.start, places), notes.get(gap.source), marker="diamond")
+    ]
     for step in gap.steps:
         delta = round(step.value, places) - round(rows[-1].value, places)  # so that the column adds up
         label = phrases.sentence(step.change).removesuffix(".")
         rows.append(Row(label, step.value, phrases.signed(delta, places), step.cause, start=rows[-1].value))
-    rows.append(Row(gap.target, gap.end, phrases.value(gap.end, places), marker="diamond"))
+    rows.append(
+        Row(gap.target, gap.end, phrases.value(gap.end, places), notes.get(gap.target), marker="diamond")
+    )
     title = f"From {gap.source} to {gap.target}" + ", if the unsettled fit is right" * gap.tentative
     return Scale(f"walk-{number}", title, about, rows)
 

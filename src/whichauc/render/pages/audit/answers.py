@@ -10,7 +10,11 @@ from whichauc.render.phrases import agreeing
 
 # Each kind of cause in a few words, and then for one source and for several.
 _REASONS: dict[Kind, tuple[str, str, str]] = {
-    "mistake": ("A mistake", "is calculated wrongly", "are calculated wrongly"),
+    "mistake": (
+        "A mistake",
+        "goes wrong in how it works out its number",
+        "go wrong in how they work out their numbers",
+    ),
     "metric": ("Another metric", "shows ROC AUC, not PR AUC", "show ROC AUC, not PR AUC"),
     "placeholder": ("No real value", "shows a stand-in for “undefined”", "show a stand-in for “undefined”"),
     "rows": (

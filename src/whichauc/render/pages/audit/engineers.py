@@ -60,9 +60,12 @@ def _source(account: Account) -> Iterator[Block]:
         yield Heading("What would settle it, cheapest first")
         yield from (actions.request(wanted, account) for wanted in actions.requests(account))
     fits = _groups(source.matches if account.lead else account.usual_fits)
-    if fits:
+    loose = [group for group in fits[1:] if any(group[0].bands)]
+    if fits := [group for group in fits if group not in loose]:
         yield Heading("What fits, most plausible first")
         yield Listing([_item(group, account, True) for group in fits[:_MOST_FITS]])
+        if weaker := listed([series.title(group[0]) for group in loose], 6, "; "):
+            yield Paragraph(f"Weaker fits, which give only a range: {weaker}.", quiet=True)
         more = f"The JSON result lists {len(fits) - _MOST_FITS:,} more. " * (len(fits) > _MOST_FITS)
         yield Paragraph(f"{more}A match shows what gives the number, not what the source ran.", quiet=True)
     if source.ruled_out and account.kind not in ("placeholder", "partly"):
@@ -109,7 +112,7 @@ def _item(group: Sequence[Match], account: Account, in_full: bool) -> Listing.It
 def _about_the_fit(account: Account, lead: Match) -> Iterator[str]:
     source = account.source
     equal = [match for match in source.matches if match.group == lead.group]
-    yield lead.slip_explanation or f"{phrases.sentence(lead.title).removesuffix('.')}: {lead.plain}"
+    yield lead.slip_explanation or lead.plain
     if lead.reason:
         yield phrases.sentence(lead.reason)
     if any(lead.bands):

@@ -10,7 +10,7 @@ from whichauc.render.blocks import Block, Bullets, Fold, Heading, PageOnly, Para
 from whichauc.render.charts import curves, scales, timelines
 from whichauc.render.charts.shapes import Scale
 from whichauc.render.pages import cutoff, definitions, models
-from whichauc.render.pages.audit import example, series
+from whichauc.render.pages.audit import causes, example, series
 from whichauc.render.pages.audit.situation import Situation
 from whichauc.render.phrases import count, value
 
@@ -120,11 +120,14 @@ def _across_folds(result: AuditResult, places: int) -> Iterator[str]:
         )
 
 
-def _walk(gap: Gap, number: int) -> Scale:
+def _walk(gap: Gap, number: int, situation: Situation) -> Scale:
     about = ""
     if (ratio := gap.noise_ratio) is not None:
         about = f"This gap is {'smaller than' if ratio < 1 else f'{ratio:.1f} times'} the sampling noise."
-    return scales.walk(gap, number, about)
+    shown = {
+        account.name: f"As recomputed; it shows {causes.shown(account)}." for account in situation.accounts
+    }
+    return scales.walk(gap, number, about, shown)
 
 
 def _formulas(situation: Situation) -> Iterator[Block]:
@@ -133,7 +136,8 @@ def _formulas(situation: Situation) -> Iterator[Block]:
     gaps = [gap for gap in result.gaps if not untold & {gap.source, gap.target}][:_MOST_WALKS]
     if gaps:
         yield Fold(
-            "From one figure to the other, step by step", [_walk(gap, at) for at, gap in enumerate(gaps, 1)]
+            "From one figure to the other, step by step",
+            [_walk(gap, at, situation) for at, gap in enumerate(gaps, 1)],
         )
     if not curve.positives:
         return
