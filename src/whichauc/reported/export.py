@@ -14,7 +14,9 @@ from whichauc.predictions.names import label_rank, score_rank
 from whichauc.reported.metrics import meaning
 from whichauc.tables.text import counted, listing, plain, quoted, suggestion, words
 
-PLAIN_FORM = "Any numbers can be given as a table in this form:\n  source,value\n  notebook,0.80"
+PLAIN_FORM = (
+    "Any numbers can be given in a CSV file with the header source,value and rows like notebook,0.80."
+)
 
 
 class Origin(NamedTuple):

@@ -111,7 +111,14 @@ def _areas(figures: Sequence[Figure], names_are_metrics: bool, export: Export) -
     if found := export.areas(names):
         return set(found)
     # With no metric in sight, the names are the sources'. `prod:f1` is then a figure of `prod`.
-    sources = {f.metric for f in figures if meaning(f.metric).kind == "unknown" and _is_displayed(f.text)}
+    # In a row that names its source, only a name that says nothing, such as `score`, can be the area.
+    sources = {
+        figure.metric
+        for figure in figures
+        if (says := meaning(figure.metric)).kind == "unknown"
+        and not (says.about and figure.scope.origin.name)
+        and _is_displayed(figure.text)
+    }
     about = {meaning(name).about for name in sources}
     metrics = [says for says in map(meaning, names) if says.names_another_metric and says.kind not in COUNTS]
     if (

@@ -14,7 +14,7 @@ from whichauc.reported.export import Export, Origin
 from whichauc.reported.figures import beside
 from whichauc.reported.metrics import meaning, tool_of
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import listing, quoted
+from whichauc.tables.text import listing, plain, quoted
 
 # A number with more decimals than this was not rounded by anybody.
 _ROUNDED = 12
@@ -151,7 +151,7 @@ def _history(series: Series) -> tuple[History, str] | None:
 
 def _printed(text: str, significant: int | None) -> Decimal:
     try:
-        value, is_percentage = as_written(text)
+        value, is_percentage = as_written(text if text.isascii() and "(" not in text else plain(text))
     except InputError:
         return Decimal("nan")
     if significant and value:

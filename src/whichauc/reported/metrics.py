@@ -13,7 +13,8 @@ def _set(text: str) -> frozenset[str]:
 
 _AREA = re.compile(
     r"\b(au ?prc?|(?:auc|area)(?: under| of)?(?: the)? ?(?:prc?|precision ?recall)"
-    r"|(?:p ?rc?|precision ?recall)(?: curve)? ?(?:auc|area)|(?:average|avg|ave) ?prec(?:ision)?)\b"
+    r"|(?:p ?rc?|precision ?recall)(?: curve)? ?(?:auc|area)"
+    r"|(?:binary|multiclass|multilabel)?(?:average|avg|ave) ?prec(?:ision)?)\b"
 )
 # Reports on classes call the mean of their plain precisions this.
 _MEAN_PRECISION = re.compile(r"\b(macro|micro|weighted|samples) (avg|average) precision\b(?! score)")
@@ -32,7 +33,7 @@ _FIGURES = {
 }
 _TRAINING = _set("train training learn")
 _SPLITS = _TRAINING | _set("test testing val valid validation eval evaluation dev holdout oof cv")
-_FILLERS = _set("metric metrics data dataset value score binary classification epoch curve summary s")
+_FILLERS = _set("metric metrics data dataset value score binary classification epoch curve summary result s")
 _VARIANTS = _set("macro micro weighted class at k top multiclass multilabel vs iterations")
 _SUMMARIES = _set("mean median min max best step")
 _SPREADS = _set(

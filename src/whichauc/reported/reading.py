@@ -84,7 +84,13 @@ def _from_file(source: InputFile, export: Export) -> list[Claim]:
         if (claims := _from_text(data.decode(errors="replace"), export)) is not None:
             return claims
         source = steps.without_unfinished_row(source, export)
-    return _from_sheet(read_sheet(source, export), export)
+    try:
+        sheet = read_sheet(source, export)
+    except InputError as error:
+        is_log = Path(source.name).suffix.lower() in ("", ".log", ".out", ".txt")
+        lead = f"{source.name} is no log of XGBoost, LightGBM, CatBoost or Keras, and no table either: "
+        raise InputError(f"{lead * is_log}{error} {PLAIN_FORM}") from None
+    return _from_sheet(sheet, export)
 
 
 def _from_text(text: str, export: Export) -> list[Claim] | None:

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from whichauc.errors import InputError
-from whichauc.reported.export import PLAIN_FORM, Export
+from whichauc.reported.export import Export
 from whichauc.reported.metrics import meaning
 from whichauc.reported.stamps import stamps
 from whichauc.tables.files import InputFile
@@ -155,10 +155,7 @@ def read_sheet(source: InputFile, export: Export) -> Sheet:
             or meaning(name).kind == "area"
         )
 
-    try:
-        frame = read_texts(source, is_known, export.config.data.encoding)
-    except InputError as error:
-        raise InputError(f"{error} {PLAIN_FORM}") from None
+    frame = read_texts(source, is_known, export.config.data.encoding)
     for note in frame.attrs["notes"]:
         export.note(note)
     return Sheet.of(frame, source.name)

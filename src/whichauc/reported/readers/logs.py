@@ -11,7 +11,7 @@ from whichauc.reported.histories import Series, from_series
 
 _VALUE = r"(-?\d+(?:\.\d*)?(?:e[-+]\d\d)?|-?nan|-?inf)(?![\w.])"
 _COLOURS = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-_ROUND = re.compile(r"\[(\d{1,9})\](?:\s|#011)+(?=\w)")
+_ROUND = re.compile(r"\[(\d{1,9})\]\s+(?=\w)")
 _XGBOOST = re.compile(rf"(?<![\w.@=-])(\w[\w.]*-[\w.@=-]+):{_VALUE}")
 _LIGHTGBM = re.compile(rf"(?<![\w.-])([\w.-]+'s \w[\w@ -]{{0,60}}): {_VALUE}")
 _CATBOOST = re.compile(r"\b(\d{1,9}):\s+(?=(?:learn|test): )")
@@ -32,7 +32,9 @@ class _Round:
 
 
 def read(text: str, export: Export) -> list[Claim] | None:
-    lines = re.split(r"[\r\n]", _COLOURS.sub("", text).replace("\b", "").replace("#011", "\t"))
+    lines = re.split(
+        r"[\r\n]", _COLOURS.sub("", text).replace("\b", "").replace("#011", "\t")
+    )  # CloudWatch's tab
     trainings = [
         (tool, rounds)
         for tool, parse in _TOOLS.items()

@@ -102,4 +102,7 @@ def _claims(found: list[Labelled], is_instant: bool, export: Export) -> list[Cla
             Origin(name or ("" if metric else export.file)), where, None if is_instant else figure.scope.at
         )
         figures.append(replace(figure, metric=metric, scope=scope))
+    metrics = {figure.metric for figure in figures}
+    if "" not in metrics and not export.areas(metrics):  # these name metrics, not sources
+        raise export.no_area(metrics)
     return from_figures(figures, export)

@@ -68,7 +68,8 @@ def series_in(sheet: Sheet, export: Export, run: Origin | None = None) -> list[S
     is_download = sheet.find("walltime") or (metric and sheet.find("timestamp"))
     if not (run or is_download) and max(Counter(keys).values()) == 1:
         return None
-    steps = _steps(sheet, axes[0]) if axes else list(range(len(keys)))
+    steps = _steps(sheet, min(axes, key=lambda axis: "" in sheet.cells[axis]), export) if axes else None
+    steps = {index: index for index in range(len(keys))} if steps is None else steps
     logged = sheet.column(sheet.find("timestamp"))
     groups: dict[tuple[Origin, tuple[tuple[str, str], ...], str], list[int]] = {}
     for index in sorted(range(len(keys)), key=lambda index: (len(logged[index]), logged[index])):
@@ -97,7 +98,7 @@ def read_wandb(sheet: Sheet, export: Export) -> list[Claim] | None:
     if len(axes) != 1 or len(sheet.cells) < 2 or not (has_bands or key_of(axes[0]) in STEPS):
         return None
     rows, found = range(len(sheet.rows)), []
-    steps = _steps(sheet, axes[0]) if key_of(axes[0]) in STEPS else None
+    steps = _steps(sheet, axes[0], export) if key_of(axes[0]) in STEPS else None
     lines = [name for name in sheet.cells if " - " in name and not name.endswith(("__MIN", "__MAX"))]
     asked = set(export.asked_for(lines))
     for column in lines:
@@ -123,19 +124,19 @@ def read_wandb(sheet: Sheet, export: Export) -> list[Claim] | None:
     return from_series(found, export)
 
 
-def _steps(sheet: Sheet, axis: str) -> list[int]:
-    """Epochs can be fractions, and rows can lack one. Then the rows are counted instead."""
-    found = [_WHOLE.fullmatch(cell) for cell in sheet.cells[axis]]
-    return [int(each[1]) for each in found if each] if all(found) else list(range(len(found)))
+def _steps(sheet: Sheet, axis: str, export: Export) -> dict[int, int]:
+    """The step of each row that has one."""
+    found = dict(enumerate(map(_WHOLE.fullmatch, sheet.cells[axis])))
+    if any(not whole and is_number(sheet.cells[axis][index]) for index, whole in found.items()):
+        export.note(
+            f"{quoted(axis)} in {sheet.file} holds fractions, so its rows count as the steps, from 0."
+        )
+        return {index: index for index in found}
+    return {index: int(whole[1]) for index, whole in found.items() if whole}
 
 
 def _series(
-    metric: str,
-    sheet: Sheet,
-    column: str,
-    rows: Sequence[int],
-    steps: Sequence[int] | dict[int, int],
-    export: Export,
+    metric: str, sheet: Sheet, column: str, rows: Sequence[int], steps: dict[int, int], export: Export
 ) -> Series:
     cells = sheet.cells[column]
     filled = [index for index in rows if not is_gap(cells[index])]
@@ -143,8 +144,7 @@ def _series(
         for index in filled:
             if not is_number(cells[index]) and plain(cells[index]).lstrip("-") not in MISSING | {"inf"}:
                 raise InputError(f"{sheet.place(column, index)}: {quoted(cells[index])} is not a number.")
-    return Series(
-        metric,
-        steps=[steps[index] for index in filled],
-        texts=[plain(cells[index]) if "(" in cells[index] else cells[index] for index in filled],
-    )
+            if index not in steps:
+                raise InputError(f"{sheet.place(column, index)}: this value has no step.")
+    filled = [index for index in filled if index in steps]
+    return Series(metric, steps=[steps[index] for index in filled], texts=[cells[index] for index in filled])
