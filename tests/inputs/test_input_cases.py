@@ -1,5 +1,7 @@
 """Cases that are in a file more than once: under one id, or once for each model."""
 
+import uuid
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -151,6 +153,19 @@ def test_weightless_positives_are_no_cases():
 )
 def test_ids_that_are_not_repeated_cases(frame, options):
     assert read(frame, **options).population.repeated_ids is None
+
+
+@pytest.mark.parametrize("spell", [lambda n: uuid.UUID(int=n), lambda n: bytes([255, n])])
+def test_ids_that_are_not_text(tmp_path, spell):
+    frame = pd.concat([ONE, ONE[:2]]).assign(id=lambda f: f.id.map(spell))
+    frame.to_parquet(tmp_path / "p.parquet")
+    for source in (frame, tmp_path / "p.parquet"):
+        assert read(source).population.repeated_ids.rows == 2
+
+
+def test_segments_must_agree_between_models():
+    with pytest.raises(ValueError, match="'region', row 61"):
+        load(LONG.assign(region=LONG.model), DataOptions(**BY_MODEL), reserved=["region"])
 
 
 @pytest.mark.parametrize("changed", ["label", "a", "b", "w", "fold", "g", "region"])

@@ -327,6 +327,14 @@ def test_texts_as_polars_gives_them():
     assert dataset.frame.score.tolist() == SCORES[1::2]
 
 
+def test_bins_and_periods_are_their_texts():
+    frame = FRAME.assign(
+        bin=pd.cut(FRAME.score, [0, 0.5, 1]), month=pd.PeriodIndex(["2024-01", "2024-02"] * 4, freq="M")
+    )
+    assert read(frame, fold="bin").evaluation.fold_names == ("(0.0, 0.5]", "(0.5, 1.0]")
+    assert read(frame, fold="month").evaluation.fold_names == ("2024-01", "2024-02")
+
+
 def test_a_lazy_frame_is_collected():
     class LazyFrame:
         """The two methods by which Polars' is known."""

@@ -10,7 +10,7 @@ from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.errors import InputError
 from whichauc.predictions import names
 from whichauc.predictions.candidates import Candidate, outclasses, rise, sums_to_one
-from whichauc.predictions.classes import families, slug, spellings
+from whichauc.predictions.classes import families, own_names, slug, spellings
 from whichauc.predictions.labels import is_yes_or_no, positive_keys, present
 from whichauc.tables.columns import levels, numbers
 from whichauc.tables.frames import are_positions, place
@@ -170,6 +170,13 @@ def guess_class_scores(columns: Candidates, keys: Sequence[str]) -> list[Candida
             f"{columns[0].file} has several sets of scores, starting with {firsts}. Pass --score."
         )
     return found[0] if found else []
+
+
+def nearly_class_scores(columns: Candidates, keys: Sequence[str]) -> list[Candidate]:
+    """Scores named after most of the classes. Pairing them will name the labels that have none."""
+    named = [column for column in columns if names.score_rank(column.name) == 1]
+    classes = set(map(plain, own_names([column.name for column in named]))) if named[1:] else set()
+    return named if 2 * len(classes & set(keys)) > len(keys) > 2 and not classes >= set(keys) else []
 
 
 def guess_score(

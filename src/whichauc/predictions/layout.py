@@ -16,7 +16,15 @@ from whichauc.predictions.confidence import hard_predictions
 from whichauc.predictions.labels import is_yes_or_no, name_positive, positive_keys, present
 from whichauc.predictions.request import Request
 from whichauc.tables.columns import distinct, levels_of
-from whichauc.tables.frames import are_positions, file_of, find_column, get_column, matching_columns, place
+from whichauc.tables.frames import (
+    are_positions,
+    fault,
+    file_of,
+    find_column,
+    get_column,
+    matching_columns,
+    place,
+)
 from whichauc.tables.limits import check_limit
 from whichauc.tables.text import TRUE, listing, plain, quoted
 
@@ -115,6 +123,12 @@ def find_layout(
     return layout
 
 
+def _refuse_total_row(first: pd.Series) -> None:
+    last = plain(str(first.iloc[-1]))
+    if last in ("total", "totals", "grand total", "sum") and (first == first.iloc[-1]).sum() == 1:
+        raise fault(first, len(first) - 1, "starts a row of totals, which is no prediction. Remove that row")
+
+
 class _RoleFinder:
     def __init__(
         self, frame: pd.DataFrame, options: DataOptions, unread: Sequence[str], is_piece: bool
@@ -134,6 +148,8 @@ class _RoleFinder:
 
     def find_labels(self, pool: list[Candidate], truth: Sequence[str]) -> None:
         options, layout = self.options, self.layout
+        if not self.is_piece:
+            _refuse_total_row(self.frame.iloc[:, 0])
         counts = [
             [column for column in pool if names.count_of(column.name) is side] for side in (True, False)
         ]
@@ -175,6 +191,8 @@ class _RoleFinder:
                 )
         elif len(family) > 2 >= len(self.keys) and not sums_to_one(family):
             family = []  # several models, more likely than classes without rows
+        elif not family and self.options.positive is None:
+            family = guess.nearly_class_scores(free, self.keys)
         if family:
             columns = self._by_class(family)
             if len(columns) > 1:

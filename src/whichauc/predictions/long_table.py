@@ -41,7 +41,8 @@ def pivot(
         -1, len(columns)
     )
     is_complete = ~np.isnan(scores[rows, 0]).any(axis=1)
-    for name in (*layout.labels, *filter(None, (options.weight, options.fold, options.group))):
+    shared = (*layout.labels, options.weight, options.fold, options.group, *request.reserved)
+    for name in (name for name in shared if name and find_column(frame, name)):
         _refuse_disagreement(get_column(frame, name, ""), rows[is_complete], keys, name == options.weight)
     per_model = [column.name, *columns, *layout.hard, *layout.margins.values()]
     wide = frame.drop(columns=per_model).iloc[rows.min(axis=1)]
@@ -51,7 +52,9 @@ def pivot(
         titles[model] = [f"{title}: {name}" for name in columns] if columns[1:] else [title]
         added |= dict(zip(titles[model], scores[own].T, strict=True))
     notes = [*layout.notes, *valid.notes]
-    layout = replace(layout, scores=titles, compared=len(names), hard=[], margins={}, notes=notes)
+    layout = replace(
+        layout, scores=titles, compared=len(names), hard=[], margins={}, model_names=[], notes=notes
+    )
     return with_columns(frame, [wide, pd.DataFrame(added, wide.index)]), layout
 
 

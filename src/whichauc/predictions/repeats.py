@@ -89,6 +89,8 @@ def id_codes(column: pd.Series) -> Ints | None:
     if pa.types.is_integer(cells.type) and not cells.null_count:
         numbers = np.asarray(cells)
         return None if np.diff(np.sort(numbers)).all() else pd.factorize(numbers)[0]
+    if pa.types.is_binary(cells.type) or pa.types.is_fixed_size_binary(cells.type):
+        column = column.map(repr)
     encoded = pc.dictionary_encode(identifiers(column)).combine_chunks()
     codes = np.asarray(encoded.indices).astype(np.int64)
     if len(encoded.dictionary) == len(codes):

@@ -1,6 +1,7 @@
 """A column's cells as numbers, texts, categories or keys, whichever type the file gave them."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.errors import InputError
-from whichauc.tables.frames import decoded, fault, place
+from whichauc.tables.frames import as_texts, decoded, fault, place
 from whichauc.tables.numbers import BadCell, parse_numbers
 from whichauc.tables.text import WRAPPED, is_number, natural, plain, tidy
 
@@ -30,11 +31,11 @@ class Levels:
 def arrow(column: pd.Series) -> pa.ChunkedArray:
     if isinstance(column.array, pd.arrays.ArrowExtensionArray):
         return decoded(column.array.__arrow_array__())
-    try:
-        cells = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError):  # a mixture of types
-        cells = pa.array(["" if value is None else str(value) for value in column], pa.large_string())
-    return decoded(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+    if not isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        with suppress(pa.ArrowException, TypeError, OverflowError, UnicodeError):  # a mixture of types
+            cells = pa.array(column, from_pandas=True)
+            return decoded(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+    return as_texts(column)
 
 
 def is_text(cells: pa.ChunkedArray) -> bool:

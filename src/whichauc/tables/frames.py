@@ -6,7 +6,7 @@ what was inferred. A column inherits both, so it can say where a faulty cell is.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -39,8 +39,17 @@ def from_arrow(
 
 def decoded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """In a type that Arrow's functions take."""
+    if isinstance(cells.type, pa.FixedShapeTensorType):
+        return cells.cast(cells.type.storage_type)
+    if isinstance(cells.type, pa.BaseExtensionType):  # such as a UUID
+        return as_texts(cells.to_pylist())
     cells = cells if (kind := _usual(cells.type)) == cells.type else cells.cast(kind)
     return cells.cast(kind.value_type) if pa.types.is_dictionary(kind) else cells
+
+
+def as_texts(values: Iterable[Any]) -> pa.ChunkedArray:
+    texts = (b"" if value is None else str(value).encode(errors="replace") for value in values)
+    return pa.chunked_array([pa.array(texts, pa.large_string())])
 
 
 def _usual(kind: pa.DataType) -> pa.DataType:
