@@ -1,7 +1,7 @@
 """The rows of a table that a rule's filters and period select."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Literal
@@ -29,28 +29,22 @@ _NAMED_BY = "named by a rule, by --where, or by --reported, where every extra co
 _EARLIEST, _LATEST = np.iinfo(np.int64).min + 1, np.iinfo(np.int64).max
 
 
-@dataclass(frozen=True)
-class WholeFile:
-    """What a piece of a file cannot tell about its times."""
-
-    clocks: Mapping[str, Clock]
-    # By column and zone.
-    lasts: Mapping[tuple[str, str | None], datetime | None]
-
-
 class Selector:
-    def __init__(self, frame: pd.DataFrame, options: DataOptions, whole: WholeFile | None = None) -> None:
-        self.frame, self.options, self.whole = frame, options, whole or WholeFile({}, {})
-        self.named_time = str(get_column(frame, options.time, "--time").name) if options.time else None
+    """For a piece of a file, `whole` knows what the piece cannot tell about the file's times."""
+
+    def __init__(self, frame: pd.DataFrame, options: DataOptions, whole: "Selector | None" = None) -> None:
+        self.frame, self.options, self.whole = frame, options, whole
+        self.named_time = options.time and find_column(frame, options.time)
         self._values: dict[str, Values] = {}
         self._lookups: dict[tuple[str, str], Lookup] = {}
-        self._lasts = dict(self.whole.lasts)
+        self._lasts: dict[tuple[str, str | None], datetime | None] = {}
 
     def values(self, name: str) -> Values:
         if name not in self._values:
             column = get_column(self.frame, name, _NAMED_BY)
-            clock = self.whole.clocks.get(str(column.name))
-            fresh = Values(column, column.name == self.named_time, clock and clock.day_first)
+            known = self.whole and find_column(self.whole.frame, name) and self.whole.values(name).times
+            day_first = known.clock.day_first if known else None
+            fresh = Values(column, bool(known) or column.name == self.named_time, day_first)
             self._values[name] = self._values.setdefault(fresh.name, fresh)
         return self._values[name]
 
@@ -106,12 +100,11 @@ class Selector:
     def clock(self, name: str, wanted: Filter | None = None) -> Clock:
         values, as_written = self.values(name), bool(wanted and not wanted.is_range)
         times = self.times(name, as_written)
-        clock = self.whole.clocks.get(values.name, times.clock)
         if not times.ambiguous:
-            return clock
+            return times.clock
         # Spelt as the file spells it, the order of day and month does not matter.
         if wanted and as_written and all(len(set(readings(v).values())) > 1 for v in wanted.values):
-            return replace(clock, day_first=True)
+            return replace(times.clock, day_first=True)
         options = " or ".join(map(iso, sorted(readings(times.ambiguous).values())))
         raise InputError(
             f"{place(values.column)}: the date {quoted(times.ambiguous)} is ambiguous. "
@@ -129,13 +122,17 @@ class Selector:
     def is_on_dates(self, wanted: Filter) -> bool:
         if not wanted.values or not all(map(readings, wanted.values)):
             return False
+        if self.whole:
+            return self.whole.is_on_dates(wanted)
         values = self.values(wanted.column)
         if all(value.strip().isdigit() for value in wanted.values):  # which can also be ids
             return bool(values.times and values.times.clock.unit in (None, "yyyymmdd"))
-        return wanted.is_range or bool(self._any_times(values)) or values.name in self.whole.clocks
+        return wanted.is_range or bool(self._any_times(values))
 
     def time_facts(self, rule: RowRule) -> FileFacts:
         """The facts about the columns that the rule reads as times."""
+        if self.whole:
+            return self.whole.time_facts(rule)
         period, labels, zone = rule.period, rule.labels, self.options.timezone
         needs_time = bool(period or (labels and labels.column and not labels.known_at))
         in_time_order = bool(rule.limit and rule.limit.kind == "range")

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from whichauc.compute.arrays import Ints
 from whichauc.errors import InputError
 from whichauc.model.moments import DAY_AND_TIME, readings, zone_of
 from whichauc.model.rows_facts import Clock, TimeUnit
@@ -34,6 +35,7 @@ _RANGES: dict[TimeUnit, tuple[float, float]] = {
     "ns": (6.3e17, 4.1e18),
 }
 _MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
+DAY_IN_MICROSECONDS = 86_400_000_000
 _OFFSET = re.compile(r"[-+]\d\d:\d\d")
 
 
@@ -50,9 +52,18 @@ class Times:
     # A date that the column leaves open, such as 02/03/2024. It was read with the day first.
     ambiguous: str | None = None
 
-    def last(self, zone: str | None, clock: Clock | None = None) -> datetime | None:
-        """On the clock of that zone, or else as written. `clock` is that of the whole file."""
-        clock = clock or self.clock
+    def witnesses(self) -> Ints:
+        """The positions of a few cells from which its clock, its last moment and its faults can be told."""
+        known = np.flatnonzero(~np.isnat(self.written))
+        written, utc = self.written[known].view(np.int64), self.utc[known].view(np.int64)
+        # Every day stays, since a later piece may show that days and months were taken for each other.
+        kinds = (written // DAY_IN_MICROSECONDS, written - utc)
+        latest = pd.Series(utc, index=known).groupby(list(kinds), sort=False).idxmax().tolist()
+        return np.array(latest + [self.unread] * (self.unread is not None), dtype=np.int64)
+
+    def last(self, zone: str | None) -> datetime | None:
+        """On the clock of that zone, or else as written."""
+        clock = self.clock
         zone = None if clock.whole_days else zone or (None if clock.mixed else clock.zone)
         latest = (self.utc if zone else self.written).view(np.int64).max(initial=np.iinfo(np.int64).min)
         moment: datetime | None = latest.view("M8[us]").item()
