@@ -285,6 +285,18 @@ class RowRule(Frozen):
         stretch = self.period or self.window
         return (stretch and stretch.column) or (self.labels and self.labels.time)
 
+    @property
+    def needs_time(self) -> bool:
+        """Whether it cannot do without a column that dates the rows."""
+        return bool(self.period or self.window or (self.labels and self.labels.column and not self.labels.known_at))
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that it names."""
+        entity = (self.one_per.column, self.one_per.by) if self.one_per else ()
+        named = (*(each.column for each in self.where), self.time, self.labels and self.labels.column, *entity)
+        return [name for name in named if name]
+
     def narrowed(self, filters: tuple[Filter, ...]) -> "RowRule":
         return self.model_copy(update={"where": (*filters, *self.where)}) if filters else self
 

@@ -1,25 +1,34 @@
 """What streaming and Spark share: when rows can be counted into cells, and what the counts become."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.preparation import PLAIN, cell_edges
+from whichauc.compute.preparation import PLAIN, Preparation, cell_edges
 from whichauc.errors import InputError
-from whichauc.model.rows import as_pairs
+from whichauc.model.config import DataOptions
+from whichauc.model.rows import RowRule
+from whichauc.model.rows_words import describe
 from whichauc.predictions.checks import Checks
+from whichauc.predictions.choosing import Choice, needs_every_row
 from whichauc.predictions.confidence import looks_like_confidence, predicted_positive
 from whichauc.predictions.layout import Layout, find_layout, split_model
-from whichauc.predictions.request import Request, Where
-from whichauc.predictions.selection import Selector
+from whichauc.predictions.request import Request
+from whichauc.predictions.selector import Selector
 from whichauc.predictions.validation import ValidRows
+from whichauc.tables import frames
 from whichauc.tables.frames import file_of, get_column
-from whichauc.tables.text import natural, plain
+from whichauc.tables.text import natural, plain, quoted
 from whichauc.tables.vectors import expand_vectors
+
+# A row's kind is its label, plus 2 if its weight is zero, plus this many times the code of its fold or group.
+PLAIN_KINDS = 4
 
 
 class NeedsRows(Exception):
@@ -37,13 +46,19 @@ class Plan:
     @classmethod
     def of(cls, first: pd.DataFrame, request: Request) -> "Plan":
         options = request.options
-        if request.models or options.model_column or options.group or options.labels_file:
-            raise NeedsRows("comparing models, groups and a file of labels need every row")
+        if request.models or options.model_column or options.group or options.labels_file or request.reserved:
+            raise NeedsRows("comparing models, segments, groups and a file of labels need every row")
+        if rule := next(filter(needs_every_row, request.selections), None):
+            raise NeedsRows(f"every row is needed for {describe(rule)}")
         if first.empty:
             raise InputError(f"{file_of(first)} has no rows.")
-        first = expand_vectors(first, request.is_known)
-        chosen = np.flatnonzero(Selector(first).mask(split_model(first, as_pairs(options.where))[1]))
-        sample = first.iloc[chosen] if 0 < len(chosen) < len(first) else first
+        first = sample = expand_vectors(first, request.is_known)
+        if options.time:
+            get_column(first, options.time, "--time")
+        if (where := split_model(first, request.rules[0])[1]).where:
+            with suppress(InputError):  # later pieces may settle what this one leaves open
+                chosen = Selector(first, options).rows(where)
+                sample = first.iloc[chosen] if 0 < len(chosen) < len(first) else first
         layout = find_layout(sample, request, is_piece=True)
         if layout.is_totals:
             raise NeedsRows("it already holds totals")
@@ -53,7 +68,12 @@ class Plan:
             raise NeedsRows("the score is the difference of two columns")
         if _may_be_confidence(ValidRows(sample, layout, options, Checks())):
             raise NeedsRows("the scores may be the confidence in the predicted class")
-        return cls(first, replace(layout, hard=[]), request)
+        # Some rows keep the names, the types and what was inferred; the rest of the piece can go.
+        return cls(frames.sample(first).copy(), replace(layout, hard=[]), request)
+
+    @property
+    def options(self) -> DataOptions:
+        return self.request.options
 
     @property
     def score(self) -> str:
@@ -63,24 +83,42 @@ class Plan:
     def file(self) -> str:
         return file_of(self.first)
 
-    def name(self, name: str, option: str) -> str:
+    @cached_property
+    def selector(self) -> Selector:
+        return Selector(self.first, self.options)
+
+    @cached_property
+    def where(self) -> RowRule:
+        return self.settled(self.request.rules[0])
+
+    @cached_property
+    def roles(self) -> list[str]:
+        """The columns that every reading needs."""
+        options = self.options
+        named = filter(None, (options.weight, options.fold, options.repeat))
+        roles = [*self.layout.labels, self.score, *self.layout.model_names, *map(self.name, named)]
+        return list(dict.fromkeys(roles))
+
+    def name(self, name: str) -> str:
         """As the file spells it."""
-        return str(get_column(self.first, name, option).name)
+        return self.selector.values(name).name
 
-    def filters(self, where: Where) -> dict[str, str]:
-        model, rest = split_model(self.first, where)
-        if model and self.name(model, "model") != self.score:
-            raise InputError(f"{self.file} was counted for one score column. Pass --engine memory.")
-        return rest
+    def settled(self, rule: RowRule) -> RowRule:
+        """Without its model, and with the column that dates the rows named."""
+        model, rule = split_model(self.first, rule)
+        if (model and model != self.score) or needs_every_row(rule):
+            what = f"the scores in {quoted(model)}" if model and model != self.score else describe(rule)
+            raise InputError(f"{self.file} was only counted, which does not give {what}. Pass --engine memory.")
+        if not rule.needs_time or rule.time:
+            return rule
+        part, key = ("period", "column") if rule.period else ("labels", "time")
+        named = getattr(rule, part).model_copy(update={key: self.selector.time_of(rule)})
+        return rule.model_copy(update={part: named})
 
-    def keys(self, selections: Sequence[Where]) -> list[str]:
-        """The columns that sort rows into kinds: the label, the fold and those that select."""
-        options = self.request.options
-        selecting = [name for where in (as_pairs(options.where), *selections) for name in self.filters(where)]
-        names = filter(
-            None, (*self.layout.labels, options.fold, options.repeat, *self.layout.model_names, *selecting)
-        )
-        return list(dict.fromkeys(self.name(name, "in a selection") for name in names))
+    def columns(self, rules: Iterable[RowRule]) -> list[str]:
+        """Those that --where and these settled rules read."""
+        names = {name: None for rule in (self.where, *rules) for name in rule.columns}
+        return list(dict.fromkeys(map(self.name, names)))
 
 
 def _may_be_confidence(rows: ValidRows) -> bool:
@@ -93,6 +131,17 @@ def _may_be_confidence(rows: ValidRows) -> bool:
     )
 
 
+def plain_kinds(data: Evaluation) -> Ints:
+    """Rows of weight zero are counted apart, since a review must not take them for evidence."""
+    labels = data.labels.view(np.int8)
+    return labels if data.weights is None else labels + 2 * (data.weights == 0).view(np.int8)
+
+
+def chosen_kinds(kinds: Ints, choice: Choice) -> Ints:
+    own = kinds[choice.rows]
+    return own if choice.labels is None else own & ~1 | choice.labels
+
+
 class Folds:
     """Gives each fold one code across the pieces of a file."""
 
@@ -102,10 +151,9 @@ class Folds:
         self.repeats: list[str] = []
 
     def kinds(self, rows: ValidRows) -> Ints:
-        """For each row, twice its fold's code plus its label."""
         piece = rows.evaluation()
         if piece.folds is None:
-            return piece.labels.view(np.int8)
+            return plain_kinds(piece)
         for code, name in enumerate(piece.fold_names):
             if self.codes.setdefault(plain(name), len(self.names)) == len(self.names):
                 self.names.append(name)
@@ -113,38 +161,54 @@ class Folds:
                     levels = rows.levels(rows.options.repeat)
                     self.repeats.append(levels.keys[levels.codes[np.argmax(piece.folds == code)]])
         codes = np.array([self.codes[plain(name)] for name in piece.fold_names], dtype=np.int32)
-        kinds: Ints = 2 * codes[piece.folds] + piece.labels
+        kinds: Ints = PLAIN_KINDS * codes[piece.folds] + plain_kinds(piece)
         return kinds
 
 
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """For each kind of row and each cell that holds some."""
+
+    kinds: Ints
+    cells: Ints
+    counts: Ints
+    weights: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
 class Cells:
     """The cells of one selection. Scores are oriented: higher means positive."""
 
-    def __init__(self, positives: Floats, lowest: float, highest: float, request: Request) -> None:
-        self.negated = request.options.lower_is_positive
-        ends = Evaluation(np.zeros(2, dtype=bool), np.array([lowest, highest]), negated=self.negated)
-        self.exact_for = frozenset({PLAIN, *request.preparations(ends.is_probability)})
-        self.edges = cell_edges(positives, lowest, highest, self.exact_for)
-        cuts = np.unique([cut for cut in request.cuts if lowest < cut < highest])
-        places = np.searchsorted(self.edges, cuts)
-        new = self.edges[places] != cuts
-        self.edges = np.insert(self.edges, places[new], cuts[new]) if new.any() else self.edges
+    edges: Floats
+    negated: bool
+    exact_for: frozenset[Preparation] = frozenset({PLAIN})
 
-    def evaluation(
-        self, cells: Ints, kinds: Ints, counts: Ints, weights: Floats | None, folds: Folds
-    ) -> Evaluation:
+    @classmethod
+    def around(cls, positives: Floats, lowest: float, highest: float, request: Request) -> "Cells":
+        negated, fixed = request.options.lower_is_positive, request.point and request.point.threshold
+        ends = Evaluation(np.zeros(2, dtype=bool), np.array([lowest, highest]), negated=negated)
+        exact_for = frozenset({PLAIN, *request.preparations(ends.is_probability)})
+        cells = cls(cell_edges(positives, lowest, highest, exact_for), negated, exact_for)
+        return cells.cut_at(np.array([*request.cuts, *([] if fixed is None else [-fixed if negated else fixed])]))
+
+    def cut_at(self, scores: Floats) -> "Cells":
+        inside = scores[(scores > self.edges[0]) & (scores < self.edges[-1])]
+        return replace(self, edges=np.union1d(self.edges, inside)) if len(inside) else self
+
+    def evaluation(self, totals: Totals, folds: Folds | None = None) -> Evaluation:
         counted = Evaluation(
-            labels=(kinds & 1).astype(bool),
-            scores=self.edges[cells],
-            weights=weights,
+            labels=(totals.kinds & 1).astype(bool),
+            scores=self.edges[totals.cells],
+            weights=totals.weights,
             negated=self.negated,
             detail="cells",
-            counts=counts,
+            counts=totals.counts,
             exact_for=self.exact_for,
         )
-        if not folds.names:
+        if not folds or not folds.names:
             return counted
+        codes = totals.kinds // PLAIN_KINDS
         order = sorted(range(len(folds.names)), key=lambda code: natural(folds.names[code]))
-        repeats = np.unique(folds.repeats, return_inverse=True)[1][kinds >> 1] if folds.repeats else None
+        repeats = np.unique(folds.repeats, return_inverse=True)[1][codes] if folds.repeats else None
         names = tuple(folds.names[code] for code in order)
-        return replace(counted, folds=np.argsort(order)[kinds >> 1], fold_names=names, repeats=repeats)
+        return replace(counted, folds=np.argsort(order)[codes], fold_names=names, repeats=repeats)

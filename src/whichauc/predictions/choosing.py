@@ -25,13 +25,10 @@ class Choice:
     @property
     def digest(self) -> bytes:
         labels = b"" if self.labels is None else self.labels.tobytes()
-        return hashlib.sha256(self.rows.astype(np.int64).tobytes() + labels).digest()
-
-    def is_all_of(self, data: Evaluation) -> bool:
-        return self.labels is None and len(self.rows) == len(data.labels)
+        return hashlib.sha256(self.rows.tobytes() + labels).digest()
 
     def of(self, data: Evaluation) -> Evaluation:
-        if self.is_all_of(data) and (np.diff(self.rows) > 0).all():
+        if self.labels is None and len(self.rows) == len(data.labels) and (np.diff(self.rows) > 0).all():
             return data
         taken = data.take(self.rows)
         return taken if self.labels is None else replace(taken, labels=self.labels)

@@ -9,14 +9,15 @@ import pandas as pd
 
 from whichauc.compute.preparation import Preparation
 from whichauc.errors import InputError
-from whichauc.model.config import DataOptions
-from whichauc.model.rows import RowRule, as_pairs
+from whichauc.model.config import DataOptions, PointRule
+from whichauc.model.rows import RowRule
 from whichauc.predictions.cells import NeedsRows
 from whichauc.predictions.interface import Dataset
-from whichauc.predictions.memory import dataset_of, hash_rows, parquet_rows, valid_rows
+from whichauc.predictions.held import HeldDataset
+from whichauc.predictions.memory import hash_rows, parquet_rows, valid_rows
 from whichauc.predictions.request import Request
 from whichauc.predictions.spark import load_spark
-from whichauc.predictions.spark_session import collect, is_spark_frame, opened_in_spark, plain_columns
+from whichauc.predictions.spark_session import collect, is_spark_frame, opened_in_spark, plain_columns, stored_zones
 from whichauc.predictions.stream import is_large, load_stream
 from whichauc.tables import arrays, delimited
 from whichauc.tables.files import InputFile
@@ -39,10 +40,11 @@ def load(
     cuts: Sequence[float] = (),
     progress: Callable[[str, float], None] = lambda task, done: None,
     reserved: Sequence[str] = (),
+    point: PointRule | None = None,
 ) -> Dataset:
     """Reads a path ("-" for standard input), a frame, a dict of arrays, or (labels, scores[, weights]).
 
-    `selections` announces what `select` will be asked for. `preparations` and `cuts` say what must stay
+    `selections` announces what `select` will be asked for. `preparations` and `point` say what must stay
     exact if the rows are counted into cells. `reserved` columns, such as segments and keys, are never taken
     for labels, scores or repeated ids, and count towards the hash of a frame.
     """
@@ -61,9 +63,7 @@ def load(
         options = options.model_copy(
             update={role: getattr(options, role) or _named(role, a) for role, a in roles}
         )
-    request = Request(
-        options, models, [as_pairs(rule.where) for rule in selections], preparations, cuts, progress, reserved
-    )
+    request = Request(options, models, selections, preparations, cuts, progress, reserved, point)
     file = InputFile(source) if isinstance(source, str | os.PathLike) else None
     labels = InputFile(options.labels_file) if options.labels_file else None
     sha256 = file.start_hashing() if file else None
@@ -85,14 +85,15 @@ def load(
             rows = valid_rows(_frame(file or source, request), truth, request)
         rows.notes[:0] = notes
         digest = sha256() if sha256 else hash_rows(rows, request)
-        dataset = dataset_of(
+        dataset = HeldDataset(
             rows, request, sha256=digest, read_as="aggregated" if rows.layout.is_totals else "rows"
         )
         progress("Reading the predictions", 1.0)
     if labels:
         about = {"labels_file": labels.name, "labels_sha256": labels.start_hashing()()}
-        dataset = replace(dataset, population=dataset.population.model_copy(update=about))
-    return replace(dataset, paths=tuple(part for read in (file, labels) if read for part in read.parts))
+        dataset.population = dataset.population.model_copy(update=about)
+    dataset.paths = tuple(part for read in (file, labels) if read for part in read.parts)
+    return dataset
 
 
 def _named(role: str, array: Any) -> str:
@@ -106,11 +107,11 @@ def _count(
     engine = request.options.engine
     if file and engine == "spark":
         with opened_in_spark(file) as frame:
-            return load_spark(frame, file.name, request, sha256)
+            return load_spark(frame, file.name, request, sha256, stored_zones(file))
     if file and (engine == "stream" or (engine == "auto" and is_large(file))):
         return load_stream(file, request, sha256)
     if is_spark_frame(source) and engine != "memory":
-        return load_spark(source, _SPARK_FRAME, request, sha256)
+        return load_spark(source, _SPARK_FRAME, request, sha256, {})
     if engine == "spark":
         raise InputError("engine='spark' takes a Spark DataFrame or the path of a Parquet file.")
     return None

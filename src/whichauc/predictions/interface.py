@@ -1,39 +1,78 @@
 """What loading gives, whichever way the rows were read."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from whichauc.compute.evaluation import Evaluation
-from whichauc.errors import InputError
+from whichauc.compute.arrays import Ints
+from whichauc.compute.evaluation import Column, Evaluation
+from whichauc.errors import InputError, NoRows
+from whichauc.model.config import DataOptions
+from whichauc.model.findings import ChosenRows
 from whichauc.model.record import Population
-from whichauc.model.rows import RowRule, as_pairs
+from whichauc.model.rows import ALL_ROWS, Filter, RowRule, as_pairs
+from whichauc.model.rows_facts import FileFacts
+from whichauc.model.rows_sql import as_sql
+from whichauc.model.rows_words import describe
+from whichauc.predictions.facts import with_columns
+from whichauc.predictions.values import Values
 from whichauc.predictions.checks import Checks
 from whichauc.predictions.classes import as_pattern
 from whichauc.predictions.layout import Layout
 from whichauc.predictions.repeats import describe_repeats
-from whichauc.predictions.request import Request, Where
+from whichauc.predictions.request import Request
 from whichauc.predictions.validation import ValidRows
 from whichauc.tables.frames import file_of, find_column, get_column
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    evaluation: Evaluation
-    population: Population
-    # Called once for each selection.
-    evaluate_selection: Callable[[Where], Evaluation]
-    # Whether two selections share a row; True when that cannot be known.
-    overlap: Callable[[Where, Where], bool]
-    # Every file that was read.
-    paths: tuple[Path, ...] = ()
-    models: dict[str, Evaluation] = field(default_factory=dict)
-    # None when the rows were streamed, or counted by Spark.
-    rows: ValidRows | None = None
-    _selected: dict[frozenset[tuple[str, str]], Evaluation] = field(default_factory=dict, repr=False)
+class Dataset(ABC):
+    def __init__(self, evaluation: Evaluation, population: Population, options: DataOptions) -> None:
+        self.evaluation, self.population, self.options = evaluation, population, options
+        self.models: dict[str, Evaluation] = {}
+        # Every file that was read.
+        self.paths: tuple[Path, ...] = ()
+        # None when the rows were streamed, or counted by Spark.
+        self.rows: ValidRows | None = None
+        self._selected = {ALL_ROWS: evaluation}
+
+    def select(self, rule: RowRule) -> Evaluation:
+        """Rules that select the same rows give the very same object. `NoRows` if there are none."""
+        if rule not in self._selected:
+            found = self._select(rule)
+            if found.weights is not None and not found.weights.any():
+                raise NoRows(f"{self.population.file}: every weight is zero in {describe(rule)}.")
+            self._selected[rule] = found
+        return self._selected[rule]
+
+    def chosen_rows(self, rule: RowRule, selection: RowRule | None = None) -> ChosenRows:
+        """The count and the SQL are those of `selection`: for a series, its last point's concrete rule."""
+        selection = selection or rule
+        sql = as_sql(self.from_file(selection), self.facts(selection))
+        return ChosenRows(rule=rule, description=describe(rule), count=self.select(selection).rows, sql=sql)
+
+    def from_file(self, rule: RowRule) -> RowRule:
+        """The rule for code that starts from the whole file: with --where, and without incomplete rows."""
+        label = self.population.label
+        names = [name for name in self._incomplete() if not (rule.labels and name == label)]
+        complete = tuple(Filter(column=name, op="present") for name in names)
+        return self._split_model(rule.narrowed((*self.options.where, *complete)))[1]
+
+    def facts(self, rule: RowRule) -> FileFacts:
+        """What code for `from_file(rule)` needs to know."""
+        population, whole = self.population, self.from_file(rule)
+        model = self._split_model(rule)[0]
+        facts = replace(
+            self._time_facts(whole),
+            label=population.label,
+            positive=population.positive or "1",
+            score=model or population.score,
+            lower_is_positive=population.lower_is_positive,
+        )
+        return with_columns(facts, whole, self._values)
 
     @property
     def frame(self) -> pd.DataFrame | None:
@@ -42,27 +81,54 @@ class Dataset:
 
     def column(self, name: str, option: str) -> pd.Series:
         """One column of `frame`, without reading the rest of a wide file if it was `reserved`."""
+        return get_column(self._held(option).frame_with([name]), name, option)
+
+    def columns(self) -> list[Column]:
+        """The evaluation's `others`, and the folds, groups and weights: all that a rule can select by."""
+        options = self.options
+        roles = filter(None, (options.fold, options.repeat, options.group, options.weight))
+        return [*self.evaluation.others(), *self.rows.described(dict.fromkeys(roles))] if self.rows else []
+
+    def rows_of(self, rule: RowRule) -> Ints:
+        """The positions in `evaluation` that its filters and period select."""
+        rule = self._split_model(rule)[1]
+        return self._held("This selection").selector(rule).rows(rule)
+
+    def _held(self, purpose: str) -> ValidRows:
         if self.rows is None:
-            raise InputError(f"{option} needs every row of {self.population.file}. Pass --engine memory.")
-        return get_column(self.rows.frame_with([name]), name, option)
+            raise InputError(f"{purpose} needs every row of {self.population.file}. Pass --engine memory.")
+        return self.rows
 
-    def select(self, rule: RowRule | Where) -> Evaluation:
-        where = as_pairs(rule.where) if isinstance(rule, RowRule) else rule
-        if not where:
-            return self.evaluation
-        key = frozenset(where.items())
-        if key not in self._selected:
-            self._selected[key] = self.evaluate_selection(where)
-        return self._selected[key]
+    def prefetch(self, rules: Iterable[RowRule]) -> None:  # noqa: B027
+        """Where each selection would read the file again, this counts many in one reading."""
 
+    @abstractmethod
+    def grouped(self) -> Sequence[Evaluation]:
+        """In place of rows that are not held: counts whose `others` are categories and days."""
+
+    @abstractmethod
+    def time_column(self) -> str | None:
+        """The one that dates the rows. It is an error if several could."""
+
+    @abstractmethod
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
-        return self.overlap(as_pairs(one.where), as_pairs(other.where))
+        """True also when that cannot be known."""
 
+    @abstractmethod
+    def _select(self, rule: RowRule) -> Evaluation: ...
 
-def refuse_weightless(evaluation: Evaluation, file: str, where: Where) -> Evaluation:
-    if evaluation.weights is not None and not evaluation.weights.any():
-        raise InputError(f"{file}: every weight is zero in the selection {dict(where)}.")
-    return evaluation
+    @abstractmethod
+    def _split_model(self, rule: RowRule) -> tuple[str | None, RowRule]: ...
+
+    @abstractmethod
+    def _incomplete(self) -> Sequence[str]: ...
+
+    @abstractmethod
+    def _time_facts(self, rule: RowRule) -> FileFacts: ...
+
+    @abstractmethod
+    def _values(self, name: str) -> Values | None:
+        """A column, or enough of it to show how its values are spelt."""
 
 
 def describe_population(

@@ -1,6 +1,6 @@
 """Which columns play which role."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from whichauc.compute.evaluation import Shape
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
+from whichauc.model.rows import RowRule
 from whichauc.predictions import guess, names
 from whichauc.predictions.candidates import Candidate, sums_to_one
 from whichauc.predictions.classes import as_pattern, own_names, pair, refuse_other_order
@@ -56,14 +57,15 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
 
-def split_model(frame: pd.DataFrame, where: Mapping[str, str]) -> tuple[str | None, dict[str, str]]:
-    """The score column that a selection names, if any, and the rest of it."""
-    for key, value in where.items():
-        if plain(key) in MODEL_KEYS and find_column(frame, value):
+def split_model(frame: pd.DataFrame, rule: RowRule) -> tuple[str | None, RowRule]:
+    """The score column that a rule names, if any, and the rest of it."""
+    for wanted in rule.where:
+        key = plain(wanted.column)
+        if wanted.op == "=" and key in MODEL_KEYS and (model := find_column(frame, wanted.values[0])):
             name = find_column(frame, key)
-            if name is None or (plain(key) == "score" and Candidate(frame, name).is_numeric):
-                return value, {other: where[other] for other in where if other != key}
-    return None, dict(where)
+            if name is None or (key == "score" and Candidate(frame, name).is_numeric):
+                return model, rule.model_copy(update={"where": tuple(f for f in rule.where if f != wanted)})
+    return None, rule
 
 
 def find_layout(
@@ -75,12 +77,14 @@ def find_layout(
 ) -> Layout:
     """`truth` names the columns that came from a file of labels, and `unread` those left in the file."""
     options, models = request.options, request.models
-    splits = [split_model(frame, where) for where in request.wheres]
+    splits = [split_model(frame, rule) for rule in request.rules]
     selected = list(dict.fromkeys(model for model, _ in splits if model))
     asked = list(models) or [name for name in (options.score or splits[0][0],) if name]
     with_role = {get_column(frame, name, option).name for option, name in request.roles.items()}
     with_role |= {find_column(frame, name) for name in (*request.reserved, *request.keys)}
-    taken = with_role | {find_column(frame, key) for key in {key for _, where in splits for key in where}}
+    # A column that is cut at a number can still be the score.
+    keys = {each.column for _, rule in splits for each in rule.where if each.op in ("=", "in")}
+    taken = with_role | {find_column(frame, key) for key in (*keys, options.time) if key}
     finder = _RoleFinder(frame, options, unread, is_piece)
     layout, columns = finder.layout, finder.columns
     scored = {find_column(frame, name) for name in asked + selected}

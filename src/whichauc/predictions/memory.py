@@ -18,8 +18,8 @@ from whichauc.predictions.interface import Dataset, describe_population, refuse_
 from whichauc.predictions.join import with_labels
 from whichauc.predictions.layout import find_layout, split_model
 from whichauc.predictions.long_table import pivot
-from whichauc.predictions.request import Request, Where
-from whichauc.predictions.selection import Selector
+from whichauc.predictions.request import Request
+from whichauc.predictions.selector import Selector
 from whichauc.predictions.validation import ValidRows
 from whichauc.tables.columns import arrow, distinct
 from whichauc.tables.frames import file_of, find_column, get_column, with_columns
@@ -64,13 +64,20 @@ def valid_rows(
         )
         options = options.model_copy(update={"label": label})
         request = replace(request, options=options)
-    if where := split_model(frame, request.wheres[0])[1]:
-        frame = frame.iloc[Selector(frame).rows(where)]
+    unfiltered = None
+    if (where := split_model(frame, request.rules[0])[1]).where:
+        unfiltered = Selector(frame, options)
+        if not len(chosen := unfiltered.rows(where)):
+            raise unfiltered.nothing_selected(where)
+        frame = frame.iloc[chosen]
+    if options.time:
+        get_column(frame, options.time, "--time")
     if options.model_column:
         frame, layout = pivot(frame, request, truth, unread or ())
     else:
         layout = find_layout(frame, request, truth, unread or ())
     rows = ValidRows(frame, layout, options, Checks())
+    rows.unfiltered = unfiltered
     rows.checks.conclude(frame, layout, options)
     data, is_named = rows.evaluation(), options.score or (request.models and not options.model_column)
     if not is_named and data.shape == "binary" and looks_like_confidence(data.scores, data.labels):
@@ -80,36 +87,6 @@ def valid_rows(
             "beside it, or name it with --score to use it as it is."
         )
     return rows
-
-
-def dataset_of(rows: ValidRows, request: Request, **population: Any) -> Dataset:
-    frame, layout, file = rows.frame, rows.layout, file_of(rows.frame)
-    evaluations = {name: rows.evaluation(name) for name in layout.scores}
-    main, selectors = rows.evaluation(), dict[int, Selector]()
-
-    def split(where: Where) -> tuple[Evaluation, dict[str, str]]:
-        long = request.options.model_column
-        where = {
-            "model" if long and plain(key) == plain(long) else key: value for key, value in where.items()
-        }
-        model, rest = split_model(frame, where)
-        return rows.evaluation(str(get_column(frame, model, "model").name)) if model else main, rest
-
-    def selector(*wheres: Where) -> Selector:
-        own = rows.frame_with([name for where in wheres for name in where])
-        return selectors.setdefault(id(own), Selector(own))
-
-    def select(where: Where) -> Evaluation:
-        data, rest = split(where)
-        return refuse_weightless(data.take(selector(rest).rows(rest)), file, rest) if rest else data
-
-    def overlap(one: Where, other: Where) -> bool:
-        wheres = split(one)[1], split(other)[1]
-        return selector(*wheres).overlap(*wheres)
-
-    described = describe_population(frame, layout, request, rows.checks, main, notes=rows.notes, **population)
-    models = dict(list(evaluations.items())[: layout.compared])
-    return Dataset(main, described, select, overlap, models=models, rows=rows)
 
 
 def hash_rows(rows: ValidRows, request: Request) -> str:
@@ -126,7 +103,10 @@ def hash_rows(rows: ValidRows, request: Request) -> str:
         if values is not None:
             digest.update(name.encode())
             digest.update(np.ascontiguousarray(values, "<f8").data)
-    selecting = {find_column(rows.frame, name) for where in request.selections for name in where}
+    named = {name for rule in request.selections for name in rule.columns}
+    if dated := next((rule for rule in request.selections if rule.needs_time and not rule.time), None):
+        named.add(rows.selector(dated).time_of(dated) or "")
+    selecting = {find_column(rows.frame, name) for name in named}
     for name in sorted(
         filter(None, selecting | {find_column(rows.frame, name) for name in request.reserved})
     ):

@@ -1,33 +1,35 @@
 """What is asked of a file of predictions, whichever way it is read."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from whichauc.compute.preparation import Preparation
-from whichauc.model.config import DataOptions
-from whichauc.model.rows import as_pairs
+from whichauc.model.config import DataOptions, PointRule
+from whichauc.model.rows import RowRule
 from whichauc.predictions import names
 from whichauc.tables.frames import fits
 from whichauc.tables.text import plain
 
-Where = Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class Request:
     options: DataOptions
     models: Sequence[str] = ()
-    selections: Sequence[Where] = ()
+    selections: Sequence[RowRule] = ()
     preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: ()
     cuts: Sequence[float] = ()
     progress: Callable[[str, float], None] = lambda task, done: None
     # Columns that the caller needs for something else, such as segments.
     reserved: Sequence[str] = ()
+    # The operating point that must come out exactly.
+    point: PointRule | None = None
 
-    @property
-    def wheres(self) -> list[Where]:
-        return [as_pairs(self.options.where), *self.selections]
+    @cached_property
+    def rules(self) -> list[RowRule]:
+        """That of --where, and then the selections."""
+        return [RowRule(where=self.options.where), *dict.fromkeys(self.selections)]
 
     @property
     def keys(self) -> list[str]:
@@ -46,7 +48,7 @@ class Request:
     @cached_property
     def selecting(self) -> set[str]:
         """The columns by which rows are selected, in plain spelling."""
-        return {plain(name) for where in self.wheres for name in where}
+        return {plain(each.column) for rule in self.rules for each in rule.where}
 
     @cached_property
     def _asked(self) -> set[str]:
@@ -54,8 +56,9 @@ class Request:
 
     @cached_property
     def _mentioned(self) -> set[str]:
-        models = (value for where in self.wheres for value in where.values())
-        return self.selecting | set(map(plain, (*self.roles.values(), *self.keys, *self.reserved, *models)))
+        models = {value for rule in self.rules for each in rule.where for value in each.values}
+        in_rules = {name for rule in self.rules for name in rule.columns} | {self.options.time or ""}
+        return set(map(plain, (*self.roles.values(), *self.keys, *self.reserved, *models, *in_rules)))
 
     def is_known(self, name: str) -> bool:
         """Whether a column of this name could hold the labels or the scores."""

@@ -1,14 +1,14 @@
 """The rows of a table that a rule's filters and period select."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from whichauc.compute.arrays import Ints
@@ -134,9 +134,8 @@ class Selector:
         if self.whole:
             return self.whole.time_facts(rule)
         period, labels, zone = rule.period, rule.labels, self.options.timezone
-        needs_time = bool(period or (labels and labels.column and not labels.known_at))
         in_time_order = bool(rule.limit and rule.limit.kind == "range")
-        time = self.time_of(rule, needs_time) if needs_time or in_time_order else None
+        time = self.time_of(rule, rule.needs_time) if rule.needs_time or in_time_order else None
         names = (time, time and rule.time, labels and labels.column, rule.one_per and rule.one_per.by)
         clocks = {each.column: self.clock(each.column, each) for each in rule.where if self.is_on_dates(each)}
         clocks |= {name: self.clock(name) for name in names if name}
@@ -145,35 +144,18 @@ class Selector:
         columns = {name: ColumnFacts(self.values(name).name, clock=clock) for name, clock in clocks.items()}
         return FileFacts(columns, time, zone, last)
 
-    def facts(self, rule: RowRule, *more: Filter) -> FileFacts:
-        """All that code for the rule, and for these further filters, needs to know of the columns."""
-        facts = self.time_facts(rule)
-        columns = dict(facts.columns)
-        entity = [Filter(column=rule.one_per.column, op="present")] if rule.one_per else []
-        filters = [each for each in (*rule.where, *more, *entity) if not self.is_on_dates(each)]
-        for name in {each.column for each in filters if find_column(self.frame, each.column)}:
-            values, own = self.values(name), [each for each in filters if each.column == name]
-            named = {value for each in own if not each.is_range for value in each.values}
-            kind: Literal["text", "number", "boolean"] = "boolean"
-            if not pa.types.is_boolean(values.type):
-                kind = "number" if (values.are_keys_numbers if named else values.is_numeric) else "text"
-            asks_for_gaps = any(not each.values for each in own)
-            blanks = values.spellings("") if asks_for_gaps and kind == "text" and values.is_text else ()
-            spellings = {value: values.spellings(value) for value in named}
-            clock = columns[name].clock if name in columns else None
-            columns[name] = ColumnFacts(values.name, kind, spellings, blanks, clock)
-        return replace(facts, columns=columns)
+    def stretches(self, rule: RowRule) -> list[Compared | During]:
+        """Its period, and its filters on ranges and dates."""
+        where = tuple(each for each in rule.where if each.is_range or self.is_on_dates(each))
+        found = conditions(rule.model_copy(update={"where": where}), self.time_facts(rule))
+        return [each for each in found if isinstance(each, Compared | During)]
 
     def rows(self, rule: RowRule) -> Ints:
         """Their positions, ascending. There may be none."""
         by_key = [each for each in rule.where if not (each.is_range or self.is_on_dates(each))]
-        rest = rule.model_copy(update={"where": tuple(each for each in rule.where if each not in by_key)})
         matches = [self._one_of(each) for each in by_key]
-        for condition in conditions(rest, self.time_facts(rest)):
-            assert isinstance(condition, Compared | During)
-            matches.append(
-                self.during(condition) if isinstance(condition, During) else self._compared(condition)
-            )
+        for each in self.stretches(rule):
+            matches.append(self.during(each) if isinstance(each, During) else self._compared(each))
         return rows_matching(matches, len(self.frame))
 
     def _lookup(self, values: Values, reading: str, read: Callable[[], NDArray[Any]]) -> Lookup:
@@ -211,7 +193,7 @@ class Selector:
             )
         reading = "utc" if True in offsets else "written"
         intervals = [
-            (_microseconds(start) if start else _EARLIEST, _microseconds(before) - 1 if before else _LATEST)
+            (microseconds(start) if start else _EARLIEST, microseconds(before) - 1 if before else _LATEST)
             for start, before in condition.stretches
         ]
         lookup = self._lookup(values, reading, lambda: getattr(times, reading).view(np.int64))
@@ -220,13 +202,16 @@ class Selector:
     def nothing_selected(self, rule: RowRule) -> NoRows:
         hint = ""
         for wanted in reversed(rule.where):
-            values = self.values(wanted.column)
-            if wanted.op in ("=", "in") and not len(self.rows(RowRule(where=(wanted,)))):
-                some = sorted(distinct(sample(values.column))[1].to_pylist(), key=natural)[:8]
-                hint = f" Values of {quoted(values.name)} include {listing(some)}."
-        return NoRows(f"No row of {file_of(self.frame)} is left by the selection: {describe(rule)}.{hint}")
+            if wanted.op not in ("=", "in") or not find_column(self.frame, wanted.column):
+                continue
+            with suppress(InputError):  # a piece of a file may leave its dates open
+                if not len(self.rows(RowRule(where=(wanted,)))):
+                    column = self.values(wanted.column).column
+                    some = sorted(distinct(sample(column))[1].to_pylist(), key=natural)[:8]
+                    hint = f" Values of {quoted(str(column.name))} include {listing(some)}."
+        return NoRows(f"No row of {file_of(self.frame)} is selected by: {describe(rule)}.{hint}")
 
 
-def _microseconds(moment: datetime) -> int:
+def microseconds(moment: datetime) -> int:
     plain = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     return int(np.datetime64(plain, "us").astype(np.int64))

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from whichauc.compute.evaluation import MAX_LEVELS, Column
 from whichauc.errors import InputError
 from whichauc.predictions.labels import is_yes_or_no, positive_keys
+from whichauc.predictions.selector import Selector
 from whichauc.predictions.values import Values, key_of
 from whichauc.tables.columns import distinct
 from whichauc.tables.frames import sample
@@ -19,12 +20,14 @@ from whichauc.tables.text import is_number, natural, tidy
 MAX_NAMES = 300
 
 
-def describe_columns(columns: Iterable[Values], labels: Sequence[str], positive: str | None) -> list[Column]:
+def describe_columns(
+    selector: Selector, names: Iterable[str], labels: Sequence[str] = (), positive: str | None = None
+) -> list[Column]:
     """`labels` are the values of a binary label column. What is not a column of single values is skipped."""
     described = []
-    for values in columns:
+    for name in names:
         with suppress(InputError, pa.ArrowException):
-            described.append(_describe(values, labels, positive))
+            described.append(_describe(selector.values(name), labels, positive))
     return described
 
 
@@ -36,7 +39,7 @@ def _describe(values: Values, labels: Sequence[str], positive: str | None) -> Co
             column, times=times.utc, zone=times.clock.zone, written=times.written, clock=times.clock
         )
     spellings = 4 * MAX_NAMES
-    is_varied = len(distinct(sample(values.column))[1]) > min(spellings, 2 * MAX_NAMES)
+    is_varied = len(distinct(sample(values.column))[1]) > 2 * MAX_NAMES
     if not is_varied and len(values.distinct[1]) <= spellings and len(values.keys) <= MAX_NAMES:
         column = _with_levels(column, values, labels, positive)
     elif column.times is None and (numbers is None or not np.nanmax(numbers % 1)):

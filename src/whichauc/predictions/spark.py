@@ -1,194 +1,256 @@
 """Spark does the counting, and only totals reach the driver."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from whichauc.compute.arrays import Floats
+from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
-from whichauc.model.rows import as_pairs
-from whichauc.predictions import dates
-from whichauc.predictions.cells import Cells, Folds, Plan
+from whichauc.model.rows import ALL_ROWS, RowRule
+from whichauc.model.rows_facts import FileFacts
+from whichauc.predictions.cells import Cells, Folds, NeedsRows, Plan, Totals, chosen_kinds, plain_kinds
 from whichauc.predictions.checks import Checks
-from whichauc.predictions.interface import Dataset, describe_population, refuse_weightless
-from whichauc.predictions.memory import dataset_of
-from whichauc.predictions.request import Request, Where
-from whichauc.predictions.selection import Selector
-from whichauc.predictions.spark_session import collect, column, plain_columns
+from whichauc.predictions.choosing import Choice, choose
+from whichauc.predictions.counted import CountedDataset
+from whichauc.predictions.facts import time_facts
+from whichauc.predictions.groups import Grouping, Groups, affordable
+from whichauc.predictions.interface import Dataset
+from whichauc.predictions.request import Request
+from whichauc.predictions.selector import Selector
+from whichauc.predictions.spark_classes import Classes, Columns
+from whichauc.predictions.spark_session import collect, in_zones, plain_columns
+from whichauc.predictions.times import DAY_IN_MICROSECONDS
 from whichauc.predictions.validation import ValidRows
-from whichauc.tables.columns import texts
+from whichauc.predictions.values import Values
 from whichauc.tables.frames import from_arrow
-from whichauc.tables.text import listing, plain, quoted, tidy
+from whichauc.tables.text import listing, tidy
 
 # The most totals that are brought to the driver as they are.
 MAX_TOTALS = 200_000
 SAMPLE_ROWS = 2000
 
+Zones = Mapping[str, str | None]
 
-def load_spark(frame: Any, file: str, request: Request, sha256: Callable[[], str | None]) -> Dataset:
+
+def load_spark(frame: Any, file: str, request: Request, sha256: Callable[[], str | None], zones: Zones) -> Dataset:
+    """`zones` are those of the columns whose days are not the session's."""
     frame = plain_columns(frame, request.is_known)
-    plan = Plan.of(from_arrow(collect(frame.limit(SAMPLE_ROWS)), file, first_row=None), request)
-    job = _Job(frame, plan, request.selections)
-    request.progress("Counting in Spark", 0.0)
-    if rows := job.totals(per_score=True):
-        dataset = dataset_of(rows, request, sha256=sha256(), read_as="spark")
-    else:
-        dataset = job.in_cells(sha256)
-    request.progress("Counting in Spark", 1.0)
-    announced = [plan.filters(where) for where in ({}, *request.selections)]
-
-    def select(where: Where) -> Evaluation:
-        if plan.filters(where) in announced:
-            return dataset.select(plan.filters(where))
-        return load_spark(frame, file, replace(request, selections=[where]), sha256).select(where)
-
-    def overlap(one: Where, other: Where) -> bool:
-        left, right = plan.filters(one), plan.filters(other)
-        return left not in announced or right not in announced or dataset.overlap(left, right)
-
-    return Dataset(dataset.evaluation, dataset.population, select, overlap)
+    first = collect(frame.limit(SAMPLE_ROWS))
+    first = in_zones(first.rename_columns(list(map(tidy, first.column_names))), zones)
+    plan = Plan.of(from_arrow(first, file, first_row=None), request)
+    return CountedDataset(_Spark(Columns(frame, plan), zones), plan, "spark", sha256)
 
 
-class _Job:
-    def __init__(self, frame: Any, plan: Plan, selections: Sequence[Where]) -> None:
-        from pyspark.sql import functions
+@dataclass(frozen=True)
+class _Members:
+    """One row for each class, validated like any table."""
 
-        self.f, self.frame, self.plan, self.options = functions, frame, plan, plan.request.options
-        self.filters = [{}, *filter(None, map(plan.filters, selections))]
-        self.keys = plan.keys(selections)
-        self.weight = self.options.weight and plan.name(self.options.weight, "--weight")
-        self.rows = frame.select(
-            functions.array([self._key(name) for name in self.keys]).alias("keys"),
-            self._number(plan.score).alias("score"),
-            (self._number(self.weight) if self.weight else functions.lit(1.0)).alias("weight"),
-        )
+    rows: ValidRows
+    unfiltered: Selector
+    # The classes' keys, by the index of the rows' frame; and what gives a row's key in Spark.
+    keys: pa.ChunkedArray
+    key: Any
 
-    def _column(self, name: str) -> Any:
-        names = {tidy(title): title for title in self.frame.columns}
-        if name in names:
-            return column(self.frame, names[name])
-        vector, _, index = name.rstrip("]").rpartition("[")
-        return column(self.frame, names[vector])[int(index)]
+    def choose(self, rule: RowRule) -> tuple[ValidRows, Choice]:
+        base = self.rows.base_of(rule)
+        return base, choose(rule, base.selector(), base.evaluation())
 
-    def _type(self, name: str) -> str:
-        return str(self.frame.select(self._column(name)).dtypes[0][1])
 
-    def _key(self, name: str) -> Any:
-        wheres = (as_pairs(self.options.where), *self.filters)
-        asked = [value for where in wheres for key, value in where.items() if plain(key) == plain(name)]
-        by_day = asked and not any(dates.split_time(value)[1] for value in asked)
-        found = self._column(name)
-        found = found.cast("date") if by_day and self._type(name).startswith("timestamp") else found
-        return self.f.coalesce(found.cast("string"), self.f.lit(""))
+class _Spark:
+    def __init__(self, columns: Columns, zones: Zones) -> None:
+        self.columns, self.zones, self.f, self.plan = columns, zones, columns.f, columns.plan
+        self.checks, self.notes, self.incomplete = Checks(), list[str](), list[str]()
+        self.weight = self.plan.options.weight and self.plan.name(self.plan.options.weight)
+        for name in filter(None, (self.plan.score, self.weight)):
+            columns.refuse_unless_exact(name)
+        self._per_score = True
+        self._members_of: dict[RowRule, _Members] = {}
 
-    def _number(self, name: str) -> Any:
-        kind = self._type(name)
-        if not kind.startswith(("double", "float", "decimal", "boolean")) and not kind.endswith("int"):
-            raise InputError(f"{self.plan.file}, column {quoted(name)} holds {kind}. Cast it to double.")
-        # Through text, a float shown as 0.7 is 0.7, as in memory.
-        found = (self._column(name).cast("string") if kind == "float" else self._column(name)).cast("double")
-        if kind == "bigint" and self.frame.where(self.f.abs(found) >= 2.0**53).head(1):
-            raise InputError(f"{self.plan.file}, column {quoted(name)} has too many digits for a float.")
-        return self.f.coalesce(found, self.f.lit(np.nan))
+    def evaluate(self, rules: Sequence[RowRule], cuts: Floats | None = None) -> list[Evaluation | None]:
+        self.plan.request.progress("Counting in Spark", 0.0)
+        members = None
+        if self._per_score:
+            classes = Classes.for_rules(self.columns, rules)
+            classes.exact.add(self.plan.score)
+            with suppress(NeedsRows):
+                members = self._members(classes, rules)
+        self._per_score = members is not None
+        members = members or self._members(Classes.for_rules(self.columns, rules), rules)
+        if not self._members_of:
+            members.rows.evaluation()
+            self.checks, self.incomplete = members.rows.checks, members.rows.incomplete
+            self.checks.scores = self.checks.scores if self._per_score else set()
+        self._members_of |= dict.fromkeys(rules, members)
+        chosen = [members.choose(rule) for rule in rules]
+        digests = [(id(base), choice.digest) if len(choice.rows) else None for base, choice in chosen]
+        distinct = {digest: own for digest, own in zip(digests, chosen, strict=True) if digest}
+        if self._per_score or not distinct:
+            counted = [replace(choice.of(base.evaluation()), others=tuple) for base, choice in distinct.values()]
+        else:
+            counted = self._in_cells(members, list(distinct.values()), np.empty(0) if cuts is None else cuts)
+        self.plan.request.progress("Counting in Spark", 1.0)
+        by_digest = dict(zip(distinct, counted, strict=True))
+        return [by_digest[digest] if digest else None for digest in digests]
 
-    def _is_sound(self) -> tuple[Any, Any]:
-        """For scores and for weights. In Spark, NaN is above infinity."""
-        score, weight = self.f.col("score"), self.f.col("weight")
-        return self.f.abs(score) < np.inf, (weight >= 0) & (weight < np.inf)
+    def _members(self, classes: Classes, rules: Sequence[RowRule]) -> _Members:
+        """Where "the last 24 hours" begin shows only in the members, and then the classes are split there."""
+        plan = self.plan
+        while True:
+            size, key = classes.size, classes.key()
+            table, frame = self._totals(classes, key)
+            unfiltered = Selector(frame, plan.options)
+            classes.refine(unfiltered, plan.where)
+            if classes.size > size:
+                continue
+            if not len(kept := unfiltered.rows(plan.where)):
+                raise unfiltered.nothing_selected(plan.where)
+            counts, sums = np.asarray(table["count"])[kept], np.asarray(table["sum"])[kept]
+            rows = ValidRows(frame.iloc[kept], plan.layout, plan.options, Checks(), counts, sums if self.weight else None)
+            rows.checks.conclude(rows.frame, plan.layout, plan.options)
+            for rule in rules:
+                classes.refine(rows.base_of(rule).selector(), rule)
+            if classes.size == size:
+                return _Members(rows, unfiltered, table["key"], key)
 
-    def totals(self, per_score: bool) -> ValidRows | None:
-        """Totals per kind of row, validated like any table; None if there are too many."""
-        f, (sound_score, sound_weight) = self.f, self._is_sound()
-        # Unsound values stay apart and unsummed, for the validation to find.
-        score = f.col("score") if per_score else f.when(sound_score, 0.0).otherwise(f.col("score"))
-        flaw = f.when(sound_weight, 0.0).otherwise(f.col("weight"))
-        grouped = self.rows.groupBy("keys", score.alias("value"), flaw.alias("flaw"))
-        totals = grouped.agg(f.count("*").alias("count"), f.sum("weight").alias("sum"))
-        weight = f.when(f.col("flaw") == 0, f.col("sum")).otherwise(f.col("flaw"))
-        keys = [f.col("keys")[index].alias(f"key{index}") for index in range(len(self.keys))]
-        arrow = collect(totals.select(*keys, "value", weight.alias("weight"), "count").limit(MAX_TOTALS + 1))
-        if arrow.num_rows > MAX_TOTALS:
-            return None
+    def _totals(self, classes: Classes, key: Any) -> tuple[pa.Table, pd.DataFrame]:
+        f, names = self.f, classes.names
+        cells = [member.alias(f"cell{index}") for index, member in enumerate(classes.members().values())]
+        totals = self.columns.frame.groupBy(key.alias("key")).agg(*cells, *self._sums(self._weights()))
+        table = collect(totals.limit(MAX_TOTALS + 1))
+        if table.num_rows > MAX_TOTALS:
+            raise NeedsRows(f"it has more than {MAX_TOTALS:,} combinations of {listing(names)}")
         # Spark returns groups in any order, and resampling should not depend on it.
-        arrow = arrow.sort_by([(name, "ascending") for name in arrow.column_names])
-        names = [*self.keys, self.plan.score, *filter(None, [self.weight])]
-        table = from_arrow(arrow.select(range(len(names))), self.plan.file, names, None)
-        counts = np.asarray(arrow["count"])
-        if where := self.plan.filters(as_pairs(self.options.where)):
-            chosen = Selector(table).rows(where)
-            table, counts = table.iloc[chosen], counts[chosen]
-        rows = ValidRows(table, self.plan.layout, self.options, Checks(), counts)
-        rows.checks.conclude(table, self.plan.layout, self.options)
-        return rows
+        table = table.take(pc.sort_indices(pc.binary_join(table["key"], "\0")))
+        members = table.select(range(1, len(names) + 1)).rename_columns(names)
+        return table, from_arrow(in_zones(members, self.zones), self.plan.file, first_row=None)
 
-    def in_cells(self, sha256: Callable[[], str | None]) -> Dataset:
-        rows, folds = self.totals(per_score=False), Folds()
-        if rows is None:
-            raise InputError(
-                f"{self.plan.file} has more than {MAX_TOTALS:,} combinations of {listing(self.keys)}. "
-                "Select by a coarser column."
-            )
-        selector, kinds = Selector(rows.frame), folds.kinds(rows).tolist()
-        rows.checks.scores.clear()  # these were placeholders
-        keys = list(zip(*(texts(rows.frame[name]).to_pylist() for name in self.keys), strict=True))
-        members = [
-            (list(keys[row]), index, kinds[row])
-            for index, where in enumerate(self.filters)
-            for row in selector.rows(where).tolist()
+    def _weights(self) -> Any:
+        return self.columns.number(self.weight) if self.weight else self.f.lit(1.0)
+
+    def _sums(self, weight: Any) -> tuple[Any, Any]:
+        return self.f.count("*").alias("count"), self.f.sum(weight).alias("sum")
+
+    def _rows(self, members: _Members, parts: Sequence[tuple[pd.Index, Ints]], *more: Any) -> Any:
+        """Each row once for every selection that holds it. A part has a selection's classes and kinds."""
+        f, score = self.f, self.columns.number(self.plan.score)
+        entries = [
+            (key, selection, kind)
+            for selection, (index, kinds) in enumerate(parts)
+            for key, kind in zip(members.keys.take(np.asarray(index)).to_pylist(), kinds.tolist(), strict=True)
         ]
-        evaluations = self._count(members, folds)
-        more = {"sha256": sha256(), "read_as": "spark"}
-        population = describe_population(
-            rows.frame, rows.layout, self.plan.request, rows.checks, evaluations[0], **more
-        )
-        return Dataset(
-            evaluations[0], population, lambda w: evaluations[self.filters.index(dict(w))], selector.overlap
-        )
+        lookup = self.columns.frame.sparkSession.createDataFrame(entries, "key array<string>, selection int, kind long")
+        score = (0.0 - score if self.plan.options.lower_is_positive else score).alias("score")
+        rows = self.columns.frame.select(members.key.alias("key"), score, self._weights().alias("weight"), *more)
+        return rows.join(f.broadcast(lookup), "key").drop("key")
 
-    def _count(self, members: list[tuple[list[str], int, int]], folds: Folds) -> list[Evaluation]:
-        """`members` gives each kind of row's keys, a selection that holds it, and its fold and label."""
-        f, (sound_score, sound_weight) = self.f, self._is_sound()
-        lookup = self.frame.sparkSession.createDataFrame(
-            members, "keys array<string>, selection int, kind int"
-        )
-        score = 0.0 - f.col("score") if self.options.lower_is_positive else f.col("score")
-        rows = self.rows.where(sound_score & sound_weight).join(f.broadcast(lookup), "keys")
-        rows = rows.select("selection", "kind", "weight", score.alias("score"))
-        ends = {
-            row[0]: row[1:] for row in rows.groupBy("selection").agg(f.min("score"), f.max("score")).collect()
-        }
-        positives = self._split(rows.where(f.col("kind") % 2 == 1).select("selection", "score").distinct())
+    def _placed(self, rows: Any, cells: Sequence[Cells]) -> Any:
+        schema = ", ".join([*(f"{name} {kind}" for name, kind in rows.dtypes), "cell long"])
+        return rows.mapInArrow(_cell_finder([own.edges for own in cells]), schema)
+
+    def _in_cells(
+        self, members: _Members, chosen: Sequence[tuple[ValidRows, Choice]], cuts: Floats
+    ) -> list[Evaluation]:
+        f, folds, count = self.f, Folds(), len(chosen)
+        kinds = {base: folds.kinds(base) for base in dict.fromkeys(base for base, _ in chosen)}
+        parts = [(base.frame.index[own.rows], chosen_kinds(kinds[base], own)) for base, own in chosen]
+        rows = self._rows(members, parts)
+        ends = _split(rows.groupBy("selection").agg(f.min("score").alias("low"), f.max("score").alias("high")), count)
+        positives = _split(rows.where(f.col("kind") % 2 == 1).select("selection", "score").distinct(), count)
         cells = [
-            Cells(found["score"], ends[i][0], ends[i][1], self.plan.request)
-            for i, found in enumerate(positives)
+            Cells.around(own["score"], end["low"][0], end["high"][0], self.plan.request).cut_at(cuts)
+            for own, end in zip(positives, ends, strict=True)
         ]
-        schema = "selection int, kind int, weight double, score double, cell long"
-        placed = rows.mapInArrow(_cell_finder([selection.edges for selection in cells]), schema)
-        sums = f.count("*").alias("count"), f.sum("weight").alias("sum")
-        totals = self._split(placed.groupBy("selection", "kind", "cell").agg(*sums))
-        distinct = self._split(
-            placed.groupBy("selection", "cell").agg(f.countDistinct("score").alias("scores"))
-        )
-        evaluations = []
-        for own, total, spread, where in zip(cells, totals, distinct, self.filters, strict=True):
-            weights = total["sum"] if self.weight else None
-            counted = own.evaluation(total["cell"], total["kind"], total["count"], weights, folds)
-            counted = replace(counted, distinct=(own.edges[spread["cell"]], spread["scores"]))
-            evaluations.append(refuse_weightless(counted, self.plan.file, where))
-        return evaluations
+        placed = self._placed(rows, cells)
+        totals = _split(placed.groupBy("selection", "kind", "cell").agg(*self._sums("weight")), count)
+        distinct = _split(placed.groupBy("selection", "cell").agg(f.countDistinct("score").alias("scores")), count)
+        return [
+            replace(
+                own.evaluation(self._as_totals(total, total["kind"]), folds),
+                distinct=(own.edges[spread["cell"]], spread["scores"]),
+            )
+            for own, total, spread in zip(cells, totals, distinct, strict=True)
+        ]
 
-    def _split(self, frame: Any) -> list[dict[str, Any]]:
-        """A small result as arrays for each selection, sorted by its columns."""
-        arrow = collect(frame)
-        arrow = arrow.sort_by([(name, "ascending") for name in arrow.column_names])
-        arrays = {name: np.asarray(arrow[name]) for name in arrow.column_names}
-        starts = np.searchsorted(arrays["selection"], np.arange(len(self.filters) + 1))
-        spans = zip(starts, starts[1:], strict=False)
-        return [{name: array[start:end] for name, array in arrays.items()} for start, end in spans]
+    def _as_totals(self, found: Mapping[str, Any], kinds: Ints) -> Totals:
+        return Totals(kinds, found["cell"], found["count"], found["sum"] if self.weight else None)
+
+    def scores_between(self, lowest: float, before: float, most: int) -> Floats:
+        members = self._members_of[ALL_ROWS]
+        rows = self._rows(members, [(members.rows.frame.index, plain_kinds(members.rows.evaluation()))])
+        inside = rows.where((rows.score >= float(lowest)) & (rows.score < float(before))).select("score")
+        return np.asarray(collect(inside.distinct().limit(most + 1))["score"])
+
+    def _members_by_day(self, groups: Groups) -> _Members:
+        """A day begins at other times in summer, and the members show all its beginnings."""
+        assert groups.by_day and groups.time
+        classes = Classes.for_rules(self.columns, [groups.by_day])
+        members, size = self._members(classes, [groups.by_day]), classes.size
+        times = members.rows.selector().times(groups.time)
+        if groups.time in classes.phases:
+            offsets = (times.utc - times.local(self.plan.options.timezone))[~np.isnat(times.utc)]
+            classes.phases[groups.time] |= set((offsets.astype(np.int64) % DAY_IN_MICROSECONDS).tolist())
+        return self._members(classes, [groups.by_day]) if classes.size > size else members
+
+    def count_groups(self, groups: Groups, cells: Cells) -> dict[Grouping, Totals]:
+        f, members, days = self.f, None, None
+        with suppress(InputError, NeedsRows):
+            members = self._members_by_day(groups) if groups.by_day else None
+            days = groups.day_codes(members.rows.selector()) if members else None
+        members = members or self._members(Classes.for_rules(self.columns, []), [])
+        kinds, index = plain_kinds(members.rows.evaluation()).astype(np.int64), members.rows.frame.index
+        wanted = [own for own in groups.groupings if days is not None or not own[1]]
+        if not wanted:
+            return {}
+        texts = f.array([self.columns.get(name).cast("string") if name else f.lit("") for name, _ in wanted])
+        rows = self._rows(members, [(index, kinds if days is None else kinds + days)], texts.alias("texts"))
+        each = self._placed(rows, [cells]).select("kind", "cell", "weight", f.posexplode("texts"))
+        by_day = f.col("pos").isin([number for number, own in enumerate(wanted) if own[1]])
+        kind = f.when(by_day, f.col("kind")).otherwise(f.col("kind") % PLAIN_KINDS).alias("kind")
+        keys = f.col("pos").alias("selection"), f.coalesce("col", f.lit("")).alias("text"), kind, "cell"
+        totals = each.groupBy(*keys).agg(*self._sums("weight"))
+        sizes = {wanted[row[0]]: row[1] for row in totals.groupBy("selection").count().collect()}
+        kept = sorted(map(wanted.index, affordable(sizes)))
+        counted, found = {}, _split(totals.where(f.col("selection").isin(kept)), len(wanted))
+        for number in kept:
+            (name, _), own = wanted[number], found[number]
+            codes, cells_seen = pd.factorize(own["text"])
+            category = groups.category_codes(name, codes, pa.array(cells_seen)) if name else 0
+            if category is not None:
+                counted[wanted[number]] = self._as_totals(own, own["kind"] + category)
+        return counted
+
+    def share_rows(self, one: RowRule, other: RowRule) -> bool:
+        members = self._members_of.get(one)
+        if members is None or members is not self._members_of.get(other):
+            return True
+        left, right = (base.frame.index[choice.rows] for base, choice in map(members.choose, (one, other)))
+        return bool(left.isin(right).any())
+
+    def time_facts(self, rule: RowRule) -> FileFacts:
+        own = rule.without([*self.plan.where.where, *(each for each in rule.where if each.column in self.incomplete and each.op == "present")])
+        members = self._members_of.get(own) or self._members(Classes.for_rules(self.columns, [own]), [own])
+        return time_facts(rule, members.rows.base_of(rule).selector(), self.plan.where, members.unfiltered)
+
+    def values(self, name: str) -> Values:
+        tables = (members.unfiltered for members in reversed(self._members_of.values()))
+        return next((own for own in tables if name in own.frame.columns), self.plan.selector).values(name)
+
+
+def _split(frame: Any, selections: int) -> list[dict[str, Any]]:
+    """A small result as arrays for each selection, sorted by its columns."""
+    table = collect(frame)
+    table = table.sort_by([(name, "ascending") for name in table.column_names])
+    arrays = {name: np.asarray(table[name]) for name in table.column_names}
+    starts = np.searchsorted(arrays["selection"], np.arange(selections + 1))
+    spans = zip(starts, starts[1:], strict=False)
+    return [{name: array[start:end] for name, array in arrays.items()} for start, end in spans]
 
 
 def _cell_finder(edges: list[Floats]) -> Callable[[Iterator[Any]], Iterator[Any]]:

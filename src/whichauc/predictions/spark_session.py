@@ -4,13 +4,15 @@ import os
 import shutil
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 
 from whichauc.errors import InputError
+from whichauc.model.moments import zone_of
+from whichauc.tables.text import tidy
 from whichauc.tables import parquet
 from whichauc.tables.files import InputFile, reading
 
@@ -58,6 +60,7 @@ def _session() -> Any:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.session.timeZone": "UTC",
+        "spark.sql.sources.partitionColumnTypeInference.enabled": "false",  # store=007 is not store=7
         "spark.log.level": "ERROR",
     }
     try:
@@ -84,7 +87,31 @@ def plain_columns(frame: Any, is_wanted: Callable[[str], bool]) -> Any:
     return frame.select([column(frame, name).alias(name) for name in kept])
 
 
+def stored_zones(source: InputFile) -> dict[str, str | None]:
+    """Those of a Parquet file's timestamps. Spark forgets them, and shows all in its session's zone."""
+    with parquet.ParquetParts(source).parts[0].open() as file:
+        return {tidy(f.name): f.type.tz for f in file.schema_arrow if pa.types.is_timestamp(f.type)}
+
+
 def collect(frame: Any) -> pa.Table:
+    """With timestamps in the session's zone, as Spark shows them."""
+    name = frame.sparkSession.conf.get("spark.sql.session.timeZone")
+    zoned = [name for name, kind in frame.dtypes if kind == "timestamp"]
+    if zoned:
+        from pyspark.sql import functions
+
+        frame = frame.withColumns({own: functions.unix_micros(column(frame, own)) for own in zoned})
     if hasattr(type(frame), "toArrow"):  # since Spark 4
-        return frame.toArrow()
-    return pa.Table.from_pandas(frame.toPandas(), preserve_index=False)
+        table = frame.toArrow()
+    else:
+        table = pa.Table.from_pandas(frame.toPandas(), preserve_index=False)
+    return in_zones(table, dict.fromkeys(zoned, str(zone_of(name)).removeprefix("UTC") or "UTC") if zoned else {})
+
+
+def in_zones(table: pa.Table, zones: Mapping[str, str | None]) -> pa.Table:
+    """The same moments. No zone gives them as in UTC."""
+    for index, name in enumerate(table.column_names):
+        if name in zones:
+            cells = table[index].cast(pa.int64()).cast(pa.timestamp("us", zones[name]))
+            table = table.set_column(index, name, cells)
+    return table

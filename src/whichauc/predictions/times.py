@@ -61,6 +61,12 @@ class Times:
         latest = pd.Series(utc, index=known).groupby(list(kinds), sort=False).idxmax().tolist()
         return np.array(latest + [self.unread] * (self.unread is not None), dtype=np.int64)
 
+    def local(self, zone: str | None) -> Moments:
+        """On the clock of that zone, or else as written."""
+        if self.clock.whole_days or not zone:
+            return self.written
+        return pd.DatetimeIndex(self.utc, tz=UTC).tz_convert(zone_of(zone)).tz_localize(None).to_numpy("M8[us]")
+
     def last(self, zone: str | None) -> datetime | None:
         """On the clock of that zone, or else as written."""
         clock = self.clock

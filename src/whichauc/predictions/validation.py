@@ -13,11 +13,14 @@ from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.compute.evaluation import Column, Evaluation
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
+from whichauc.model.rows import Filter, RowRule
 from whichauc.predictions.checks import Checks
 from whichauc.predictions.confidence import as_positive_class
 from whichauc.predictions.labels import is_yes_or_no, name_positive, positive_keys, present
 from whichauc.predictions.layout import Layout
-from whichauc.predictions.others import describe_others
+from whichauc.predictions.selector import Selector
+from whichauc.predictions.spare import describe_columns
+from whichauc.predictions.values import Values
 from whichauc.tables import columns
 from whichauc.tables.frames import fault, file_of, find_column, get_column, place, row_number, sample
 from whichauc.tables.limits import check_limit
@@ -25,7 +28,10 @@ from whichauc.tables.text import BLANK, TRUE, listing
 
 
 class ValidRows:
-    """The complete rows of a frame. With `counts`, each stands for that many."""
+    """The complete rows of a frame. With `counts`, each stands for that many, whose weights total `sums`.
+
+    With `unlabelled`, a row that lacks only its label stays, as a negative.
+    """
 
     def __init__(
         self,
@@ -34,14 +40,18 @@ class ValidRows:
         options: DataOptions,
         checks: Checks,
         counts: Ints | None = None,
+        sums: Floats | None = None,
+        unlabelled: bool = False,
     ) -> None:
-        self.frame, self.layout, self.options, self.checks, self.counts = (
-            frame,
-            layout,
-            options,
-            checks,
-            counts,
-        )
+        self.frame, self.layout, self.options, self.checks = frame, layout, options, checks
+        self.counts, self.unlabelled, self._given = counts, unlabelled, (frame, counts, sums)
+        # The file's rows before --where, if that took some away.
+        self.unfiltered: Selector | None = None
+        # For a piece of a file: what tells the times of the whole.
+        self.whole: Selector | None = None
+        # The columns for whose missing values rows were left out.
+        self.incomplete: list[str] = []
+        self._selectors: dict[int, Selector] = {}
         self.notes: list[str] = []
         # Adds the columns that were left in the file.
         self.completed: Callable[[pd.DataFrame], pd.DataFrame] = lambda frame: frame
@@ -56,6 +66,8 @@ class ValidRows:
         self.labels = self._split_totals() if layout.is_totals else self._labels()
         checks.rows += len(self.frame) if self.counts is None else int(self.counts.sum())
         self.weights = self._weights()
+        if sums is not None:
+            self.weights = sums if self.kept is None else sums[self.kept]
         self._count_models()
 
     @cached_property
@@ -64,6 +76,37 @@ class ValidRows:
 
     def frame_with(self, names: Iterable[str]) -> pd.DataFrame:
         return self.frame if all(find_column(self.frame, name) for name in names) else self.whole_frame
+
+    def selector(self, rule: RowRule | None = None) -> Selector:
+        """Over enough columns for the rule; over all without one."""
+        options = self.options
+        seeks_time = rule and (rule.needs_time or rule.limit) and not (rule.time or options.time)
+        frame = self.whole_frame if not rule or seeks_time else self.frame_with(rule.columns)
+        if id(frame) not in self._selectors:
+            self._selectors[id(frame)] = Selector(frame, options, self.whole)
+        return self._selectors[id(frame)]
+
+    def as_in_file(self, name: str) -> Values | None:
+        """A column with the rows that were left out too."""
+        if self.unfiltered is None and self.incomplete:
+            self.unfiltered = Selector(self._given[0], self.options)
+        if self.unfiltered and find_column(self.unfiltered.frame, name):
+            return self.unfiltered.values(name)
+        selector = self.selector(RowRule(where=(Filter(column=name, op="present"),)))
+        return selector.values(name) if find_column(selector.frame, name) else None
+
+    def base_of(self, rule: RowRule) -> "ValidRows":
+        """The rows that the rule starts from."""
+        return self.with_unlabelled if rule.labels and rule.labels.unknown == "negative" else self
+
+    @cached_property
+    def with_unlabelled(self) -> "ValidRows":
+        layout, (frame, counts, sums) = self.layout, self._given
+        if layout.is_totals or layout.shape != "binary" or layout.labels[0] not in self.incomplete:
+            return self
+        rows = ValidRows(frame, layout, self.options, Checks(), counts, sums, unlabelled=True)
+        rows.completed = self.completed
+        return rows
 
     def _column(self, name: str) -> pd.Series:
         return get_column(self.frame, name, "needed in every part")
@@ -89,7 +132,7 @@ class ValidRows:
 
     def _drop_incomplete(self) -> None:
         layout, options, gaps = self.layout, self.options, {}
-        for name in layout.labels:
+        for name in () if self.unlabelled else layout.labels:
             if layout.is_totals:
                 gaps[name] = np.isnan(self._numbers(name))
             elif len(values := present(self.levels(name))) < len(self.levels(name).keys):
@@ -104,6 +147,7 @@ class ValidRows:
             groups = pc.utf8_lower(columns.identifiers(self._column(options.group)))
             gaps[options.group] = np.asarray(pc.is_in(groups, pa.array(sorted(BLANK))))
         gaps = {name: gap for name, gap in gaps.items() if gap.any()}
+        self.incomplete = list(gaps)
         for name, gap in gaps.items():
             column = self._column(name)
             count, rows = self.checks.gaps.get(place(column), (0, []))
@@ -255,7 +299,10 @@ class ValidRows:
         roles = filter(None, (options.weight, options.fold, options.repeat, options.group))
         used = {*scores, *self.layout.labels, *(find_column(frame, name) for name in roles)}
         rest = [name for name in frame.columns if name not in used]
-        return describe_others(frame, rest, list(self.checks.labels), options.positive)
+        return self.described(rest)
+
+    def described(self, names: Iterable[str]) -> list[Column]:
+        return describe_columns(self.selector(), names, list(self.checks.labels), self.options.positive)
 
 
 def _says_yes_or_no(column: pd.Series) -> bool:

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.errors import InputError
 from whichauc.model.rows_facts import number_in
-from whichauc.predictions.labels import FALSE, TRUE, positive_keys
+from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.times import Times, read_times
 from whichauc.tables.columns import arrow, distinct, identifiers, is_text, numbers
 from whichauc.tables.frames import sample
-from whichauc.tables.text import BLANK, MISSING, plain
+from whichauc.tables.text import BLANK, FALSE, MISSING, TRUE, plain
 
 
 def key_of(text: str) -> str:
@@ -137,7 +137,7 @@ class Values:
         if self.is_fraction:
             return gap or (repr(self.number(value)),) * (not np.isnan(self.number(value)))
         cells = self.distinct[1].filter(np.isin(self._keyed[0], self.matching(value))).to_pylist()
-        return tuple(dict.fromkeys([*gap, *cells]))
+        return tuple(dict.fromkeys([*gap, *cells])) or (value,) * self.is_text
 
     @cached_property
     def are_keys_numbers(self) -> bool:

@@ -1,0 +1,85 @@
+"""Counts by category and by day, among which the row search looks when the rows are not held."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from whichauc.compute.arrays import Ints
+from whichauc.compute.evaluation import Column, Evaluation
+from whichauc.errors import InputError
+from whichauc.model.rows import ALL_ROWS
+from whichauc.model.rows_facts import Clock
+from whichauc.predictions.cells import PLAIN_KINDS, Cells, Plan, Totals
+from whichauc.predictions.selector import Selector
+from whichauc.predictions.spare import MAX_NAMES, describe_columns
+from whichauc.predictions.times import Times
+from whichauc.tables.frames import from_arrow
+
+MAX_CATEGORIES = 12
+# Over all groupings: about 200 MB.
+MAX_TOTALS = 4_000_000
+
+# A column of categories or None, and whether the counts are also by day.
+Grouping = tuple[str | None, bool]
+
+# A group's code is its category's times this, plus its day's. Day 0 stands for none.
+_DAYS = 1 << 22
+_BEFORE_ANY_DAY = np.datetime64("0000-12-31")
+
+
+class Groups:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.time = plan, None
+        with suppress(InputError):
+            self.time = plan.selector.time_of(ALL_ROWS, required=False)
+        free = [name for name in plan.first.columns if name not in (*plan.layout.labels, plan.score)]
+        few = [c.name for c in describe_columns(plan.selector, free) if c.levels and c.times is None]
+        self.categories = few[:MAX_CATEGORIES]
+        self._codes: dict[str, dict[str, int]] = {name: {} for name in self.categories}
+
+    @property
+    def groupings(self) -> list[Grouping]:
+        by_day = [(name, True) for name in (None, *self.categories) if self.time]
+        return [*((name, False) for name in self.categories), *by_day]
+
+    def category_codes(self, name: str, codes: Ints, cells: pa.Array) -> Ints | None:
+        """The same in every piece of a file. None once the column has shown too many values."""
+        known = self._codes[name]
+        own = [known.setdefault(cell, len(known)) for cell in cells[: MAX_NAMES + 1].to_pylist()]
+        return None if len(known) > MAX_NAMES else _DAYS * PLAIN_KINDS * np.array(own, dtype=np.int64)[codes]
+
+    def day_codes(self, times: Times, clock: Clock) -> Ints:
+        """`clock` is the whole file's."""
+        days = replace(times, clock=clock).local(self.plan.options.timezone).astype("M8[D]")
+        return PLAIN_KINDS * np.where(np.isnat(days), 0, (days - _BEFORE_ANY_DAY).astype(np.int64))
+
+    def evaluations(self, counted: Mapping[Grouping, Totals], cells: Cells) -> list[Evaluation]:
+        """Without those that a finer one holds."""
+        finer = {name for name, by_day in counted if name and by_day}
+        held = {(name, False) for name in finer} | ({(None, True)} if finer else set())
+        return [self._evaluation(own, totals, cells) for own, totals in counted.items() if own not in held]
+
+    def _evaluation(self, grouping: Grouping, totals: Totals, cells: Cells) -> Evaluation:
+        def columns() -> list[Column]:
+            (name, by_day), table = grouping, {}
+            categories, days = np.divmod(totals.kinds // PLAIN_KINDS, _DAYS)
+            if name:
+                table[name] = pa.array(list(self._codes[name]), pa.large_string()).take(categories)
+            if by_day and self.time:
+                table[self.time] = pa.array(_BEFORE_ANY_DAY + days, mask=days == 0)
+            frame = from_arrow(pa.table(table), self.plan.file)
+            return describe_columns(Selector(frame, self.plan.options), table)
+
+        return replace(cells.evaluation(totals), others=cache(columns))
+
+
+def affordable(sizes: Mapping[Grouping, int]) -> set[Grouping]:
+    """The smallest ones, as far as they fit together."""
+    smallest = sorted(sizes, key=sizes.__getitem__)
+    fitting = np.cumsum([sizes[each] for each in smallest]) <= MAX_TOTALS
+    return set(smallest[: np.count_nonzero(fitting)])
