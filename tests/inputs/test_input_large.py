@@ -11,6 +11,7 @@ from sklearn.metrics import average_precision_score
 
 from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.model.config import DataOptions
+from whichauc.model.rows import RowRule
 from whichauc.predictions import stream
 from whichauc.predictions.dataset import load
 from whichauc.tables import delimited, parquet
@@ -29,7 +30,7 @@ def test_the_documented_query(tmp_path):
     dataset = read(tmp_path / "totals.csv")
     assert (dataset.population.read_as, dataset.evaluation.detail) == ("aggregated", "scores")
     assert_counts_match(dataset.evaluation, FRAME)
-    assert_counts_match(dataset.select(NORTH), FRAME[FRAME.region == "north"])
+    assert_counts_match(dataset.select(RowRule(where=NORTH)), FRAME[FRAME.region == "north"])
     assert read(tmp_path / "totals.csv", fold="region").evaluation.fold_names == ("north", "south")
 
 
@@ -62,10 +63,16 @@ def test_streaming_gives_the_values_of_the_rows(saved, sign):
     assert dataset.evaluation.detail == "cells" and len(dataset.evaluation.labels) < len(FRAME) / 2
     assert dataset.population == read(path, **options).population.model_copy(update={"read_as": "streamed"})
     assert_counts_match(dataset.evaluation, FRAME, sign)
-    assert_counts_match(dataset.select(NORTH), FRAME[FRAME.region == "north"], sign)
-    assert_counts_match(dataset.select(DAY), FRAME[FRAME.time.dt.day == 2], sign)
-    assert_counts_match(dataset.select({"fold": "1"}), FRAME[FRAME.fold == 1], sign)  # not announced
-    assert dataset.overlap(DAY, NORTH) and dataset.overlap({}, DAY) and not dataset.overlap(NORTH, SOUTH)
+    assert_counts_match(dataset.select(RowRule(where=NORTH)), FRAME[FRAME.region == "north"], sign)
+    assert_counts_match(dataset.select(RowRule(where=DAY)), FRAME[FRAME.time.dt.day == 2], sign)
+    assert_counts_match(
+        dataset.select(RowRule(where={"fold": "1"})), FRAME[FRAME.fold == 1], sign
+    )  # not announced
+    assert (
+        dataset.share_rows(RowRule(where=DAY), RowRule(where=NORTH))
+        and dataset.share_rows(RowRule(where={}), RowRule(where=DAY))
+        and not dataset.share_rows(RowRule(where=NORTH), RowRule(where=SOUTH))
+    )
 
 
 def test_cells_respect_preparations_and_cuts(saved):

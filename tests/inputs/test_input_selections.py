@@ -5,6 +5,7 @@ import pytest
 from input_samples import CLEAN, LABELS, SCORES, assert_clean, lines, read, save
 
 from whichauc.errors import InputError
+from whichauc.model.rows import RowRule
 
 
 def by(first, second):
@@ -46,7 +47,7 @@ def by(first, second):
     ],
 )
 def test_spellings_match(first, second, wanted):
-    assert by(first, second).select({" Key": wanted}).scores.tolist() == SCORES[:3]
+    assert by(first, second).select(RowRule(where={" Key": wanted})).scores.tolist() == SCORES[:3]
 
 
 @pytest.mark.parametrize(
@@ -60,16 +61,18 @@ def test_spellings_match(first, second, wanted):
 )
 def test_unclear_selections_are_errors(first, second, where, expected):
     with pytest.raises(InputError, match=expected):
-        by(first, second).select(where)
+        by(first, second).select(RowRule(where=where))
 
 
 def test_selections_are_cached_and_know_their_overlap():
     dataset = by("a", "b")
-    assert dataset.select({}) is dataset.evaluation
-    assert dataset.select({"key": "a"}) is dataset.select({"key": "a"})
-    assert not dataset.overlap({"key": "a"}, {"key": "b"})
-    assert not dataset.overlap({"key": "a"}, {"score": "0.9"})
-    assert dataset.overlap({"key": "a"}, {"label": "1"}) and dataset.overlap({}, {"key": "b"})
+    assert dataset.select(RowRule(where={})) is dataset.evaluation
+    assert dataset.select(RowRule(where={"key": "a"})) is dataset.select(RowRule(where={"key": "a"}))
+    assert not dataset.share_rows(RowRule(where={"key": "a"}), RowRule(where={"key": "b"}))
+    assert not dataset.share_rows(RowRule(where={"key": "a"}), RowRule(where={"score": "0.9"}))
+    assert dataset.share_rows(
+        RowRule(where={"key": "a"}), RowRule(where={"label": "1"})
+    ) and dataset.share_rows(RowRule(where={}), RowRule(where={"key": "b"}))
 
 
 def test_rows_outside_the_filter_need_not_be_valid(tmp_path):
@@ -82,7 +85,12 @@ def test_a_selection_can_name_the_score_column(tmp_path):
     path = save(tmp_path, lines("label,forest,boost", "{y},{s},{i}.5"))
     dataset = read(path, selections=[{"model": "forest"}, {"model": "Boost"}])
     assert_clean(dataset)
-    assert dataset.select({"model": "Boost", "label": "1"}).scores.tolist() == [1.5, 3.5, 4.5, 7.5]
-    assert dataset.overlap({"model": "forest"}, {"model": "Boost"})
+    assert dataset.select(RowRule(where={"model": "Boost", "label": "1"})).scores.tolist() == [
+        1.5,
+        3.5,
+        4.5,
+        7.5,
+    ]
+    assert dataset.share_rows(RowRule(where={"model": "forest"}), RowRule(where={"model": "Boost"}))
     with pytest.raises(InputError, match="no column 'model'"):
-        read(save(tmp_path, CLEAN)).select({"model": "forest"})
+        read(save(tmp_path, CLEAN)).select(RowRule(where={"model": "forest"}))

@@ -7,6 +7,7 @@ import pytest
 from input_samples import assert_counts_match, monitoring_frame, read, refusal
 
 import whichauc
+from whichauc.model.rows import RowRule
 from whichauc.predictions import spark as spark_input
 
 pyspark_sql = pytest.importorskip("pyspark.sql")
@@ -51,9 +52,9 @@ def test_spark_gives_the_values_of_the_rows(session, path, detail):
     dataset = read(path, engine="spark", weight="weight", fold="fold", selections=[north, day])
     assert (dataset.population.read_as, dataset.evaluation.detail) == ("spark", detail)
     assert_counts_match(dataset.evaluation, FRAME)
-    assert_counts_match(dataset.select(north), FRAME[FRAME.region == "north"])
-    assert_counts_match(dataset.select(day), FRAME[FRAME.time.dt.day == 2])
-    assert dataset.overlap(north, day)
+    assert_counts_match(dataset.select(RowRule(where=north)), FRAME[FRAME.region == "north"])
+    assert_counts_match(dataset.select(RowRule(where=day)), FRAME[FRAME.time.dt.day == 2])
+    assert dataset.share_rows(RowRule(where=north), RowRule(where=day))
     if detail == "cells":
         assert dataset.evaluation.distinct[1].sum() == FRAME.score.nunique()
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from whichauc.model.rows import RowRule
 
-ODD = "the \"surface\"; --"
+ODD = 'the "surface"; --'
 SURFACES = ["web", "Web", "app", "o'brien; DROP TABLE x", "NA", None]
 
 

@@ -5,7 +5,7 @@ Its parts apply in the order of `RowRule`'s fields.
 
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
@@ -288,14 +288,29 @@ class RowRule(Frozen):
     @property
     def needs_time(self) -> bool:
         """Whether it cannot do without a column that dates the rows."""
-        return bool(self.period or self.window or (self.labels and self.labels.column and not self.labels.known_at))
+        return bool(
+            self.period or self.window or (self.labels and self.labels.column and not self.labels.known_at)
+        )
 
     @property
     def columns(self) -> list[str]:
         """Those that it names."""
         entity = (self.one_per.column, self.one_per.by) if self.one_per else ()
-        named = (*(each.column for each in self.where), self.time, self.labels and self.labels.column, *entity)
+        named = (
+            *(each.column for each in self.where),
+            self.time,
+            self.labels and self.labels.column,
+            *entity,
+        )
         return [name for name in named if name]
+
+    @property
+    def takes_unlabelled(self) -> bool:
+        """Whether rows without a label count, as negatives."""
+        return bool(self.labels and self.labels.unknown == "negative")
+
+    def without(self, filters: Collection[Filter]) -> "RowRule":
+        return self.model_copy(update={"where": tuple(each for each in self.where if each not in filters)})
 
     def narrowed(self, filters: tuple[Filter, ...]) -> "RowRule":
         return self.model_copy(update={"where": (*filters, *self.where)}) if filters else self

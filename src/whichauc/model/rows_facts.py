@@ -138,8 +138,7 @@ def arrived_in_time(rule: RowRule, facts: FileFacts) -> During | None:
 
 
 def changes_labels(rule: RowRule) -> bool:
-    late = rule.labels and rule.labels.unknown == "negative"
-    return bool(late or (rule.one_per and rule.one_per.keep == "highest"))
+    return rule.takes_unlabelled or bool(rule.one_per and rule.one_per.keep == "highest")
 
 
 def _condition(wanted: Filter, facts: FileFacts) -> Condition:

@@ -108,7 +108,9 @@ class Plan:
         model, rule = split_model(self.first, rule)
         if (model and model != self.score) or needs_every_row(rule):
             what = f"the scores in {quoted(model)}" if model and model != self.score else describe(rule)
-            raise InputError(f"{self.file} was only counted, which does not give {what}. Pass --engine memory.")
+            raise InputError(
+                f"{self.file} was only counted, which does not give {what}. Pass --engine memory."
+            )
         if not rule.needs_time or rule.time:
             return rule
         part, key = ("period", "column") if rule.period else ("labels", "time")
@@ -189,7 +191,9 @@ class Cells:
         ends = Evaluation(np.zeros(2, dtype=bool), np.array([lowest, highest]), negated=negated)
         exact_for = frozenset({PLAIN, *request.preparations(ends.is_probability)})
         cells = cls(cell_edges(positives, lowest, highest, exact_for), negated, exact_for)
-        return cells.cut_at(np.array([*request.cuts, *([] if fixed is None else [-fixed if negated else fixed])]))
+        return cells.cut_at(
+            np.array([*request.cuts, *([] if fixed is None else [-fixed if negated else fixed])])
+        )
 
     def cut_at(self, scores: Floats) -> "Cells":
         inside = scores[(scores > self.edges[0]) & (scores < self.edges[-1])]

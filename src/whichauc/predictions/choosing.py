@@ -27,8 +27,12 @@ class Choice:
         labels = b"" if self.labels is None else self.labels.tobytes()
         return hashlib.sha256(self.rows.tobytes() + labels).digest()
 
+    def is_all_of(self, data: Evaluation) -> bool:
+        same_size = self.labels is None and len(self.rows) == len(data.labels)
+        return same_size and bool((np.diff(self.rows) > 0).all())
+
     def of(self, data: Evaluation) -> Evaluation:
-        if self.labels is None and len(self.rows) == len(data.labels) and (np.diff(self.rows) > 0).all():
+        if self.is_all_of(data):
             return data
         taken = data.take(self.rows)
         return taken if self.labels is None else replace(taken, labels=self.labels)

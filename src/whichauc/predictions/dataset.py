@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,12 +11,18 @@ from whichauc.errors import InputError
 from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
 from whichauc.predictions.cells import NeedsRows
-from whichauc.predictions.interface import Dataset
 from whichauc.predictions.held import HeldDataset
+from whichauc.predictions.interface import Dataset
 from whichauc.predictions.memory import hash_rows, parquet_rows, valid_rows
 from whichauc.predictions.request import Request
 from whichauc.predictions.spark import load_spark
-from whichauc.predictions.spark_session import collect, is_spark_frame, opened_in_spark, plain_columns, stored_zones
+from whichauc.predictions.spark_session import (
+    collect,
+    is_spark_frame,
+    opened_in_spark,
+    plain_columns,
+    stored_zones,
+)
 from whichauc.predictions.stream import is_large, load_stream
 from whichauc.tables import arrays, delimited
 from whichauc.tables.files import InputFile

@@ -9,8 +9,15 @@ import pyarrow as pa
 from whichauc.model.moments import readings
 from whichauc.model.rows import Filter, RowRule
 from whichauc.model.rows_facts import Clock, ColumnFacts, FileFacts, changes_labels
+from whichauc.predictions.selector import Selector
 from whichauc.predictions.values import Values
 from whichauc.tables.text import is_number
+
+
+def time_facts(rule: RowRule, selector: Selector, where: RowRule, unfiltered: Selector) -> FileFacts:
+    """`where` applies to the rows of `unfiltered`, and leaves those of `selector`."""
+    facts = selector.time_facts(rule)
+    return replace(facts, columns={**unfiltered.time_facts(where).columns, **facts.columns})
 
 
 def with_columns(facts: FileFacts, rule: RowRule, values_of: Callable[[str], Values | None]) -> FileFacts:

@@ -6,18 +6,16 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from whichauc.compute.arrays import Ints
 from whichauc.compute.evaluation import Column, Evaluation
 from whichauc.errors import InputError
-from whichauc.model.rows import ALL_ROWS
+from whichauc.model.rows import ALL_ROWS, Period, RowRule
 from whichauc.model.rows_facts import Clock
 from whichauc.predictions.cells import PLAIN_KINDS, Cells, Plan, Totals
 from whichauc.predictions.selector import Selector
 from whichauc.predictions.spare import MAX_NAMES, describe_columns
-from whichauc.predictions.times import Times
 from whichauc.tables.frames import from_arrow
 
 MAX_CATEGORIES = 12
@@ -40,6 +38,9 @@ class Groups:
         free = [name for name in plan.first.columns if name not in (*plan.layout.labels, plan.score)]
         few = [c.name for c in describe_columns(plan.selector, free) if c.levels and c.times is None]
         self.categories = few[:MAX_CATEGORIES]
+        self.columns = [*self.categories, *filter(None, [self.time])]
+        # A rule that needs what counting by day does.
+        self.by_day = RowRule(period=Period(column=self.time, last_days=1)) if self.time else None
         self._codes: dict[str, dict[str, int]] = {name: {} for name in self.categories}
 
     @property
@@ -53,10 +54,15 @@ class Groups:
         own = [known.setdefault(cell, len(known)) for cell in cells[: MAX_NAMES + 1].to_pylist()]
         return None if len(known) > MAX_NAMES else _DAYS * PLAIN_KINDS * np.array(own, dtype=np.int64)[codes]
 
-    def day_codes(self, times: Times, clock: Clock) -> Ints:
-        """`clock` is the whole file's."""
-        days = replace(times, clock=clock).local(self.plan.options.timezone).astype("M8[D]")
-        return PLAIN_KINDS * np.where(np.isnat(days), 0, (days - _BEFORE_ANY_DAY).astype(np.int64))
+    def day_codes(self, selector: Selector) -> Ints | None:
+        """None if the column does not hold clear times throughout."""
+        with suppress(InputError):
+            if self.by_day and self.time:
+                clock = selector.time_facts(self.by_day).times(self.time).clock or Clock()
+                times = replace(selector.times(self.time), clock=clock)
+                days = times.local(self.plan.options.timezone).astype("M8[D]")
+                return PLAIN_KINDS * np.where(np.isnat(days), 0, (days - _BEFORE_ANY_DAY).astype(np.int64))
+        return None
 
     def evaluations(self, counted: Mapping[Grouping, Totals], cells: Cells) -> list[Evaluation]:
         """Without those that a finer one holds."""

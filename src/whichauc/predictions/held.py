@@ -1,7 +1,6 @@
 """Selections from rows, or totals, that are held in memory."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,13 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.model.rows import ALL_ROWS, RowRule
 from whichauc.model.rows_facts import FileFacts
 from whichauc.predictions.choosing import Choice, choose
+from whichauc.predictions.facts import time_facts
 from whichauc.predictions.interface import Dataset, describe_population
 from whichauc.predictions.layout import split_model
 from whichauc.predictions.request import Request
 from whichauc.predictions.validation import ValidRows
 from whichauc.predictions.values import Values
-from whichauc.tables.frames import find_column
-from whichauc.tables.text import plain, suggestion
+from whichauc.tables.text import plain
 
 
 class HeldDataset(Dataset):
@@ -68,20 +67,16 @@ class HeldDataset(Dataset):
             if long and plain(wanted.column) in (plain(long), "model") and wanted.op == "=":
                 models = {plain(name): name for name in self.rows.layout.scores}
                 if model := models.get(plain(wanted.values[0])):
-                    rest = tuple(each for each in rule.where if each != wanted)
-                    return model, rule.model_copy(update={"where": rest})
+                    return model, rule.without([wanted])
         return split_model(self.rows.frame, rule)
 
     def _incomplete(self) -> Sequence[str]:
         return self.rows.incomplete
 
     def _time_facts(self, rule: RowRule) -> FileFacts:
-        own = rule.model_copy(update={"where": tuple(f for f in rule.where if f not in self.options.where)})
-        facts = self.rows.base_of(rule).selector(own).time_facts(own)
-        if not self.rows.unfiltered:
-            return facts
         where = self._split_model(RowRule(where=self.options.where))[1]
-        return replace(facts, columns={**self.rows.unfiltered.time_facts(where).columns, **facts.columns})
+        own = self.rows.base_of(rule).selector(rule)
+        return time_facts(rule, own, where, self.rows.unfiltered or own)
 
     def _values(self, name: str) -> Values | None:
         return self.rows.as_in_file(name)

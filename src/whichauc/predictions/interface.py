@@ -18,14 +18,14 @@ from whichauc.model.rows import ALL_ROWS, Filter, RowRule, as_pairs
 from whichauc.model.rows_facts import FileFacts
 from whichauc.model.rows_sql import as_sql
 from whichauc.model.rows_words import describe
-from whichauc.predictions.facts import with_columns
-from whichauc.predictions.values import Values
 from whichauc.predictions.checks import Checks
 from whichauc.predictions.classes import as_pattern
+from whichauc.predictions.facts import with_columns
 from whichauc.predictions.layout import Layout
 from whichauc.predictions.repeats import describe_repeats
 from whichauc.predictions.request import Request
 from whichauc.predictions.validation import ValidRows
+from whichauc.predictions.values import Values
 from whichauc.tables.frames import file_of, find_column, get_column
 
 
@@ -63,16 +63,15 @@ class Dataset(ABC):
 
     def facts(self, rule: RowRule) -> FileFacts:
         """What code for `from_file(rule)` needs to know."""
-        population, whole = self.population, self.from_file(rule)
-        model = self._split_model(rule)[0]
+        population, (model, own) = self.population, self._split_model(rule)
         facts = replace(
-            self._time_facts(whole),
+            self._time_facts(own),
             label=population.label,
             positive=population.positive or "1",
             score=model or population.score,
             lower_is_positive=population.lower_is_positive,
         )
-        return with_columns(facts, whole, self._values)
+        return with_columns(facts, self.from_file(rule), self._values)
 
     @property
     def frame(self) -> pd.DataFrame | None:
@@ -124,7 +123,8 @@ class Dataset(ABC):
     def _incomplete(self) -> Sequence[str]: ...
 
     @abstractmethod
-    def _time_facts(self, rule: RowRule) -> FileFacts: ...
+    def _time_facts(self, rule: RowRule) -> FileFacts:
+        """Of the rule, and of --where."""
 
     @abstractmethod
     def _values(self, name: str) -> Values | None:

@@ -64,7 +64,7 @@ def split_model(frame: pd.DataFrame, rule: RowRule) -> tuple[str | None, RowRule
         if wanted.op == "=" and key in MODEL_KEYS and (model := find_column(frame, wanted.values[0])):
             name = find_column(frame, key)
             if name is None or (key == "score" and Candidate(frame, name).is_numeric):
-                return model, rule.model_copy(update={"where": tuple(f for f in rule.where if f != wanted)})
+                return model, rule.without([wanted])
     return None, rule
 
 

@@ -3,18 +3,15 @@
 import hashlib
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.predictions.candidates import NeedsAllColumns
 from whichauc.predictions.checks import Checks, refuse_units_row
 from whichauc.predictions.confidence import looks_like_confidence
-from whichauc.predictions.interface import Dataset, describe_population, refuse_weightless
 from whichauc.predictions.join import with_labels
 from whichauc.predictions.layout import find_layout, split_model
 from whichauc.predictions.long_table import pivot
@@ -24,7 +21,7 @@ from whichauc.predictions.validation import ValidRows
 from whichauc.tables.columns import arrow, distinct
 from whichauc.tables.frames import file_of, find_column, get_column, with_columns
 from whichauc.tables.parquet import ParquetParts
-from whichauc.tables.text import plain, quoted
+from whichauc.tables.text import quoted
 from whichauc.tables.vectors import expand_vectors
 
 

@@ -11,6 +11,7 @@ from whichauc.model.rows import RowRule
 from whichauc.model.rows_facts import FileFacts
 from whichauc.predictions.cells import Plan
 from whichauc.predictions.checks import Checks, refuse_units_row
+from whichauc.predictions.facts import time_facts
 from whichauc.predictions.request import Request
 from whichauc.predictions.selector import Selector
 from whichauc.predictions.validation import ValidRows
@@ -88,7 +89,8 @@ class Pieces:
         self._wholes = {base: self._joined(parts) for base, parts in found.items() if parts}
 
     def time_facts(self, rule: RowRule) -> FileFacts:
-        return self.plan.time_facts(rule, self._wholes.get(rule.takes_unlabelled), self._unfiltered)
+        first, whole = self.plan.selector, self._wholes.get(rule.takes_unlabelled)
+        return time_facts(rule, whole or first, self.plan.where, self._unfiltered or first)
 
     def values(self, name: str) -> Values:
         if name not in self._spellings:

@@ -12,7 +12,6 @@ from whichauc.tables.frames import fits
 from whichauc.tables.text import plain
 
 
-
 @dataclass(frozen=True)
 class Request:
     options: DataOptions

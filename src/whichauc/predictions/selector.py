@@ -81,7 +81,7 @@ class Selector:
     def times(self, name: str, as_written: bool = False) -> Times:
         """For a column that must hold times. Days that are matched `as_written` need not all be clear."""
         values = self.values(name)
-        times, column = self._any_times(values), values.column
+        times, column = self.any_times(values), values.column
         if times is None and values.missing.all():
             never = np.full(len(column), np.datetime64("NaT", "us"))
             return Times(Clock(), never, never)
@@ -91,7 +91,7 @@ class Selector:
             raise fault(column, times.unread, "is not a date or a time")
         return times
 
-    def _any_times(self, values: Values) -> Times | None:
+    def any_times(self, values: Values) -> Times | None:
         """The user treats the column as times, so numbers may be too."""
         if values.times is None and not values.is_time:
             values.times, values.is_time = Values(values.column, True, values.day_first).times, True
@@ -127,7 +127,7 @@ class Selector:
         values = self.values(wanted.column)
         if all(value.strip().isdigit() for value in wanted.values):  # which can also be ids
             return bool(values.times and values.times.clock.unit in (None, "yyyymmdd"))
-        return wanted.is_range or bool(self._any_times(values))
+        return wanted.is_range or bool(self.any_times(values))
 
     def time_facts(self, rule: RowRule) -> FileFacts:
         """The facts about the columns that the rule reads as times."""

@@ -15,7 +15,16 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.model.rows import ALL_ROWS, RowRule
 from whichauc.model.rows_facts import FileFacts
-from whichauc.predictions.cells import Cells, Folds, NeedsRows, Plan, Totals, chosen_kinds, plain_kinds
+from whichauc.predictions.cells import (
+    PLAIN_KINDS,
+    Cells,
+    Folds,
+    NeedsRows,
+    Plan,
+    Totals,
+    chosen_kinds,
+    plain_kinds,
+)
 from whichauc.predictions.checks import Checks
 from whichauc.predictions.choosing import Choice, choose
 from whichauc.predictions.counted import CountedDataset
@@ -39,7 +48,9 @@ SAMPLE_ROWS = 2000
 Zones = Mapping[str, str | None]
 
 
-def load_spark(frame: Any, file: str, request: Request, sha256: Callable[[], str | None], zones: Zones) -> Dataset:
+def load_spark(
+    frame: Any, file: str, request: Request, sha256: Callable[[], str | None], zones: Zones
+) -> Dataset:
     """`zones` are those of the columns whose days are not the session's."""
     frame = plain_columns(frame, request.is_known)
     first = collect(frame.limit(SAMPLE_ROWS))
@@ -92,7 +103,9 @@ class _Spark:
         digests = [(id(base), choice.digest) if len(choice.rows) else None for base, choice in chosen]
         distinct = {digest: own for digest, own in zip(digests, chosen, strict=True) if digest}
         if self._per_score or not distinct:
-            counted = [replace(choice.of(base.evaluation()), others=tuple) for base, choice in distinct.values()]
+            counted = [
+                replace(choice.of(base.evaluation()), others=tuple) for base, choice in distinct.values()
+            ]
         else:
             counted = self._in_cells(members, list(distinct.values()), np.empty(0) if cuts is None else cuts)
         self.plan.request.progress("Counting in Spark", 1.0)
@@ -112,7 +125,9 @@ class _Spark:
             if not len(kept := unfiltered.rows(plan.where)):
                 raise unfiltered.nothing_selected(plan.where)
             counts, sums = np.asarray(table["count"])[kept], np.asarray(table["sum"])[kept]
-            rows = ValidRows(frame.iloc[kept], plan.layout, plan.options, Checks(), counts, sums if self.weight else None)
+            rows = ValidRows(
+                frame.iloc[kept], plan.layout, plan.options, Checks(), counts, sums if self.weight else None
+            )
             rows.checks.conclude(rows.frame, plan.layout, plan.options)
             for rule in rules:
                 classes.refine(rows.base_of(rule).selector(), rule)
@@ -120,7 +135,7 @@ class _Spark:
                 return _Members(rows, unfiltered, table["key"], key)
 
     def _totals(self, classes: Classes, key: Any) -> tuple[pa.Table, pd.DataFrame]:
-        f, names = self.f, classes.names
+        names = classes.names
         cells = [member.alias(f"cell{index}") for index, member in enumerate(classes.members().values())]
         totals = self.columns.frame.groupBy(key.alias("key")).agg(*cells, *self._sums(self._weights()))
         table = collect(totals.limit(MAX_TOTALS + 1))
@@ -143,11 +158,17 @@ class _Spark:
         entries = [
             (key, selection, kind)
             for selection, (index, kinds) in enumerate(parts)
-            for key, kind in zip(members.keys.take(np.asarray(index)).to_pylist(), kinds.tolist(), strict=True)
+            for key, kind in zip(
+                members.keys.take(np.asarray(index)).to_pylist(), kinds.tolist(), strict=True
+            )
         ]
-        lookup = self.columns.frame.sparkSession.createDataFrame(entries, "key array<string>, selection int, kind long")
+        lookup = self.columns.frame.sparkSession.createDataFrame(
+            entries, "key array<string>, selection int, kind long"
+        )
         score = (0.0 - score if self.plan.options.lower_is_positive else score).alias("score")
-        rows = self.columns.frame.select(members.key.alias("key"), score, self._weights().alias("weight"), *more)
+        rows = self.columns.frame.select(
+            members.key.alias("key"), score, self._weights().alias("weight"), *more
+        )
         return rows.join(f.broadcast(lookup), "key").drop("key")
 
     def _placed(self, rows: Any, cells: Sequence[Cells]) -> Any:
@@ -161,7 +182,9 @@ class _Spark:
         kinds = {base: folds.kinds(base) for base in dict.fromkeys(base for base, _ in chosen)}
         parts = [(base.frame.index[own.rows], chosen_kinds(kinds[base], own)) for base, own in chosen]
         rows = self._rows(members, parts)
-        ends = _split(rows.groupBy("selection").agg(f.min("score").alias("low"), f.max("score").alias("high")), count)
+        ends = _split(
+            rows.groupBy("selection").agg(f.min("score").alias("low"), f.max("score").alias("high")), count
+        )
         positives = _split(rows.where(f.col("kind") % 2 == 1).select("selection", "score").distinct(), count)
         cells = [
             Cells.around(own["score"], end["low"][0], end["high"][0], self.plan.request).cut_at(cuts)
@@ -169,7 +192,9 @@ class _Spark:
         ]
         placed = self._placed(rows, cells)
         totals = _split(placed.groupBy("selection", "kind", "cell").agg(*self._sums("weight")), count)
-        distinct = _split(placed.groupBy("selection", "cell").agg(f.countDistinct("score").alias("scores")), count)
+        distinct = _split(
+            placed.groupBy("selection", "cell").agg(f.countDistinct("score").alias("scores")), count
+        )
         return [
             replace(
                 own.evaluation(self._as_totals(total, total["kind"]), folds),
@@ -234,8 +259,7 @@ class _Spark:
         return bool(left.isin(right).any())
 
     def time_facts(self, rule: RowRule) -> FileFacts:
-        own = rule.without([*self.plan.where.where, *(each for each in rule.where if each.column in self.incomplete and each.op == "present")])
-        members = self._members_of.get(own) or self._members(Classes.for_rules(self.columns, [own]), [own])
+        members = self._members_of.get(rule) or self._members(Classes.for_rules(self.columns, [rule]), [rule])
         return time_facts(rule, members.rows.base_of(rule).selector(), self.plan.where, members.unfiltered)
 
     def values(self, name: str) -> Values:

@@ -15,7 +15,7 @@ from whichauc.errors import InputError
 from whichauc.model.moments import zone_of
 from whichauc.model.rows import RowRule
 from whichauc.model.rows_facts import Compared, During, arrived_in_time
-from whichauc.predictions.cells import NeedsRows, Plan
+from whichauc.predictions.cells import Plan
 from whichauc.predictions.selector import Selector, microseconds
 from whichauc.predictions.spark_session import column
 from whichauc.predictions.times import DAY_IN_MICROSECONDS as DAY
@@ -66,7 +66,9 @@ class Columns:
             return f.unix_micros(self.get(name))
         if kind in ("timestamp_ntz", "date"):
             clock = self.get(name).cast("timestamp_ntz")
-            minutes = (f.unix_date(clock.cast("date")).cast("long") * 24 + f.hour(clock)) * 60 + f.minute(clock)
+            minutes = (f.unix_date(clock.cast("date")).cast("long") * 24 + f.hour(clock)) * 60 + f.minute(
+                clock
+            )
             return minutes * 60_000_000 + (f.date_part(f.lit("SECONDS"), clock) * 1_000_000).cast("long")
         times = self.plan.selector.values(name).times if self.is_numeric(name) else None
         unit = _EPOCH_UNITS.get(times.clock.unit or "") if times else None
@@ -92,7 +94,10 @@ class Classes:
         plan, rules = columns.plan, [columns.plan.where, *rules]
         weight = plan.options.weight and plan.name(plan.options.weight)
         # Values that cannot be used stay apart, for the validation to find.
-        cuts = {plan.score: {-_LARGEST, np.inf}, **({weight: {0.0, _SMALLEST, 1.000001e100}} if weight else {})}
+        cuts = {
+            plan.score: {-_LARGEST, np.inf},
+            **({weight: {0.0, _SMALLEST, 1.000001e100}} if weight else {}),
+        }
         classes = cls(columns, {name for name in plan.roles if name not in cuts}, cuts)
         for name in plan.columns(rules):
             if columns.microseconds(name) is not None:
@@ -113,7 +118,9 @@ class Classes:
     @property
     def size(self) -> int:
         """It grows with every refinement."""
-        return len(self.exact) + len(self.delays) + sum(map(len, [*self.cuts.values(), *self.phases.values()]))
+        return (
+            len(self.exact) + len(self.delays) + sum(map(len, [*self.cuts.values(), *self.phases.values()]))
+        )
 
     def refine(self, selector: Selector, rule: RowRule) -> None:
         """Until the rule, as that selector reads it, gives the members of a class one fate."""
@@ -129,7 +136,9 @@ class Classes:
                 self.cuts[own].add(number if each.op in ("<", ">=") else float(np.nextafter(number, np.inf)))
             elif isinstance(each, During) and own in self.phases:
                 ends = (end for stretch in each.stretches for end in stretch if end)
-                self.phases[own] |= {_phase(end, each.column.clock and each.column.clock.zone) for end in ends}
+                self.phases[own] |= {
+                    _phase(end, each.column.clock and each.column.clock.zone) for end in ends
+                }
             else:
                 self.exact.add(own)
         if rule.labels and rule.labels.column and rule.time and rule.labels.within_days is not None:
@@ -163,7 +172,9 @@ class Classes:
     def members(self) -> Mapping[str, Any]:
         """For each column, what gives a member's cell. The latest, so that the file's last moment is there."""
         f, columns = self.columns.f, self.columns
-        cells = {name: columns.number(name) if name in self.cuts else columns.get(name) for name in self.names}
+        cells = {
+            name: columns.number(name) if name in self.cuts else columns.get(name) for name in self.names
+        }
         members = {name: f.max(cell) for name, cell in cells.items()}
         for arrival, own, _ in self.delays:
             members[arrival] = f.coalesce(f.max_by(cells[arrival], cells[own]), f.max(cells[arrival]))

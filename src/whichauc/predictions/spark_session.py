@@ -12,9 +12,9 @@ import pyarrow as pa
 
 from whichauc.errors import InputError
 from whichauc.model.moments import zone_of
-from whichauc.tables.text import tidy
 from whichauc.tables import parquet
 from whichauc.tables.files import InputFile, reading
+from whichauc.tables.text import tidy
 
 
 def is_spark_frame(source: Any) -> bool:
@@ -105,7 +105,9 @@ def collect(frame: Any) -> pa.Table:
         table = frame.toArrow()
     else:
         table = pa.Table.from_pandas(frame.toPandas(), preserve_index=False)
-    return in_zones(table, dict.fromkeys(zoned, str(zone_of(name)).removeprefix("UTC") or "UTC") if zoned else {})
+    return in_zones(
+        table, dict.fromkeys(zoned, str(zone_of(name)).removeprefix("UTC") or "UTC") if zoned else {}
+    )
 
 
 def in_zones(table: pa.Table, zones: Mapping[str, str | None]) -> pa.Table:

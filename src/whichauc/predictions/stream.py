@@ -1,27 +1,34 @@
 """A file too large for memory, in two passes: collect the positives' scores, then count rows into cells."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from whichauc.compute.arrays import Floats, Ints, run_starts
+from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
-from whichauc.model.rows import as_pairs
-from whichauc.predictions.cells import Cells, Folds, NeedsRows, Plan
-from whichauc.predictions.checks import Checks, refuse_units_row
-from whichauc.predictions.interface import Dataset, describe_population, refuse_weightless
-from whichauc.predictions.request import Request, Where
-from whichauc.predictions.selection import Selector
+from whichauc.model.rows import ALL_ROWS, RowRule
+from whichauc.model.rows_facts import FileFacts
+from whichauc.predictions.cells import Cells, Folds, NeedsRows, Totals, chosen_kinds, plain_kinds
+from whichauc.predictions.checks import Checks
+from whichauc.predictions.choosing import Choice, choose
+from whichauc.predictions.counted import CountedDataset
+from whichauc.predictions.counter import Counter
+from whichauc.predictions.groups import Grouping, Groups, affordable
+from whichauc.predictions.interface import Dataset
+from whichauc.predictions.pieces import Pieces
+from whichauc.predictions.request import Request
+from whichauc.predictions.selector import Selector
 from whichauc.predictions.validation import ValidRows
-from whichauc.tables import delimited, parquet
+from whichauc.predictions.values import Values
+from whichauc.tables import parquet
 from whichauc.tables.files import GZIP, InputFile
-from whichauc.tables.frames import labelled
 from whichauc.tables.reading import is_plain_csv
-from whichauc.tables.vectors import expand_vectors
 
 LARGE_PARQUET_ROWS = 20_000_000
 LARGE_CSV_BYTES = 800 << 20
@@ -41,41 +48,8 @@ def is_large(source: InputFile) -> bool:
 def load_stream(source: InputFile, request: Request, sha256: Callable[[], str | None]) -> Dataset:
     if source.is_pipe or not (parquet.is_parquet(source) or is_plain_csv(source)):
         raise NeedsRows("only Parquet and CSV files on disk can be read twice")
-    empty = labelled(pd.DataFrame(), source.name, [])
-    first = next((frame for frame, _ in _chunks(source, request, None) if len(frame)), empty)
-    refuse_units_row(first, request.is_known)
-    plan = Plan.of(first, request)
-    # A few rows keep the names and what was inferred; the rest of the piece can go.
-    plan = replace(plan, first=plan.first.take(range(min(100, len(first)))))
-    del first
-    wheres = [{}, *(where for where in request.selections if plan.filters(where))]
-    stream = _Stream(source, plan, wheres)
-    evaluations = stream.run()
-    known = {frozenset(plan.filters(where).items()): index for index, where in enumerate(wheres)}
-    overlapping = stream.overlapping
-
-    def index_of(where: Where) -> int | None:
-        return known.get(frozenset(plan.filters(where).items()))
-
-    def select(where: Where) -> Evaluation:
-        index = index_of(where)
-        return _Stream(source, plan, [where]).run()[0] if index is None else evaluations[index]
-
-    def overlap(one: Where, other: Where) -> bool:
-        left, right = index_of(one), index_of(other)
-        return not left or not right or left == right or (min(left, right), max(left, right)) in overlapping
-
-    more = {"sha256": sha256(), "read_as": "streamed", "notes": stream.notes}
-    population = describe_population(plan.first, plan.layout, request, stream.checks, evaluations[0], **more)
-    return Dataset(evaluations[0], population, select, overlap)
-
-
-def _chunks(
-    source: InputFile, request: Request, wanted: set[str] | None
-) -> Iterator[tuple[pd.DataFrame, float]]:
-    if parquet.is_parquet(source):
-        return parquet.ParquetParts(source).chunks(bool if wanted is None else wanted.__contains__)
-    return delimited.chunks(source, request.is_known, request.options.encoding)
+    pieces = Pieces(source, request)
+    return CountedDataset(_Stream(pieces), pieces.plan, "streamed", sha256)
 
 
 @dataclass
@@ -85,124 +59,178 @@ class _Survey:
     lowest: float = np.inf
     highest: float = -np.inf
     positives: list[Floats] = field(default_factory=list)
+    # Of the rows and labels that it chose.
+    digest: Any = field(default_factory=hashlib.sha256)
 
 
-class _Counter:
-    """Totals for the cells that hold rows, under the key kind * cells + cell. Most cells hold none."""
+@dataclass(frozen=True)
+class _Chosen:
+    """One selection within one piece. No choice stands for all its rows as they are."""
 
-    def __init__(self, cells: Cells, weighted: bool) -> None:
-        self.cells = cells
-        self.keys, self.counts = np.empty(0, np.int64), np.empty(0, np.int64)
-        self.weights = np.empty(0) if weighted else None
+    rows: ValidRows
+    choice: Choice | None
 
-    def add(self, scores: Floats, kinds: Ints, weights: Floats | None) -> None:
-        edges, keys, sums = self.cells.edges, [], []
-        for kind in np.flatnonzero(np.bincount(kinds)).tolist():
-            mask = kinds == kind
-            if weights is None:
-                ordered = np.sort(scores[mask])
-            else:
-                order = np.argsort(scores[mask])
-                ordered = scores[mask][order]
-                sums.append(weights[mask][order])
-            keys.append(np.searchsorted(edges, ordered, "right") + (kind * len(edges) - 1))
-        every = np.concatenate(keys)
-        starts = run_starts(every)
-        found = every[starts]
-        places = np.searchsorted(self.keys, found)
-        new = self.keys.take(places, mode="clip") != found if len(self.keys) else np.ones(len(found), bool)
-        self.keys = np.insert(self.keys, places[new], found[new])
-        self.counts = np.insert(self.counts, places[new], 0)
-        if self.weights is not None:
-            self.weights = np.insert(self.weights, places[new], 0)
-        places += np.cumsum(new) - new
-        self.counts[places] += np.diff(starts, append=len(every))
-        if self.weights is not None:
-            self.weights[places] += np.add.reduceat(np.concatenate(sums), starts)
+    @property
+    def positions(self) -> Ints | slice:
+        return self.choice.rows if self.choice else slice(None)
 
-    def evaluation(self, folds: Folds) -> Evaluation:
-        kinds, cells = np.divmod(self.keys, len(self.cells.edges))
-        return self.cells.evaluation(cells, kinds, self.counts, self.weights, folds)
+    @property
+    def labels(self) -> Bools:
+        changed = self.choice.labels if self.choice else None
+        return self.rows.labels[self.positions] if changed is None else changed
 
 
 class _Stream:
-    def __init__(self, source: InputFile, plan: Plan, wheres: Sequence[Where]) -> None:
-        self.source, self.plan, self.options = source, plan, plan.request.options
-        self.filters = [plan.filters(where) for where in wheres]
-        weight = [plan.name(self.options.weight, "--weight")] if self.options.weight else []
-        used = [*plan.keys(wheres), plan.score, *weight]
-        self.vectors = {name.rpartition("[")[0] for name in used if name.endswith("]")}
-        self.wanted = {*used, *self.vectors}
-        self.checks, self.notes = Checks(), list[str]()
-        self.orders: dict[str, set[str]] = {}
-        # Pairs of selections that share a row, by index.
-        self.overlapping: set[tuple[int, int]] = set()
+    def __init__(self, pieces: Pieces) -> None:
+        self.pieces, self.plan, self.notes = pieces, pieces.plan, pieces.notes
+        self.checks, self.incomplete = Checks(), list[str]()
+        self._main: Cells | None = None
+        # For each surveyed rule, those of its reading, and the ones among them with which it shares a row.
+        self._batches: dict[RowRule, dict[RowRule, int]] = {}
+        self._sharing: dict[RowRule, set[int]] = {}
 
-    def _pieces(self, task: str, checks: Checks) -> Iterator[tuple[ValidRows, list[Ints | slice]]]:
-        """Each piece's validated rows, and those of them in each selection."""
-        request, where = self.plan.request, self.plan.filters(as_pairs(self.options.where))
-        for frame, done in _chunks(self.source, request, self.wanted):
-            self.notes += frame.attrs["notes"]
-            frame = expand_vectors(frame, self.vectors.__contains__)
-            if where:
-                frame = frame[Selector(frame, self.orders).mask(where)]
-            if len(frame) and len((rows := ValidRows(frame, self.plan.layout, self.options, checks)).frame):
-                selector = Selector(rows.frame, self.orders)
-                yield rows, [np.flatnonzero(selector.mask(f)) if f else slice(None) for f in self.filters]
-            request.progress(task, done)
-        pa.default_memory_pool().release_unused()
+    def _read(
+        self, rules: Sequence[RowRule], task: str, checks: Checks, spelt: Sequence[str] = ()
+    ) -> Iterator[Iterator[tuple[int, _Chosen]]]:
+        """For each piece, the rules that have rows in it, by index and one at a time."""
+        for rows in self.pieces.read(self.plan.columns(rules), task, checks, spelt):
+            self.incomplete += [name for name in rows.incomplete if name not in self.incomplete]
+            yield self._choose(rules, rows)
 
-    def run(self) -> list[Evaluation]:
-        plan, folds = self.plan, Folds()
-        counters = [
-            _Counter(
-                Cells(np.concatenate(s.positives), s.lowest, s.highest, plan.request),
-                bool(self.options.weight),
-            )
-            for s in self._survey()
+    def _choose(self, rules: Sequence[RowRule], rows: ValidRows) -> Iterator[tuple[int, _Chosen]]:
+        selectors: dict[bool, Selector] = {}
+        for index, rule in enumerate(rules):
+            base, unlabelled = rows.base_of(rule), rule.takes_unlabelled
+            if not len(base.frame):
+                continue
+            if unlabelled not in selectors:
+                selectors[unlabelled] = self.pieces.selector(base, unlabelled)
+            choice = None if rule == ALL_ROWS else choose(rule, selectors[unlabelled], base.evaluation())
+            if not choice or choice.is_all_of(base.evaluation()):
+                yield index, _Chosen(base, None)
+            elif len(choice.rows):
+                yield index, _Chosen(base, choice)
+
+    def evaluate(self, rules: Sequence[RowRule], cuts: Floats | None = None) -> list[Evaluation | None]:
+        if self._main and cuts is not None:
+            return list(self._count([ALL_ROWS], [self._main.cut_at(cuts)]))
+        self.pieces.learn_times(rules)
+        surveys = self._survey(rules)
+        digests = [survey.digest.digest() if survey.positives else None for survey in surveys]
+        distinct = {digest: index for index, digest in enumerate(digests) if digest}
+        cells = [
+            Cells.around(np.concatenate(own.positives), own.lowest, own.highest, self.plan.request)
+            for own in (surveys[index] for index in distinct.values())
         ]
-        again = Checks()
-        for rows, selected in self._pieces("Counting rows", again):
-            piece, kinds = rows.evaluation(), folds.kinds(rows)
-            for counter, chosen in zip(counters, selected, strict=True):
-                if len(scores := piece.scores[chosen]):
-                    counter.add(
-                        scores, kinds[chosen], None if piece.weights is None else piece.weights[chosen]
-                    )
-        if again != self.checks:
-            raise InputError(f"{self.source.name} changed while it was being read.")
-        evaluations = (counter.evaluation(folds) for counter in counters)
-        return [
-            refuse_weightless(e, self.source.name, f) for e, f in zip(evaluations, self.filters, strict=True)
-        ]
+        del surveys
+        counted = self._count([rules[index] for index in distinct.values()], cells) if cells else []
+        self._main = self._main or cells[0]
+        by_digest = dict(zip(distinct, counted, strict=True))
+        return [by_digest[digest] if digest else None for digest in digests]
 
-    def _survey(self) -> list[_Survey]:
-        surveys = [_Survey() for _ in self.filters]
-        for rows, selected in self._pieces("Collecting the positives", self.checks):
-            piece = rows.evaluation()
-            for survey, chosen in zip(surveys, selected, strict=True):
-                if len(scores := piece.scores[chosen]):
-                    survey.lowest = min(survey.lowest, float(scores.min()))
-                    survey.highest = max(survey.highest, float(scores.max()))
-                    survey.positives.append(np.unique(scores[piece.labels[chosen]]))
-            self._note_overlaps(len(rows.frame), selected)
-        first, where = self.plan.first, self.plan.filters(as_pairs(self.options.where))
-        if where and not self.checks.rows + self.checks.dropped:
-            raise Selector(first).nothing_selected(where)
-        self.checks.conclude(first, self.plan.layout, self.options)
-        for survey, wanted in zip(surveys, self.filters, strict=True):
-            if not survey.positives:
-                raise Selector(first).nothing_selected(wanted)
-        if self.options.engine == "auto" and 10 * sum(map(len, surveys[0].positives)) > self.checks.rows:
-            raise NeedsRows("with so many distinct positive scores, cells are no smaller than rows")
+    def _survey(self, rules: Sequence[RowRule]) -> list[_Survey]:
+        plan, checks, surveys = self.plan, Checks(), [_Survey() for _ in rules]
+        filters = (each for rule in (plan.where, *rules) for each in rule.where)
+        spelt = list({plan.name(each.column) for each in filters if not each.is_range})
+        sharing = [set[int]() for _ in rules]
+        for number, found in enumerate(self._read(rules, "Collecting the positives", checks, spelt)):
+            overlaps = _Overlaps(sharing)
+            for index, chosen in found:
+                survey, scores = surveys[index], chosen.rows.evaluation().scores[chosen.positions]
+                survey.lowest = min(survey.lowest, float(scores.min()))
+                survey.highest = max(survey.highest, float(scores.max()))
+                survey.positives.append(np.unique(scores[chosen.labels]))
+                which = number, len(chosen.rows.frame), chosen.choice and chosen.choice.digest
+                survey.digest.update(repr(which).encode())
+                if rules[index] != ALL_ROWS:
+                    overlaps.add(index, chosen)
+        self._batches |= dict.fromkeys(rules, {rule: index for index, rule in enumerate(rules)})
+        self._sharing |= dict(zip(rules, sharing, strict=True))
+        if self._main is None:
+            self.checks = checks
+            if plan.where.where and not checks.rows + checks.dropped:
+                raise plan.selector.nothing_selected(plan.where)
+            checks.conclude(plan.first, plan.layout, plan.options)
+            if plan.options.engine == "auto" and 10 * sum(map(len, surveys[0].positives)) > checks.rows:
+                raise NeedsRows("with so many distinct positive scores, cells are no smaller than rows")
         return surveys
 
-    def _note_overlaps(self, rows: int, selected: list[Ints | slice]) -> None:
-        """Each row carries a code for the set of selections that have held it so far."""
-        codes, sets = np.zeros(rows, dtype=np.int32), [list[int]()]
-        for index, chosen in enumerate(selected):
-            if not isinstance(chosen, slice):
-                before, inverse = np.unique(codes[chosen], return_inverse=True)
-                codes[chosen] = len(sets) + inverse
-                self.overlapping |= {(other, index) for code in before for other in sets[code]}
-                sets += [[*sets[code], index] for code in before]
+    def _count(self, rules: Sequence[RowRule], cells: Sequence[Cells]) -> list[Evaluation]:
+        folds, again = Folds(), Checks()
+        counters = [Counter(own.edges, bool(self.plan.options.weight)) for own in cells]
+        for found in self._read(rules, "Counting rows", again):
+            kinds_of = cache(folds.kinds)
+            for index, chosen in found:
+                data, kinds = chosen.rows.evaluation(), kinds_of(chosen.rows)
+                counters[index].add_scores(
+                    data.scores[chosen.positions],
+                    chosen_kinds(kinds, chosen.choice) if chosen.choice else kinds,
+                    None if data.weights is None else data.weights[chosen.positions],
+                )
+        if replace(again, scores=self.checks.scores) != self.checks:
+            raise InputError(f"{self.plan.file} changed while it was being read.")
+        return [own.evaluation(counter.totals(), folds) for own, counter in zip(cells, counters, strict=True)]
+
+    def scores_between(self, lowest: float, before: float, most: int) -> Floats:
+        found = np.empty(0)
+        for rows in self.pieces.read((), "Finding the threshold"):
+            scores = rows.evaluation().scores
+            if len(found := np.union1d(found, scores[(scores >= lowest) & (scores < before)])) > most:
+                break
+        return found
+
+    def count_groups(self, groups: Groups, cells: Cells) -> dict[Grouping, Totals]:
+        counters = {own: Counter(cells.edges, bool(self.plan.options.weight)) for own in groups.groupings}
+        if groups.by_day:
+            self.pieces.learn_times([groups.by_day])
+        for rows in self.pieces.read(groups.columns, "Counting by category and day"):
+            if not len(rows.frame):
+                continue
+            data, selector = rows.evaluation(), self.pieces.selector(rows)
+            order = np.argsort(data.scores)
+            own_cells, kinds = np.empty(len(order), np.int64), plain_kinds(data).astype(np.int64)
+            own_cells[order] = np.searchsorted(cells.edges, data.scores[order], "right") - 1
+            days = groups.day_codes(selector) if any(by_day for _, by_day in counters) else None
+            for name, by_day in groups.groupings:
+                if (name, by_day) not in counters:
+                    continue
+                codes = groups.category_codes(name, *selector.values(name).distinct) if name else 0
+                own_days = days if by_day else 0
+                if codes is None or own_days is None:
+                    del counters[name, by_day]
+                    continue
+                counters[name, by_day].add_cells(own_cells, kinds + codes + own_days, data.weights)
+                kept = affordable({own: len(each.keys) for own, each in counters.items()})
+                counters = {own: each for own, each in counters.items() if own in kept}
+        return {own: counter.totals() for own, counter in counters.items()}
+
+    def share_rows(self, one: RowRule, other: RowRule) -> bool:
+        index = self._batches.get(one, {}).get(other)
+        is_comparable = ALL_ROWS not in (one, other) and one.takes_unlabelled == other.takes_unlabelled
+        return index is None or not is_comparable or one == other or index in self._sharing[one]
+
+    def time_facts(self, rule: RowRule) -> FileFacts:
+        self.pieces.learn_times([rule])
+        return self.pieces.time_facts(rule)
+
+    def values(self, name: str) -> Values:
+        return self.pieces.values(name)
+
+
+class _Overlaps:
+    """Each row of a piece carries a code for the set of selections that have held it so far."""
+
+    def __init__(self, sharing: list[set[int]]) -> None:
+        self.sharing, self.sets = sharing, [list[int]()]
+        self.codes: dict[ValidRows, Ints] = {}
+
+    def add(self, index: int, chosen: _Chosen) -> None:
+        if chosen.rows not in self.codes:
+            self.codes[chosen.rows] = np.zeros(len(chosen.rows.frame), np.int32)
+        codes = self.codes[chosen.rows]
+        inverse, before = pd.factorize(codes[chosen.positions])
+        codes[chosen.positions] = len(self.sets) + inverse
+        for other in {other for code in before for other in self.sets[code]}:
+            self.sharing[index].add(other)
+            self.sharing[other].add(index)
+        self.sets += [[*self.sets[code], index] for code in before]

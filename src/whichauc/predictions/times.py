@@ -65,7 +65,9 @@ class Times:
         """On the clock of that zone, or else as written."""
         if self.clock.whole_days or not zone:
             return self.written
-        return pd.DatetimeIndex(self.utc, tz=UTC).tz_convert(zone_of(zone)).tz_localize(None).to_numpy("M8[us]")
+        return (
+            pd.DatetimeIndex(self.utc, tz=UTC).tz_convert(zone_of(zone)).tz_localize(None).to_numpy("M8[us]")
+        )
 
     def last(self, zone: str | None) -> datetime | None:
         """On the clock of that zone, or else as written."""

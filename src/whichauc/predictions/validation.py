@@ -47,8 +47,6 @@ class ValidRows:
         self.counts, self.unlabelled, self._given = counts, unlabelled, (frame, counts, sums)
         # The file's rows before --where, if that took some away.
         self.unfiltered: Selector | None = None
-        # For a piece of a file: what tells the times of the whole.
-        self.whole: Selector | None = None
         # The columns for whose missing values rows were left out.
         self.incomplete: list[str] = []
         self._selectors: dict[int, Selector] = {}
@@ -83,7 +81,7 @@ class ValidRows:
         seeks_time = rule and (rule.needs_time or rule.limit) and not (rule.time or options.time)
         frame = self.whole_frame if not rule or seeks_time else self.frame_with(rule.columns)
         if id(frame) not in self._selectors:
-            self._selectors[id(frame)] = Selector(frame, options, self.whole)
+            self._selectors[id(frame)] = Selector(frame, options)
         return self._selectors[id(frame)]
 
     def as_in_file(self, name: str) -> Values | None:
@@ -97,7 +95,7 @@ class ValidRows:
 
     def base_of(self, rule: RowRule) -> "ValidRows":
         """The rows that the rule starts from."""
-        return self.with_unlabelled if rule.labels and rule.labels.unknown == "negative" else self
+        return self.with_unlabelled if rule.takes_unlabelled else self
 
     @cached_property
     def with_unlabelled(self) -> "ValidRows":

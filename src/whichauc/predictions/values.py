@@ -136,8 +136,10 @@ class Values:
         gap = ("",) * (not key_of(value))
         if self.is_fraction:
             return gap or (repr(self.number(value)),) * (not np.isnan(self.number(value)))
+        if pa.types.is_boolean(self.type):
+            return gap or (str(key_of(value) in TRUE).lower(),) * (key_of(value) in TRUE | FALSE)
         cells = self.distinct[1].filter(np.isin(self._keyed[0], self.matching(value))).to_pylist()
-        return tuple(dict.fromkeys([*gap, *cells])) or (value,) * self.is_text
+        return tuple(dict.fromkeys([*gap, *cells])) or (value,)
 
     @cached_property
     def are_keys_numbers(self) -> bool:
