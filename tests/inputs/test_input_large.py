@@ -10,6 +10,7 @@ from input_samples import REFERENCE, assert_counts_match, monitoring_frame, read
 from sklearn.metrics import average_precision_score
 
 from whichauc.compute.preparation import PLAIN, Preparation
+from whichauc.errors import NoRows
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
 from whichauc.predictions import stream
@@ -118,7 +119,8 @@ def test_size_chooses_the_engine(saved, monkeypatch):
         "rows",
     ]
     assert step(read(path).evaluation) == pytest.approx(step(in_memory.evaluation), abs=1e-12)
-    assert "No row" in refusal(path, selections=[{"region": "east"}])
+    with pytest.raises(NoRows, match="'north', 'south'"):
+        read(path, selections=[{"region": "east"}]).select(RowRule(where="region=east"))
 
 
 def test_what_needs_rows_is_read_into_memory():

@@ -2,8 +2,12 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import average_precision_score
 
+from whichauc.errors import NoRows
+from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
+from whichauc.predictions.dataset import load
 
 ODD = 'the "surface"; --'
 SURFACES = ["web", "Web", "app", "o'brien; DROP TABLE x", "NA", None]
@@ -103,3 +107,60 @@ def random_rules(count, seed=0, by_position=True):
         if by_position and rng.random() < 0.3:
             rule["limit"] = one_of(LIMITS)
         yield RowRule.model_validate(rule)
+
+
+def _as_text(times):
+    return times.map(lambda time: None if pd.isna(time) else time.isoformat())
+
+
+def _in_berlin(times):
+    return times.dt.tz_localize("UTC").dt.tz_convert("Europe/Berlin")
+
+
+TIME_FORMS = {
+    "typed": lambda times: times,
+    "iso": _as_text,
+    "zoned": _in_berlin,
+    "offsets": lambda times: _as_text(_in_berlin(times)),
+    "epoch": lambda times: (times - pd.Timestamp(0)).dt.total_seconds(),
+    "excel": lambda times: (times - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1),
+    "american": lambda times: times.dt.strftime("%m/%d/%Y %I:%M %p"),
+    "days": lambda times: times.dt.strftime("%d/%m/%Y"),
+}
+
+
+def with_times(frame, form):
+    return frame.assign(at=TIME_FORMS[form](frame["at"]), arrived=TIME_FORMS[form](frame.arrived))
+
+
+def loaded(source, rules=(), **options):
+    return load(source, DataOptions(**{"time": "at", **options}), selections=list(rules))
+
+
+def summary(dataset, rule):
+    try:
+        return measured(dataset.select(rule))
+    except NoRows:
+        return None
+
+
+def measured(data):
+    """What every way of reading must agree on; the area is scikit-learn's."""
+    if not data.total(True):
+        return None
+    mass = data.mass(True)
+    has_area = data.support(True).any()
+    area = average_precision_score(data.labels, data.scores, sample_weight=mass) if has_area else 0
+    return data.rows, data.positives, round(area, 11)
+
+
+def check_groups(dataset, held):
+    """Any day or category, taken from the grouped counts, has the value of its rows."""
+    checked = []
+    for data in dataset.grouped():
+        for column in data.others():
+            for code in (0, len(column.names) // 2, len(column.names) - 1):
+                rule = RowRule(where={column.name: column.names[code]})
+                assert measured(data.take(column.codes == code)) == summary(held, rule)
+        checked.append(tuple(column.name for column in data.others()))
+    return checked

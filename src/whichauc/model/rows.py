@@ -283,7 +283,7 @@ class RowRule(Frozen):
     def time(self) -> str | None:
         """The column that dates the rows, if the rule names one."""
         stretch = self.period or self.window
-        return (stretch and stretch.column) or (self.labels and self.labels.time)
+        return (stretch.column if stretch else None) or (self.labels.time if self.labels else None)
 
     @property
     def needs_time(self) -> bool:

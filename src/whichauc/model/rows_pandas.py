@@ -103,7 +103,7 @@ class _Writer:
 
     def in_time(self, labels: LateLabels) -> str | None:
         if labels.within_days is None:
-            return (during := arrived_in_time(self.rule, self.facts)) and self.condition(during)
+            return self.condition(during) if (during := arrived_in_time(self.rule, self.facts)) else None
         own = self.facts.times(self.rule.time)
         delay = f"{self.times(self.facts.times(labels.column))} - {self.times(own)}"
         return f"{delay} <= pd.Timedelta(days={labels.within_days})"

@@ -114,11 +114,8 @@ class _Writer:
     def during(self, condition: During) -> str:
         column, stretches = condition.column, []
         for start, before in condition.stretches:
-            ends = (
-                start and self.bound(column, start, ">=", ">"),
-                before and self.bound(column, before, "<", "<="),
-            )
-            stretches.append(" AND ".join(filter(None, ends)))
+            ends = ((start, ">=", ">"), (before, "<", "<="))
+            stretches.append(" AND ".join(self.bound(column, end, *ops) for end, *ops in ends if end))
         test = " OR ".join(stretches)
         if condition.negated:
             return f"(NOT ({test}) OR {self.name(column.name)} IS NULL)"

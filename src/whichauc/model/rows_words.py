@@ -13,17 +13,13 @@ _DATE_RANGES = {"<": "before {}", "<=": "up to {}", ">": "after {}", ">=": "from
 
 def describe(rule: RowRule) -> str:
     filters = " and ".join(map(_filter, rule.where))
-    if stretch := (rule.period and _period(rule.period)) or (rule.window and _window(rule.window)):
-        parts = [stretch, filters]
-    else:
-        parts = [filters and f"the rows {filters}"]
-    if rule.labels and not (filters or stretch or rule.one_per or rule.limit):
-        parts = ["all rows"]
-    later = [rule.one_per and _one_per(rule.one_per), rule.limit and _limit(rule.limit)]
-    labels = rule.labels and _labels(rule.labels, bool(stretch))
+    stretch = _period(rule.period) if rule.period else _window(rule.window) if rule.window else ""
+    first = [stretch, filters] if stretch else [filters and f"the rows {filters}"]
+    labels = _labels(rule.labels, bool(stretch)) if rule.labels else ""
+    later = [_one_per(rule.one_per) if rule.one_per else "", _limit(rule.limit) if rule.limit else ""]
     # What stands first must name rows.
-    rest = [labels, *later] if any(parts) else [*later, labels]
-    return ", ".join(part for part in (*parts, *rest) if part) or "all rows"
+    parts = [*first, labels, *later] if any(first) else [*(later if any(later) else ["all rows"]), labels]
+    return ", ".join(filter(None, parts))
 
 
 def _filter(wanted: Filter) -> str:

@@ -12,7 +12,7 @@ from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN, Preparation, cell_edges
 from whichauc.errors import InputError
-from whichauc.model.config import DataOptions
+from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
 from whichauc.model.rows_words import describe
 from whichauc.predictions.checks import Checks
@@ -187,7 +187,7 @@ class Cells:
 
     @classmethod
     def around(cls, positives: Floats, lowest: float, highest: float, request: Request) -> "Cells":
-        negated, fixed = request.options.lower_is_positive, request.point and request.point.threshold
+        negated, fixed = request.options.lower_is_positive, (request.point or PointRule()).threshold
         ends = Evaluation(np.zeros(2, dtype=bool), np.array([lowest, highest]), negated=negated)
         exact_for = frozenset({PLAIN, *request.preparations(ends.is_probability)})
         cells = cls(cell_edges(positives, lowest, highest, exact_for), negated, exact_for)

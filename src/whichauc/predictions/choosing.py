@@ -2,10 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from whichauc.compute.arrays import Bools, Ints, run_starts
+from whichauc.compute.arrays import Bools, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.model.rows import LateLabels, Limit, OnePerEntity, RowRule
@@ -55,11 +57,14 @@ def choose(rule: RowRule, selector: Selector, data: Evaluation) -> Choice:
         if rule.labels.unknown == "negative":
             labels = labels & in_time
         else:
-            kept = in_time | (np.isnat(selector.times(rule.labels.column).utc[rows]) & ~labels)
-            rows, labels = rows[kept], labels[kept]
+            known = in_time | (np.isnat(selector.times(rule.labels.column).utc[rows]) & ~labels)
+            rows, labels = rows[known], labels[known]
     if rule.one_per and len(rows):
-        kept, highest = _one_per(rule.one_per, selector, data, rows, labels)
-        rows, labels = rows[kept], highest if rule.one_per.keep == "highest" else labels[kept]
+        entities = selector.values(rule.one_per.column).entities[rows]
+        kept = _one_per(rule.one_per, entities, _priorities(rule.one_per, selector, data, rows))
+        if rule.one_per.keep == "highest":
+            labels = np.bincount(entities, labels)[entities] > 0
+        rows, labels = rows[kept], labels[kept]
     if rule.limit and len(rows):
         kept = _limited(rule.limit, selector, data, rows, facts.time)
         rows, labels = rows[kept], labels[kept]
@@ -87,22 +92,25 @@ def _in_time(rule: RowRule, labels: LateLabels, selector: Selector, facts: FileF
     return np.less_equal(arrival - own, np.timedelta64(labels.within_days, "D"))
 
 
-def _one_per(
-    one: OnePerEntity, selector: Selector, data: Evaluation, rows: Ints, labels: Bools
-) -> tuple[Ints, Bools]:
-    """The places in `rows` that stay, and whether each one's entity has any positive."""
-    entities, places = selector.values(one.column).entities[rows], np.arange(len(rows))
-    # The lowest key wins, and in a tie the row that comes first in `places`.
-    places = places[::-1] if one.keep == "last" else places
-    keys = [entities[places]]
+def _priorities(one: OnePerEntity, selector: Selector, data: Evaluation, rows: Ints) -> NDArray[Any] | None:
+    """The highest wins."""
     if one.by:
-        times = selector.times(one.by).utc[rows[places]]
-        keys += [np.isnat(times), times.view(np.int64) * (-1 if one.keep == "last" else 1)]
-    elif one.keep in ("top-scored", "highest"):
-        keys.append(-data.scores[rows])
-    order = places[np.lexsort(keys[::-1])]
-    kept = np.sort(order[run_starts(entities[order])])
-    return kept, np.isin(entities[kept], entities[labels] if one.keep == "highest" else [])
+        times = selector.times(one.by).utc[rows].view(np.int64)
+        return times if one.keep == "last" else -times  # NaT is the lowest number, and its own negative
+    return None if one.keep in ("first", "last") else data.scores[rows]
+
+
+def _one_per(one: OnePerEntity, entities: Ints, priorities: NDArray[Any] | None) -> Ints:
+    """The places that stay, ascending."""
+    count, tied = int(entities.max()) + 1, np.arange(len(entities))
+    if priorities is not None:
+        best = np.full(count, priorities.min())
+        np.maximum.at(best, entities, priorities)
+        tied = np.flatnonzero(priorities == best[entities])
+    pick, nobody = (np.maximum, -1) if one.keep == "last" else (np.minimum, len(entities))
+    winners = np.full(count, nobody)
+    pick.at(winners, entities[tied], tied)
+    return tied[winners[entities[tied]] == tied]
 
 
 def _limited(limit: Limit, selector: Selector, data: Evaluation, rows: Ints, time: str | None) -> Ints:

@@ -67,7 +67,7 @@ class CountedDataset(Dataset):
         flagged = np.cumsum(np.bincount(cell, mass[mass > 0])[::-1])[::-1]
         capacity = point.capacity * (flagged[0] / point.volume if point.volume else 1)
         # The cell in which the capacity runs out, and one on either side for the sake of rounding.
-        crossing = np.count_nonzero(flagged > capacity) - 1
+        crossing = int(np.count_nonzero(flagged > capacity)) - 1
         before = edges[crossing + 2] if crossing + 2 < len(edges) else np.inf
         scores = self.engine.scores_between(edges[max(crossing - 1, 0)], before, MAX_SCORES)
         if len(scores) > MAX_SCORES:

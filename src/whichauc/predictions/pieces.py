@@ -36,7 +36,7 @@ class Pieces:
         del first
         self.notes: list[str] = []
         self._spellings: dict[str, pa.Array] = {}
-        # A few rows that tell the times of the whole file: before --where; and after it, by `takes_unlabelled`.
+        # A few rows that tell the whole file's times: before --where, and after it by `takes_unlabelled`.
         self._unfiltered: Selector | None = None
         self._wholes: dict[bool, Selector] = {}
         self._timed: set[str] = set()

@@ -14,7 +14,7 @@ import numpy as np
 from whichauc.errors import InputError
 from whichauc.model.moments import zone_of
 from whichauc.model.rows import RowRule
-from whichauc.model.rows_facts import Compared, During, arrived_in_time
+from whichauc.model.rows_facts import Clock, Compared, During, arrived_in_time
 from whichauc.predictions.cells import Plan
 from whichauc.predictions.selector import Selector, microseconds
 from whichauc.predictions.spark_session import column
@@ -118,9 +118,8 @@ class Classes:
     @property
     def size(self) -> int:
         """It grows with every refinement."""
-        return (
-            len(self.exact) + len(self.delays) + sum(map(len, [*self.cuts.values(), *self.phases.values()]))
-        )
+        marks = sum(map(len, self.cuts.values())) + sum(map(len, self.phases.values()))
+        return len(self.exact) + len(self.delays) + marks
 
     def refine(self, selector: Selector, rule: RowRule) -> None:
         """Until the rule, as that selector reads it, gives the members of a class one fate."""
@@ -136,9 +135,7 @@ class Classes:
                 self.cuts[own].add(number if each.op in ("<", ">=") else float(np.nextafter(number, np.inf)))
             elif isinstance(each, During) and own in self.phases:
                 ends = (end for stretch in each.stretches for end in stretch if end)
-                self.phases[own] |= {
-                    _phase(end, each.column.clock and each.column.clock.zone) for end in ends
-                }
+                self.phases[own] |= {_phase(end, each.column.clock or Clock()) for end in ends}
             else:
                 self.exact.add(own)
         if rule.labels and rule.labels.column and rule.time and rule.labels.within_days is not None:
@@ -170,7 +167,7 @@ class Classes:
         return f.size(f.filter(f.array([f.lit(mark) for mark in marks]), lambda mark: mark <= value))
 
     def members(self) -> Mapping[str, Any]:
-        """For each column, what gives a member's cell. The latest, so that the file's last moment is there."""
+        """For each column, a member's cell: the latest, so that the file's last moment is among them."""
         f, columns = self.columns.f, self.columns
         cells = {
             name: columns.number(name) if name in self.cuts else columns.get(name) for name in self.names
@@ -181,5 +178,6 @@ class Classes:
         return members
 
 
-def _phase(moment: datetime, zone: str | None) -> int:
+def _phase(moment: datetime, clock: Clock) -> int:
+    zone = clock.zone
     return microseconds(moment.replace(tzinfo=zone_of(zone)) if zone and not moment.tzinfo else moment) % DAY
