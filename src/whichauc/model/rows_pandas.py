@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from whichauc.model.moments import TICK, iso
 from whichauc.model.rows import LateLabels, Limit, OnePerEntity, RowRule
@@ -20,19 +21,25 @@ from whichauc.model.rows_facts import (
     is_positive,
 )
 
+_GAPS = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "None"]
+
 
 def as_pandas(rule: RowRule, facts: FileFacts | None = None, frame: str = "df") -> str:
-    """Lines that leave the rule's rows in `frame`, given `import pandas as pd`. None for all rows.
+    """Lines that leave the rule's rows in `frame`, given `import pandas as pd`. Empty for all rows.
 
     Labels that the rule changes come as a further column, `NEW_LABEL`. The frame's index must ascend, and a
-    CSV must be read with `converters` that keep the `text_columns` as they are written.
+    CSV must be read with `read_csv_options`.
     """
     return "\n".join(_Writer(rule, facts or FileFacts(), frame).lines())
 
 
-def text_columns(facts: FileFacts) -> list[str]:
-    """Left to itself, pandas would read their 007 as 7 and their NA as missing."""
-    return list(dict.fromkeys(c.name for c in facts.columns.values() if c.kind == "text" and not c.clock))
+def read_csv_options(facts: FileFacts) -> dict[str, Any]:
+    """Left to itself, pandas would read the store 007 as 7, and the region NA as missing."""
+    texts = [column.name for column in facts.columns.values() if column.kind == "text" and not column.clock]
+    if not texts:
+        return {}
+    gaps = {column.name: [""] if column.name in texts else _GAPS for column in facts.columns.values()}
+    return {"dtype": dict.fromkeys(texts, "str"), "keep_default_na": False, "na_values": gaps}
 
 
 @dataclass(frozen=True)
