@@ -1,11 +1,14 @@
 """Selecting rows by segment, by day and by model."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from input_samples import CLEAN, LABELS, SCORES, assert_clean, lines, read, save
+from rule_samples import orders
 
-from whichauc.errors import InputError
+from whichauc.errors import InputError, NoRows
 from whichauc.model.rows import RowRule
+from whichauc.predictions.matches import Match
 
 
 def by(first, second):
@@ -94,3 +97,109 @@ def test_a_selection_can_name_the_score_column(tmp_path):
     assert dataset.share_rows(RowRule(where={"model": "forest"}), RowRule(where={"model": "Boost"}))
     with pytest.raises(InputError, match="no column 'model'"):
         read(save(tmp_path, CLEAN)).select(RowRule(where={"model": "forest"}))
+
+
+def scores_of(frame, options=None, **rule):
+    return read(frame, **(options or {})).select(RowRule(**rule)).scores.tolist()
+
+
+@pytest.mark.parametrize(
+    ("cells", "wanted"), [(("1.1", "1.2"), "1.10"), (("7", "12"), "007"), (("007", "12"), "7")]
+)
+def test_texts_that_only_equal_as_numbers_do_not_match(cells, wanted):
+    with pytest.raises(NoRows):
+        by(*cells).select(RowRule(where={"key": wanted}))
+
+
+def test_leading_zeros_tell_values_apart():
+    dataset = by("007", "7")
+    assert [dataset.select(RowRule(where={"key": key})).rows for key in ("007", "7")] == [3, 5]
+    assert dataset.evaluation.others()[0].names == ("007", "7")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(1710374400000, 1710460800000), ("1710460799", "1710460800"), (45365.99, 45366), (20240314, 20240315)],
+)
+def test_numbers_are_times_when_a_date_is_asked_for(first, second):
+    assert by(first, second).select(RowRule(where="key=2024-03-14")).rows == 3
+
+
+@pytest.mark.parametrize(
+    ("where", "rows"),
+    [
+        ("amount>20", [2, 4, 5, 6]),
+        ("amount<=20", [0, 1]),
+        ("amount!=30", [0, 1, 3, 4, 5, 6, 7]),
+        ("amount is missing", [3, 7]),
+        ("amount not in 10,20,30,50", [3, 5, 6, 7]),
+        ("score>=0.625", [3, 4, 5, 7]),
+    ],
+)
+def test_operators(tmp_path, where, rows):
+    frame = pd.DataFrame({"label": LABELS, "score": SCORES, "amount": [10, 20, 30, None, 50, 60, 70, None]})
+    for source in (frame, save(tmp_path, frame.to_csv(index=False, na_rep="NA"))):
+        assert scores_of(source, where=where) == [SCORES[row] for row in rows]
+
+
+def test_a_day_in_a_zone_with_summer_time():
+    # 31 March 2024 lasts from 23:00 to 22:00 UTC in Berlin.
+    hours = pd.date_range("2024-03-30", periods=96, freq="h")
+    frame = pd.DataFrame({"label": [0, 1] * 48, "score": np.arange(96) / 100, "at": hours})
+    assert scores_of(frame, {"timezone": "Europe/Berlin"}, where="at=2024-03-31") == [
+        n / 100 for n in range(23, 46)
+    ]
+    assert len(scores_of(frame, period={"last_days": 1, "zone": "America/New_York"})) == 20
+    assert len(scores_of(frame, period={"last_hours": 24})) == 24
+    days = frame.assign(at=hours.normalize())
+    assert len(scores_of(days, {"timezone": "America/New_York"}, where="at=2024-03-31")) == 24
+
+
+def test_the_column_of_times_is_never_guessed():
+    hours = pd.date_range("2024-03-01", periods=8, freq="12h")
+    frame = pd.DataFrame({"label": LABELS, "score": SCORES, "at": hours, "day": hours.date})
+    assert scores_of(frame, period={"last_days": 1}) == SCORES[6:]
+    frame["born"] = hours[::-1]
+    with pytest.raises(InputError, match="several columns of times: 'at', 'born'.*--time"):
+        scores_of(frame, period={"last_days": 1})
+    assert scores_of(frame, {"time": "born"}, period={"last_days": 1}) == SCORES[:2]
+    with pytest.raises(InputError, match="no column of times"):
+        scores_of(frame[["label", "score"]], period={"last_days": 1})
+    with pytest.raises(InputError, match="row 3: 'soon' is not a date"):
+        scores_of(
+            frame.assign(at=[*hours[:2].astype(str), "soon", *hours[3:].astype(str)]),
+            period={"column": "at", "last_days": 1},
+        )
+
+
+def test_late_labels():
+    arrived = ["2024-03-20", "2024-03-02", None, "2024-03-09", None, "2024-03-02", None, "2024-03-08"]
+    frame = pd.DataFrame({"label": LABELS, "score": SCORES, "at": "2024-03-01", "arrived": arrived})
+    for deadline in ({"known_at": "2024-03-09"}, {"days_after": 7}, {"within_days": 7}):
+        late = {"column": "arrived", **deadline}
+        assert np.flatnonzero(read(frame).select(RowRule(labels=late)).labels).tolist() == [1, 7]
+        assert scores_of(frame, labels={**late, "unknown": "dropped"}) == [
+            SCORES[row] for row in (1, 2, 5, 6, 7)
+        ]
+
+
+def test_many_selections_sort_the_column_once(monkeypatch):
+    days = pd.date_range("2020-01-01", periods=200).repeat(5)
+    dataset = read(pd.DataFrame({"label": [0, 1] * 500, "score": np.arange(1000) / 1000, "day": days}))
+    passes, test = [], Match.test
+    monkeypatch.setattr(
+        Match, "test", lambda self, rows: passes.append(isinstance(rows, slice)) or test(self, rows)
+    )
+    for index, day in enumerate(days[::5]):
+        assert dataset.select(RowRule(where={"day": day.date()})).scores[0] == index * 5 / 1000
+    assert sum(passes) < 20
+
+
+def test_columns_are_described_for_the_searches():
+    frame = orders(3000)
+    columns = {column.name: column for column in read(frame, group="store").columns()}
+    assert np.array_equal(columns["amount"].numbers, frame.amount, equal_nan=True)
+    assert np.array_equal(columns["arrived"].missing, frame.arrived.isna())
+    assert np.array_equal(columns["at"].times, frame["at"])
+    assert len(set(columns["customer"].codes)) == frame.customer.nunique()
+    assert columns["store"].levels == ("007", "7", "12")

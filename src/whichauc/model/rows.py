@@ -89,9 +89,10 @@ class Filter(Frozen):
         if found := _PRESENCE.fullmatch(text):
             op, values = found[2].lower(), []
         # "income in <=50K,>50K" is a list, and "time in queue>5" a comparison.
-        elif (found := listed) and (not compared or "," in found[3]):
+        elif (found := listed) and (not compared or found[3][0] in "<>=(['\""):
             inner = re.sub(r"^\((.*)\)$|^\[(.*)\]$", r"\1\2", " ".join(found[3].split()))
-            op, values = found[2].lower(), next(csv.reader([inner], skipinitialspace=True)) or [""]
+            cells = csv.reader([inner], skipinitialspace=True, quotechar="'" if inner[:1] == "'" else '"')
+            op, values = found[2].lower(), next(cells) or [""]
         elif found := compared:
             op, values = {"==": "=", "<>": "!="}.get(found[2], found[2]), [found[3]]
         if not found or not found[1].strip():
