@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.compute.tally import Ranking, Tally
+from whichauc.model.rows_facts import Clock
 
 T = TypeVar("T")
 Shape = Literal["binary", "multiclass", "multilabel"]
@@ -23,7 +24,7 @@ class Column:
     """A column of the file that the user gave no role."""
 
     name: str
-    # Set when every cell is a finite number.
+    # Set when every cell is a number, or missing and so NaN.
     numbers: Floats | None = None
     # Set for text, and for numbers with at most MAX_LEVELS values: each row's index into `levels`.
     codes: Ints | None = None
@@ -34,9 +35,16 @@ class Column:
     # Set for dates and times, with NaT where one is missing: in UTC if `zone` is set, else as written.
     times: NDArray[np.datetime64] | None = None
     zone: str | None = None
+    # With `times`: the same without their offsets, and how to put a moment on either scale.
+    written: NDArray[np.datetime64] | None = None
+    clock: Clock | None = None
+    # Set when some cells are missing.
+    missing: Bools | None = None
+    # Like `levels`, but for up to 300 values.
+    names: tuple[str, ...] = ()
 
     def take(self, rows: Ints | Bools) -> "Column":
-        per_row = ("numbers", "codes", "as_labels", "times")
+        per_row = ("numbers", "codes", "as_labels", "times", "written", "missing")
         return replace(self, **{name: _take(getattr(self, name), rows) for name in per_row})
 
 

@@ -142,7 +142,7 @@ class _Spark:
         if table.num_rows > MAX_TOTALS:
             raise NeedsRows(f"it has more than {MAX_TOTALS:,} combinations of {listing(names)}")
         # Spark returns groups in any order, and resampling should not depend on it.
-        table = table.take(pc.sort_indices(pc.binary_join(table["key"], "\0")))
+        table = table.take(pc.sort_indices(pc.binary_join(table["key"].cast(pa.list_(pa.string())), "\0")))
         members = table.select(range(1, len(names) + 1)).rename_columns(names)
         return table, from_arrow(in_zones(members, self.zones), self.plan.file, first_row=None)
 
