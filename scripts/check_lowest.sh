@@ -16,7 +16,7 @@ for requirement in project["dependencies"] + extras["spark"] + extras["sql"]:
     name, lowest = requirement.split(">=")
     print(f"{name}=={lowest}")
 PYTHON
-"$work/env/bin/pip" install --quiet --no-compile -r "$work/lowest.txt" '.[spark,sql]' pytest jsonschema junitparser
+"$work/env/bin/pip" install --quiet -r "$work/lowest.txt" '.[spark,sql]' pytest jsonschema junitparser
 PATH="$work/env/bin:$PATH" bash scripts/run_commands.sh sql
 "$work/env/bin/pytest" -q -p no:cacheprovider tests/test_{command,gate,stored}.py \
   tests/inputs/test_input_{columns,formats,spark}.py
