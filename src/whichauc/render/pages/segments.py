@@ -35,8 +35,8 @@ def cases(comparison: Comparison) -> Iterator[Case]:
                 yield Case("segments", name, "failure" if found.verdict == "worse" else "passed", lines)
 
 
-def warnings(comparison: Comparison) -> Iterator[str]:
-    """Where the whole and its segments disagree."""
+def warnings(comparison: Comparison, hidden: bool = True) -> Iterator[str]:
+    """Where the whole and its segments disagree. `hidden` adds each loss that the whole does not show."""
     champion = comparison.champion
     for found in comparison.reversals:
         within = f"within the segments of {found.column} ({phrases.signed(found.within, 3)} on average)"
@@ -50,7 +50,7 @@ def warnings(comparison: Comparison) -> Iterator[str]:
         )
     for index, overall in enumerate(comparison.differences):
         worse = [_place(each) for each in comparison.segments if each.differences[index].verdict == "worse"]
-        if worse and overall.verdict != "worse":
+        if hidden and worse and overall.verdict != "worse":
             where = phrases.listed(worse) if len(worse) < 4 else f"{len(worse):,} segments"
             yield f"The overall figure hides a loss: {overall.name} is worse than {champion} in {where}."
 
