@@ -65,13 +65,15 @@ def from_figures(figures: Sequence[Figure], export: Export, names_are_metrics: b
     titles = export.runs(figure.scope.origin for figure in figures)
     figures = [figure for figure in figures if figure.scope.origin in titles]
     areas = _areas(figures, names_are_metrics, export)
+    check_limit("sources", len(areas), export.file)
     sources: dict[Origin, dict[str, list[Figure]]] = {origin: {} for origin in titles}
-    shown: dict[Scope, list[Figure]] = {}
+    shown: dict[tuple[Scope, int | str], list[Figure]] = {}
     gaps = Counter[str]()
     for figure in figures:
         if figure.metric not in areas:
             if meaning(figure.metric).is_figure and not is_gap(figure.text):
-                shown.setdefault(figure.scope, []).append(figure)
+                for place in (figure.row, figure.column):
+                    shown.setdefault((figure.scope, place), []).append(figure)
         elif is_gap(figure.text) and (figure.metric or figure.scope.at):
             gaps[figure.column] += 1
         else:
@@ -85,7 +87,7 @@ def from_figures(figures: Sequence[Figure], export: Export, names_are_metrics: b
         for metric in wanted:
             name = title if title and len(wanted) == 1 else f"{title} {metric}".strip()
             for figure in _points(metrics[metric], name, export):
-                around = beside(metric, _around(figure, shown.get(figure.scope, [])), len(wanted) == 1)
+                around = beside(metric, _around(figure, shown), len(wanted) == 1)
                 used.update(around)
                 claims.append(_claim(figure, name, title, dict(around.values()), export))
     check_limit("reported numbers", len(claims), export.file)
@@ -175,12 +177,11 @@ def _of_one_source(origin: Origin, metrics: list[str], export: Export) -> list[s
     return wanted
 
 
-def _around(figure: Figure, others: list[Figure]) -> dict[str, str]:
-    """The other figures of its row, or else those that are given once for its source and rows."""
-    if in_row := {other.metric: other.text for other in others if other.row == figure.row}:
-        return in_row
-    once = {other.metric: other.text for other in others if other.column == figure.column}
-    return once if len(once) == len(others) else {}
+def _around(figure: Figure, shown: Mapping[tuple[Scope, int | str], list[Figure]]) -> dict[str, str]:
+    """The other figures of its row, or else those that its column gives once for its source and rows."""
+    others = shown.get((figure.scope, figure.row)) or shown.get((figure.scope, figure.column), [])
+    texts = {other.metric: other.text for other in others}
+    return texts if len(texts) == len(others) else {}
 
 
 def _points(figures: list[Figure], name: str, export: Export) -> list[Figure]:

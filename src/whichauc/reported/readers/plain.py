@@ -67,7 +67,7 @@ def read(sheet: Sheet, export: Export) -> list[Claim] | None:
         return None
     scopes = _scopes(sheet, layout, stamps, export)
     if not layout.run_id:
-        _leave_text([name for name in rest if name not in measured], sheet, scopes, metric, export)
+        _leave_text(sorted(set(rest) - set(measured)), sheet, scopes, metric, export)
     tool = "h2o" if sheet.find("modelid") and sheet.find("aucpr") else None
     figures, expected = [], sheet.column(layout.expect)
     for column in filter(None, (value, *measured)):

@@ -142,9 +142,17 @@ def _series(
     filled = [index for index in rows if not is_gap(cells[index])]
     if meaning(metric).kind == "area" or export.asked_for([metric]) or metric == sheet.file:
         for index in filled:
-            if not is_number(cells[index]) and plain(cells[index]).lstrip("-") not in MISSING | {"inf"}:
+            if not _is_value(cells[index]):
                 raise InputError(f"{sheet.place(column, index)}: {quoted(cells[index])} is not a number.")
             if index not in steps:
                 raise InputError(f"{sheet.place(column, index)}: this value has no step.")
     filled = [index for index in filled if index in steps]
     return Series(metric, steps=[steps[index] for index in filled], texts=[cells[index] for index in filled])
+
+
+def _is_value(cell: str) -> bool:
+    return (
+        cell.replace(".", "", 1).isdecimal()
+        or is_number(cell)
+        or plain(cell).lstrip("-") in MISSING | {"inf"}
+    )
