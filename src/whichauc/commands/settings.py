@@ -14,7 +14,7 @@ from whichauc.commands.config_file import read_config
 from whichauc.commands.run import Run
 from whichauc.errors import InputError
 from whichauc.model.base import Frozen, Progress, first_problem
-from whichauc.model.claim import Claim, source_key
+from whichauc.model.claim import Claim, Step, source_key
 from whichauc.model.config import POINT_RULES, AuditConfig, DataOptions, PointRule, Resampling
 from whichauc.predictions.dataset import column_names
 from whichauc.reported.claims import merged
@@ -55,31 +55,38 @@ def prepare(
             raise InputError(f"Your definition '{name}' has the name of a built-in one. Give it another.")
     if table is not None:
         config = config.model_copy(update={"reported": None})
-    reported = config.reported if table is None else table
-    export = Export("", config, list)
-    if table is not None or config.reported:
-        export = read_reported(reported, config, partial(column_names, source, config.data), progress)
-    elif config.run is not None:
-        raise InputError("--run chooses among the runs of a reported file, so it needs --reported.")
-    notes = list(export.notes)
-    sources = _sources(config, [*export.claims, *claims], notes)
+    export = _export(source, config, table, progress)
+    sources = _sources(config, [*export.claims, *claims], export.notes)
     if options.get("expect") and any(claim.expect for claim in sources):
-        notes.append("--expect replaces the definitions that the sources declare.")
+        export.note("--expect replaces the definitions that the sources declare.")
         sources = [claim.model_copy(update={"expect": None}) for claim in sources]
     if config.step is not None:
-        if not any(claim.history for claim in sources):
-            raise InputError("--step chooses a step of a training history, but no source has one.")
-        sources = [
-            claim.model_copy(update={"step": config.step})
-            if claim.history and (claim.step is None or options.get("step") is not None)
-            else claim
-            for claim in sources
-        ]
+        sources = _at_step(sources, config.step, overrides=options.get("step") is not None)
     data = config.data.model_copy(update={"time": config.data.time or export.time})
     config = config.model_copy(update={"sources": tuple(sources), "data": data})
-    exported = {source_key(claim.name) for claim in export.claims}
-    names = {claim.name for claim in sources if source_key(claim.name) in exported}
-    return Run(source, config, progress, notes=notes, unread=export.unread, exported=names)
+    keys = {source_key(claim.name) for claim in export.claims}
+    exported = {claim.name for claim in sources if source_key(claim.name) in keys}
+    return Run(source, config, progress, notes=export.notes, unread=export.unread, exported=exported)
+
+
+def _export(source: Any, config: AuditConfig, table: Any, progress: Progress) -> Export:
+    columns = partial(column_names, source, config.data)
+    if table is not None or config.reported:
+        return read_reported(config.reported or table, config, columns, progress)
+    if config.run is not None:
+        raise InputError("--run chooses among the runs of a reported file, so it needs --reported.")
+    return Export("", config, columns)
+
+
+def _at_step(sources: list[Claim], step: Step, overrides: bool) -> list[Claim]:
+    if not any(claim.history for claim in sources):
+        raise InputError("--step chooses a step of a training history, but no source has one.")
+    return [
+        claim.model_copy(update={"step": step})
+        if claim.history and (overrides or claim.step is None)
+        else claim
+        for claim in sources
+    ]
 
 
 def _sources(config: AuditConfig, given: Sequence[Claim], notes: list[str]) -> list[Claim]:

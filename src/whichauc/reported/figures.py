@@ -19,6 +19,7 @@ from whichauc.reported.stamps import is_time_name
 from whichauc.tables.limits import check_limit
 from whichauc.tables.text import counted, is_number, listing, natural, quoted
 
+Where = tuple[tuple[str, str], ...]
 _GAPS = frozenset({"", "-", "null", "undefined", "none"})
 _LIKE_AN_AREA = re.compile(r"\W{0,2}(\d{0,2}[.,]\d+(?![.,\d])|\d{1,3} ?%)")
 
@@ -27,7 +28,7 @@ class Scope(NamedTuple):
     """Whose figure it is, and which rows it covers."""
 
     origin: Origin = Origin()
-    where: tuple[tuple[str, str], ...] = ()
+    where: Where = ()
     at: str | None = None
     covers: RowRule | None = None
 

@@ -34,6 +34,7 @@ class Series:
     significant: int | None = None
     float32: bool = False
     tool: str | None = None
+    expect: str | None = None
     on_training_data: bool = False
     where: dict[str, str] = field(default_factory=dict)
     # The source's name, from {run} and {metric}.
@@ -111,7 +112,7 @@ def _claim(
     where = (export.model(origin.name) if origin.is_run else {}) | series.where
     shown = number(last, f"{export.file}, {quoted(name)}", where=where, **figures)
     tool = series.tool or tool_of(series.metric)
-    return [Claim(name=name, numbers=(shown,), history=history, run=run, tool=tool)]
+    return [Claim(name=name, numbers=(shown,), history=history, run=run, tool=tool, expect=series.expect)]
 
 
 def _history(series: Series) -> tuple[History, str] | None:

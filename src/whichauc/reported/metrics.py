@@ -131,7 +131,7 @@ def _naming(told: tuple[str, ...]) -> list[str]:
 
 
 def is_split(name: str) -> bool:
-    return bool(words(name)) and all(word in _SPLITS or word.isdigit() for word in words(name))
+    return name.casefold() in _SPLITS
 
 
 def tool_of(name: str) -> str | None:

@@ -63,7 +63,7 @@ def _from_folder(path: Path, export: Export) -> list[Claim]:
     if not any(path.rglob("*.parquet")):
         raise InputError(
             f"Found no metrics of MLflow, TensorBoard, Lightning or CatBoost in the folder {export.file}. "
-            f"Name a file. {PLAIN_FORM}"
+            f"Name a file, such as mlflow.db. {PLAIN_FORM}"
         )
     return _from_sheet(read_sheet(InputFile(path), export), export)
 

@@ -22,7 +22,8 @@ METRIC_KEYS = ("metric", "metricname", "metrictype", "key", "tag")
 VALUE_KEYS = ("value", "metricvalue")
 RUN_IDS = ("runid", "runuuid")
 RUN_NAMES = ("runname", "run", "modelid")
-NAMES = ("source", *RUN_NAMES[:1], "name", *RUN_NAMES[1:], "model", "series", "tool", "dashboard")
+SOURCES = ("source", "series", "tool", "dashboard")
+NAMES = ("source", "runname", "name", "run", "modelid", "model", "series", "tool", "dashboard")
 STEPS = ("globalstep", "trainerglobalstep", "step", "iter", "iteration", "round", "epoch")
 # When a number was written down says nothing about its rows.
 _PAPERWORK = {"created", "updated", "checked", "logged", "exported", "trained", "run", "modified", "reported"}

@@ -34,12 +34,8 @@ def read(top: Path, export: Export) -> list[Claim] | None:
                     found += _table(folder / name, _run(folder, top), export, name.removesuffix("error.tsv"))
                 below.clear()  # its event files hold the same in single precision
             elif events := sorted(folder / name for name in files if "tfevents" in name):
-                # Keras and `add_scalars` keep each set of one run in a folder of its own.
-                is_set = (
-                    is_split(folder.name.rpartition("_")[2])
-                    and not folder.name[-1].isdigit()
-                    and folder != top
-                )
+                # Keras keeps each evaluation set of a run in a folder of its own.
+                is_set = is_split(folder.name) and folder != top
                 run, prefix = (folder.parent, f"{folder.name}/") if is_set else (folder, "")
                 found += tensorboard.scalars(_opened(events), _run(run, top), prefix, export)
             elif "metrics.csv" in files:

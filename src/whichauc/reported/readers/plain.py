@@ -11,12 +11,10 @@ from difflib import get_close_matches
 from whichauc.errors import InputError
 from whichauc.model.claim import Claim, source_key
 from whichauc.reported.export import Export, Origin
-from whichauc.reported.figures import Figure, Scope, from_figures, looks_like_an_area
+from whichauc.reported.figures import Figure, Scope, Where, from_figures, looks_like_an_area
 from whichauc.reported.metrics import meaning
-from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, RUN_NAMES, VALUE_KEYS, Sheet, key_of
+from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, RUN_NAMES, SOURCES, VALUE_KEYS, Sheet, key_of
 from whichauc.tables.text import listing, quoted
-
-Where = tuple[tuple[str, str], ...]
 
 
 @dataclass
@@ -46,7 +44,7 @@ class _Layout:
     @property
     def lists_sources(self) -> bool:
         """As opposed to runs or models, of which two can have one name."""
-        return key_of(self.name or "") in ("source", "series", "tool", "dashboard")
+        return key_of(self.name or "") in SOURCES
 
 
 def read(sheet: Sheet, export: Export) -> list[Claim] | None:

@@ -4,19 +4,22 @@ Lightning's and Keras' loggers, CatBoost and the download buttons of TensorBoard
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 
 from whichauc.errors import InputError
 from whichauc.model.claim import Claim
 from whichauc.reported.export import Export, Origin
-from whichauc.reported.figures import is_gap
+from whichauc.reported.figures import Where, is_gap
 from whichauc.reported.histories import Series, from_series
 from whichauc.reported.metrics import meaning
-from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, STEPS, VALUE_KEYS, Sheet, key_of
+from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, SOURCES, STEPS, VALUE_KEYS, Sheet, key_of
 from whichauc.tables.files import InputFile
 from whichauc.tables.text import MISSING, is_number, natural, plain, quoted
 
+Key = tuple[Origin, Where, str]
+# Keras' history and XGBoost's cross-validation, whose rows have no other number.
+_NUMBERED_BY_POSITION = re.compile(r"val_loss|test-.*-std")
 _WHOLE = re.compile(r"(-?\d{1,18})(?:[.,]0*)?", re.ASCII)
 
 
@@ -47,48 +50,51 @@ def read(sheet: Sheet, export: Export) -> list[Claim] | None:
 
 def series_in(sheet: Sheet, export: Export, run: Origin | None = None) -> list[Series] | None:
     """`run` is for a table in a run's folder."""
-    value, run_id = sheet.find(*VALUE_KEYS), sheet.find(*RUN_IDS)
-    metric, named = sheet.find_text(*METRIC_KEYS) if value else None, sheet.find_text(*NAMES)
+    value, run_id, named = sheet.find(*VALUE_KEYS), sheet.find(*RUN_IDS), sheet.find_text(*NAMES)
+    metric = sheet.find_text(*METRIC_KEYS) if value else None
     axes = [name for key in STEPS if (name := sheet.find(key)) and sheet.is_numeric(name)]
-    # Keras' history and the boosters' cross-validation number their rows only by position.
-    by_position = not (named or run_id) and any(
-        re.search(r"^val_loss$|^test-.*-std$", name) for name in sheet.cells
-    )
-    if not (axes or by_position) or (axes and not run_id and not run and export.selecting(axes[0])):
+    is_tracked = bool(run or run_id)
+    if axes and not is_tracked and export.selecting(axes[0]):  # the predictions have a column `step`
         return None
-    is_run = bool(run_id or (named and key_of(named) not in ("source", "tool", "dashboard")))
+    if not axes and (named or run_id or not any(map(_NUMBERED_BY_POSITION.fullmatch, sheet.cells))):
+        return None
+    is_run = bool(run_id or (named and key_of(named) not in SOURCES))
     origins = [
         run or Origin(*each, is_run) for each in zip(sheet.column(named), sheet.column(run_id), strict=True)
     ]
     rest = [name for name in sheet.cells if name not in (value, metric, named, run_id, *axes)]
-    selecting = (
-        {} if run or run_id else sheet.selecting([n for n in rest if meaning(n).kind == "unknown"], export)
+    unknown = [name for name in rest if meaning(name).kind == "unknown" and not is_tracked]
+    selecting = sheet.selecting(unknown, export)
+    groups = _in_logged_order(
+        sheet, list(zip(origins, sheet.where(selecting, export), sheet.column(metric), strict=True))
     )
-    keys = list(zip(origins, sheet.where(selecting, export), sheet.column(metric), strict=True))
     is_download = sheet.find("walltime") or (metric and sheet.find("timestamp"))
-    if not (run or is_download) and max(Counter(keys).values()) == 1:
+    if len(groups) == len(sheet.rows) and not (run or is_download):
         return None
-    steps = _steps(sheet, min(axes, key=lambda axis: "" in sheet.cells[axis]), export) if axes else None
-    steps = {index: index for index in range(len(keys))} if steps is None else steps
-    logged = sheet.column(sheet.find("timestamp"))
-    groups: dict[tuple[Origin, tuple[tuple[str, str], ...], str], list[int]] = {}
+    steps = _steps(sheet, min(axes, key=lambda axis: "" in sheet.cells[axis], default=None), export)
+    measured = [name for name in rest if name not in selecting and sheet.is_numeric(name)]
+    columns = [value, *(name for name in measured if meaning(name).kind == "area")] if value else measured
+    expected, found = sheet.column(sheet.find("expect")), []
+    for column, ((origin, where, kind), rows) in product(columns, groups.items()):
+        series = _series(
+            (kind or sheet.file) if column == value else column, sheet, column, rows, steps, export
+        )
+        series.origin, series.where = origin, dict(where)
+        series.expect = next((expected[index] for index in rows if expected[index]), None)
+        series.naming = series.naming if run else "{run}"
+        series.float32 = bool(sheet.find("walltime"))  # TensorBoard
+        if axes == ["iter"] and not (named or value):  # CatBoost
+            series.tool, series.significant = "catboost", 10
+            series.on_training_data = sheet.file.startswith("learn")
+        found.append(series)
+    return [series for series in found if len(series.steps)] or None
+
+
+def _in_logged_order(sheet: Sheet, keys: Sequence[Key]) -> dict[Key, list[int]]:
+    logged, groups = sheet.column(sheet.find("timestamp")), dict[Key, list[int]]()
     for index in sorted(range(len(keys)), key=lambda index: (len(logged[index]), logged[index])):
         groups.setdefault(keys[index], []).append(index)
-    is_catboost = axes == ["iter"]
-    found = []
-    for column in (
-        [value] if value else [name for name in rest if name not in selecting and sheet.is_numeric(name)]
-    ):
-        for (origin, where, kind), rows in groups.items():
-            series = _series(kind or (sheet.file if value else column), sheet, column, rows, steps, export)
-            series.origin, series.where = origin, dict(where)
-            series.naming = series.naming if run else "{run}"
-            series.float32 = bool(sheet.find("walltime"))
-            if is_catboost:
-                series.tool, series.significant = "catboost", 10
-                series.on_training_data = sheet.file.startswith("learn")
-            found += [series] if len(series.steps) else []
-    return found or None
+    return groups
 
 
 def read_wandb(sheet: Sheet, export: Export) -> list[Claim] | None:
@@ -124,14 +130,17 @@ def read_wandb(sheet: Sheet, export: Export) -> list[Claim] | None:
     return from_series(found, export)
 
 
-def _steps(sheet: Sheet, axis: str, export: Export) -> dict[int, int]:
+def _steps(sheet: Sheet, axis: str | None, export: Export) -> dict[int, int]:
     """The step of each row that has one."""
+    positions = {index: index for index in range(len(sheet.rows))}
+    if axis is None:
+        return positions
     found = dict(enumerate(map(_WHOLE.fullmatch, sheet.cells[axis])))
     if any(not whole and is_number(sheet.cells[axis][index]) for index, whole in found.items()):
         export.note(
             f"{quoted(axis)} in {sheet.file} holds fractions, so its rows count as the steps, from 0."
         )
-        return {index: index for index in found}
+        return positions
     return {index: int(whole[1]) for index, whole in found.items() if whole}
 
 
