@@ -1,46 +1,44 @@
-"""Alters the probe's rows until they separate every definition again. It takes some minutes."""
+"""Alters the probe's rows until the definitions' values lie far apart. It takes some minutes a part.
 
-from itertools import combinations
+Usage: python scripts/design_probe.py [ROUNDS]
+"""
+
+import sys
 from pathlib import Path
 
 import numpy as np
 
-from whichauc.catalog.probe import probe
+from whichauc.catalog.probe import PARTS, probe
 from whichauc.compute.arrays import Bools, Floats
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.explain.candidates import entries
+from whichauc.explain.candidates import Entry, entries
 from whichauc.model.definition import Definition
 
 TARGET = Path(__file__).parents[1] / "src/whichauc/catalog/probe.csv"
-PATIENCE = 300
+# Unknown code lands near a common definition, so those keep this much room around them.
+ROOM = 0.05
+# precrec stays within 1e-4 of the integral on any rows, so only more digits or parts tell them apart.
+PRECREC = Definition(area="precrec")
 
 
-# precrec stays within 1e-5 of the integral, so the two can only part across a rounding boundary.
-INTEGRAL, PRECREC = Definition(area="integral"), Definition(area="precrec")
-
-
-def thousandths(definitions: list[Definition], labels: Bools, scores: Floats) -> list[float]:
+def values_of(found: list[Entry], labels: Bools, scores: Floats) -> Floats:
     data = Evaluation(labels, scores)
-    return [1000 * evaluate(definition, data).value for definition in definitions]
+    return np.array([evaluate(entry.definition, data).value for entry in found])
 
 
-def cost(definitions: list[Definition], labels: Bools, scores: Floats) -> tuple[int, int]:
-    """Pairs that differ yet look alike at three decimals, and how many values look alike at all."""
-    values = thousandths(definitions, labels, scores)
-    integral = values[definitions.index(INTEGRAL)]
-    # Keep the display across the integral's nearest boundary free for precrec.
-    values[definitions.index(PRECREC)] = round(integral) + (1 if integral > round(integral) else -1)
-    blurred = sum(abs(a - b) > 1e-9 and round(a) == round(b) for a, b in combinations(values, 2))
+def cost(found: list[Entry], values: Floats, earlier: list[Floats]) -> float:
+    """How crowded the values are, by pairs, weighted by how often either is met."""
+    gaps = np.abs(values[:, None] - values)
+    weights = np.sqrt([entry.prior for entry in found]) + 0.03
+    crowding = np.outer(weights, weights) * np.maximum(1 - gaps / ROOM, 0) ** 2
+    # Pairs that an earlier part tells apart matter less.
+    unresolved = np.logical_and.reduce([np.abs(each[:, None] - each) < 0.003 for each in (values, *earlier)])
+    blurred = (gaps > 1e-9) & (gaps < 0.002)
     on_edge = sum(
-        abs(value % 1 - 0.5) < 2000 * each.slack for each, value in zip(definitions, values, strict=True)
+        abs(1000 * v % 1 - 0.5) < 2000 * e.definition.slack for e, v in zip(found, values, strict=True)
     )
-    return blurred + on_edge, len(values) - len(set(map(round, values)))
-
-
-def from_boundary(labels: Bools, scores: Floats) -> float:
-    one, other = thousandths([INTEGRAL, PRECREC], labels, scores)
-    return 0.0 if round(one) != round(other) else abs(one % 1 - 0.5)
+    return float(crowding.sum() + 0.01 * unresolved.sum() + 0.1 * blurred.sum() + on_edge)
 
 
 def altered(labels: Bools, scores: Floats, generator: np.random.Generator) -> tuple[Bools, Floats]:
@@ -48,40 +46,43 @@ def altered(labels: Bools, scores: Floats, generator: np.random.Generator) -> tu
     for _ in range(generator.integers(1, 3)):
         row, other = generator.integers(len(labels), size=2)
         move = generator.random()
-        if move < 0.25:
+        if move < 0.2:
             labels[row] = not labels[row]
-        elif move < 0.45:
+        elif move < 0.35:
             scores[row] = round(generator.random(), 3)
+        elif move < 0.45:
+            labels[[row, other]], scores[[row, other]] = labels[[other, row]], scores[[other, row]]
         else:  # a tie, or a near-tie that only some libraries resolve
-            scores[row] = min(
-                round(scores[other] + generator.choice([0, 0, 2e-9, 2e-8, 2e-5, 3e-4, 2e-3]), 9), 1
-            )
+            nudge = generator.choice([0, 0, 2e-9, 2e-8, 2e-5, 3e-4, 2e-3]) * generator.choice([-1, 1])
+            scores[row] = min(max(round(scores[other] + nudge, 9), 0), 1)
     return labels, scores
 
 
-def main() -> None:
-    generator = np.random.default_rng(0)
-    rows = (probe().labels, probe().scores)
-    definitions = [entry.definition for entry in entries([probe()], {})]
-    best, stale = cost(definitions, *rows), 0
-    while best[0] or stale < PATIENCE:
+def designed(found: list[Entry], earlier: list[Floats], rounds: int, seed: int) -> tuple[Bools, Floats]:
+    """By annealing, from today's first part."""
+    generator, rows = np.random.default_rng(seed), (probe().labels, probe().scores)
+    current = np.inf
+    for done in range(rounds):
         trial = altered(*rows, generator)
-        found = cost(definitions, *trial)
-        stale = 0 if sum(found) < sum(best) else stale + 1
-        if sum(found) <= sum(best):
-            rows, best = trial, found
-    distance = from_boundary(*rows)
-    while distance:
-        trial = altered(*rows, generator)
-        if (closer := from_boundary(*trial)) <= distance and cost(definitions, *trial) <= best:
-            rows, distance = trial, closer
-    lines = (
-        f"{int(label)},{np.format_float_positional(score, trim='0')}\n"
-        for label, score in zip(*rows, strict=True)
-    )
-    TARGET.write_text("label,score\n" + "".join(lines))
-    print(f"{len(definitions) - best[1]} different values from {len(definitions)} definitions")
+        if not 10 <= trial[0].sum() <= len(trial[0]) / 2:
+            continue
+        price = cost(found, values_of(found, *trial), earlier)
+        if price < current - 0.02 * (1 - done / rounds) ** 3 * np.log(generator.random()):
+            rows, current = trial, price
+    return rows
+
+
+def main(rounds: int = 40_000) -> None:
+    found = [entry for entry in entries([probe()], {}) if entry.definition != PRECREC]
+    lines, earlier = ["part,label,score\n"], []
+    for part in range(1, PARTS + 1):
+        rows = designed(found, earlier, rounds if part == 1 else rounds // 4, part)
+        earlier.append(values_of(found, *rows))
+        spelt = (np.format_float_positional(score, trim="0") for score in rows[1])
+        lines += [f"{part},{int(label)},{score}\n" for label, score in zip(rows[0], spelt, strict=True)]
+        print(f"Part {part}:", *np.unique(earlier[-1].round(3)))
+    TARGET.write_text("".join(lines))
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 
 from whichauc.model.definition import Definition
 
-# How common a calculation is. A number is explained by the first tier that fits it.
-USUAL, DEFAULT, UNCOMMON, RARE = range(4)
-
 NOTATION = (
     "Rows are sorted by falling score. Point i has T_i true and F_i false positives, precision p_i and "
     "recall r_i; P is all positives; the envelope e_i is the best precision at point i or later."
@@ -21,8 +18,8 @@ class Named:
     plain: str
     formula: str
     source: str
-    # None for a rule that only a library's entry brings into the search.
-    tier: int | None = None
+    # As code written by hand, on the scale of libraries.toml; 0 if only a library's entry brings it in.
+    prior: float = 0
 
 
 _TRAPEZOID = "sum of (r_i - r_(i-1)) * (p_i + p_(i-1)) / 2"
@@ -36,7 +33,7 @@ NAMED = (
         "The usual calculation: how often the flags are right so far, averaged over each positive found.",
         "sum of (r_i - r_(i-1)) * p_i",
         "scikit-learn's average_precision_score; Boyd, Eng and Page 2013",
-        USUAL,
+        2,
     ),
     Named(
         "trapezoid",
@@ -45,7 +42,7 @@ NAMED = (
         "Bridges the cut-offs with straight lines from a perfect start, which can land above or below step.",
         f"{_TRAPEZOID}, with p_0 = 1",
         "scikit-learn's auc(recall, precision); the lower trapezoid of Boyd, Eng and Page 2013",
-        USUAL,
+        2,
     ),
     Named(
         "trapezoid-flat",
@@ -54,7 +51,7 @@ NAMED = (
         "Joins the points with straight lines, starting level with the first point.",
         f"{_TRAPEZOID}, with p_0 = p_1",
         "Spark's BinaryClassificationMetrics, since SPARK-21806",
-        DEFAULT,
+        0.5,
     ),
     Named(
         "trapezoid-open",
@@ -63,7 +60,7 @@ NAMED = (
         "Joins the points with straight lines, and leaves out the area before the first point.",
         f"{_TRAPEZOID}, from i = 2",
         "PRAUC in the R package MLmetrics",
-        UNCOMMON,
+        0.2,
     ),
     Named(
         "envelope",
@@ -72,7 +69,7 @@ NAMED = (
         "Credits each positive with the best precision reached there or later.",
         "sum of (r_i - r_(i-1)) * e_i",
         "The PASCAL VOC challenge, from 2010",
-        UNCOMMON,
+        0.2,
     ),
     Named(
         "11-point",
@@ -81,7 +78,7 @@ NAMED = (
         "Averages the best precision still reachable at 11 evenly spaced recalls.",
         "mean, over g = 0, 0.1, ..., 1, of e at the first point with r >= g",
         "The PASCAL VOC challenge, 2007",
-        UNCOMMON,
+        0.2,
     ),
     Named(
         "101-point",
@@ -90,7 +87,7 @@ NAMED = (
         "Averages the best precision still reachable at 101 evenly spaced recalls.",
         "mean, over g = 0, 0.01, ..., 1, of e at the first point with r >= g",
         "COCO's detection evaluation (pycocotools)",
-        UNCOMMON,
+        0.2,
     ),
     Named(
         "davis-goadrich",
@@ -99,7 +96,7 @@ NAMED = (
         "Crosses a tie one positive at a time, letting its negatives in evenly.",
         "trapezoids through a point at each whole true positive, F rising linearly with T; flat start",
         _DAVIS,
-        UNCOMMON,
+        0.2,
     ),
     Named(
         "integral",
@@ -109,7 +106,7 @@ NAMED = (
         "integral of T / (T + F) over T, divided by P, F rising linearly with T between points",
         "Keilwagen, Grosse and Grau 2014, Area under precision-recall curves for weighted and "
         "unweighted data",
-        DEFAULT,
+        0.5,
     ),
     Named(
         "roc",
@@ -119,7 +116,7 @@ NAMED = (
         "trapezoids through (F_i / all negatives, r_i); with max_fpr = a, (1 + (A - a^2/2) / (a - "
         "a^2/2)) / 2",
         "scikit-learn's roc_auc_score",
-        DEFAULT,
+        0.5,
     ),
     Named(
         "lower",

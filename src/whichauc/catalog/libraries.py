@@ -6,10 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from whichauc.catalog.areas import BY_NAME, DEFAULT, RARE, UNCOMMON
+from whichauc.catalog.areas import BY_NAME
 from whichauc.model.definition import Definition, split_signature
-
-_TIERS = {"default": DEFAULT, "uncommon": UNCOMMON, "rare": RARE}
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,9 @@ class Call:
     call: str
     definition: Definition
     shapes: tuple[str, ...]
-    tier: int
+    prior: float
+    # False for a call with unusual options.
+    is_default: bool
     raises_without: frozenset[str]
     template: str
     # The code that passes row weights; None if the call takes none.
@@ -81,7 +81,8 @@ def _call(library: dict[str, Any], entry: dict[str, Any], word: str, average: st
         call=entry["call"].replace("{average}", word),
         definition=Definition(**{**BY_NAME[name].definition.__dict__, **settings}),
         shapes=tuple(entry.get("data", ["binary"])),
-        tier=_TIERS[entry.get("tier", "default")],
+        prior=library["prior"] * entry.get("prior", 1),
+        is_default=entry.get("prior", 1) > 0.1,
         raises_without=frozenset(entry.get("raises_without", [])),
         template=entry["code"].replace("{average}", word),
         weights=entry.get("weights"),

@@ -1,4 +1,4 @@
-"""A small evaluation on which different definitions display different numbers."""
+"""Small evaluations on which different definitions display very different numbers."""
 
 from functools import cache
 from importlib.resources import files
@@ -6,23 +6,52 @@ from importlib.resources import files
 import numpy as np
 
 from whichauc.compute.evaluation import Evaluation
+from whichauc.model.claim import Claim
+from whichauc.model.rows import Filter
 
-
-def probe_csv() -> str:
-    """scripts/design_probe.py searches for these rows."""
-    return files("whichauc.catalog").joinpath("probe.csv").read_text("utf-8")
+PARTS = 3
 
 
 @cache
-def probe() -> Evaluation:
-    rows = np.loadtxt(probe_csv().splitlines(), delimiter=",", skiprows=1)
-    return Evaluation(rows[:, 0] == 1, rows[:, 1])
+def _lines() -> list[list[str]]:
+    """Part, label and score. scripts/design_probe.py searches for these rows."""
+    text = files("whichauc.catalog").joinpath("probe.csv").read_text("utf-8")
+    return [line.split(",") for line in text.splitlines()]
+
+
+def probe_csv(parts: bool = False) -> str:
+    """The first part alone, or all of them with a column that tells them apart."""
+    rows = _lines() if parts else [cells[1:] for cells in _lines() if cells[0] in ("part", "1")]
+    return "".join(",".join(cells) + "\n" for cells in rows)
+
+
+@cache
+def probe(part: int | None = 1) -> Evaluation:
+    """One part, or with None all of them."""
+    rows = np.array(_lines()[1:], dtype=np.float64)
+    rows = rows if part is None else rows[rows[:, 0] == part]
+    return Evaluation(rows[:, 1] == 1, rows[:, 2])
+
+
+def _is(known: Evaluation, data: Evaluation) -> bool:
+    same_labels = np.array_equal(data.labels, known.labels)
+    return same_labels and np.allclose(data.scores, known.scores, rtol=0, atol=1e-6)
 
 
 def is_probe(data: Evaluation) -> bool:
-    known = probe()
-    if data.labels.shape != known.labels.shape:
-        return False
-    return bool(
-        (data.labels == known.labels).all() and np.allclose(data.scores, known.scores, rtol=0, atol=1e-6)
+    return any(_is(probe(part), data) for part in (None, *range(1, PARTS + 1)))
+
+
+def parts_of_probe(claim: Claim, data: Evaluation) -> Claim:
+    """On the probe in parts, a number for each is taken in their order."""
+    if (
+        len(claim.numbers) != PARTS
+        or any(number.where for number in claim.numbers)
+        or not _is(probe(None), data)
+    ):
+        return claim
+    numbers = (
+        number.model_copy(update={"where": (Filter(column="part", values=(str(part),)),)})
+        for part, number in enumerate(claim.numbers, 1)
     )
+    return claim.model_copy(update={"numbers": tuple(numbers)})

@@ -3,17 +3,20 @@
 from whichauc.catalog.probe import is_probe
 from whichauc.commands.release import release_review
 from whichauc.commands.run import Run
-from whichauc.commands.values import class_values, drawn, value_entries
+from whichauc.commands.values import drawn, value_entries
 from whichauc.compute.evaluate import evaluate
 from whichauc.explain import describe
+from whichauc.explain.evidence import NAMED
 from whichauc.explain.gaps import gaps
+from whichauc.explain.judge import Judged
 from whichauc.model.results import AuditResult
 from whichauc.review import curves
+from whichauc.review.uncertainty import class_values
 
 
 def audit(run: Run) -> AuditResult:
     config, data, definition = run.config, run.data, run.headline.definition
-    judged = [run.judge.judge(claim, claim.expect or config.expect, definition) for claim in config.sources]
+    judged, other_runs = run.judge.judge_all(config.sources, config.expect, run.agreed or "step")
     sources = tuple(each.source for each in judged)
     headline = describe.value_entry(run.headline, evaluate(definition, data), data)
     review = release_review(run, sources, headline)
@@ -26,11 +29,22 @@ def audit(run: Run) -> AuditResult:
         headline_declared=run.agreed is not None,
         sources=sources,
         gaps=gaps(judged, definition, data, (interval.high - interval.low) / 2 if interval else None),
-        classes=class_values(run),
+        classes=class_values(definition, data),
         values=value_entries(run)[0],
         examples=curves.examples([entry.definition for entry in run.judge.entries([data])]),
         curves=curves.curves(data, definition.weights),
         outlines=curves.outlines(data, drawn(run, judged)),
         tolerance=config.tolerance,
+        same_model=bool(judged) and all(map(_scored_these_predictions, judged)),
+        other_runs=tuple(other_runs),
         unread=tuple(run.unread),
     )
+
+
+def _scored_these_predictions(judged: Judged) -> bool:
+    source, lead = judged.source, judged.lead
+    if lead is None or lead.is_placeholder or not source.is_explained or (source.chance or 0) > NAMED:
+        return False
+    another_round = source.training is not None and source.training.matching != source.training.last
+    selects = any(number.where for number in source.numbers)  # which can name another model's column
+    return not (another_round or selects or (lead.slip and lead.slip.kind == "other-scores"))

@@ -17,7 +17,7 @@ from whichauc.explain.judge import Judge
 from whichauc.model.base import Progress
 from whichauc.model.config import AuditConfig, PointRule
 from whichauc.model.record import Record
-from whichauc.model.rows import RowRule
+from whichauc.model.selections import selections
 from whichauc.predictions.dataset import Dataset, load
 from whichauc.review.cross_check import cross_checks
 from whichauc.review.thresholds import Table
@@ -36,6 +36,8 @@ class Run:
     unread: Sequence[str] = ()
     # The names of the sources that the reported file gave.
     exported: Collection[str] = ()
+    # Further columns that are neither labels nor scores, such as a key.
+    reserved: Sequence[str] = ()
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -45,7 +47,12 @@ class Run:
             self.source,
             config.data,
             models=config.models,
-            selections=[RowRule(where=number.where) for claim in config.sources for number in claim.numbers],
+            selections=[
+                rule
+                for claim in config.sources
+                for rule in selections(claim, claim.rule, config.data.timezone)
+            ],
+            reserved=(*self.reserved, *config.by, *config.rules.no_worse_in),
             preparations=self._preparations,
             cuts=[] if cut is None else [-cut if config.data.lower_is_positive else cut],
             progress=self.progress,
@@ -57,7 +64,8 @@ class Run:
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(self.dataset, self.config.definitions, self.progress)
+        config = self.config
+        return Judge(self.dataset, config.definitions, self.progress, config.data, config.tolerance)
 
     @cached_property
     def agreed(self) -> str | None:

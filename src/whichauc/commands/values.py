@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 
 from whichauc.commands.run import Run
-from whichauc.compute import parts
 from whichauc.explain import describe
 from whichauc.explain.judge import Judged
 from whichauc.explain.search import Search
 from whichauc.model.definition import Definition
 from whichauc.model.findings import ValueEntry
 from whichauc.model.results import ValuesResult
-from whichauc.model.review import PartValue
 from whichauc.review import curves
-from whichauc.review.uncertainty import part_values, sibling
+from whichauc.review.uncertainty import class_values, sibling
 
 
 def values(run: Run, everything: bool) -> ValuesResult:
@@ -20,7 +18,7 @@ def values(run: Run, everything: bool) -> ValuesResult:
     return ValuesResult(
         record=run.record(),
         values=values,
-        classes=class_values(run),
+        classes=class_values(run.headline.definition, run.data),
         not_tried=not_tried,
         curves=curves.curves(run.data, run.headline.definition.weights),
         outlines=curves.outlines(run.data, drawn(run, [])),
@@ -28,26 +26,17 @@ def values(run: Run, everything: bool) -> ValuesResult:
 
 
 def value_entries(run: Run, everything: bool = True) -> tuple[tuple[ValueEntry, ...], tuple[str, ...]]:
-    search = Search([run.data], [], run.progress)
-    entries = [entry for entry in run.judge.entries([run.data]) if everything or entry.main]
-    found = tuple(
-        describe.value_entry(each.entry, each.values[0], run.data) for each in search.definitions(entries)
-    )
-    return found, search.not_tried()
-
-
-def class_values(run: Run) -> tuple[PartValue, ...]:
-    if run.data.shape == "binary":
-        return ()
-    pooled = run.headline.definition.but(folds="pooled", average="macro")
-    return part_values(*parts.split(pooled, run.data))
+    search, entries = Search([run.data], run.progress), run.judge.entries([run.data])
+    found = search.definitions({entry: entry.prior for entry in entries if everything or entry.main})
+    described = tuple(describe.value_entry(each.entry, each.values[0], run.data) for each in found)
+    return described, search.not_tried()
 
 
 def drawn(run: Run, judged: Sequence[Judged]) -> dict[Definition, list[str]]:
     """The headline definition, the sources' own, and step and the trapezoid if that leaves just one."""
     wanted: dict[Definition, list[str]] = {run.headline.definition: []}
     for each in judged:
-        if each.lead and not each.lead.slip and run.data in each.selections:
+        if each.lead and each.lead.is_plain and run.data in each.selections:
             wanted.setdefault(each.lead.entry.definition, []).append(each.source.name)
     if len(wanted) == 1:
         for area in ("step", "trapezoid"):

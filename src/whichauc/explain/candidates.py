@@ -1,9 +1,12 @@
-"""Every definition worth trying on some data, each once, with the library calls that compute it."""
+"""Every definition worth trying on some data, each once, with its prior and the calls that compute it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple
 
-from whichauc.catalog.areas import BY_NAME, DEFAULT, NAMED, RARE, UNCOMMON, USUAL
+from whichauc.catalog import priors
+from whichauc.catalog.areas import BY_NAME, NAMED
 from whichauc.catalog.libraries import Call, calls
 from whichauc.catalog.lookup import resolve
 from whichauc.compute.evaluate import evaluate
@@ -13,46 +16,100 @@ from whichauc.model.definition import Definition
 
 # No library entry brings these in, but home-made loops and other options do.
 _EXTRA = (
-    (Definition(area="step", points="rows"), UNCOMMON),
-    (Definition(area="trapezoid", points="rows"), RARE),
-    (Definition(area="step", points="rows", ties="any"), RARE),
-    *((BY_NAME["roc"].definition.but(max_fpr=rate), RARE) for rate in (0.01, 0.05, 0.1, 0.2, 0.25, 0.3, 0.5)),
+    (Definition(area="step", points="rows"), 0.6),
+    (Definition(area="step", points="rows", ties="reverse-order"), 0.3),
+    (Definition(area="step", points="rows", ties="any"), 0.6),
+    (Definition(area="trapezoid", points="rows"), 0.1),
+    *(
+        (BY_NAME["roc"].definition.but(max_fpr=rate), 0.005)
+        for rate in (0.01, 0.05, 0.1, 0.2, 0.25, 0.3, 0.5)
+    ),
 )
+_USUAL = ("step", "trapezoid")
+_WELL_KNOWN = (*_USUAL, "trapezoid-flat", "integral", "roc")
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
     definition: Definition
-    tier: int
+    # Its share among the definitions.
+    prior: float = 0.0
+    # Step or the trapezoid, as scikit-learn computes them.
+    usual: bool = False
+    # One of those, or a library's default.
+    common: bool = False
     # Shown by `values` without --all.
     main: bool = False
     calls: list[Call] = field(default_factory=list)
     name: str | None = None  # given by the user
 
 
+class _Form(NamedTuple):
+    """What decides which definitions apply to some rows."""
+
+    shape: str
+    has_weights: bool
+    has_folds: bool
+    is_probability: bool
+
+
+# For each way of weighting and averaging: whether positives or negatives are missing somewhere.
+_Averaging = tuple[bool, str, str]
+_Lacking = tuple[tuple[_Averaging, frozenset[str]], ...]
+
+
 def entries(selections: Sequence[Evaluation], custom: Mapping[str, Definition]) -> list[Entry]:
-    """Most common first. Definitions that differ only in a placeholder merge unless the rows need one."""
+    """Likeliest first. Definitions that differ only in a placeholder merge unless the rows need one."""
     data = selections[0]
+    probabilities = all(each.is_probability for each in selections)
+    form = _Form(data.shape, data.weights is not None, data.folds is not None, probabilities)
+    own = tuple((name, resolve(name, data, custom)) for name in custom)
+    ways = dict.fromkeys([*_averagings(form), *(_averaging(definition) for _, definition in own)])
+    return _merged(form, own, tuple((way, _lacks(way, selections)) for way in ways))
+
+
+@lru_cache(maxsize=64)
+def _merged(form: _Form, own: tuple[tuple[str, Definition], ...], lacking: _Lacking) -> list[Entry]:
     merged: dict[Definition, Entry] = {}
-    own = [Entry(resolve(name, data, custom), DEFAULT, main=True, name=name) for name in custom]
-    for entry in (*_pooled_and_folded(data), *own):
-        if any(
-            call.raises_without and call.raises_without & _lacks(entry.definition, selections)
-            for call in entry.calls
-        ):
+    users = (Entry(each, priors.OWN_DEFINITION, common=True, main=True, name=name) for name, each in own)
+    for entry in (*_pooled_and_folded(form), *users):
+        lacks = dict(lacking)[_averaging(entry.definition)]
+        if any(call.raises_without & lacks for call in entry.calls):
             continue
-        definition = simplified(entry.definition, selections)
-        known = merged.setdefault(definition, Entry(definition, entry.tier))
-        known.tier, known.main = min(known.tier, entry.tier), known.main or entry.main
+        definition = _simplified(entry.definition, lacks, form.is_probability)
+        known = merged.setdefault(definition, Entry(definition))
+        known.prior += entry.prior
+        known.usual |= entry.usual
+        known.common |= entry.common
+        known.main |= entry.main
         known.calls += entry.calls
         known.name = known.name or entry.name
-    return sorted(merged.values(), key=lambda entry: entry.tier)
+    total = sum(entry.prior for entry in merged.values())
+    shares = (replace(entry, prior=entry.prior / total) for entry in merged.values())
+    return sorted(shares, key=lambda entry: (not entry.usual, -entry.prior))
 
 
-def _lacks(definition: Definition, selections: Sequence[Evaluation]) -> frozenset[str]:
-    step = Definition(
-        area="step", weights=definition.weights, folds=definition.folds, average=definition.average
-    )
+def with_tool(found: Sequence[Entry], names: Sequence[str]) -> dict[Entry, float]:
+    """Each entry's share, when the source is known or said to use the first of these that is a library."""
+    for name in names:
+        own = {entry: sum(call.prior for call in entry.calls if name in call.names) for entry in found}
+        if total := sum(own.values()):
+            share = priors.KNOWN_TOOL
+            return {entry: (1 - share) * entry.prior + share * own[entry] / total for entry in found}
+    return {entry: entry.prior for entry in found}
+
+
+def _averaging(definition: Definition) -> _Averaging:
+    return definition.weights, "pooled" if definition.folds == "pooled" else "mean", definition.average
+
+
+@lru_cache
+def _averagings(form: _Form) -> list[_Averaging]:
+    return list(dict.fromkeys(_averaging(entry.definition) for entry in _pooled_and_folded(form)))
+
+
+def _lacks(way: _Averaging, selections: Sequence[Evaluation]) -> frozenset[str]:
+    step = Definition.model_validate({"area": "step", "weights": way[0], "folds": way[1], "average": way[2]})
     try:
         return frozenset().union(*(evaluate(step, data).lacks for data in selections))
     except NotTried:
@@ -61,10 +118,13 @@ def _lacks(definition: Definition, selections: Sequence[Evaluation]) -> frozense
 
 def simplified(definition: Definition, selections: Sequence[Evaluation]) -> Definition:
     """Without the settings that cannot matter on these rows."""
-    lacks = _lacks(definition, selections)
-    inside = definition.squash == "if-outside" and all(data.is_probability for data in selections)
+    lacks = _lacks(_averaging(definition), selections)
+    return _simplified(definition, lacks, all(data.is_probability for data in selections))
+
+
+def _simplified(definition: Definition, lacks: frozenset[str], is_probability: bool) -> Definition:
     return definition.but(
-        squash="none" if inside else definition.squash,
+        squash="none" if definition.squash == "if-outside" and is_probability else definition.squash,
         no_positives=definition.no_positives if "positives" in lacks else None,
         no_negatives=definition.no_negatives
         if "negatives" in lacks or definition.area == "roc"
@@ -73,43 +133,49 @@ def simplified(definition: Definition, selections: Sequence[Evaluation]) -> Defi
     )
 
 
-def _pooled_and_folded(data: Evaluation) -> Iterator[Entry]:
-    for entry, takes_weights in _unweighted(data):
-        for weights in (True, False) if takes_weights and data.weights is not None else (False,):
-            definition = entry.definition.but(weights=weights)
-            yield Entry(definition, entry.tier, entry.main, entry.calls)
-            if data.folds is None or not (entry.main or entry.tier <= DEFAULT):
-                continue
-            # A loop around a library call averages in whatever the call returned.
-            folded = definition.but(empty="count") if entry.calls and data.shape == "binary" else definition
-            usual = entry.tier == USUAL
-            tier = USUAL if usual else UNCOMMON if entry.tier == DEFAULT else RARE
-            yield Entry(folded.but(folds="mean"), tier, usual, entry.calls)
-            for kind in ("by-size", "by-weight") if weights else ("by-size",):
-                yield Entry(folded.but(folds=kind), UNCOMMON if usual else RARE, usual, entry.calls)
+@lru_cache
+def _pooled_and_folded(form: _Form) -> list[Entry]:
+    found = []
+    for plain, takes_weights in _unweighted(form):
+        for weights, share in (
+            priors.USES_WEIGHTS if takes_weights and form.has_weights else {False: 1}
+        ).items():
+            prior = plain.prior * share * priors.AVERAGES[plain.definition.average]
+            entry = replace(plain, definition=plain.definition.but(weights=weights), prior=prior)
+            found += _over_folds(entry, form) if form.has_folds else [entry]
+    return found
 
 
-def _unweighted(data: Evaluation) -> Iterator[tuple[Entry, bool]]:
+def _over_folds(entry: Entry, form: _Form) -> Iterator[Entry]:
+    yield replace(entry, prior=entry.prior * priors.FOLDS["pooled"])
+    if not (entry.main or entry.common):
+        return
+    # A loop around a library call averages in whatever the call returned.
+    folded = (
+        entry.definition.but(empty="count") if entry.calls and form.shape == "binary" else entry.definition
+    )
+    for kind in ("mean", "by-size", "by-weight")[: 2 + folded.weights]:
+        usual, prior = entry.usual and kind == "mean", entry.prior * priors.FOLDS[kind]
+        yield Entry(folded.but(folds=kind), prior, usual, usual, entry.usual, entry.calls)
+
+
+def _unweighted(form: _Form) -> Iterator[tuple[Entry, bool]]:
     """Each entry, and whether it takes row weights."""
-    averages = ("binary",) if data.shape == "binary" else ("macro", "micro", "support")
-    for named in NAMED:
-        if named.tier is None:
-            continue
+    averages = ("binary",) if form.shape == "binary" else ("macro", "micro", "support")
+    for named in (named for named in NAMED if named.prior):
+        usual, common = named.name in _USUAL, named.name in _WELL_KNOWN
         for average in averages:
-            main = average in ("binary", "macro") or named.tier == USUAL
-            yield Entry(named.definition.but(average=average), named.tier, main), True
-            if named.tier <= DEFAULT and data.shape == "multiclass" and not data.is_probability:
-                yield (
-                    Entry(named.definition.but(average=average, squash="if-outside"), named.tier, main),
-                    True,
-                )
-        if named.tier == USUAL and data.shape != "binary":
-            yield Entry(named.definition.but(average="samples"), UNCOMMON, main=True), True
+            definition, main = named.definition.but(average=average), usual or average in ("binary", "macro")
+            yield Entry(definition, named.prior, usual, common, main), True
+            if common and form.shape == "multiclass" and not form.is_probability:
+                yield Entry(definition.but(squash="if-outside"), 10 * named.prior, usual, common, main), True
+        if usual and form.shape != "binary":
+            yield Entry(named.definition.but(average="samples"), named.prior, main=True), True
     for call in calls():
-        if data.shape in call.shapes:
-            tier = max(call.tier, UNCOMMON) if call.definition.average == "samples" else call.tier
-            yield Entry(call.definition, tier, calls=[call]), call.weights is not None
-    for definition, tier in _EXTRA:
-        if data.shape != "multiclass" or not definition.max_fpr:
+        if form.shape in call.shapes:
+            common = call.is_default and call.definition.average != "samples"
+            yield Entry(call.definition, call.prior, common=common, calls=[call]), call.weights is not None
+    for definition, prior in _EXTRA:
+        if form.shape != "multiclass" or not definition.max_fpr:
             for average in averages:
-                yield Entry(definition.but(average=average), tier), definition.takes_weights
+                yield Entry(definition.but(average=average), prior), definition.takes_weights

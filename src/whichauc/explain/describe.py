@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from whichauc.catalog.areas import DEFAULT, family, modifiers, title
+from whichauc.catalog.areas import family, modifiers, title
 from whichauc.catalog.libraries import Call, calls
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.value import Value
 from whichauc.explain.candidates import Entry
-from whichauc.explain.search import Candidate
+from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
+from whichauc.explain.question import Question
 from whichauc.model.definition import Definition, split_signature
 from whichauc.model.findings import Calculation, Match, ValueEntry
 
@@ -31,11 +32,11 @@ def _titles(each: Iterable[Call]) -> tuple[str, ...]:
     return tuple(name for name in titles if " " not in name or name.partition(" ")[0] not in titles)
 
 
-def tools(candidates: Sequence[Candidate]) -> tuple[str, ...]:
+def tools(hypotheses: Sequence[Hypothesis]) -> tuple[str, ...]:
     """In the catalogue's order, which has the best known first."""
     used = {
         id(call)
-        for each in candidates
+        for each in hypotheses
         if not (each.slip and each.slip.replaces_area)
         for call in each.entry.calls
     }
@@ -47,6 +48,10 @@ def _unweighted(definition: Definition, data: Evaluation) -> str:
 
 
 def _fields(entry: Entry, data: Evaluation) -> dict[str, Any]:
+    return data.remember(("described", entry), lambda: _described(entry, data))
+
+
+def _described(entry: Entry, data: Evaluation) -> dict[str, Any]:
     definition = entry.definition
     code = entry.calls[0].code(definition.weights) if entry.calls else None
     words = title(definition) + _unweighted(definition, data)
@@ -93,36 +98,33 @@ def value_entry(entry: Entry, value: Value, data: Evaluation) -> ValueEntry:
     )
 
 
-def match(candidate: Candidate, data: Evaluation, group: int = 0) -> Match:
-    fields, slip = _fields(candidate.entry, data), candidate.slip
-    if slip and candidate.variant:
-        fields |= {"slip": candidate.variant.phrase, "slip_kind": slip.kind}
+def match(hypothesis: Hypothesis, question: Question, group: int = 0) -> Match:
+    entry, slip, variant = hypothesis.entry, hypothesis.slip, hypothesis.variant
+    fields = dict(_fields(entry, question.dataset.evaluation))
+    if slip and variant:
+        fields |= {"slip": variant.phrase, "slip_kind": slip.kind}
         fields |= {"slip_explanation": slip.explanation, "slip_fix": slip.fix}
-        if change := candidate.variant.change:  # say only what the slip left as it was
-            definition = candidate.entry.definition
-            kept = [word for word in modifiers(definition) if word in modifiers(change(definition))]
-            fields["title"] = ", ".join([family(definition).title, *kept])
+        if change := variant.change:  # say only what the slip left as it was
+            kept = [
+                word for word in modifiers(entry.definition) if word in modifiers(change(entry.definition))
+            ]
+            fields["title"] = ", ".join([family(entry.definition).title, *kept])
         if slip.replaces_area:
             fields |= {"title": "", "libraries": (), "tools": (), "code": None}
-    reasons = (reason(candidate.entry.definition, value) for value in candidate.values)
+    reasons = (reason(entry.definition, value) for value in hypothesis.values if value is not NO_ROWS)
     return Match(
         **fields,
-        values=tuple(value.number for value in candidate.values),
-        bands=tuple(value.band for value in candidate.values),
-        placeholder=candidate.is_placeholder,
-        reason=next(filter(None, reasons), None),
-        common=candidate.tier <= DEFAULT and not slip,
+        values=tuple(value.number for value in hypothesis.values),
+        bands=tuple(value.band for value in hypothesis.values),
+        placeholder=hypothesis.is_placeholder,
+        reason=None if hypothesis.rule else next(filter(None, reasons), None),
+        common=entry.common and hypothesis.is_plain,
         group=group,
+        rows=question.chosen_rows(hypothesis),
     )
 
 
-def matches(candidates: Sequence[Candidate], data: Evaluation) -> tuple[Match, ...]:
+def matches(hypotheses: Sequence[Hypothesis], question: Question) -> tuple[Match, ...]:
     """In the same order; those with equal values share a group."""
-    firsts: list[Candidate] = []
-    described = []
-    for candidate in candidates:
-        group = next((index for index, first in enumerate(firsts) if first.equals(candidate)), len(firsts))
-        if group == len(firsts):
-            firsts.append(candidate)
-        described.append(match(candidate, data, group))
-    return tuple(described)
+    groups: dict[bytes, int] = {}
+    return tuple(match(each, question, groups.setdefault(each.outcome, len(groups))) for each in hypotheses)

@@ -1,123 +1,229 @@
-"""Ranks the candidates that fit a source, and says how much the best fit proves."""
+"""The one rule of evidence: each hypothesis's odds against "something else", and the story that leads."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from whichauc.catalog.areas import DEFAULT, RARE, USUAL
-from whichauc.explain.chance import Span, Target, chance_of_all, chance_of_one
-from whichauc.explain.search import Candidate
-from whichauc.model.claim import Displayed
+import numpy as np
 
-_MOST_DECIMALS = 9
-# Digits beyond this one do not count against a library that works in float32.
-_FINEST = 1e-6
+from whichauc.catalog import priors
+from whichauc.compute.arrays import Bools, Floats
+from whichauc.explain import beside
+from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
+from whichauc.explain.question import Question
+from whichauc.explain.something_else import SomethingElse
+
+# A story is named when its chance of being wrong is at most the first, and told at all up to the second.
+NAMED, TOLD = 0.05, 0.2
+_CERTAIN = 600.0
+# Other figures are worked out for this many hypotheses, likeliest first.
+_MOST_CHECKED = 60
 
 
-def is_beyond_chance(lead: Candidate, chance: float) -> bool:
-    """benchmarks/matching.py sets these limits. Step and the trapezoid are likelier to begin with."""
-    return chance <= (0.09 if lead.tier == USUAL else 0.05)
+@dataclass(frozen=True, eq=False)
+class Story:
+    """Hypotheses that say the same thing of these numbers. The first speaks for them."""
+
+    members: list[Hypothesis]
+    # Whether it gives each number.
+    fits: Bools
+    is_whole: bool
+    chance: float
+
+    @property
+    def lead(self) -> Hypothesis:
+        return self.members[0]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evidence:
-    targets: Sequence[Target]
-    rows: Sequence[int]
-    # Whether two numbers, by index, share rows in a way that their nudges do not allow for.
-    overlap: Callable[[int, int], bool]
-    # The probe file is designed for definitions, so there they go before any slip or band.
-    definitions_first: bool = False
+    question: Question
+    hypotheses: Sequence[Hypothesis]
+    # The numbers at issue; all by default.
+    among: Bools | None = None
+    # When the number was picked from many, as a round from a history: its prior, and the others' odds.
+    share: float = 1.0
+    other_odds: float = 0.0
 
-    def level(self, candidate: Candidate) -> float:
-        """The tier, and one more for each digit that a band or floating-point slack cannot resolve."""
-        blur = 2 * candidate.entry.definition.slack
-        vagueness = sum(
-            math.log10(max((value.high - value.low + blur) / max(target.shown.unit, _FINEST), 1.0))
-            for value, target in zip(candidate.values, self.targets, strict=False)
-            if value.number is not None and target.shown.unit
+    @cached_property
+    def _likelihoods(self) -> Floats:
+        return self.question.targets.likelihoods(self.hypotheses)
+
+    @cached_property
+    def _judged(self) -> Bools:
+        """For each hypothesis, the numbers that it has rows for."""
+        judged = np.ones(self._likelihoods.shape, dtype=bool)
+        judged[:] = [data is not None for data in self.question.rows]
+        for row, each in enumerate(self.hypotheses):
+            if each.rule is not None:
+                judged[row] = [value is not NO_ROWS for value in each.values]
+        return judged if self.among is None else judged & self.among
+
+    @cached_property
+    def _fits(self) -> Bools:
+        """The value, and the counts beside it."""
+        fits, numbers = (self._likelihoods > 0) & self._judged, self.question.claim.numbers
+        counted = {
+            index: beside.counts_agree(numbers[index], data)
+            for index, data in enumerate(self.question.rows)
+            if data is not None and numbers[index].beside.keys() & set(beside.COUNTS)
+        }
+        wrong = [index for index, right in counted.items() if not right]
+        for row in np.flatnonzero(fits.any(axis=1)).tolist():
+            each = self.hypotheses[row]
+            if each.rule_fits is not None:
+                fits[row] &= each.rule_fits
+            elif wrong:
+                fits[row, wrong] &= [self._altered_counts_agree(each, index) for index in wrong]
+        return fits
+
+    def _altered_counts_agree(self, hypothesis: Hypothesis, index: int) -> bool:
+        data, variant = self.question.rows[index], hypothesis.variant
+        if data is None or not (variant and variant.rows):
+            return False
+        return beside.counts_agree(self.question.claim.numbers[index], variant.rows(data))
+
+    @cached_property
+    def _places(self) -> dict[Hypothesis, int]:
+        return {each: row for row, each in enumerate(self.hypotheses)}
+
+    def fits(self, hypothesis: Hypothesis) -> Bools:
+        fits: Bools = self._fits[self._places[hypothesis]]
+        return fits
+
+    def fits_whole(self, hypothesis: Hypothesis) -> bool:
+        row = self._places[hypothesis]
+        return bool((self._fits[row] == self._judged[row]).all())
+
+    @cached_property
+    def showing_the_digits(self) -> list[Hypothesis]:
+        """Those whose values fit every number, whatever the figures beside them say; likeliest first."""
+        shows = ((self._likelihoods > 0) | ~self._judged).all(axis=1) & self._judged.any(axis=1)
+        rows = sorted(np.flatnonzero(shows).tolist(), key=lambda row: -self._log_odds.get(row, -math.inf))
+        return [self.hypotheses[row] for row in rows]
+
+    @cached_property
+    def something_else(self) -> SomethingElse:
+        question = self.question
+        centres = [each for each in self.hypotheses if each.is_plain]
+        if question.on_probe:
+            return SomethingElse.on_probe(centres[:1], question.targets)
+        rows = question.dataset.evaluation.rows
+        return SomethingElse.near(
+            centres, question.targets, question.independent[1], rows, question.is_series
         )
-        demoted = self.definitions_first and bool(
-            candidate.slip or any(value.band for value in candidate.values)
-        )
-        return candidate.tier + vagueness + (RARE + 1) * demoted
 
-    def ranked(self, candidates: Iterable[Candidate]) -> list[Candidate]:
-        return sorted(candidates, key=lambda candidate: (self.level(candidate), candidate.slip is not None))
+    @cached_property
+    def _log_odds(self) -> dict[int, float]:
+        """By row, for the hypotheses that give all the numbers, or a third of three or more."""
+        fitted, judged = self._fits.sum(axis=1), self._judged.sum(axis=1)
+        rows = np.flatnonzero((fitted > 0) & ((fitted == judged) | ((fitted > 1) & (3 * fitted >= judged))))
+        rows = rows[np.argsort([-self.hypotheses[row].prior for row in rows], kind="stable")]
+        known: dict[Hashable, float] = {}
+        return {row: self._weigh(row, rank < _MOST_CHECKED, known) for rank, row in enumerate(rows.tolist())}
 
-    def chance(self, lead: Candidate, candidates: Sequence[Candidate]) -> float:
-        """That numbers from other rows would fit a candidate at least as plausible as the lead."""
-        if lead.is_placeholder and not lead.slip:
-            return 0.0  # these rows allow nothing else
-        level = self.level(lead)
-        rivals = [lead, *(candidate for candidate in candidates if self.level(candidate) <= level)]
-        # A perfect ranking, like a placeholder, gives the same number on any subset of the rows.
-        telling = [
-            index
-            for index, value in enumerate(lead.values)
-            if lead.fits[index] and not value.placeholder and value.low < 1 - 1e-12
-        ]
-        if not telling:
-            return 1.0
-        sharpest = sorted(telling, key=lambda index: self.targets[index].at_most(0.0))
-        smallest = sorted(sharpest, key=lambda index: self.rows[index])
-        families = {self._disjoint(sharpest), self._disjoint(smallest)}
-        return min(self._chance_of(family, rivals) for family in families)
+    def _weigh(self, row: int, check_figures: bool, known: dict[Hashable, float]) -> float:
+        each, question = self.hypotheses[row], self.question
+        prior = math.log(max(each.prior * self.share, 1e-300) / priors.SOMETHING_ELSE)
+        if each.is_plain and each.is_placeholder and self.fits_whole(each):
+            return prior + _CERTAIN  # these rows allow nothing else
+        counted = question.independent[0] & self._judged[row]
+        numbers = counted & self._fits[row]
+        if not self.fits_whole(each):
+            prior += _log_prior_of_pattern(self._fits[row][counted])
+        figure = self._figure if check_figures else None
+        if figure:
+            data = question.rows_under(each, figure[0])
+            number, weighted = question.claim.numbers[figure[0]], each.entry.definition.weights
+            agree = beside.others_agree(number, data, weighted) if data else None
+            prior += math.log(priors.OTHER_MEANING) * (agree is False)
+            figure = figure if agree else None
+        key = numbers.tobytes(), figure
+        if key not in known:
+            counts = self._chances_of_counts[numbers].min(initial=1.0)
+            known[key] = self.something_else.log_likelihood(numbers, figure) + math.log(counts)
+        if not numbers.any():
+            return min(prior, 0.0)
+        return min(prior + float(np.log(self._likelihoods[row, numbers]).sum()) - known[key], 1e9)
 
-    def _disjoint(self, indices: Sequence[int]) -> tuple[int, ...]:
-        """Numbers that share rows are not independent evidence, so only one of them counts."""
-        chosen: list[int] = []
-        for index in indices:
-            if not any(self.overlap(index, other) for other in chosen):
-                chosen.append(index)
-        return tuple(sorted(chosen))
-
-    def _chance_of(self, family: Sequence[int], rivals: Sequence[Candidate]) -> float:
-        targets = [self.targets[index] for index in family]
-        parts = [tuple(self._span(rival, index) for index in family) for rival in rivals]
-        if len(family) > 1:
-            return chance_of_all(targets, parts)
-        spans = [part for (part,) in parts if not isinstance(part, float)]
-        return min(
-            chance_of_one(targets[0], spans) + sum(part for (part,) in parts if isinstance(part, float)), 1.0
+    @cached_property
+    def _chances_of_counts(self) -> Floats:
+        """A source's counts go wrong together, so only the most surprising one is evidence."""
+        pairs = zip(self.question.claim.numbers, self.question.rows, strict=True)
+        return np.array(
+            [beside.chance_of_counts(each, data) if data and each.beside else 1.0 for each, data in pairs]
         )
 
-    def _span(self, candidate: Candidate, index: int) -> Span | float:
-        target, slack = self.targets[index], candidate.entry.definition.slack
-        if index < len(candidate.values):
-            return target.span(candidate.values[index], slack, candidate.truncated) or 0.0
-        return target.at_most(slack)  # it was dropped before this number
-
-    def decimals_needed(self, lead: Candidate, candidates: Sequence[Candidate]) -> int | None:
-        """The fewest decimals at which the lead's own values would settle it, if more are needed."""
-        if any(value.number is None for value in lead.values) or lead.is_placeholder:
-            return None
-        rivals = [
-            rival
-            for rival in candidates
-            if rival.tier <= max(lead.tier, DEFAULT) and all(rival.fits) and _distinct(rival, lead)
-        ]
-        shown = min(round(-math.log10(target.shown.unit)) for target in self.targets)
-        if not rivals and is_beyond_chance(lead, self.chance(lead, candidates)):
-            return None
-        for decimals in range(shown + 1, _MOST_DECIMALS + 1):
-            targets = [
-                replace(target, shown=Displayed(round(value.value, decimals), 10.0**-decimals))
-                for target, value in zip(self.targets, lead.values, strict=True)
-            ]
-            alone = not any(
-                all(
-                    target.fits(value, rival.entry.definition.slack)
-                    for target, value in zip(targets, rival.values, strict=True)
-                )
-                for rival in rivals
-            )
-            if alone and is_beyond_chance(lead, replace(self, targets=targets).chance(lead, candidates)):
-                return decimals
+    @cached_property
+    def _figure(self) -> tuple[int, float] | None:
+        """The first counted number that has other figures beside it, and the sharpest one's last digit."""
+        for index in np.flatnonzero(self.question.independent[0]).tolist():
+            number = self.question.claim.numbers[index]
+            if number.beside.keys() - set(beside.COUNTS):
+                return index, beside.sharpest_other(number) or 1.0
         return None
 
+    @cached_property
+    def stories(self) -> list[Story]:
+        """The leading one, and then those of the definitions."""
+        odds = self._log_odds
+        groups = [sorted(rows, key=self._speaks_first) for rows in self._grouped()]
+        totals = np.array([np.logaddexp.reduce([odds[row] for row in rows]) for rows in groups])
+        fits = self._fits[[rows[0] for rows in groups]]
+        stories = []
+        for rank, index in enumerate(np.argsort(-totals, kind="stable").tolist()):
+            if rank and not self.hypotheses[groups[index][0]].is_plain:
+                continue
+            # Stories about different stretches of a series do not compete.
+            rivals = (fits & fits[index]).any(axis=1) & (np.arange(len(groups)) != index)
+            against = np.logaddexp.reduce([math.log1p(self.other_odds), *totals[rivals]])
+            chance = math.exp(against - np.logaddexp(against, totals[index]))
+            members = [self.hypotheses[row] for row in groups[index]]
+            stories.append(Story(members, fits[index], self.fits_whole(members[0]), chance))
+        return stories
 
-def _distinct(rival: Candidate, lead: Candidate) -> bool:
-    """Whether enough digits could tell the two apart."""
-    slack = rival.entry.definition.slack + lead.entry.definition.slack + 10.0**-_MOST_DECIMALS
-    pairs = zip(rival.values, lead.values, strict=True)
-    return any(not theirs.low - slack <= mine.value <= theirs.high + slack for theirs, mine in pairs)
+    def _speaks_first(self, row: int) -> tuple[int, bool, bool, float]:
+        each = self.hypotheses[row]
+        outranks = each.slip is not None and each.slip.outranks_libraries
+        # A sixteenth decimal says little about a library's arithmetic, so it does not demote the library.
+        sharpness = np.maximum(self._likelihoods[row], 0.5 * (each.ends[:, 0] == each.ends[:, 1]))
+        weight = math.log(max(each.prior, 1e-300)) + float(np.log(sharpness[self._fits[row]]).sum())
+        return -int(self._fits[row].sum()), not outranks, not each.is_plain, -weight
+
+    def _grouped(self) -> list[list[int]]:
+        """One story for each rule, for each kind of slip, and for the definitions, which all give these digits.
+
+        A slip that changes no digit shown, or whatever equals an earlier hypothesis, adds to that one's story.
+        """
+        rows = sorted(
+            self._log_odds, key=lambda row: (not self.hypotheses[row].is_plain, -self._log_odds[row])
+        )
+        plain = {self.hypotheses[row].entry: row for row in rows if self.hypotheses[row].is_plain}
+        libraries = [row for entry, row in plain.items() if entry.definition.result == "float32"]
+        groups: dict[Hashable, list[int]] = {}
+        story_of: dict[bytes, Hashable] = {}
+        for row in rows:
+            each = self.hypotheses[row]
+            key: Hashable = each.rule or (each.slip and each.slip.kind) or each.entry.definition.area == "roc"
+            twins = [other for other in libraries if self._within_slack(other, row)] if each.slip else []
+            if each.slip and each.entry in plain and (self._fits[plain[each.entry]] >= self._fits[row]).all():
+                twins.append(plain[each.entry])
+            key = story_of[self.hypotheses[twins[0]].outcome] if twins else key
+            groups.setdefault(story_of.setdefault(each.outcome, key), []).append(row)
+        return list(groups.values())
+
+    def _within_slack(self, library: int, row: int) -> bool:
+        theirs = self.hypotheses[library]
+        return bool((np.abs(theirs.ends - self.hypotheses[row].ends) <= theirs.entry.definition.slack).all())
+
+    def story_of(self, hypothesis: Hypothesis) -> Story | None:
+        return next((story for story in self.stories if hypothesis in story.members), None)
+
+
+def _log_prior_of_pattern(fits: Bools) -> float:
+    """That a story gives just these of the numbers."""
+    total, misses = len(fits) + bool(fits.all()), max(int((~fits).sum()), 1)
+    scattered = math.log(priors.SCATTERED / total) - math.log(math.comb(total, misses))
+    changes_once = np.count_nonzero(fits[1:] != fits[:-1]) == 1
+    return max(scattered, math.log(priors.STRETCH / (2 * total))) if changes_once else scattered

@@ -1,38 +1,38 @@
-"""One source's verdict."""
+"""Judges sources: the way into this package."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 
-from whichauc.catalog.areas import DEFAULT, USUAL
+import numpy as np
+
 from whichauc.catalog.lookup import resolve
-from whichauc.catalog.probe import is_probe
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError, NotTried
-from whichauc.explain import describe, sharing
 from whichauc.explain.candidates import Entry, entries, simplified
-from whichauc.explain.chance import Target
-from whichauc.explain.evidence import Evidence, is_beyond_chance
-from whichauc.explain.hints import fit_as_percentages, hints
-from whichauc.explain.search import Candidate, Search
+from whichauc.explain.finding import finding
+from whichauc.explain.history import Located, Rounds
+from whichauc.explain.hypothesis import Hypothesis
+from whichauc.explain.inquiry import Inquiry
+from whichauc.explain.noise import standard_error
+from whichauc.explain.question import Question
+from whichauc.explain.verdict import Decision, decide
 from whichauc.model.base import Progress
-from whichauc.model.claim import Claim, Number
+from whichauc.model.claim import Claim
+from whichauc.model.config import DataOptions
 from whichauc.model.definition import Definition
-from whichauc.model.findings import Shown, Source, Verdict
-from whichauc.model.rows import RowRule, as_pairs
+from whichauc.model.findings import OtherRun, Source
 from whichauc.predictions.dataset import Dataset
-
-# The probe's rows are known, so the rival to a fit is any number at all: about as likely as under this nudge.
-_PROBE_NUDGE = 0.4
 
 
 @dataclass(frozen=True)
 class Judged:
     source: Source
-    lead: Candidate | None
-    selections: list[Evaluation]
+    # The story that is told, if it gives all the numbers.
+    lead: Hypothesis | None
+    # Each number's rows; None for a point outside the file.
+    selections: Sequence[Evaluation | None]
+    decision: Decision
 
 
 @dataclass
@@ -40,15 +40,15 @@ class Judge:
     dataset: Dataset
     custom: Mapping[str, Definition]
     progress: Progress
-    _entries: dict[tuple[Evaluation, ...], list[Entry]] = field(default_factory=dict)
+    options: DataOptions = field(default_factory=DataOptions)
+    tolerance: float | None = None
 
-    def entries(self, selections: list[Evaluation]) -> list[Entry]:
-        key = tuple(selections)
-        if key not in self._entries:
-            self._entries[key] = entries(selections, self.custom)
-        return self._entries[key]
+    def entries(self, selections: Sequence[Evaluation]) -> list[Entry]:
+        if len(selections) > 1:
+            return entries(selections, self.custom)
+        return selections[0].remember(("entries", *self.custom), lambda: entries(selections, self.custom))
 
-    def declared(self, text: str, selections: list[Evaluation]) -> Entry:
+    def declared(self, text: str, selections: Sequence[Evaluation]) -> Entry:
         """The definition behind a name, with the libraries that compute it."""
         definition = simplified(resolve(text, selections[0], self.custom), selections)
         try:
@@ -60,89 +60,113 @@ class Judge:
                 f"Cannot compute '{text}' on these data: it is one of those that {why}.{remedy}"
             ) from None
         known = (entry for entry in self.entries(selections) if entry.definition == definition)
-        return next(known, Entry(definition, DEFAULT, main=True))
+        return next(known, Entry(definition, common=True, main=True))
+
+    def judge_all(
+        self, claims: Sequence[Claim], expect: str | None, agreed: str
+    ) -> tuple[list[Judged], list[OtherRun]]:
+        """`agreed` names the definition to quote. When a run of a store fits, the others are set aside."""
+        runs = {claim.run for claim in claims if _is_one_of_a_store(claim)}
+        located = [
+            self._locate(claim, agreed, len(runs) if _is_one_of_a_store(claim) else 1) for claim in claims
+        ]
+        ours = {claim.run for claim, found in zip(claims, located, strict=True) if found and found.is_named}
+        judged, others = [], []
+        for done, (claim, found) in enumerate(zip(claims, located, strict=True)):
+            self.progress("Judging the sources", done / len(claims))
+            if ours & runs and _is_one_of_a_store(claim) and claim.run not in ours:
+                last = claim.numbers[0].displayed
+                others.append(OtherRun(name=claim.name, last=last.value if last.unit else None))
+            else:
+                judged.append(self._judge(claim, claim.expect or expect, agreed, found))
+        return judged, others
 
     def judge(self, claim: Claim, expect: str | None, headline: Definition) -> Judged:
-        selections = [self.dataset.select(RowRule(where=number.where)) for number in claim.numbers]
-        evidence = self._evidence(claim, selections)
-        search = Search(selections, evidence.targets, self.progress)
-        candidates = list(search.definitions(self.entries(selections)))
-        declared = search.recompute(self.declared(expect, selections)) if expect else None
+        return self._judge(claim, expect, headline.signature, self._locate(claim, headline.signature, 1))
 
-        def rank() -> tuple[list[Candidate], float | None]:
-            fitting = evidence.ranked(candidate for candidate in candidates if all(candidate.fits))
-            if declared and all(declared.fits):
-                fitting = [declared, *(other for other in fitting if other.entry is not declared.entry)]
-            return fitting, evidence.chance(fitting[0], candidates) if fitting else None
-
-        fitting, chance = rank()
-        confirmed = declared is not None and all(declared.fits)
-        settled = chance is not None and is_beyond_chance(fitting[0], chance) and fitting[0].tier == USUAL
-        as_percentage = None if confirmed or settled else fit_as_percentages(candidates, evidence)
-        search_slips = not (confirmed or as_percentage) and (not settled or fitting[0].is_placeholder)
-        if search_slips:
-            candidates += list(search.slips(candidates, self.dataset.evaluation))
-            fitting, chance = rank()
-
-        data, lead = selections[0], fitting[0] if fitting else None
-        explained = confirmed or (chance is not None and is_beyond_chance(fitting[0], chance))
-        excluded = [
-            other for other in candidates if other.entry.main and not other.slip and not all(other.fits)
-        ]
-        needs_hints = not explained or as_percentage
-        source = Source(
-            name=claim.name,
-            numbers=tuple(map(_shown, claim.numbers)),
-            verdict=_verdict(declared, lead, explained),
-            chance=chance,
-            is_explained=explained,
-            matches=describe.matches(fitting, data),
-            tools=describe.tools(
-                [each for each in fitting if lead and each.equals(lead) and each.variant is lead.variant]
-            ),
-            declared=describe.match(declared, data) if declared else None,
-            ruled_out=describe.matches(excluded, data),
-            decimals_needed=evidence.decimals_needed(lead, candidates) if lead else None,
-            hints=hints(candidates, evidence, selections, headline) if needs_hints else None,
-            tried=len(candidates),
-            slips_searched=search_slips,
-            not_tried=search.not_tried(),
-        )
-        return Judged(source, lead, selections)
-
-    def _evidence(self, claim: Claim, selections: list[Evaluation]) -> Evidence:
-        numbers, probe = claim.numbers, is_probe(self.dataset.evaluation)
-        overlap = cache(
-            lambda first, second: self.dataset.share_rows(
-                RowRule(where=numbers[first].where), RowRule(where=numbers[second].where)
+    def _judge(self, claim: Claim, expect: str | None, agreed: str, located: Located | None) -> Judged:
+        declared = expect is not None or claim.rule is not None
+        if claim.history is None:
+            return self._judged(self._decide(claim, expect or agreed, declared), declared)
+        rounds = Rounds(claim, claim.history)
+        if declared or claim.step is not None:
+            index = rounds.index_of("last" if claim.step is None else claim.step)
+            decision = self._decide(rounds.at(index), expect or agreed, declared)
+        else:
+            index, decision = self._likeliest_round(rounds, agreed, located)
+        matching = located.index if located and located.is_named else None
+        if decision.verdict in ("matched", "slip", "other_rows") or (declared and decision.is_explained):
+            matching = (
+                index if matching is None or rounds.values[matching] == rounds.values[index] else matching
             )
+        judged = self._judged(decision, declared)
+        matches = tuple(
+            each.model_copy(update={"step": claim.history.steps[index]}) for each in judged.source.matches
         )
-        targets, group_of = {}, {}
-        for index, (first, share) in sharing.noise_shares(selections, overlap).items():
-            target = Target.of(numbers[index].displayed, selections[index].positives)
-            targets[index] = replace(target, nudge=share * (_PROBE_NUDGE if probe else target.nudge))
-            group_of[index] = first
-        return Evidence(
-            [targets[index] for index in range(len(numbers))],
-            [data.rows for data in selections],
-            lambda first, second: group_of[first] != group_of[second] and overlap(first, second),
-            definitions_first=probe,
+        update = {"matches": matches, "training": rounds.described(index, matching)}
+        return replace(judged, source=judged.source.model_copy(update=update))
+
+    def _likeliest_round(self, rounds: Rounds, agreed: str, located: Located | None) -> tuple[int, Decision]:
+        if located:
+            decision = self._decide(
+                rounds.at(located.index), agreed, False, located.share, located.other_odds
+            )
+            if decision.is_explained:
+                return located.index, decision
+            # Among many rounds one will agree by luck, which must not pass for the one that is displayed.
+            if located.index != rounds.last:
+                lead = decision.lead or decision.inquiry.evidence.showing_the_digits[0]
+                return located.index, replace(decision, verdict="tentative", lead=lead, chance=located.chance)
+        # No definition gives any round, but a slip or a row rule could give the last or the best.
+        last = self._decide(rounds.claim, agreed, False, rounds.shares[rounds.last])
+        if last.is_settled or rounds.best == rounds.last:
+            return rounds.last, last
+        best = self._decide(rounds.at(rounds.best), agreed, False, rounds.shares[rounds.best])
+        return (rounds.best, best) if best.is_explained else (rounds.last, last)
+
+    def _locate(self, claim: Claim, agreed: str, runs: int) -> Located | None:
+        if claim.history is None:
+            return None
+        inquiry = self._inquiry(
+            Question.of(claim, self.dataset, self.options.timezone), claim.expect or agreed
+        )
+        data = inquiry.question.inside[0]
+        error = standard_error(data, data.weights is not None)
+        return Rounds(claim, claim.history).locate(inquiry.hypotheses, error, data.rows, runs)
+
+    def _inquiry(
+        self, question: Question, agreed: str, share: float = 1.0, other_odds: float = 0.0
+    ) -> Inquiry:
+        found, entry = self.entries(question.inside), self.declared(agreed, question.inside)
+        return Inquiry(question, found, entry, self.options, self.progress, share, other_odds)
+
+    def _decide(
+        self, claim: Claim, agreed: str, declared: bool, share: float = 1.0, other_odds: float = 0.0
+    ) -> Decision:
+        """By the digits as shown; failing that, tentatively, without those that nobody measured."""
+        question = Question.of(claim, self.dataset, self.options.timezone)
+        decision = decide(self._inquiry(question, agreed, share, other_odds), declared)
+        measured = [each.displayed.without_padding(each.padded) for each in question.claim.numbers]
+        padded = np.array(
+            [one != other and bool(one.unit) for one, other in zip(measured, question.shown, strict=True)]
+        )
+        if decision.verdict in ("confirmed", "agrees", "matched") or not padded.any():
+            return decision
+        second = decide(self._inquiry(question.showing(measured), agreed, share, other_odds), declared)
+        if second.lead is None or second.stretches or (decision.is_explained and not declared):
+            return decision
+        verdict = "contradicted" if second.verdict == "contradicted" else "tentative"
+        if verdict == "contradicted" and decision.is_explained:
+            return decision
+        return replace(second, verdict=verdict, is_explained=False, unsure=padded)
+
+    def _judged(self, decision: Decision, declared: bool) -> Judged:
+        source = finding(decision, declared, self.tolerance)
+        return Judged(
+            source, None if decision.stretches else decision.lead, decision.inquiry.question.rows, decision
         )
 
 
-def _verdict(declared: Candidate | None, lead: Candidate | None, explained: bool) -> Verdict:
-    if declared:
-        return "confirmed" if all(declared.fits) else "contradicted"
-    if not lead:
-        return "unexplained"
-    if not explained:
-        return "tentative"
-    return "slip" if lead.slip else "matched"
-
-
-def _shown(number: Number) -> Shown:
-    shown = number.displayed
-    value, decimals = (shown.value, round(-math.log10(shown.unit))) if shown.unit else (None, None)
-    return Shown(
-        text=number.value, value=value, decimals=decimals, where=as_pairs(number.where), note=shown.note
-    )
+def _is_one_of_a_store(claim: Claim) -> bool:
+    """A run that names its model's column, or has its own declaration, is meant to be judged."""
+    return bool(claim.history and claim.run and not (claim.numbers[0].where or claim.expect))

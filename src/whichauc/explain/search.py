@@ -1,10 +1,13 @@
-"""Works out every candidate's values for one source's numbers."""
+"""Works out the values of the definitions, and of the slips, for one source's numbers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from whichauc.catalog.areas import BY_NAME, USUAL, title
+import numpy as np
+
+from whichauc.catalog import priors
+from whichauc.catalog.areas import BY_NAME, title
 from whichauc.catalog.slips import SLIPS
 from whichauc.catalog.slips.base import Absent, Slip, Variant
 from whichauc.compute.counting import NEEDS_ORDER, NEEDS_SCORES
@@ -13,75 +16,60 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.value import Value
 from whichauc.errors import NotTried
 from whichauc.explain.candidates import Entry
-from whichauc.explain.chance import Target
+from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
+from whichauc.explain.targets import Targets
 from whichauc.model.base import Progress
+from whichauc.model.definition import Definition
 
 _DETAIL = ("cells", "scores", "rows")
 # Slips are tried on step, the trapezoid, and these.
 _BASE_NAMES = ("integral", "trapezoid-flat", "trapezoid-open", "davis-goadrich", "roc")
 _BASE_LIBRARIES = ("keras", "torchmetrics", "torcheval")
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    entry: Entry
-    # One per number. A slip's stop early, after its second miss.
-    values: tuple[Value, ...]
-    fits: tuple[bool, ...]
-    tier: int
-    slip: Slip | None = None
-    variant: Variant | None = None
-
-    @property
-    def truncated(self) -> bool:
-        return self.variant is not None and self.variant.truncated
-
-    @property
-    def is_placeholder(self) -> bool:
-        return all(value.placeholder for value in self.values)
-
-    def equals(self, other: "Candidate") -> bool:
-        return all(mine.same_as(theirs) for mine, theirs in zip(self.values, other.values, strict=False))
+# Up to this many numbers, every definition is worked out for all of them, to show what is ruled out.
+_FEW_NUMBERS = 12
 
 
 @dataclass
 class Search:
-    selections: Sequence[Evaluation]
-    targets: Sequence[Target]
+    # None for a point outside the file.
+    selections: Sequence[Evaluation | None]
     progress: Progress
+    # With several numbers: a hypothesis that misses those at issue early on is not worked out further.
+    targets: Targets | None = None
+    at_issue: Sequence[int] = ()
+    tried: int = 0
     # Why something could not be tried -> what.
     skipped: dict[str, dict[str, None]] = field(default_factory=dict)
 
-    def recompute(self, entry: Entry) -> Candidate:
-        values = tuple(evaluate(entry.definition, data) for data in self.selections)
-        fits = tuple(
-            target.fits(value, entry.definition.slack)
-            for target, value in zip(self.targets, values, strict=False)
-        )
-        return Candidate(entry, values, fits, entry.tier)
+    def recompute(self, entry: Entry, prior: float = 0.0) -> Hypothesis:
+        return Hypothesis(entry, self._all(partial(evaluate, entry.definition)), prior)
 
-    def definitions(self, entries: Sequence[Entry]) -> Iterator[Candidate]:
-        for done, entry in enumerate(entries):
-            self.progress("Computing the definitions", done / len(entries))
+    def definitions(self, shares: Mapping[Entry, float]) -> Iterator[Hypothesis]:
+        for done, (entry, share) in enumerate(shares.items()):
+            self.progress("Computing the definitions", done / len(shares))
             try:
-                yield self.recompute(entry)
+                exempt = entry.usual or len(self.selections) <= _FEW_NUMBERS
+                if exempt or self._may_fit(partial(evaluate, entry.definition), entry.definition):
+                    yield self.recompute(entry, priors.DEFINITIONS * share)
+                self.tried += 1
             except NotTried as why:
                 self._skip(why, entry.calls[0].title if entry.calls else title(entry.definition))
 
-    def slips(self, definitions: Sequence[Candidate], whole: Evaluation) -> Iterator[Candidate]:
-        bases = [candidate for candidate in definitions if _is_base(candidate.entry)]
+    def slips(self, shares: Mapping[Entry, float], whole: Evaluation) -> Iterator[Hypothesis]:
+        bases = {entry: share for entry, share in shares.items() if _is_base(entry)}
         for done, slip in enumerate(SLIPS):
             self.progress("Trying pipeline slips", done / len(SLIPS))
             if slip.binary_only and whole.shape != "binary":
                 continue
+            variants: list[Variant] = []
             try:
                 if _DETAIL.index(whole.detail) < _DETAIL.index(slip.needs):
                     raise NotTried(NEEDS_ORDER if slip.needs == "rows" else NEEDS_SCORES)
-                yield from self._variants(
-                    slip, [base for base in bases if slip.applies(base.entry.definition)], whole
-                )
+                variants.extend(slip.variants(whole))  # keeps those that came before a refusal
             except NotTried as why:
                 self._skip(why, f"the {slip.kind} slip")
+            own = {entry: share for entry, share in bases.items() if slip.applies(entry.definition)}
+            yield from self._variants(slip, variants, own)
         self.progress("Trying pipeline slips", 1.0)
 
     def not_tried(self) -> tuple[str, ...]:
@@ -90,56 +78,65 @@ class Search:
     def _skip(self, why: NotTried, what: str) -> None:
         self.skipped.setdefault(str(why), {})[what] = None
 
-    def _variants(self, slip: Slip, bases: Sequence[Candidate], whole: Evaluation) -> Iterator[Candidate]:
-        has_usual = any(base.tier == USUAL for base in bases)
+    def _variants(
+        self, slip: Slip, variants: list[Variant], bases: dict[Entry, float]
+    ) -> Iterator[Hypothesis]:
+        share = priors.SLIPS * priors.SLIP_WEIGHTS[slip.kind] / sum(priors.SLIP_WEIGHTS.values())
+        # A slip with only unlikely variants on these data is itself unlikely.
+        total = max(sum(variant.prior for variant in variants), 1.0) * sum(bases.values())
         seen = set()
-        for variant in slip.variants(whole):
+        for variant in variants:
             # The altered rows live only as long as their variant, and are made only if needed.
             altered = cache(variant.rows or (lambda data: data))
-            for base in bases:
+            for entry, base_share in bases.items():
+                compute = partial(_with_slip, entry.definition, variant, altered)
                 try:
-                    values, fits = self._walk(base, variant, altered)
+                    self.tried += 1
+                    if not self._may_fit(compute, entry.definition, variant.truncated):
+                        continue
+                    prior = share * variant.prior * base_share / total
+                    found = Hypothesis(entry, self._all(compute), prior, slip, variant)
+                    changes = variant.truncated or found.outcome != self.recompute(entry).outcome
                 except NotTried as why:
-                    self._skip(why, f"the {slip.kind} slip with some libraries")
+                    self._skip(why, f"the {slip.kind} slip with some libraries or sizes")
                     continue
                 except Absent:
+                    self.tried -= 1
                     break
-                tier = variant.tier + (has_usual and base.tier != USUAL)
-                candidate = Candidate(base.entry, values, fits, tier, slip, variant)
-                changed = (
-                    fits != base.fits[: len(fits)] or not all(fits)
-                    if variant.truncated
-                    else not candidate.equals(base)
-                )
-                key = (base.entry.definition, tuple(value.number for value in values))
-                if changed and key not in seen:
-                    seen.add(key)
-                    yield candidate
+                if changes and (entry, found.outcome) not in seen:
+                    seen.add((entry, found.outcome))
+                    yield found
 
-    def _walk(
-        self, base: Candidate, variant: Variant, altered: Callable[[Evaluation], Evaluation]
-    ) -> tuple[tuple[Value, ...], tuple[bool, ...]]:
-        original = base.entry.definition
-        values: list[Value] = []
-        fits: list[bool] = []
+    def _all(self, compute: Callable[[Evaluation], Value]) -> tuple[Value, ...]:
+        return tuple(NO_ROWS if data is None else compute(data) for data in self.selections)
 
-        def compute(data: Evaluation) -> Value:
-            if variant.measure is None:
-                return evaluate(variant.change(original) if variant.change else original, altered(data))
-            number = variant.measure(original, altered(data))
-            return Value.exact(number, placeholder=number != number)
+    def _may_fit(
+        self, compute: Callable[[Evaluation], Value], base: Definition, truncated: bool = False
+    ) -> bool:
+        """Whether it gives two of three numbers from the start, the middle and the end, or all of fewer."""
+        if self.targets is None:
+            return True
+        last, misses = len(self.at_issue) - 1, 0
+        for index in dict.fromkeys(self.at_issue[place] for place in (last // 2, last, 0)):
+            data = self.selections[index]
+            assert data is not None
+            value = compute(data)
+            ends = np.array([value.low]), np.array([value.high])
+            misses += not self.targets.take([index]).likelihood(*ends, base.slack, truncated)[0]
+            if misses > (last > 1):
+                return False
+        return True
 
-        for data, target in zip(self.selections, self.targets, strict=True):
-            values.append(data.remember((variant.phrase, original), partial(compute, data)))
-            fits.append(target.fits(values[-1], original.slack, variant.truncated))
-            if fits.count(False) == 2:
-                break
-        return tuple(values), tuple(fits)
+
+def _with_slip(
+    base: Definition, variant: Variant, altered: Callable[[Evaluation], Evaluation], data: Evaluation
+) -> Value:
+    return data.remember((variant.phrase, base), lambda: variant.value(base, altered(data)))
 
 
 def _is_base(entry: Entry) -> bool:
     definition = entry.definition
-    if entry.tier == USUAL:
+    if entry.usual:
         return True
     if definition.folds != "pooled" or definition.average not in ("binary", "macro", "micro"):
         return False

@@ -1,6 +1,5 @@
 """Pipeline mistakes that change a PR AUC. Each is tried alone, never combined with another."""
 
-from whichauc.catalog.slips import classes, columns, formulas, scores
+from whichauc.catalog.slips import batches, classes, columns, formulas, groups, scores
 
-# Within a tier, the earlier slip leads.
-SLIPS = (*classes.SLIPS, *scores.SLIPS, *columns.SLIPS, *formulas.SLIPS)
+SLIPS = (*classes.SLIPS, *scores.SLIPS, *columns.SLIPS, *groups.SLIPS, *batches.SLIPS, *formulas.SLIPS)

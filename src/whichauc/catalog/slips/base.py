@@ -3,9 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from whichauc.catalog.areas import RARE
+from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Column, Detail, Evaluation
+from whichauc.compute.value import Value
 from whichauc.model.definition import Definition
+
+# The prior of a variant that is much less likely than its slip's usual ones.
+SELDOM = 0.1
 
 
 class Absent(Exception):
@@ -17,11 +21,19 @@ class Variant:
     """One way to make a slip: it alters the rows, the definition, or how they become a number."""
 
     phrase: str
-    tier: int = RARE
     rows: Callable[[Evaluation], Evaluation] | None = None
     change: Callable[[Definition], Definition] | None = None
     measure: Callable[[Definition, Evaluation], float] | None = None
     truncated: bool = False
+    # Relative to the slip's other variants.
+    prior: float = 1.0
+
+    def value(self, base: Definition, altered: Evaluation) -> Value:
+        """What the slip makes of a definition, on rows that `rows` has already altered."""
+        if self.measure is None:
+            return evaluate(self.change(base) if self.change else base, altered)
+        number = self.measure(base, altered)
+        return Value.exact(number, placeholder=number != number)
 
 
 @dataclass(frozen=True)
@@ -38,6 +50,8 @@ class Slip:
     binary_only: bool = True
     # True when the number is no longer the definition's area, so its libraries do not apply.
     replaces_area: bool = False
+    # True when it is a mistake even where a library makes it unasked, and so gives the same value.
+    outranks_libraries: bool = False
 
 
 def is_plain(definition: Definition) -> bool:

@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.areas import RARE, UNCOMMON
-from whichauc.catalog.slips.base import Absent, Slip, Variant, column, with_scores
+from whichauc.catalog.slips.base import Absent, Slip, Variant, column, is_plain, with_scores
 from whichauc.compute.arrays import Bools, Floats
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN
@@ -47,7 +46,7 @@ def _hard(data: Evaluation) -> Iterator[Variant]:
         return with_scores(data, predict(data).astype(np.float64))
 
     for origin, predict in predictions(data):
-        yield Variant(f"hard predictions passed as scores ({origin})", UNCOMMON, partial(rows, predict))
+        yield Variant(f"hard predictions passed as scores ({origin})", partial(rows, predict))
 
 
 def _swapped(data: Evaluation) -> Iterator[Variant]:
@@ -55,7 +54,7 @@ def _swapped(data: Evaluation) -> Iterator[Variant]:
         return with_scores(data, data.labels.astype(np.float64), labels=predict(data))
 
     for origin, predict in predictions(data):
-        yield Variant(f"labels and predictions swapped ({origin})", UNCOMMON, partial(rows, predict))
+        yield Variant(f"labels and predictions swapped ({origin})", partial(rows, predict))
 
 
 def _opposite(data: Evaluation) -> Floats:
@@ -69,8 +68,8 @@ def _flipped(data: Evaluation) -> Evaluation:
 
 def _other_class(_: Evaluation) -> Iterator[Variant]:
     phrase = "the other class taken as positive"
-    yield Variant(f"{phrase}, with its own scores", UNCOMMON, _flipped)
-    yield Variant(f"{phrase}, with the scores unchanged", UNCOMMON, lambda d: replace(d, labels=~d.labels))
+    yield Variant(f"{phrase}, with its own scores", _flipped)
+    yield Variant(f"{phrase}, with the scores unchanged", lambda d: replace(d, labels=~d.labels))
 
 
 def _reversed(_: Evaluation) -> Iterator[Variant]:
@@ -79,15 +78,13 @@ def _reversed(_: Evaluation) -> Iterator[Variant]:
             return replace(data, scores=-data.scores, exact_for=frozenset({PLAIN}), distinct=None)
         return with_scores(data, _opposite(data))
 
-    yield Variant("score direction reversed", UNCOMMON, rows)
+    yield Variant("score direction reversed", rows)
 
 
 def _confidence(data: Evaluation) -> Iterator[Variant]:
     if data.is_probability:
         phrase = "confidence in the predicted class used as the score"
-        yield Variant(
-            phrase, UNCOMMON, lambda d: with_scores(d, np.maximum(d.scores + d.shift, _opposite(d)))
-        )
+        yield Variant(phrase, lambda d: with_scores(d, np.maximum(d.scores + d.shift, _opposite(d))))
 
 
 def _both_classes(_: Evaluation) -> Iterator[Variant]:
@@ -98,12 +95,12 @@ def _both_classes(_: Evaluation) -> Iterator[Variant]:
         both.memo.update({("class", 0): _flipped(data), ("class", 1): data})  # both are already sorted
         return both
 
-    for average, words, tier in (
-        ("macro", "averaged", UNCOMMON),
-        ("support", "averaged by support", UNCOMMON),
-        ("micro", "pooled", RARE),
+    for average, words, prior in (
+        ("macro", "averaged", 1.0),
+        ("support", "averaged by support", 1.0),
+        ("micro", "pooled", 0.3),
     ):
-        yield Variant(f"both classes {words}", tier, rows, partial(Definition.but, average=average))
+        yield Variant(f"both classes {words}", rows, partial(Definition.but, average=average), prior=prior)
 
 
 def _balanced(_: Evaluation) -> Iterator[Variant]:
@@ -112,20 +109,27 @@ def _balanced(_: Evaluation) -> Iterator[Variant]:
         weights = np.where(data.labels, 0.5 / (share or 1), 0.5 / (1 - share or 1))
         return replace(data, weights=weights if data.counts is None else weights * data.counts)
 
-    yield Variant("classes balanced by weights", UNCOMMON, rows, partial(Definition.but, weights=True))
+    yield Variant("classes balanced by weights", rows, partial(Definition.but, weights=True))
+
+
+def _doubled_positives(_: Evaluation) -> Iterator[Variant]:
+    def rows(data: Evaluation) -> Evaluation:
+        return data.take(np.append(np.arange(len(data.labels)), np.flatnonzero(data.labels)))
+
+    yield Variant("every positive counted twice", rows)
 
 
 def _class_order(data: Evaluation) -> Iterator[Variant]:
     if data.shape != "binary":
         order = np.argsort(data.classes, kind="stable")
         phrase = "score columns paired with the classes in alphabetical order"
-        yield Variant(phrase, UNCOMMON, lambda d: replace(d, labels=d.labels[:, order]))
+        yield Variant(phrase, lambda d: replace(d, labels=d.labels[:, order]))
 
 
 def _one_class(data: Evaluation) -> Iterator[Variant]:
     for index, name in enumerate(data.classes[:50]):
         rows = partial(Evaluation.one_class, index=index)
-        yield Variant(f"only the class '{name}'", RARE, rows, partial(Definition.but, average="binary"))
+        yield Variant(f"only the class '{name}'", rows, partial(Definition.but, average="binary"))
 
 
 SLIPS = (
@@ -176,6 +180,13 @@ SLIPS = (
         "Leave class weights out of the evaluation, or state that the number assumes 50% positives.",
         _balanced,
         applies=lambda definition: not definition.weights,
+    ),
+    Slip(
+        "doubled-positives",
+        "Each positive is there twice, as after a join that repeats them or oversampling the test rows.",
+        "Count each case once: check the join that adds the labels, and oversample only the training rows.",
+        _doubled_positives,
+        applies=is_plain,
     ),
     Slip(
         "class-order",

@@ -5,18 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.areas import RARE, UNCOMMON
 from whichauc.catalog.slips.base import Slip, Variant, is_plain, is_plain_step
 from whichauc.catalog.slips.classes import Predict, predictions
 from whichauc.compute import mistakes
-from whichauc.compute.areas import Rule
 from whichauc.compute.arrays import Floats
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.tally import Tally, cell_codes, tally_by_group
+from whichauc.compute.tally import Tally
 from whichauc.model.definition import Definition
 
-BATCH_SIZES = (8, 16, 32, 50, 64, 100, 128, 200, 256, 500, 512, 1000, 1024, 2048, 4096, 10_000)
-_COMMON_BATCH_SIZES = (32, 64, 128, 256)
 Measure = Callable[[Definition, Evaluation], float]
 
 
@@ -40,44 +36,6 @@ def _of_curve(compute: Callable[[Floats, Floats], float]) -> Measure:
         return compute(*data.remember(("curve", definition.weights), lambda: mistakes.full_curve(ranking)))
 
     return measure
-
-
-def _batch_areas(data: Evaluation, size: int, weighted: bool) -> dict[str, Floats]:
-    """Each batch's area by step and by the trapezoid; NaN for a batch without positives."""
-    codes = data.remember("codes", lambda: cell_codes(data.ranking().keys()[0], data.scores))
-    batches = np.arange(len(codes)) // size
-    tally, batch = tally_by_group(data.labels, codes, data.mass(weighted), batches)
-    rules = (Rule("step"), Rule("trapezoid", "one"))
-    return {rule.name: rule.area_by_group(tally, batch, int(batches[-1]) + 1) for rule in rules}
-
-
-def _batch_mean(size: int, skip_empty: bool, last: str, definition: Definition, data: Evaluation) -> float:
-    weighted = definition.weights
-    areas = data.remember(("batches", size, weighted), lambda: _batch_areas(data, size, weighted))[
-        definition.area
-    ]
-    shares = np.ones(len(areas))
-    if len(data.labels) % size:
-        shares[-1] = {"whole": 1.0, "by size": len(data.labels) % size / size, "dropped": 0.0}[last]
-    if skip_empty:
-        shares[np.isnan(areas)] = 0
-    filled = np.nan_to_num(areas, nan=0.0 if definition.area == "step" else 0.5)  # as scikit-learn does
-    return float(filled @ shares / shares.sum()) if shares.any() else np.nan
-
-
-def _batches(data: Evaluation) -> Iterator[Variant]:
-    endings = {"whole": "", "by size": ", weighted by their size", "dropped": ", without the last, short one"}
-    for size in BATCH_SIZES:
-        if size >= len(data.labels):
-            return
-        for last, ending in endings.items():
-            for skip_empty in (False, True):
-                phrase = (
-                    f"a mean over batches of {size:,} rows{ending}"
-                    + ", skipping those without positives" * skip_empty
-                )
-                tier = UNCOMMON if size in _COMMON_BATCH_SIZES and last == "whole" else RARE
-                yield Variant(phrase, tier, measure=partial(_batch_mean, size, skip_empty, last))
 
 
 def _swapped_axes(_: Evaluation) -> Iterator[Variant]:
@@ -116,23 +74,15 @@ def _other_metric(data: Evaluation) -> Iterator[Variant]:
         for name in ("F1", "precision", "recall", "accuracy"):
             yield Variant(
                 f"another metric: {name} ({origin})",
-                UNCOMMON,
                 measure=partial(_metric, name, origin, predict),
             )
     if data.shape == "binary":
-        yield Variant("another metric: F1 at the best threshold", measure=_of_tally(mistakes.best_f1))
+        yield Variant(
+            "another metric: F1 at the best threshold", measure=_of_tally(mistakes.best_f1), prior=0.5
+        )
 
 
 SLIPS = (
-    Slip(
-        "batch-mean",
-        "Each batch of rows was scored alone and the results averaged, so rows of different batches "
-        "never compete.",
-        "Collect all labels and scores first, then compute the metric once.",
-        _batches,
-        applies=is_plain,
-        needs="rows",
-    ),
     Slip(
         "swapped-axes",
         "Recall was integrated over precision, which is a different area.",
@@ -149,7 +99,6 @@ SLIPS = (
         lambda _: [
             Variant(
                 "the curve integrated backwards",
-                UNCOMMON,
                 measure=_of_tally(lambda tally: -mistakes.trapezoid(tally)),
             )
         ],

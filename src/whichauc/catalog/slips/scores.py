@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.areas import RARE, UNCOMMON
-from whichauc.catalog.slips.base import Slip, Variant, is_plain, with_scores
+from whichauc.catalog.slips.base import SELDOM, Slip, Variant, is_plain, with_scores
 from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
 
@@ -42,11 +41,9 @@ def _on_grid(definition: Definition) -> bool:
 
 
 def _rounded(_: Evaluation) -> Iterator[Variant]:
-    for decimals in (2, 1, 3, 4):
+    for decimals, prior in ((2, 1.0), (1, 0.3), (3, 0.5), (4, 0.5)):
         phrase = f"scores rounded to {decimals} decimal{'s' * (decimals > 1)}"
-        yield Variant(
-            phrase, UNCOMMON if decimals <= 2 else RARE, change=partial(Definition.but, decimals=decimals)
-        )
+        yield Variant(phrase, change=partial(Definition.but, decimals=decimals), prior=prior)
 
 
 def _half_precision(_: Evaluation) -> Iterator[Variant]:
@@ -61,18 +58,29 @@ def _missing_sigmoid(data: Evaluation) -> Iterator[Variant]:
 
     rows = logits if data.is_probability else None
     phrase = "a sigmoid missing before the threshold grid"
-    yield Variant(phrase, UNCOMMON, rows, partial(Definition.but, squash="none"))
+    yield Variant(phrase, rows, partial(Definition.but, squash="none"))
 
 
 def _doubled_sigmoid(data: Evaluation) -> Iterator[Variant]:
     squash = "sigmoid" if data.is_probability else "double-sigmoid"
     phrase = "a sigmoid applied twice before the threshold grid"
-    yield Variant(phrase, UNCOMMON, change=partial(Definition.but, squash=squash))
+    yield Variant(phrase, change=partial(Definition.but, squash=squash))
+
+
+def _saturated_sigmoid(data: Evaluation) -> Iterator[Variant]:
+    for dtype, beyond in (("float32", 17), ("float64", 37)):
+        # Only where it ties most of the positives; libraries rightly apply a sigmoid to smaller margins.
+        if 2 * data.ranking().positive.at_least(np.array([beyond]))[0] > data.positives:
+            change = partial(Definition.but, squash="sigmoid", dtype=dtype)
+            yield Variant(f"large margins all turned into 1.0 by a sigmoid in {dtype}", change=change)
 
 
 def _other_grid(_: Evaluation) -> Iterator[Variant]:
     for bins in GRID_SIZES:
-        yield Variant(f"a grid of {bins:,} thresholds", change=partial(Definition.but, bins=bins))
+        prior = 1.0 if bins in (10, 11, 20, 21, 50, 100, 101, 500, 1000) else SELDOM
+        yield Variant(
+            f"a grid of {bins:,} thresholds", change=partial(Definition.but, bins=bins), prior=prior
+        )
 
 
 def blurred(definitions: Iterable[Definition]) -> Iterator[Definition]:
@@ -128,6 +136,15 @@ SLIPS = (
         _doubled_sigmoid,
         applies=_on_grid,
         binary_only=False,
+    ),
+    Slip(
+        "saturated-sigmoid",
+        "The margins are so large that a sigmoid turns them all into exactly 1.0, so they tie.",
+        "Rank by the raw margins, or shift and scale them before any sigmoid.",
+        _saturated_sigmoid,
+        applies=is_plain,
+        needs="scores",
+        outranks_libraries=True,
     ),
     Slip(
         "other-grid",

@@ -1,6 +1,6 @@
 """How much independent evidence a source's numbers hold, given the rows that they share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _NEAR_COPY = 0.05
 
 
 def noise_shares(
-    selections: Sequence[Evaluation], overlap: Callable[[int, int], bool]
+    selections: Mapping[int, Evaluation], overlap: Callable[[int, int], bool]
 ) -> dict[int, tuple[int, float]]:
     """For each number: the first number on the same rows, and the share of its noise that is its own.
 
@@ -26,18 +26,16 @@ def noise_shares(
     }
 
 
-def _on_same_rows(selections: Sequence[Evaluation], overlap: Callable[[int, int], bool]) -> list[list[int]]:
+def _on_same_rows(
+    selections: Mapping[int, Evaluation], overlap: Callable[[int, int], bool]
+) -> list[list[int]]:
     """The numbers, by index, in groups that cover the very same binary rows: one per model, as a rule."""
     groups: list[list[int]] = []
-    for index, data in enumerate(selections):
+    for index, data in selections.items():
         comparable = data.shape == "binary" and data.detail == "rows" and data.positives > 1
         for group in groups if comparable else ():
             other = selections[group[0]]
-            if (
-                other.positives == data.positives
-                and np.array_equal(other.labels, data.labels)
-                and overlap(group[0], index)
-            ):
+            if np.array_equal(other.labels, data.labels) and overlap(group[0], index):
                 group.append(index)
                 break
         else:

@@ -1,0 +1,83 @@
+"""How likely each cause is before any number has been seen.
+
+A family has a fixed share, which its members split by their weights, so that adding members to one
+family never dilutes another. Libraries' weights are in libraries.toml, a slip's variants' beside the slip,
+and row rules' beside their search. They are judgements, not measurements; benchmarks/matching.py and
+benchmarks/rows.py measure what follows from them.
+"""
+
+DEFINITIONS, SLIPS, ROW_RULES, SOMETHING_ELSE = 0.50, 0.08, 0.17, 0.25
+
+# Of the definitions' share, what goes to the library that a source is named after or was read from.
+KNOWN_TOOL = 0.7
+# A definition in the user's own audit.toml, on the scale of libraries.toml.
+OWN_DEFINITION = 10.0
+# With --weight, for a calculation that takes weights.
+USES_WEIGHTS = {True: 0.7, False: 0.3}
+# With --fold.
+FOLDS = {"pooled": 0.5, "mean": 0.42, "by-size": 0.06, "by-weight": 0.02}
+AVERAGES = {
+    "binary": 1.0,
+    "macro": 1.0,
+    "micro": 0.5,
+    "support": 0.4,
+    "samples": 0.05,
+    "pairs": 0.2,
+    "pairs-support": 0.1,
+}
+
+SLIP_WEIGHTS = {
+    "hard-predictions": 12,
+    "other-scores": 8,
+    "other-class": 6,
+    "batch-mean": 8,
+    "both-classes": 5,
+    "other-metric": 6,
+    "rounded-scores": 6,
+    "truncated-display": 6,
+    "unnamed-weights": 4,
+    "unnamed-folds": 5,
+    "mean-over-time": 5,
+    "reversed-scores": 3,
+    "swapped-arguments": 3,
+    "confidence": 3,
+    "balanced-classes": 3,
+    "rank-mean": 4,
+    "one-logit": 3,
+    "class-order": 3,
+    "one-class": 3,
+    "other-grid": 3,
+    "half-precision": 2,
+    "missing-sigmoid": 2,
+    "doubled-sigmoid": 2,
+    "saturated-sigmoid": 2,
+    "dropped-duplicates": 2,
+    "top-of-each-group": 2,
+    "rank-sum": 1,
+    "running-mean": 2,
+    "doubled-positives": 1,
+    "scaled-by-group": 1,
+    "swapped-axes": 1,
+    "negative-area": 1,
+    "mean-precision": 1,
+    "resorted-points": 1,
+}
+
+# Which round of a training run saved the predictions; the rest is split among all its rounds.
+BEST_STEP, LAST_STEP = 0.4, 0.4
+# That one story gives only some of a source's numbers: a run at either end, or any of them.
+STRETCH, SCATTERED = 0.03, 0.05
+# That a figure beside a number means something other than its name says, such as F1 over both classes.
+OTHER_MEANING = 0.05
+# That a number below 1 is a percentage without its sign.
+UNSIGNED_PERCENTAGE = 0.05
+
+# "Something else" is a known calculation on rows or scores that we do not have. How far that moves the
+# value, with each distance's share: by changing this many rows...
+ROWS_CHANGED = {2: 0.05, 10: 0.07, 50: 0.06}
+# ...by this many standard errors...
+STANDARD_ERRORS = {0.33: 0.2, 1.0: 0.22, 4.0: 0.2}
+# ...or anywhere. For a series, half of that is a curve of its own that moves as smoothly as the one shown.
+ANYWHERE = 0.2
+# The probe's rows are known, so there it is unknown code, which lands this far from step or anywhere.
+ON_PROBE = {0.12: 0.5}

@@ -1,0 +1,165 @@
+"""Slips of evaluation loops: rows are scored in batches or by several workers, and the values combined."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from whichauc.catalog.slips.base import SELDOM, Absent, Slip, Variant, is_plain
+from whichauc.compute import counting
+from whichauc.compute.areas import Rule
+from whichauc.compute.arrays import Floats, Ints
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.tally import Tally, cell_codes, tally_by_group
+from whichauc.errors import NotTried
+from whichauc.model.definition import Definition
+
+_BATCH_SIZES = (8, 16, 32, 50, 64, 100, 128, 200, 256, 500, 512, 1000, 1024, 2048, 4096, 10_000)
+_USUAL_BATCH_SIZES = (32, 64, 128, 256)
+_WORKERS = {2: 1.0, 3: SELDOM, 4: 1.0, 6: SELDOM, 8: 1.0, 16: 0.3, 32: SELDOM, 64: SELDOM}
+_MOST_RUNNING_CELLS = 1_000_000
+_RULES = (Rule("step"), Rule("trapezoid", "one"))
+
+# The rows that are scored, or a slice for all of them, and the part that each goes to.
+Split = Callable[[int], tuple[Ints | slice, Ints]]
+
+
+def _areas(key: object, split: Split, definition: Definition, data: Evaluation) -> Floats:
+    """Each part's area; NaN for a part without positives."""
+
+    def by_rule() -> dict[str, Floats]:
+        codes = data.remember("codes", lambda: cell_codes(data.ranking().keys()[0], data.scores))
+        (rows, parts), mass = split(len(codes)), data.mass(definition.weights)
+        weights = None if mass is None else mass[rows]
+        tally, part = tally_by_group(data.labels[rows], codes[rows], weights, parts)
+        return {rule.name: rule.area_by_group(tally, part, int(parts.max()) + 1) for rule in _RULES}
+
+    return data.remember((key, definition.weights), by_rule)[definition.area]
+
+
+def _filled(areas: Floats, definition: Definition) -> Floats:
+    """With what scikit-learn gives a part without positives."""
+    return np.nan_to_num(areas, nan=0.0 if definition.area == "step" else 0.5)
+
+
+def _batch_mean(size: int, skip_empty: bool, last: str, definition: Definition, data: Evaluation) -> float:
+    areas = _areas(("batches", size), lambda rows: (slice(None), np.arange(rows) // size), definition, data)
+    shares = np.ones(len(areas))
+    if len(data.labels) % size:
+        shares[-1] = {"whole": 1.0, "by size": len(data.labels) % size / size, "dropped": 0.0}[last]
+    if skip_empty:
+        shares[np.isnan(areas)] = 0
+    return float(_filled(areas, definition) @ shares / shares.sum()) if shares.any() else np.nan
+
+
+def _batches(data: Evaluation) -> Iterator[Variant]:
+    endings = {"whole": "", "by size": ", weighted by their size", "dropped": ", without the last, short one"}
+    for size in (size for size in _BATCH_SIZES if size < len(data.labels)):
+        for last, ending in endings.items():
+            for skip_empty in (False, True):
+                skipping = ", skipping those without positives" * skip_empty
+                yield Variant(
+                    f"a mean over batches of {size:,} rows{ending}{skipping}",
+                    measure=partial(_batch_mean, size, skip_empty, last),
+                    prior=_batch_prior(size) * (1 if last == "whole" else 0.4) * (0.4 if skip_empty else 1),
+                )
+
+
+def _batch_prior(size: int) -> float:
+    return 1.0 if size in _USUAL_BATCH_SIZES else 0.2
+
+
+def _deal(workers: int, how: str, rows: int) -> tuple[Ints | slice, Ints]:
+    if how == "in blocks":  # as numpy's array_split: the first blocks take the remainder
+        sizes = rows // workers + (np.arange(workers) < rows % workers)
+        return slice(None), np.repeat(np.arange(workers), sizes)
+    if how == "in turn":
+        return slice(None), np.arange(rows) % workers
+    places = np.arange(rows + -rows % workers)  # as PyTorch's DistributedSampler
+    return places % rows, places % workers
+
+
+def _over_workers(workers: int, how: str, added: bool, definition: Definition, data: Evaluation) -> float:
+    if len(data.labels) < 2 * workers or (how.endswith("padding") and not len(data.labels) % workers):
+        raise Absent
+    areas = _filled(_areas((workers, how), partial(_deal, workers, how), definition, data), definition)
+    return float(areas.sum() if added else areas.mean())
+
+
+def _workers(added: bool, _: Evaluation) -> Iterator[Variant]:
+    for workers, prior in _WORKERS.items():
+        for how in ("in turn", "in turn, with padding", "in blocks"):
+            yield Variant(
+                f"the {'sum' if added else 'mean'} of {workers} workers' values, with rows dealt {how}",
+                measure=partial(_over_workers, workers, how, added),
+                prior=prior,
+            )
+
+
+def _running_mean(size: int, definition: Definition, data: Evaluation) -> float:
+    prepare = counting.preparation_for(definition, data)
+    keys = data.ranking().keys(prepare)[0]
+    batches, width = -(-len(data.labels) // size), 2 * len(keys) + 1
+    if not len(keys):
+        raise Absent
+    if batches * width > _MOST_RUNNING_CELLS:
+        raise NotTried("need the value after each of too many batches")
+    places = np.arange(len(data.labels)) // size * width + cell_codes(keys, prepare(data.scores))
+    mass = data.mass(definition.weights)
+    true, false = (
+        np.bincount(places[side], None if mass is None else mass[side], batches * width)
+        .reshape(batches, width)
+        .cumsum(axis=0, dtype=np.float64)
+        for side in (data.labels, ~data.labels)
+    )
+    return float(counting.rule(definition).area(Tally.by_place(true, false)).mean())
+
+
+def _running(data: Evaluation) -> Iterator[Variant]:
+    for size in (size for size in _BATCH_SIZES if size < len(data.labels)):
+        phrase = f"the value so far, averaged over batches of {size:,} rows"
+        yield Variant(phrase, measure=partial(_running_mean, size), prior=_batch_prior(size))
+
+
+def _keeps_a_running_value(definition: Definition) -> bool:
+    is_keras = (definition.area, definition.bins, definition.squash) == ("integral", 200, "none")
+    return is_keras or (is_plain(definition) and definition.area == "step")
+
+
+SLIPS = (
+    Slip(
+        "batch-mean",
+        "Each batch of rows was scored alone and the results averaged, so rows of different batches "
+        "never compete.",
+        "Collect all labels and scores first, then compute the metric once.",
+        _batches,
+        applies=is_plain,
+        needs="rows",
+    ),
+    Slip(
+        "running-mean",
+        "The value so far was noted after every batch, as a progress bar shows it, and those were "
+        "averaged, so the first rows count most.",
+        "Report the metric's value after the last batch.",
+        _running,
+        applies=_keeps_a_running_value,
+        needs="rows",
+    ),
+    Slip(
+        "rank-mean",
+        "Each worker scored its own rows and the results were averaged, so rows of different workers "
+        "never compete.",
+        "Gather all workers' labels and scores first, then compute the metric once.",
+        partial(_workers, False),
+        applies=is_plain,
+        needs="rows",
+    ),
+    Slip(
+        "rank-sum",
+        "Each worker scored its own rows and the results were added up, so the number is no area at all.",
+        "Gather all workers' labels and scores first, then compute the metric once.",
+        partial(_workers, True),
+        applies=is_plain,
+        needs="rows",
+    ),
+)

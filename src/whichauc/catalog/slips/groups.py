@@ -1,0 +1,183 @@
+"""Slips in which groups of rows, such as folds, queries or days, were treated one by one."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from whichauc.catalog.slips.base import SELDOM, Absent, Slip, Variant, column, is_plain, is_plain_step
+from whichauc.catalog.slips.columns import limited
+from whichauc.compute.areas import Rule
+from whichauc.compute.arrays import Ints, ratio, run_starts
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.tally import tally_by_group
+from whichauc.model.definition import Definition
+
+_FOLD = re.compile(r"fold|split|resample|^cv|query|^qid$", re.IGNORECASE)
+_MOST_GROUPS = 2000
+_TOP = {10: 1.0, 5: 0.7, 20: 0.5, 3: 0.3, 12: SELDOM, 50: 0.3, 100: 0.5}
+# Each row's group, from 0.
+Grouping = Callable[[Evaluation], Ints]
+
+
+def _codes(name: str, data: Evaluation) -> Ints:
+    codes = column(data, name).codes
+    assert codes is not None
+    return codes
+
+
+def _named_folds(data: Evaluation) -> Ints:
+    assert data.folds is not None
+    return data.folds
+
+
+def _unnamed(data: Evaluation) -> Iterator[tuple[str, Grouping, float]]:
+    """Neither ids, which have about a value per row, nor measurements, which have fractions."""
+    for other in data.others():
+        if other.codes is None or other.times is not None:
+            continue
+        whole = other.numbers is None or not (other.numbers % 1 > 0).any()
+        if whole and 0 < other.codes.max() < min(len(data.labels) / 2, _MOST_GROUPS):
+            prior = 1.0 if _FOLD.search(other.name) else SELDOM
+            yield f"column '{other.name}'", partial(_codes, other.name), prior
+
+
+def _any_groups(data: Evaluation) -> Iterator[tuple[str, Grouping, float]]:
+    if data.folds is not None:
+        yield "the fold column", _named_folds, 1.0
+    yield from _unnamed(data)
+
+
+def _as_folds(grouping: Grouping, data: Evaluation) -> Evaluation:
+    codes = grouping(data)
+    with_positives = np.bincount(codes[data.labels.reshape(len(codes), -1).any(axis=1)])
+    if np.count_nonzero(with_positives) < 2:
+        raise Absent  # a mean over one group is no mean
+    return replace(data, folds=codes, fold_names=tuple(map(str, range(codes.max() + 1))))
+
+
+def _means(phrase: str, grouping: Grouping, prior: float) -> Iterator[Variant]:
+    rows = partial(_as_folds, grouping)
+    yield Variant(phrase, rows, partial(Definition.but, folds="mean"), prior=prior)
+    yield Variant(f"{phrase}, by size", rows, partial(Definition.but, folds="by-size"), prior=prior / 4)
+    counted = partial(Definition.but, folds="mean", empty="count", no_positives=0.0)
+    yield Variant(f"{phrase}, with 0 where there are no positives", rows, counted, prior=prior / 4)
+
+
+def _over_columns(data: Evaluation) -> Iterator[Variant]:
+    for which, grouping, prior in _unnamed(data):
+        yield from _means(f"a mean over the values of {which}", grouping, prior)
+
+
+def _periods(name: str, unit: str, data: Evaluation) -> Ints:
+    times = column(data, name).written
+    if times is None or np.isnat(times).any():
+        raise Absent
+    # Weeks are counted from a Monday, and the epoch was a Thursday.
+    counts = (times + np.timedelta64(3, "D") if unit == "W" else times).astype(f"datetime64[{unit}]")
+    codes: Ints = (counts - counts.min()).astype(np.int64)
+    if codes.max() >= 20 * _MOST_GROUPS:
+        raise Absent
+    return codes
+
+
+def _over_time(data: Evaluation) -> Iterator[Variant]:
+    units = {"D": ("daily", 1.0), "W": ("weekly", 0.3), "M": ("monthly", 0.2), "h": ("hourly", SELDOM)}
+    for other in data.others():
+        for unit, (word, prior) in units.items() if other.times is not None else ():
+            grouping = partial(_periods, other.name, unit)
+            yield from _means(f"the mean of the {word} values, by '{other.name}'", grouping, prior)
+
+
+def _stretched(grouping: Grouping, data: Evaluation) -> Evaluation:
+    codes = grouping(data)
+    lowest, highest = np.full(codes.max() + 1, np.inf), np.full(codes.max() + 1, -np.inf)
+    np.minimum.at(lowest, codes, data.scores)
+    np.maximum.at(highest, codes, data.scores)
+    return replace(data, scores=ratio(data.scores - lowest[codes], (highest - lowest)[codes]), negated=False)
+
+
+def _scaled(data: Evaluation) -> Iterator[Variant]:
+    for which, grouping, _ in _any_groups(data):
+        yield Variant(f"scores stretched to 0..1 within each value of {which}", partial(_stretched, grouping))
+
+
+def _top_mean(
+    which: str, grouping: Grouping, top: int, divisor: str, _: Definition, data: Evaluation
+) -> float:
+    def places() -> Ints:
+        order = np.lexsort((-data.scores, codes))
+        starts, place = run_starts(codes[order]), np.empty(len(order), dtype=np.int64)
+        place[order] = np.arange(len(order)) - np.repeat(starts, np.diff(starts, append=len(order)))
+        return place
+
+    codes = grouping(data)
+    sizes = np.bincount(codes)
+    # Short lists, as in search; in long ones the top rows say nothing of a PR AUC.
+    if not top < sizes.max() <= 100 * top:
+        raise Absent
+    place = data.remember(("place in group", which), places)
+    kept = place < top
+    labels, groups = data.labels[kept], codes[kept]
+    if not labels.any():
+        raise Absent
+    areas = Rule("step").area_by_group(*tally_by_group(labels, top - place[kept], None, groups), len(sizes))
+    hits, positives = np.bincount(groups, labels, len(sizes)), np.bincount(codes, data.labels)
+    if divisor == "the hits among them, skipping groups without any":
+        return float(np.nanmean(areas))
+    totals = {"the hits among them": hits, "all its positives": positives}.get(divisor)
+    values = ratio(np.nan_to_num(areas) * hits, np.minimum(positives, top) if totals is None else totals)
+    return float(values[sizes > 0].mean())
+
+
+def _tops(data: Evaluation) -> Iterator[Variant]:
+    divisors = ("the hits among them", "the hits among them, skipping groups without any")
+    divisors += ("all its positives", "the most hits that it could have")
+    for which, grouping, prior in _any_groups(data):
+        for top, usual in _TOP.items():
+            for divisor in divisors:
+                phrase = f"only the best {top} rows for each value of {which}, divided by {divisor}"
+                measure = partial(_top_mean, which, grouping, top, divisor)
+                yield Variant(phrase, measure=measure, prior=prior * usual)
+
+
+SLIPS = (
+    Slip(
+        "unnamed-folds",
+        "The source scores each fold or group alone and averages, where this audit pools the rows.",
+        "If the mean is intended, pass --fold; otherwise pool the rows in the source.",
+        lambda data: limited(_over_columns(data), data),
+        applies=is_plain,
+        needs="scores",
+        binary_only=False,
+    ),
+    Slip(
+        "mean-over-time",
+        "The headline averages the values of a series. Rows of different days then never compete, and a "
+        "quiet day counts as much as a busy one.",
+        "Compute the headline once, from all the rows of the period.",
+        lambda data: limited(_over_time(data), data),
+        applies=is_plain,
+        needs="scores",
+        binary_only=False,
+    ),
+    Slip(
+        "scaled-by-group",
+        "The scores were rescaled within each group, which lifts the best row of a harmless group to the top.",
+        "Rank all rows by their scores as the model gave them.",
+        lambda data: limited(_scaled(data), data),
+        applies=is_plain,
+        needs="rows",
+    ),
+    Slip(
+        "top-of-each-group",
+        "Only each group's best rows were scored, as for search results, so positives further down go unseen.",
+        "Score every row, or call the number mean average precision at k.",
+        _tops,
+        applies=lambda definition: is_plain_step(definition) and not definition.weights,
+        needs="rows",
+        replaces_area=True,
+    ),
+)

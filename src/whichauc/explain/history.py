@@ -1,0 +1,135 @@
+"""Which round of a training run the predictions come from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whichauc.catalog import priors
+from whichauc.compute.arrays import Floats
+from whichauc.errors import InputError
+from whichauc.explain.evidence import NAMED, TOLD
+from whichauc.explain.hypothesis import Hypothesis
+from whichauc.explain.something_else import SomethingElse
+from whichauc.explain.targets import Targets
+from whichauc.model.claim import Claim, History, Step
+from whichauc.model.findings import Training
+
+_MOST_DRAWN = 400
+# The last digit of a float that was stored whole.
+_IN_FULL = 1e-12
+
+
+@dataclass(frozen=True)
+class Located:
+    """A round, by its index in the history, with its prior and the odds of the rounds that rival it."""
+
+    index: int
+    share: float
+    odds: float
+    other_odds: float
+
+    @property
+    def chance(self) -> float:
+        return (1 + self.other_odds) / (1 + self.other_odds + self.odds)
+
+    @property
+    def is_named(self) -> bool:
+        return self.chance <= NAMED
+
+
+@dataclass(frozen=True, eq=False)
+class Rounds:
+    claim: Claim
+    history: History
+
+    @cached_property
+    def values(self) -> Floats:
+        values = np.array(self.history.values, dtype=np.float64)
+        return values.astype(np.float32).astype(np.float64) if self.history.float32 else values
+
+    @cached_property
+    def last(self) -> int:
+        return int(np.flatnonzero(~np.isnan(self.values)).max(initial=0))
+
+    @cached_property
+    def best(self) -> int:
+        return int(np.nan_to_num(self.values, nan=-np.inf).argmax())
+
+    @cached_property
+    def _decimals(self) -> tuple[int, ...] | None:
+        """As printed, or as many as floats that were rounded before they were logged still have."""
+        if self.history.decimals is not None:
+            return self.history.decimals
+        slack, known = 6e-8 if self.history.float32 else 1e-15, self.values[~np.isnan(self.values)]
+        rounded = (count for count in range(2, 7) if (np.abs(known.round(count) - known) < slack).all())
+        count = next(rounded, None) if len(known) > 2 or not self.history.float32 else None
+        return None if count is None else (count,) * len(self.values)
+
+    def index_of(self, step: Step) -> int:
+        if isinstance(step, str):
+            return self.best if step == "best" else self.last
+        steps = self.history.steps
+        if step not in steps:
+            raise InputError(
+                f"The history of '{self.claim.name}' has no step {step} (--step). Its steps run from "
+                f"{min(steps)} to {max(steps)}."
+            )
+        return len(steps) - 1 - steps[::-1].index(step)
+
+    def at(self, index: int) -> Claim:
+        """The source as if it showed that round's value alone."""
+        if index == self.last:
+            return self.claim
+        value = self.values[index]
+        text = str(np.float32(value)) if self.history.float32 else repr(float(value))
+        text = text if self._decimals is None else f"{value:.{self._decimals[index]}f}"
+        return self.claim.model_copy(
+            update={"numbers": (self.claim.numbers[0].model_copy(update={"value": text}),)}
+        )
+
+    @cached_property
+    def shares(self) -> Floats:
+        shares = np.full(len(self.values), (1 - priors.BEST_STEP - priors.LAST_STEP) / len(self.values))
+        shares[self.best] += priors.BEST_STEP
+        shares[self.last] += priors.LAST_STEP
+        return shares
+
+    def locate(self, definitions: list[Hypothesis], error: float, rows: int, runs: int) -> Located | None:
+        """The likeliest round, if it is likely that any is theirs. The run is one of `runs`."""
+        unit = _IN_FULL if self._decimals is None else 10.0 ** -np.array(self._decimals, dtype=np.float64)
+        targets = Targets(
+            self.values, np.broadcast_to(unit, self.values.shape), np.zeros(len(self.values), bool)
+        )
+        measured = [each for each in definitions if not each.is_placeholder]
+        if not measured:
+            return None
+        fitted = np.array([each.prior for each in measured]) @ targets.likelihoods(measured)
+        fitting = np.flatnonzero(fitted > 0)
+        if not len(fitting):
+            return None
+        otherwise = SomethingElse.near(
+            measured, targets.take(fitting.tolist()), np.full(len(fitting), error), rows, False
+        )
+        shares = self.shares[fitting] / runs
+        odds = shares * fitted[fitting] / (priors.SOMETHING_ELSE * otherwise.each_likelihood())
+        top = int(odds.argmax())
+        # A value that repeats in every digit of many is one model, logged twice.
+        same = (self.values[fitting] == self.values[fitting[top]]) & (targets.unit[fitting[top]] < 2e-6)
+        same[top] = True
+        if 1 / (1 + odds.sum()) > TOLD:
+            return None
+        return Located(int(fitting[top]), shares[same].sum(), odds[same].sum(), odds[~same].sum())
+
+    def described(self, judged: int, matching: int | None) -> Training:
+        steps, size = self.history.steps, len(self.values)
+        evenly = np.linspace(0, size - 1, min(size, _MOST_DRAWN)).round().astype(int).tolist()
+        kept = sorted({*evenly, self.best, self.last, judged, judged if matching is None else matching})
+        return Training(
+            steps=tuple(steps[index] for index in kept),
+            values=tuple(self.history.values[index] for index in kept),
+            best=steps[self.best],
+            last=steps[self.last],
+            judged=steps[judged],
+            matching=None if matching is None else steps[matching],
+        )

@@ -1,0 +1,133 @@
+"""One source's numbers, the rows that they name, and how much independent evidence they hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from whichauc.catalog.probe import is_probe, parts_of_probe
+from whichauc.compute.arrays import Bools, Floats
+from whichauc.compute.evaluation import Evaluation
+from whichauc.errors import NoRows
+from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
+from whichauc.explain.noise import standard_error
+from whichauc.explain.shared_rows import noise_shares
+from whichauc.explain.targets import Targets
+from whichauc.model.claim import Claim, Displayed
+from whichauc.model.findings import ChosenRows
+from whichauc.model.rows import RowRule
+from whichauc.model.rows_words import describe
+from whichauc.model.selections import selections, stamp_of
+from whichauc.predictions.dataset import Dataset
+
+# More numbers than this add nothing to what is by then certain.
+_MOST_COUNTED = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    dataset: Dataset
+    claim: Claim
+    shown: Sequence[Displayed]
+    # For each number: its rule, and its rows, or None for a point outside the file.
+    rules: Sequence[RowRule]
+    rows: Sequence[Evaluation | None]
+    zone: str | None
+
+    @classmethod
+    def of(cls, claim: Claim, dataset: Dataset, zone: str | None) -> "Question":
+        claim = parts_of_probe(claim, dataset.evaluation)
+        rules, rows, faults = selections(claim, claim.rule, zone), list[Evaluation | None](), []
+        for number, rule in zip(claim.numbers, rules, strict=True):
+            try:
+                rows.append(dataset.select(rule))
+            except NoRows as fault:
+                rows.append(None)
+                faults.append(fault)
+                if stamp_of(number) is None or len(faults) == len(rules):
+                    raise faults[0 if stamp_of(number) else -1] from None
+        return cls(dataset, claim, [number.displayed for number in claim.numbers], rules, rows, zone)
+
+    def showing(self, shown: Sequence[Displayed]) -> "Question":
+        return replace(self, shown=shown)
+
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets.of(self.shown)
+
+    @cached_property
+    def inside(self) -> list[Evaluation]:
+        return [data for data in self.rows if data is not None]
+
+    @cached_property
+    def on_probe(self) -> bool:
+        return is_probe(self.dataset.evaluation)
+
+    @cached_property
+    def is_series(self) -> bool:
+        return len(self.shown) > 2 and all(map(stamp_of, self.claim.numbers))
+
+    def rows_under(self, hypothesis: Hypothesis, index: int) -> Evaluation | None:
+        """What the hypothesis says that this number was computed on."""
+        if hypothesis.rule is None:
+            return self.rows[index]
+        try:
+            return self.dataset.select(self._rules_under(hypothesis.rule)[index])
+        except NoRows:
+            return None
+
+    def chosen_rows(self, hypothesis: Hypothesis) -> ChosenRows | None:
+        """Its own rule or else the declared one, counted at the last number that it has rows for."""
+        rule = hypothesis.rule or self.claim.rule
+        if rule is None:
+            return None
+        index = max(index for index, value in enumerate(hypothesis.values) if value is not NO_ROWS)
+        concrete = self._rules_under(rule)[index]
+        chosen = self.dataset.evaluation.remember(
+            ("chosen", concrete), lambda: self.dataset.chosen_rows(concrete)
+        )
+        return chosen.model_copy(update={"rule": rule, "description": describe(rule)})
+
+    def _rules_under(self, rule: RowRule) -> tuple[RowRule, ...]:
+        return self.dataset.evaluation.remember(
+            ("rules", id(self.claim), rule), lambda: (self.claim, selections(self.claim, rule, self.zone))
+        )[1]
+
+    @cached_property
+    def independent(self) -> tuple[Bools, Floats]:
+        """Which numbers count as evidence, and their standard errors.
+
+        Of numbers that share some rows only one counts. Several models on the very same rows each count
+        for the noise that the earlier ones do not predict. A point outside the file can still fit a window.
+        """
+        telling = [
+            index
+            for index, data in enumerate(self.rows)
+            if self.shown[index].unit and (data is None or data.positives)
+        ]
+        telling = telling[:: len(telling) // (2 * _MOST_COUNTED) + 1]
+        inside = {index: data for index in telling if (data := self.rows[index]) is not None}
+        overlap = cache(lambda one, other: self.dataset.share_rows(self.rules[one], self.rules[other]))
+        shares, errors = noise_shares(inside, overlap), np.ones(len(self.rows))
+        for index, data in inside.items():
+            errors[index] = shares[index][1] * standard_error(data, data.weights is not None)
+
+        def disjoint(order: list[int]) -> list[int]:
+            chosen: list[int] = []
+            for index in order:
+                if not any(
+                    shares[index][0] != shares[other][0] and overlap(index, other) for other in chosen
+                ):
+                    chosen.append(index)
+            return chosen
+
+        def sharpness(index: int) -> float:
+            return float(np.log1p(2.5 * errors[index] / self.shown[index].unit))
+
+        sharpest = sorted(inside, key=lambda index: -sharpness(index))
+        families = (disjoint(sharpest), disjoint(sorted(sharpest, key=lambda index: inside[index].rows)))
+        counted = np.zeros(len(self.rows), dtype=bool)
+        counted[max(families, key=lambda family: sum(map(sharpness, family)))] = True
+        counted[[index for index in telling if index not in inside]] = True
+        return counted, errors

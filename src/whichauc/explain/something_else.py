@@ -1,0 +1,94 @@
+"""The rival of every story: a known calculation on rows or scores that we do not have, or unknown code."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whichauc.catalog import priors
+from whichauc.compute.arrays import Bools, Floats
+from whichauc.explain.hypothesis import Hypothesis
+from whichauc.explain.targets import Targets
+
+# Another figure moves with the number, so once the number fits, only this much of its noise is left.
+_OWN_NOISE_OF_A_FIGURE = 0.3
+_WIDE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class SomethingElse:
+    """A mixture. Each component moves all the numbers on one scale, from one calculation's values."""
+
+    shares: Floats
+    # For each component and number: the logarithm of the chance that it is displayed as it is.
+    logs: Floats
+    # For each component and number: how far it moves the value.
+    spreads: Floats
+
+    @classmethod
+    def near(
+        cls, centres: Sequence[Hypothesis], targets: Targets, errors: Floats, rows: int, is_series: bool
+    ) -> "SomethingElse":
+        """`errors` are the numbers' standard errors, and `rows` counts the whole file's."""
+        scales = {
+            math.sqrt(min(changed / rows, 1.0)): share for changed, share in priors.ROWS_CHANGED.items()
+        }
+        return cls._mixed(
+            centres, targets, errors, [*scales.items(), *priors.STANDARD_ERRORS.items()], is_series
+        )
+
+    @classmethod
+    def on_probe(cls, centres: Sequence[Hypothesis], targets: Targets) -> "SomethingElse":
+        return cls._mixed(centres, targets, np.ones(len(targets.value)), list(priors.ON_PROBE.items()), False)
+
+    @classmethod
+    def _mixed(
+        cls,
+        centres: Sequence[Hypothesis],
+        targets: Targets,
+        errors: Floats,
+        scales: Sequence[tuple[float, float]],
+        is_series: bool,
+    ) -> "SomethingElse":
+        values = np.array([[value.value for value in each.values] for each in centres])
+        weights = np.array([each.prior for each in centres])
+        factors, shares = np.array(scales).T
+        spreads = np.repeat(factors[:, None] * errors, len(centres), axis=0)
+        offsets = np.tile(targets.value - values, (len(scales), 1))
+        anywhere = np.minimum(targets.unit, 1.0)
+        chances = [
+            np.where(np.isnan(offsets), anywhere, _lands_within(offsets, targets.unit, spreads)),
+            [anywhere],
+        ]
+        mixture = [np.outer(shares, weights / weights.sum()).ravel(), [(1 - shares.sum()) / (1 + is_series)]]
+        if is_series:
+            steps = np.nan_to_num(np.abs(np.diff(targets.value, prepend=np.nan)), nan=0.5)
+            chances.append([targets.unit / (targets.unit + 2 * steps + 1e-300)])
+            mixture.append(mixture[-1])
+        logs = np.log(np.maximum(np.concatenate(chances), 1e-300))
+        wide = np.full((len(logs) - len(spreads), len(errors)), _WIDE)
+        return cls(np.concatenate(mixture), logs, np.concatenate([spreads, wide]))
+
+    def log_likelihood(self, numbers: Bools, figure: tuple[int, float] | None = None) -> float:
+        """That these numbers show as they do, and with them a figure: its number's index and its unit."""
+        logs = np.log(self.shares) + self.logs[:, numbers].sum(axis=1)
+        if figure:
+            spreads = _OWN_NOISE_OF_A_FIGURE * self.spreads[:, figure[0]]
+            logs += np.log(_lands_within(np.zeros(1), np.array(figure[1]), spreads))
+        return float(np.logaddexp.reduce(logs))
+
+    def each_likelihood(self) -> Floats:
+        """Of each number alone."""
+        likelihoods: Floats = self.shares @ np.exp(self.logs)
+        return likelihoods
+
+
+def _lands_within(offset: Floats, width: Floats, spread: Floats) -> Floats:
+    """That a logistic error with this standard deviation falls in an interval of this width and middle."""
+    scale = np.maximum(spread * math.sqrt(3) / math.pi, 1e-13)
+    far, half = np.abs(offset) / scale, width / (2 * scale)
+    top = np.maximum(far, half)  # sinh(half) / (cosh(far) + cosh(half)), without overflow
+    cosh = sum(np.exp(sign * each - top) for sign in (1, -1) for each in (far, half))
+    chance: Floats = np.exp(half - top) * -np.expm1(-2 * half) / cosh
+    return chance
