@@ -1,116 +1,178 @@
-"""How often an audit finds a planted cause, and how often it explains a number from other rows.
+"""How often an audit names a planted cause, and how often it names one when the cause is not in the file.
 
-scikit-learn computes every planted number. Usage: python benchmarks/matching.py [FILES [SEED]]
+scikit-learn and numpy compute every planted number. Usage: python benchmarks/matching.py [FILES [SEED]]
 """
 
 import sys
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from simulate import KINDS, varied
-from sklearn.metrics import auc, f1_score, precision_recall_curve, roc_auc_score
-from sklearn.metrics import average_precision_score as step
+from home_made import home_made
+from simulate import KINDS, shaped, varied
+from sklearn.metrics import auc, average_precision_score, f1_score, precision_recall_curve, roc_auc_score
 from sklearn.utils.class_weight import compute_sample_weight
 
 import whichauc
+from whichauc.catalog.probe import probe
 
-Metric = Callable[[np.ndarray, np.ndarray], float]
+DECIMALS = (2, 3, 4, 5, 6, 8)
+NAMED = ("matched", "slip", "other_rows")
+Metric = Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
+Outcomes = dict[tuple[str, int], list[bool]]
 
 
-def trapezoid(y: np.ndarray, s: np.ndarray) -> float:
-    precision, recall, _ = precision_recall_curve(y, s)
+def step(y, s, w):
+    return average_precision_score(y, s, sample_weight=w)
+
+
+def trapezoid(y, s, w):
+    precision, recall, _ = precision_recall_curve(y, s, sample_weight=w)
     return auc(recall, precision)
 
 
-def batch_mean(y: np.ndarray, s: np.ndarray) -> float:
-    return float(np.mean([step(y[i : i + 128], s[i : i + 128]) for i in range(0, len(y), 128)]))
+def batch_mean(y, s, w):
+    batches = [slice(begin, begin + 128) for begin in range(0, len(y), 128)]
+    return float(np.mean([step(y[each], s[each], None if w is None else w[each]) for each in batches]))
 
 
-DEFINITIONS: dict[str, Metric] = {"step": step, "trapezoid": trapezoid, "roc": roc_auc_score}
+DEFINITIONS: dict[str, Metric] = {
+    "step": step,
+    "trapezoid": trapezoid,
+    "roc": lambda y, s, w: roc_auc_score(y, s, sample_weight=w),
+}
 SLIPS: list[tuple[str, Metric]] = [
-    ("hard-predictions", lambda y, s: step(y, s > 0.5)),
-    ("hard-predictions", lambda y, s: trapezoid(y, s > 0.5)),
-    ("swapped-arguments", lambda y, s: step(s > 0.5, y)),
-    ("other-class", lambda y, s: step(1 - y, 1 - s)),
-    ("other-class", lambda y, s: step(1 - y, s)),
-    ("reversed-scores", lambda y, s: step(y, -s)),
-    ("confidence", lambda y, s: step(y, np.maximum(s, 1 - s))),
-    ("both-classes", lambda y, s: step(np.c_[1 - y, y], np.c_[1 - s, s])),
-    ("balanced-classes", lambda y, s: step(y, s, sample_weight=compute_sample_weight("balanced", y))),
+    ("hard-predictions", lambda y, s, w: step(y, s > 0.5, w)),
+    ("hard-predictions", lambda y, s, w: trapezoid(y, s > 0.5, w)),
+    ("swapped-arguments", lambda y, s, w: step(s > 0.5, y, w)),
+    ("other-class", lambda y, s, w: step(1 - y, 1 - s, w)),
+    ("other-class", lambda y, s, w: step(1 - y, s, w)),
+    ("reversed-scores", lambda y, s, w: step(y, -s, w)),
+    ("confidence", lambda y, s, w: step(y, np.maximum(s, 1 - s), w)),
+    ("both-classes", lambda y, s, w: step(np.c_[1 - y, y], np.c_[1 - s, s], w)),
+    ("balanced-classes", lambda y, s, w: step(y, s, compute_sample_weight("balanced", y))),
     ("batch-mean", batch_mean),
-    ("rounded-scores", lambda y, s: step(y, s.round(2))),
-    ("other-metric", lambda y, s: f1_score(y, s > 0.5)),
+    ("rounded-scores", lambda y, s, w: step(y, s.round(2), w)),
+    ("other-metric", lambda y, s, w: f1_score(y, s > 0.5, sample_weight=w)),
 ]
 
 
-def planted(frame: pd.DataFrame, generator: np.random.Generator) -> dict[tuple[str, str, int, str], object]:
-    """(case, cause, decimals, serial) -> the displayed number or numbers."""
-    y, s = frame["label"].to_numpy(), frame["score"].to_numpy()
-    numbers: dict[tuple[str, str, int, str], object] = {}
-    for name, metric in DEFINITIONS.items():
-        numbers |= {("definition", name, places, ""): f"{metric(y, s):.{places}f}" for places in (2, 3, 4, 6)}
-    for serial in range(4):
-        others = {
-            "bootstrap": generator.integers(len(y), size=len(y)),
-            "90% subsample": generator.random(len(y)) < 0.9,
+class Planted(NamedTuple):
+    case: str
+    cause: str
+    decimals: int
+    value: float
+
+
+def absent_causes(
+    frame: pd.DataFrame, kind: str, rng: np.random.Generator
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The rows or scores that a source had, which the file does not."""
+    for change in ("repeated", "dropped", "relabelled"):
+        some = rng.choice(len(frame), min(int(rng.integers(3, 41)), len(frame) // 4), replace=False)
+        theirs = {
+            "repeated": pd.concat([frame, frame.iloc[some]]),
+            "dropped": frame.drop(index=some),
+            "relabelled": frame.assign(label=frame.label ^ frame.index.isin(some)),
         }
-        for how, rows in others.items():
-            value = (step, trapezoid)[serial % 2](y[rows], s[rows])
-            numbers |= {
-                ("other rows", how, places, str(serial)): f"{value:.{places}f}" for places in (2, 3, 4)
-            }
-    segments = {
-        name: (part["label"].to_numpy(), part["score"].to_numpy()) for name, part in frame.groupby("segment")
-    }
-    for serial, (kind, metric) in enumerate(SLIPS):
-        # A slip that changes nothing on these rows is not there to be found.
-        if abs(metric(y, s) - step(y, s)) > 1e-12:
-            numbers["slip", kind, 6, str(serial)] = f"{metric(y, s):.6f}"
-            shown = [
-                {"value": f"{metric(*rows):.3f}", "where": {"segment": name}}
-                for name, rows in segments.items()
-            ]
-            numbers["slip by segment", kind, 3, str(serial)] = shown
-    return numbers
+        yield "3 to 40 rows changed", theirs[change]
+    for share in (0.1, 0.5):
+        yield f"{share:.0%} of the rows dropped", frame[rng.random(len(frame)) >= share]
+    drift = frame.margin.std() * np.exp(rng.uniform(np.log(0.02), np.log(0.3)))
+    margins = frame.margin.to_numpy() + rng.normal(0, drift, len(frame))
+    yield "another training round", frame.assign(score=shaped(margins, kind, rng))
 
 
-def measure(files: int, seed: int, fewest: int, most: int) -> dict[str, list[bool]]:
-    generator, outcomes = np.random.default_rng(seed), defaultdict(list)
+def planted(frame: pd.DataFrame, kind: str, weighted: bool, rng: np.random.Generator) -> Iterator[Planted]:
+    def value(metric: Metric, rows: pd.DataFrame) -> float:
+        return metric(
+            rows.label.to_numpy(), rows.score.to_numpy(), rows.weight.to_numpy() if weighted else None
+        )
+
+    for name, metric in DEFINITIONS.items():
+        number = value(metric, frame)
+        yield from (Planted("definition", name, places, number) for places in DECIMALS)
+    for cause, rows in absent_causes(frame, kind, rng):
+        metric = step if rng.random() < 2 / 3 else trapezoid
+        # Rows that change nothing, such as negatives below every positive, are no cause.
+        if abs((number := value(metric, rows)) - value(metric, frame)) > 1e-12:
+            yield from (Planted("absent", cause, places, number) for places in DECIMALS)
+    for slip, metric in SLIPS:
+        if abs((number := value(metric, frame)) - value(step, frame)) > 1e-12:
+            yield Planted("slip", slip, 6, number)
+
+
+def note_absent(outcomes: Outcomes, cause: str, decimals: int, source) -> None:
+    tells = source.is_told and bool(source.matches and (source.matches[0].slip or source.matches[0].rows))
+    outcomes[f"{cause}: a cause is named", decimals].append(source.verdict in NAMED)
+    outcomes[f"{cause}: a slip or row story leads", decimals].append(tells)
+
+
+def measure(files: int, seed: int, weighted: bool) -> Outcomes:
+    rng, outcomes = np.random.default_rng([seed, weighted]), defaultdict(list)
     for index in range(files):
-        frame = varied(generator, KINDS[index % len(KINDS)], fewest, most)
+        kind = KINDS[index % len(KINDS)]
+        frame = varied(rng, kind, 30, 10_000)
         with warnings.catch_warnings(action="ignore"):
-            numbers = planted(frame, generator)
-        reported = {str(position): shown for position, shown in enumerate(numbers.values())}
-        result = whichauc.audit(frame, reported, resamples=100, cross_check=False)
-        for (case, cause, places, _), source in zip(numbers, result.sources, strict=True):
-            equal = [match for match in source.matches if match.group == 0]
-            if case == "definition":
-                true = [match for match in source.matches if match.name == cause and not match.slip]
-                outcomes["true definition among the matches"].append(bool(true))
-                if cause != "roc":
-                    outcomes[f"step or trapezoid matched, {places} decimals"].append(
-                        source.verdict == "matched"
-                    )
-            elif case == "other rows":
-                outcomes[f"{cause} explained by luck, {places} decimals"].append(
-                    source.verdict in ("matched", "slip")
+            numbers = list(planted(frame, kind, weighted, rng))
+        shown = {str(place): f"{each.value:.{each.decimals}f}" for place, each in enumerate(numbers)}
+        saved = frame.drop(columns=["margin"] if weighted else ["margin", "weight"])
+        options = {"label": "label", "score": "score", "weight": "weight" if weighted else None}
+        result = whichauc.audit(saved, shown, resamples=100, cross_check=False, **options)
+        for (case, cause, decimals, _), source in zip(numbers, result.sources, strict=True):
+            if case == "absent":
+                note_absent(outcomes, cause, decimals, source)
+                note_absent(outcomes, "any absent cause", decimals, source)
+            elif case == "slip":
+                equal = [match.slip_kind for match in source.matches if match.group == 0]
+                outcomes["a common slip is named", decimals].append(
+                    source.verdict == "slip" and cause in equal
                 )
             else:
-                named = source.verdict == "slip" and any(match.slip_kind == cause for match in equal)
-                what = "one number at 6" if case == "slip" else "three segments at 3"
-                outcomes[f"common slip named, {what} decimals"].append(named)
+                listed = any(
+                    match.name == cause and not (match.slip or match.rows) for match in source.matches
+                )
+                outcomes["the true definition is listed", decimals].append(listed)
+                passes = source.verdict in ("matched", "agrees")
+                outcomes[f"{cause} is matched or agrees", decimals].append(passes)
+                if cause == "trapezoid" and frame.label.sum() <= 1000:
+                    outcomes[f"{cause} is matched or agrees, up to 1,000 positives", decimals].append(passes)
     return outcomes
 
 
-def main(files: int = 240, seed: int = 0) -> None:
-    usual, large = measure(files, seed, 30, 1000), measure(files // 5, seed, 1000, 5000)
-    print("| Case | 30 to 1,000 positives | 1,000 to 5,000 |\n|---|---:|---:|")
-    for case in sorted(usual):
-        shares = (f"{np.mean(each[case]):.1%} of {len(each[case]):,}" for each in (usual, large))
-        print(f"| {case} | {' | '.join(shares)} |")
+def on_the_probe() -> Outcomes:
+    y, s, outcomes = probe().labels.astype(int), probe().scores, defaultdict(list)
+    known = [entry.value for entry in whichauc.values((y, s), everything=True).values]
+    # Code that equals a known definition on these rows has that as its cause.
+    unknown = [value for value in home_made(y, s) if min(abs(value - each) for each in known) > 1e-6]
+    for decimals in DECIMALS:
+        for case, values in (("home-made code on the probe", unknown), ("known", known)):
+            shown = {str(place): f"{value:.{decimals}f}" for place, value in enumerate(values)}
+            for source in whichauc.audit((y, s), shown, resamples=100, cross_check=False).sources:
+                if case == "known":
+                    outcomes["a definition is matched on the probe", decimals].append(
+                        source.verdict == "matched"
+                    )
+                else:
+                    note_absent(outcomes, case, decimals, source)
+    return outcomes
+
+
+def show(title: str, outcomes: Outcomes) -> None:
+    print(f"\n| {title} | Trials | {' | '.join(map(str, DECIMALS))} |\n|---|{'---:|' * (len(DECIMALS) + 1)}")
+    for case in sorted({case for case, _ in outcomes}):
+        each = [outcomes.get((case, decimals), []) for decimals in DECIMALS]
+        shares = (f"{np.mean(found):.1%}" if found else "" for found in each)
+        print(f"| {case} | {max(map(len, each)):,} | {' | '.join(shares)} |")
+
+
+def main(files: int = 240, seed: int = 1) -> None:
+    show("On the probe, by decimals", on_the_probe())
+    for weighted in (False, True):
+        show(f"{'With' if weighted else 'Without'} weights, by decimals", measure(files, seed, weighted))
 
 
 if __name__ == "__main__":

@@ -10,16 +10,8 @@ def sigmoid(margins: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-margins))
 
 
-def varied(generator: np.random.Generator, kind: str, fewest: int, most: int) -> pd.DataFrame:
-    """Between these numbers of positives, which are 2% to 40% of the rows; weak to strong models."""
-    positives, prevalence = np.exp(generator.uniform(np.log([fewest, 0.02]), np.log([most, 0.4])))
-    rows = int(positives / prevalence)
-    labels = generator.permutation(rows) < positives
-    strength = generator.uniform(0.8, 2.5)
-    margins = strength * (generator.normal(strength * labels) - strength / 2) + np.log(
-        prevalence / (1 - prevalence)
-    )
-    scores = {
+def shaped(margins: np.ndarray, kind: str, generator: np.random.Generator) -> np.ndarray:
+    return {
         "continuous": lambda: sigmoid(margins),
         "forest": lambda: generator.binomial(100, sigmoid(margins)) / 100,
         "two decimals": lambda: sigmoid(margins).round(2),
@@ -27,8 +19,30 @@ def varied(generator: np.random.Generator, kind: str, fewest: int, most: int) ->
         "tiny probabilities": lambda: sigmoid(margins - 4),
         "saturated": lambda: sigmoid(3 * margins + 2),
     }[kind]()
+
+
+def varied(generator: np.random.Generator, kind: str, fewest: int, most: int) -> pd.DataFrame:
+    """Between these numbers of positives, which are 2% to 40% of the rows; weak to strong models.
+
+    `margin` is what the scores were made from, and `weight` varies a little or a lot.
+    """
+    positives, prevalence = np.exp(generator.uniform(np.log([fewest, 0.02]), np.log([most, 0.4])))
+    rows = int(positives / prevalence)
+    labels = generator.permutation(rows) < positives
+    strength = generator.uniform(0.8, 2.5)
+    margins = strength * (generator.normal(strength * labels) - strength / 2) + np.log(
+        prevalence / (1 - prevalence)
+    )
     return pd.DataFrame(
-        {"label": labels.astype(int), "score": scores, "segment": generator.choice(list("abc"), rows)}
+        {
+            "txn_id": 10_000 + np.arange(rows),
+            "label": labels.astype(int),
+            "score": shaped(margins, kind, generator),
+            "segment": generator.choice(list("abc"), rows),
+            "amount": generator.lognormal(3, 1, rows).round(2),
+            "weight": generator.lognormal(0, generator.uniform(0.2, 1.5), rows),
+            "margin": margins,
+        }
     )
 
 

@@ -77,7 +77,7 @@ UNSIGNED_PERCENTAGE = 0.05
 ROWS_CHANGED = {2: 0.05, 10: 0.07, 50: 0.06}
 # ...by this many standard errors...
 STANDARD_ERRORS = {0.33: 0.2, 1.0: 0.22, 4.0: 0.2}
-# ...or anywhere. For a series, half of that is a curve of its own that moves as smoothly as the one shown.
-ANYWHERE = 0.2
+# ...or, with what is left, anywhere.
+ANYWHERE = 1 - sum(ROWS_CHANGED.values()) - sum(STANDARD_ERRORS.values())
 # The probe's rows are known, so there it is unknown code, which lands this far from step or anywhere.
 ON_PROBE = {0.12: 0.5}

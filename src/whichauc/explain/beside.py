@@ -107,7 +107,7 @@ def others_agree(number: Number, data: Evaluation, weighted: bool) -> bool | Non
 
 
 def sharpest_other(number: Number) -> float | None:
-    """The last digit of the most telling figure that is no count. They move together, so one stands for all."""
+    """The last digit of the most telling figure that is no count. As they move together, one counts."""
     at_a_cut = [_shown(number, name)[1] for name in _AT_A_CUT if name in number.beside]
     # The first of those only says where the threshold is.
     units = [_shown(number, name)[1] for name in ("roc_auc", "log_loss") if name in number.beside]

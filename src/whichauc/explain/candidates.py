@@ -135,7 +135,7 @@ def _simplified(definition: Definition, lacks: frozenset[str], is_probability: b
 
 @lru_cache
 def _pooled_and_folded(form: _Form) -> list[Entry]:
-    found = []
+    found: list[Entry] = []
     for plain, takes_weights in _unweighted(form):
         for weights, share in (
             priors.USES_WEIGHTS if takes_weights and form.has_weights else {False: 1}

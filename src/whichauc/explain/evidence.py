@@ -119,7 +119,7 @@ class Evidence:
         """By row, for the hypotheses that give all the numbers, or a third of three or more."""
         fitted, judged = self._fits.sum(axis=1), self._judged.sum(axis=1)
         rows = np.flatnonzero((fitted > 0) & ((fitted == judged) | ((fitted > 1) & (3 * fitted >= judged))))
-        rows = rows[np.argsort([-self.hypotheses[row].prior for row in rows], kind="stable")]
+        rows = rows[np.argsort([-self.hypotheses[row].prior for row in rows.tolist()], kind="stable")]
         known: dict[Hashable, float] = {}
         return {row: self._weigh(row, rank < _MOST_CHECKED, known) for rank, row in enumerate(rows.tolist())}
 
@@ -192,9 +192,9 @@ class Evidence:
         return -int(self._fits[row].sum()), not outranks, not each.is_plain, -weight
 
     def _grouped(self) -> list[list[int]]:
-        """One story for each rule, for each kind of slip, and for the definitions, which all give these digits.
+        """One story for each rule, for each kind of slip, and for the definitions that give these digits.
 
-        A slip that changes no digit shown, or whatever equals an earlier hypothesis, adds to that one's story.
+        A slip that changes no digit shown, or whatever equals an earlier hypothesis, joins its story.
         """
         rows = sorted(
             self._log_odds, key=lambda row: (not self.hypotheses[row].is_plain, -self._log_odds[row])

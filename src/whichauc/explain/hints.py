@@ -114,7 +114,8 @@ def requests(decision: Decision) -> Iterator[Request]:
     digits: list[Request] = ["digits"] if has_few_digits else []
     if question.on_probe:
         yield from digits
-        yield from ["probe_segments"] if len(numbers) == 1 else []
+        if len(numbers) == 1:
+            yield "probe_segments"
         yield "code"
         return
     counted = [(each, data) for each, data in zip(numbers, question.rows, strict=True) if each.rows and data]
@@ -124,9 +125,9 @@ def requests(decision: Decision) -> Iterator[Request]:
     if not counted:
         yield "row_count"
     yield from digits
-    if len(numbers) == 1 and question.claim.history is None:
-        if any(column.times is not None for column in question.dataset.evaluation.others()):
-            yield "series"
+    is_dated = any(column.times is not None for column in question.dataset.evaluation.others())
+    if is_dated and len(numbers) == 1 and question.claim.history is None:
+        yield "series"
     same_rows = bool(counted) and all(beside.counts_agree(*pair) for pair in counted)
     history: list[Request] = ["history"] if question.claim.history is None and not question.is_series else []
     yield from [*history, "export"] if same_rows else ["export", *history]

@@ -21,7 +21,7 @@ from whichauc.model.base import Progress
 from whichauc.model.claim import Claim
 from whichauc.model.config import DataOptions
 from whichauc.model.definition import Definition
-from whichauc.model.findings import OtherRun, Source
+from whichauc.model.findings import OtherRun, Source, Verdict
 from whichauc.predictions.dataset import Dataset
 
 
@@ -155,7 +155,7 @@ class Judge:
         second = decide(self._inquiry(question.showing(measured), agreed, share, other_odds), declared)
         if second.lead is None or second.stretches or (decision.is_explained and not declared):
             return decision
-        verdict = "contradicted" if second.verdict == "contradicted" else "tentative"
+        verdict: Verdict = "contradicted" if second.verdict == "contradicted" else "tentative"
         if verdict == "contradicted" and decision.is_explained:
             return decision
         return replace(second, verdict=verdict, is_explained=False, unsure=padded)

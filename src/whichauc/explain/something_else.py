@@ -56,19 +56,17 @@ class SomethingElse:
         factors, shares = np.array(scales).T
         spreads = np.repeat(factors[:, None] * errors, len(centres), axis=0)
         offsets = np.tile(targets.value - values, (len(scales), 1))
-        anywhere = np.minimum(targets.unit, 1.0)
-        chances = [
-            np.where(np.isnan(offsets), anywhere, _lands_within(offsets, targets.unit, spreads)),
-            [anywhere],
-        ]
-        mixture = [np.outer(shares, weights / weights.sum()).ravel(), [(1 - shares.sum()) / (1 + is_series)]]
-        if is_series:
+        anywhere = [np.minimum(targets.unit, 1.0)]
+        near = np.where(np.isnan(offsets), anywhere[0], _lands_within(offsets, targets.unit, spreads))
+        if is_series:  # or along a curve of its own, as smooth as the one shown
             steps = np.nan_to_num(np.abs(np.diff(targets.value, prepend=np.nan)), nan=0.5)
-            chances.append([targets.unit / (targets.unit + 2 * steps + 1e-300)])
-            mixture.append(mixture[-1])
-        logs = np.log(np.maximum(np.concatenate(chances), 1e-300))
-        wide = np.full((len(logs) - len(spreads), len(errors)), _WIDE)
-        return cls(np.concatenate(mixture), logs, np.concatenate([spreads, wide]))
+            anywhere.append(targets.unit / (targets.unit + 2 * steps + 1e-300))
+        rest = np.full(len(anywhere), (1 - shares.sum()) / len(anywhere))
+        return cls(
+            np.append(np.outer(shares, weights / weights.sum()), rest),
+            np.log(np.maximum(np.vstack([near, *anywhere]), 1e-300)),
+            np.vstack([spreads, np.full((len(anywhere), len(errors)), _WIDE)]),
+        )
 
     def log_likelihood(self, numbers: Bools, figure: tuple[int, float] | None = None) -> float:
         """That these numbers show as they do, and with them a figure: its number's index and its unit."""

@@ -18,6 +18,9 @@ from whichauc.model.definition import Definition
 _FOLD = re.compile(r"fold|split|resample|^cv|query|^qid$", re.IGNORECASE)
 _MOST_GROUPS = 2000
 _TOP = {10: 1.0, 5: 0.7, 20: 0.5, 3: 0.3, 12: SELDOM, 50: 0.3, 100: 0.5}
+_HITS, _SOME_HITS = "the hits among them", "the hits among them, skipping groups without any"
+_POSITIVES = "all its positives"
+_DIVISORS = (_HITS, _SOME_HITS, _POSITIVES, "the most hits that it could have")
 # Each row's group, from 0.
 Grouping = Callable[[Evaluation], Ints]
 
@@ -125,19 +128,17 @@ def _top_mean(
         raise Absent
     areas = Rule("step").area_by_group(*tally_by_group(labels, top - place[kept], None, groups), len(sizes))
     hits, positives = np.bincount(groups, labels, len(sizes)), np.bincount(codes, data.labels)
-    if divisor == "the hits among them, skipping groups without any":
+    if divisor == _SOME_HITS:
         return float(np.nanmean(areas))
-    totals = {"the hits among them": hits, "all its positives": positives}.get(divisor)
+    totals = {_HITS: hits, _POSITIVES: positives}.get(divisor)
     values = ratio(np.nan_to_num(areas) * hits, np.minimum(positives, top) if totals is None else totals)
     return float(values[sizes > 0].mean())
 
 
 def _tops(data: Evaluation) -> Iterator[Variant]:
-    divisors = ("the hits among them", "the hits among them, skipping groups without any")
-    divisors += ("all its positives", "the most hits that it could have")
     for which, grouping, prior in _any_groups(data):
         for top, usual in _TOP.items():
-            for divisor in divisors:
+            for divisor in _DIVISORS:
                 phrase = f"only the best {top} rows for each value of {which}, divided by {divisor}"
                 measure = partial(_top_mean, which, grouping, top, divisor)
                 yield Variant(phrase, measure=measure, prior=prior * usual)
@@ -165,7 +166,7 @@ SLIPS = (
     ),
     Slip(
         "scaled-by-group",
-        "The scores were rescaled within each group, which lifts the best row of a harmless group to the top.",
+        "The scores were rescaled within each group, which lifts a harmless group's best row to the top.",
         "Rank all rows by their scores as the model gave them.",
         lambda data: limited(_scaled(data), data),
         applies=is_plain,
@@ -173,7 +174,7 @@ SLIPS = (
     ),
     Slip(
         "top-of-each-group",
-        "Only each group's best rows were scored, as for search results, so positives further down go unseen.",
+        "Only each group's best rows were scored, as for search results, so lower positives go unseen.",
         "Score every row, or call the number mean average precision at k.",
         _tops,
         applies=lambda definition: is_plain_step(definition) and not definition.weights,
