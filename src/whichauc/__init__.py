@@ -7,15 +7,18 @@ from whichauc.errors import InputError
 
 if TYPE_CHECKING:
     from whichauc.api.calls import audit, compare, thresholds, values
+    from whichauc.api.diff import diff
+    from whichauc.api.identify import identify
     from whichauc.api.results import load_result
+    from whichauc.api.sql import sql
 
-__all__ = ["InputError", "audit", "compare", "load_result", "thresholds", "values"]
+__all__ = ["InputError", "audit", "compare", "diff", "identify", "load_result", "sql", "thresholds", "values"]
 
 _HOMES = {"load_result": "results", "diff": "diff", "identify": "identify", "sql": "sql"}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `whichauc --help` does not wait for numpy and pyarrow.
-    if name not in (*__all__, *_HOMES):
+    if name not in __all__:
         raise AttributeError(f"module 'whichauc' has no attribute '{name}'")
     return getattr(import_module(f"whichauc.api.{_HOMES.get(name, 'calls')}"), name)

@@ -57,6 +57,12 @@ class Identify(_Displayable, IdentifyResult):
         """So that `assert identify(function)` is a test."""
         return self.exit_code == 0
 
+    def __repr__(self) -> str:
+        """What a failed assertion shows."""
+        from whichauc.render.pages.identify import reason
+
+        return reason(self)
+
 
 _KINDS: dict[str, type[Audit | Values | Compare | Thresholds | Diff | Identify]] = {
     "audit": Audit,

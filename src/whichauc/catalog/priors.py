@@ -72,12 +72,14 @@ OTHER_MEANING = 0.05
 # That a number below 1 is a percentage without its sign.
 UNSIGNED_PERCENTAGE = 0.05
 
-# "Something else" is a known calculation on rows or scores that we do not have. How far that moves the
-# value, with each distance's share: by changing this many rows...
-ROWS_CHANGED = {2: 0.05, 10: 0.07, 50: 0.06}
-# ...by this many standard errors...
-STANDARD_ERRORS = {0.33: 0.2, 1.0: 0.22, 4.0: 0.2}
-# ...or, with what is left, anywhere.
-ANYWHERE = 1 - sum(ROWS_CHANGED.values()) - sum(STANDARD_ERRORS.values())
-# The probe's rows are known, so there it is unknown code, which lands this far from step or anywhere.
-ON_PROBE = {0.12: 0.5}
+# "Something else" is a known calculation on rows or scores that we do not have. Each way moves the value
+# by a distance, and has a share. The likeliest calculation on an export that differs by under a row's worth:
+NEARLY_THE_SAME_ROWS = (0.5, 0.12)
+# any calculation, with this many rows changed:
+ROWS_CHANGED = (20, 0.08)
+# any calculation, moved by this many standard errors:
+STANDARD_ERRORS = ((0.33, 0.2), (1.0, 0.2), (4.0, 0.2))
+# or anywhere.
+ANYWHERE = 0.2
+# The probe's rows are known, so there it is unknown code, which lands this far from step, or else anywhere.
+ON_PROBE = (0.12, 0.5)

@@ -41,8 +41,7 @@ class Run:
 
     @cached_property
     def dataset(self) -> Dataset:
-        config, point = self.config, self.config.operating_point or PointRule()
-        cut = point.threshold
+        config = self.config
         return load(
             self.source,
             config.data,
@@ -54,7 +53,7 @@ class Run:
             ],
             reserved=(*self.reserved, *config.by, *config.rules.no_worse_in),
             preparations=self._preparations,
-            cuts=[] if cut is None else [-cut if config.data.lower_is_positive else cut],
+            point=config.operating_point,
             progress=self.progress,
         )
 
@@ -70,7 +69,8 @@ class Run:
     @cached_property
     def agreed(self) -> str | None:
         """The audit's declared definition, or the one that every source declares."""
-        declared = {claim.expect for claim in self.config.sources}
+        # A store's other runs declare nothing, and have no say.
+        declared = {claim.expect for claim in self.config.sources if claim.expect or not claim.run}
         return self.config.expect or (declared.pop() if len(declared) == 1 else None)
 
     @cached_property

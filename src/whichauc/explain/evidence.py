@@ -108,7 +108,7 @@ class Evidence:
         question = self.question
         centres = [each for each in self.hypotheses if each.is_plain]
         if question.on_probe:
-            return SomethingElse.on_probe(centres[:1], question.targets)
+            return SomethingElse.on_probe(centres[0], question.targets)
         rows = question.dataset.evaluation.rows
         return SomethingElse.near(
             centres, question.targets, question.independent[1], rows, question.is_series

@@ -45,6 +45,10 @@ class Hypothesis:
         return np.array([(value.low, value.high) for value in self.values])
 
     @cached_property
+    def middles(self) -> Floats:
+        return np.array([value.value for value in self.values])
+
+    @cached_property
     def outcome(self) -> bytes:
         """The same for hypotheses that are equal on these rows."""
         return (np.nan_to_num(self.ends, nan=-9.0).round(11) + 0.0).tobytes()

@@ -169,4 +169,4 @@ class Judge:
 
 def _is_one_of_a_store(claim: Claim) -> bool:
     """A run that names its model's column, or has its own declaration, is meant to be judged."""
-    return bool(claim.history and claim.run and not (claim.numbers[0].where or claim.expect))
+    return bool(claim.history and claim.run and not (claim.numbers[0].where or claim.expect or claim.rule))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from whichauc.explain.targets import Targets
 from whichauc.model.claim import Claim, Displayed
 from whichauc.model.findings import ChosenRows
 from whichauc.model.rows import RowRule
-from whichauc.model.rows_words import describe
 from whichauc.model.selections import selections, stamp_of
 from whichauc.predictions.dataset import Dataset
 
@@ -84,10 +83,8 @@ class Question:
             return None
         index = max(index for index, value in enumerate(hypothesis.values) if value is not NO_ROWS)
         concrete = self._rules_under(rule)[index]
-        chosen = self.dataset.evaluation.remember(
-            ("chosen", concrete), lambda: self.dataset.chosen_rows(concrete)
-        )
-        return chosen.model_copy(update={"rule": rule, "description": describe(rule)})
+        choose = partial(self.dataset.chosen_rows, rule, concrete)
+        return self.dataset.evaluation.remember(("chosen", rule, concrete), choose)
 
     def _rules_under(self, rule: RowRule) -> tuple[RowRule, ...]:
         return self.dataset.evaluation.remember(

@@ -31,31 +31,28 @@ class SomethingElse:
         cls, centres: Sequence[Hypothesis], targets: Targets, errors: Floats, rows: int, is_series: bool
     ) -> "SomethingElse":
         """`errors` are the numbers' standard errors, and `rows` counts the whole file's."""
-        scales = {
-            math.sqrt(min(changed / rows, 1.0)): share for changed, share in priors.ROWS_CHANGED.items()
-        }
-        return cls._mixed(
-            centres, targets, errors, [*scales.items(), *priors.STANDARD_ERRORS.items()], is_series
-        )
+        total, likeliest = sum(each.prior for each in centres), max(centres, key=lambda each: each.prior)
+        (few, nearly), (many, changed) = priors.NEARLY_THE_SAME_ROWS, priors.ROWS_CHANGED
+        scales = ((math.sqrt(min(many / rows, 1.0)), changed), *priors.STANDARD_ERRORS)
+        moves = [(each, scale, share * each.prior / total) for each in centres for scale, share in scales]
+        return cls._mixed([(likeliest, math.sqrt(few / rows), nearly), *moves], targets, errors, is_series)
 
     @classmethod
-    def on_probe(cls, centres: Sequence[Hypothesis], targets: Targets) -> "SomethingElse":
-        return cls._mixed(centres, targets, np.ones(len(targets.value)), list(priors.ON_PROBE.items()), False)
+    def on_probe(cls, step: Hypothesis, targets: Targets) -> "SomethingElse":
+        return cls._mixed([(step, *priors.ON_PROBE)], targets, np.ones(len(targets.value)), False)
 
     @classmethod
     def _mixed(
         cls,
-        centres: Sequence[Hypothesis],
+        moves: Sequence[tuple[Hypothesis, float, float]],
         targets: Targets,
         errors: Floats,
-        scales: Sequence[tuple[float, float]],
         is_series: bool,
     ) -> "SomethingElse":
-        values = np.array([[value.value for value in each.values] for each in centres])
-        weights = np.array([each.prior for each in centres])
-        factors, shares = np.array(scales).T
-        spreads = np.repeat(factors[:, None] * errors, len(centres), axis=0)
-        offsets = np.tile(targets.value - values, (len(scales), 1))
+        """Each move is from a hypothesis's values, by a multiple of the errors, and has a share."""
+        offsets = targets.value - np.array([centre.middles for centre, _, _ in moves])
+        scales, shares = np.array([move[1:] for move in moves]).T
+        spreads = scales[:, None] * errors
         anywhere = [np.minimum(targets.unit, 1.0)]
         near = np.where(np.isnan(offsets), anywhere[0], _lands_within(offsets, targets.unit, spreads))
         if is_series:  # or along a curve of its own, as smooth as the one shown
@@ -63,7 +60,7 @@ class SomethingElse:
             anywhere.append(targets.unit / (targets.unit + 2 * steps + 1e-300))
         rest = np.full(len(anywhere), (1 - shares.sum()) / len(anywhere))
         return cls(
-            np.append(np.outer(shares, weights / weights.sum()), rest),
+            np.append(shares, rest),
             np.log(np.maximum(np.vstack([near, *anywhere]), 1e-300)),
             np.vstack([spreads, np.full((len(anywhere), len(errors)), _WIDE)]),
         )

@@ -32,12 +32,19 @@ class Targets:
         """
         # An area above 1 can only be a sum, which the display showed as it was.
         scale = np.where(self.taken_as_percentage & (low > 1.000001), 0.01, 1.0)
-        first, last = low * scale - slack, high * scale + slack
         bottom = self.value - self.unit / 2 * ~np.asarray(truncated)
-        # Rounding can leave nothing of a fifteenth decimal's width.
-        shared = np.minimum(last, bottom + self.unit) - np.maximum(first, bottom)
-        inside = (first <= bottom + self.unit) & (bottom <= last)
-        share = np.where(inside, np.maximum(shared, np.minimum(self.unit, slack) / 2) / (last - first), 0.0)
+
+        def within(margin: Floats | float) -> Floats:
+            first, last = low * scale - margin, high * scale + margin
+            shared = np.minimum(last, bottom + self.unit) - np.maximum(first, bottom)
+            inside = (first <= bottom + self.unit) & (bottom <= last)
+            # Rounding can leave nothing of a fifteenth decimal's width.
+            return np.where(
+                inside, np.maximum(shared, np.minimum(self.unit, margin) / 2) / (last - first), 0.0
+            )
+
+        # The slack is the worst that a library's arithmetic does, and it mostly does far better.
+        share = 0.7 * within(slack / 10) + 0.3 * within(slack)
         # Loggers store a result as a float32, which shows from the seventh decimal on.
         stored = np.abs(low.astype(np.float32) - self.value) <= self.unit / 2 + 1e-16
         logged = stored & (self.unit < 5e-7) & (low == high) & ~np.asarray(truncated)

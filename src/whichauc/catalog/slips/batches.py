@@ -121,9 +121,8 @@ def _running(data: Evaluation) -> Iterator[Variant]:
         yield Variant(phrase, measure=partial(_running_mean, size), prior=_batch_prior(size))
 
 
-def _keeps_a_running_value(definition: Definition) -> bool:
-    is_keras = (definition.area, definition.bins, definition.squash) == ("integral", 200, "none")
-    return is_keras or (is_plain(definition) and definition.area == "step")
+def _is_keras(definition: Definition) -> bool:
+    return (definition.area, definition.bins, definition.squash) == ("integral", 200, "none")
 
 
 SLIPS = (
@@ -138,11 +137,11 @@ SLIPS = (
     ),
     Slip(
         "running-mean",
-        "The value so far was noted after every batch, as a progress bar shows it, and those were "
+        "The value so far was noted after every batch, as Keras's progress bar shows it, and those were "
         "averaged, so the first rows count most.",
         "Report the metric's value after the last batch.",
         _running,
-        applies=_keeps_a_running_value,
+        applies=_is_keras,
         needs="rows",
     ),
     Slip(
