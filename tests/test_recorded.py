@@ -136,3 +136,13 @@ def test_a_library_printed_in_full_is_not_mistaken_for_an_equal_slip():
     row = next(row for row in RECORDED["binary_saturated.csv"] if row["call"] == "AUC(curve=PR)")
     (source,) = whichauc.audit(DATA / row["file"], {"a": row["value"]}, weight="weight").sources
     assert source.verdict == "matched" and "Keras" in source.tools
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_no_correctly_used_library_leads_as_a_slip(name):
+    printed = {float(row["value"]) for row in RECORDED[name] if row["kind"] != "slip"}
+    texts = sorted({text for value in printed for text in (repr(value), f"{value:.6f}")})
+    shown = {f"#{index}": text for index, text in enumerate(texts)}
+    result = whichauc.audit(DATA / name, shown, weight="weight", resamples=100, cross_check=False)
+    leads = [(each.numbers[0].text, each.matches[0].slip) for each in result.sources if each.is_told]
+    assert [lead for lead in leads if lead[1]] == []

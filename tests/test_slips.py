@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.metrics import average_precision_score as step
+from sklearn.preprocessing import minmax_scale
 from sklearn.utils.class_weight import compute_sample_weight
 from support import simulated, trapezoid
 
@@ -67,8 +68,15 @@ PLANTED = [
     ("other-scores", lambda: step(Y, FRAME.older)),
     ("unnamed-weights", lambda: step(Y, S, sample_weight=FRAME.weight)),
     ("unnamed-folds", lambda: np.mean(by("fold"))),
-    ("segment", lambda: by("region")[1]),
-    ("segment", lambda: step(Y[FRAME.region != "west"], S[FRAME.region != "west"])),
+    ("doubled-positives", lambda: step(Y, S, sample_weight=1 + Y)),
+    ("rank-mean", lambda: np.mean([step(Y[i::2], S[i::2]) for i in range(2)])),
+    ("rank-mean", lambda: np.mean([step(Y[rows], S[rows]) for rows in np.array_split(range(len(Y)), 8)])),
+    (
+        "rank-mean",
+        lambda: np.mean([step(np.resize(Y, 1064)[i::8], np.resize(S, 1064)[i::8]) for i in range(8)]),
+    ),
+    ("rank-sum", lambda: sum(step(Y[i::4], S[i::4]) for i in range(4))),
+    ("scaled-by-group", lambda: step(Y, FRAME.groupby("region").score.transform(minmax_scale))),
     ("dropped-duplicates", lambda: step(Y[:990], S[:990])),
 ]
 
@@ -125,7 +133,8 @@ def test_slips_with_several_classes(kind):
 
 
 def test_every_slip_is_planted_above():
-    elsewhere = {"truncated-display", "class-order", "one-class"}
+    elsewhere = {"truncated-display", "class-order", "one-class", "mean-over-time", "one-logit"}
+    elsewhere |= {"running-mean", "saturated-sigmoid", "top-of-each-group"}  # in test_causes.py
     assert {slip.kind for slip in SLIPS} == {kind for kind, _ in PLANTED} | elsewhere
 
 

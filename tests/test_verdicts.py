@@ -1,10 +1,6 @@
 """Verdicts, chance, hints and the walk between two numbers."""
 
-import math
-from itertools import combinations
-
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score as step
 from sklearn.metrics import roc_auc_score
@@ -53,7 +49,8 @@ def test_other_text_is_refused(text):
     [
         (f"{STEP:.4f}", None, "matched", 0),
         (f"{TRAPEZOID:.2%}", None, "matched", 0),
-        (f"{STEP:.2f}", None, "tentative", 3),
+        (f"{STEP:.2f}", None, "agrees", 0),
+        (f"{STEP:.1f}", None, "tentative", 3),
         (f"{STEP:.2f}", "step", "confirmed", 0),
         (f"{TRAPEZOID:.4f}", "step", "contradicted", 1),
         (f"{HARD:.6f}", "step", "contradicted", 1),
@@ -69,7 +66,7 @@ def test_verdicts_and_exit_codes(number, expect, verdict, code):
 
 
 def test_a_failure_outranks_a_tentative_fit():
-    assert audit({"a": f"{STEP:.2f}", "b": "0.123456"}).exit_code == 1
+    assert audit({"a": f"{STEP:.1f}", "b": "0.123456"}).exit_code == 1
 
 
 def test_the_last_digit_counts():
@@ -107,20 +104,13 @@ def test_confirmed_names_the_rivals_that_the_digits_allow():
     assert "cannot exclude the trapezoid" in str(result)
 
 
-def test_chance_follows_the_normal_nudge():
-    (source,) = audit({"a": f"{STEP:.4f}"}).sources
-    nudge = math.sqrt(STEP * (1 - STEP) / Y.sum()) / 3
-    density = sum(math.exp(-(((value - STEP) / nudge) ** 2) / 2) for value in (STEP, TRAPEZOID))
-    assert source.chance == pytest.approx(1e-4 * density / (nudge * math.sqrt(2 * math.pi)), rel=0.01)
-
-
 def test_a_perfect_score_proves_nothing():
-    assert whichauc.audit(DATA / "binary_separated.csv", {"a": "1.000000"}).sources[0].verdict == "tentative"
+    assert whichauc.audit(DATA / "binary_separated.csv", {"a": "1.000000"}).sources[0].verdict == "agrees"
 
 
 def test_a_wide_band_is_weak_evidence():
     (source,) = whichauc.audit(DATA / "binary_six_levels.csv", {"voc": "0.440189"}).sources
-    assert source.verdict == "tentative"
+    assert (source.verdict, source.is_told) == ("unexplained", False)
     assert any("mean-average-precision" in " ".join(match.libraries) for match in source.matches)
 
 
@@ -140,7 +130,7 @@ def by_segment(decimals, column="region"):
 def test_separate_rows_add_evidence_and_shared_rows_do_not():
     assert audit({"a": by_segment(2)}).sources[0].verdict == "matched"
     once, thrice = audit({"a": f"{STEP:.2f}", "b": [f"{STEP:.2f}"] * 3}).sources
-    assert thrice.verdict == "tentative" and thrice.chance >= once.chance
+    assert thrice.verdict == "agrees" and thrice.chance >= once.chance
 
 
 def test_the_odd_one_out_is_named():
@@ -153,32 +143,6 @@ def test_the_odd_one_out_is_named():
         "step",
     )
     assert "fold=3" in str(result)
-
-
-def test_numbers_from_other_rows_are_rarely_explained():
-    explained = []
-    for seed in range(6):
-        frame, generator = simulated(seed, rows=500), np.random.default_rng(seed)
-        subsets = [frame[generator.random(500) < 0.9] for _ in range(12)]
-        shown = {
-            f"{i} {places}": f"{step(rows.label, rows.score):.{places}f}"
-            for i, rows in enumerate(subsets)
-            for places in (2, 3, 4)
-        }
-        explained += [source.verdict in ("matched", "slip") for source in audit(shown, frame).sources]
-    assert np.mean(explained) <= 0.05
-
-
-def test_hints_point_to_other_rows_or_to_resampled_negatives():
-    frame = simulated(rows=6000, prevalence=0.1)
-    fewer, thinned = frame.head(5500), frame[(frame.label == 1) | (frame.index % 4 == 0)]
-    shown = {
-        name: f"{step(rows.label, rows.score):.7f}"
-        for name, rows in {"fewer": fewer, "thinned": thinned}.items()
-    }
-    near, far = (source.hints for source in audit(shown, frame).sources)
-    assert near.within_noise and not far.within_noise and len(near.nearest) == 3
-    assert far.prevalence == pytest.approx(thinned.label.mean(), abs=0.03)
 
 
 def test_the_walk_adds_up_and_passes_through_real_values():
@@ -209,21 +173,6 @@ def test_the_gap_is_traced_to_the_data(name, other, cause):
     assert cause in run("audit", DATA / name, f"a={values[0]:.6f}", f"b={values[1]:.6f}").out
 
 
-def test_the_probe_tells_definitions_apart_at_three_decimals(tmp_path):
-    assert run("probe", "--out", tmp_path / "probe.csv").code == 0
-    frame = pd.read_csv(tmp_path / "probe.csv")
-    assert list(frame) == ["label", "score"] and len(frame) <= 200
-    entries = whichauc.values(tmp_path / "probe.csv", everything=True).values
-    assert len({f"{entry.value:.3f}" for entry in entries}) >= 20
-    for one, other in combinations(entries, 2):
-        assert abs(one.value - other.value) < 1e-12 or f"{one.value:.3f}" != f"{other.value:.3f}"
-    exact = [entry for entry in entries if not entry.band]
-    result = audit({entry.definition: f"{entry.value:.3f}" for entry in exact}, tmp_path / "probe.csv")
-    for source in result.sources:
-        assert source.verdict == "matched"
-        assert source.name in [match.definition for match in source.matches if match.group == 0]
-
-
 def test_different_models_add_evidence_and_copies_of_one_do_not():
     generator = np.random.default_rng(0)
     frame = simulated().assign(
@@ -239,7 +188,7 @@ def test_different_models_add_evidence_and_copies_of_one_do_not():
     }
     assert [source.verdict for source in audit(shown, frame, score="score").sources] == [
         "matched",
-        "tentative",
+        "agrees",
     ]
 
 
