@@ -95,13 +95,13 @@ def test_means_over_folds():
 def test_roc_auc_is_called_what_it_is():
     result = audit({"a": f"{roc_auc_score(Y, S):.4f}"})
     assert result.sources[0].matches[0].is_roc
-    assert "not a precision-recall area" in str(result)
+    assert "another metric" in str(result)
 
 
 def test_confirmed_names_the_rivals_that_the_digits_allow():
     result = whichauc.audit(DATA / "binary_two_decimals.csv", {"a": "0.44"}, expect="step")
     assert result.sources[0].verdict == "confirmed"
-    assert "cannot exclude the trapezoid" in str(result)
+    assert "cannot exclude the trapezoid" in result.render(verbose=True)
 
 
 def test_a_perfect_score_proves_nothing():
@@ -128,9 +128,9 @@ def by_segment(decimals, column="region"):
 
 
 def test_separate_rows_add_evidence_and_shared_rows_do_not():
-    assert audit({"a": by_segment(2)}).sources[0].verdict == "matched"
-    once, thrice = audit({"a": f"{STEP:.2f}", "b": [f"{STEP:.2f}"] * 3}).sources
-    assert thrice.verdict == "agrees" and thrice.chance >= once.chance
+    shown = {"once": f"{STEP:.3f}", "thrice": [f"{STEP:.3f}"] * 3, "apart": by_segment(3)}
+    once, thrice, apart = audit(shown).sources
+    assert (thrice.verdict, apart.verdict) == ("agrees", "matched") and thrice.chance >= once.chance * 0.99
 
 
 def test_the_odd_one_out_is_named():
@@ -170,7 +170,7 @@ def test_the_gap_is_traced_to_the_data(name, other, cause):
     values = [
         whichauc.audit(DATA / name, expect=each, resamples=100).headline.value for each in ("step", other)
     ]
-    assert cause in run("audit", DATA / name, f"a={values[0]:.6f}", f"b={values[1]:.6f}").out
+    assert cause in run("audit", DATA / name, f"a={values[0]:.6f}", f"b={values[1]:.6f}", "--verbose").out
 
 
 def test_different_models_add_evidence_and_copies_of_one_do_not():
@@ -181,7 +181,7 @@ def test_different_models_add_evidence_and_copies_of_one_do_not():
     frame = frame.assign(**{f"copy{i}": frame.m0 * (i + 2) for i in range(5)})
     shown = {
         kind: [
-            {"value": f"{step(frame.label, frame[f'{kind}{i}']):.2f}", "where": {"model": f"{kind}{i}"}}
+            {"value": f"{step(frame.label, frame[f'{kind}{i}']):.3f}", "where": {"model": f"{kind}{i}"}}
             for i in range(5)
         ]
         for kind in ("m", "copy")

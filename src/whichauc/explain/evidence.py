@@ -200,22 +200,16 @@ class Evidence:
             self._log_odds, key=lambda row: (not self.hypotheses[row].is_plain, -self._log_odds[row])
         )
         plain = {self.hypotheses[row].entry: row for row in rows if self.hypotheses[row].is_plain}
-        libraries = [row for entry, row in plain.items() if entry.definition.result == "float32"]
         groups: dict[Hashable, list[int]] = {}
         story_of: dict[bytes, Hashable] = {}
         for row in rows:
             each = self.hypotheses[row]
             key: Hashable = each.rule or (each.slip and each.slip.kind) or each.entry.definition.area == "roc"
-            twins = [other for other in libraries if self._within_slack(other, row)] if each.slip else []
-            if each.slip and each.entry in plain and (self._fits[plain[each.entry]] >= self._fits[row]).all():
-                twins.append(plain[each.entry])
-            key = story_of[self.hypotheses[twins[0]].outcome] if twins else key
+            base = plain.get(each.entry) if each.slip else None
+            if base is not None and (self._fits[base] >= self._fits[row]).all():
+                key = story_of[self.hypotheses[base].outcome]
             groups.setdefault(story_of.setdefault(each.outcome, key), []).append(row)
         return list(groups.values())
-
-    def _within_slack(self, library: int, row: int) -> bool:
-        theirs = self.hypotheses[library]
-        return bool((np.abs(theirs.ends - self.hypotheses[row].ends) <= theirs.entry.definition.slack).all())
 
     def story_of(self, hypothesis: Hypothesis) -> Story | None:
         return next((story for story in self.stories if hypothesis in story.members), None)
