@@ -9,6 +9,7 @@ from input_samples import read, refusal
 
 from whichauc.model.config import DataOptions
 from whichauc.model.record import RepeatedIds
+from whichauc.model.rows import RowRule
 from whichauc.predictions.dataset import load
 
 RANDOM = np.random.default_rng(2)
@@ -50,7 +51,7 @@ def test_without_names_every_model_is_compared(tmp_path):
     LONG.rename(columns={"model": "arm"}).to_parquet(tmp_path / "p.parquet")
     dataset = read(tmp_path / "p.parquet", model_column="arm", key="id", lower_is_positive=True)
     assert list(dataset.models) == ["a", "b", "c"]
-    assert dataset.select({"arm": "b"}).scores.tolist() == (-WIDE.b).tolist()
+    assert dataset.select(RowRule(where={"arm": "b"})).scores.tolist() == (-WIDE.b).tolist()
     assert dataset.frame.region.tolist() == WIDE.region.tolist()
 
 

@@ -20,6 +20,7 @@ import pytest
 from input_samples import CLEAN, LABELS, REFERENCE, SCORES, assert_clean, lines, read, refusal, save
 
 from whichauc.model.config import DataOptions
+from whichauc.model.rows import RowRule
 from whichauc.predictions.dataset import column_names
 from whichauc.tables.files import InputFile, arrow_reader
 from whichauc.tables.limits import LIMITS
@@ -113,7 +114,7 @@ def test_parquet_parts_keep_their_order_and_their_partitions(tmp_path):
     save(tmp_path, "", "_SUCCESS")
     assert_clean(dataset := read(tmp_path))
     assert len(dataset.paths) == 3
-    assert dataset.select({"day": "10"}).scores.tolist() == SCORES[5:]
+    assert dataset.select(RowRule(where={"day": "10"})).scores.tolist() == SCORES[5:]
 
 
 @pytest.mark.parametrize(
@@ -231,8 +232,8 @@ def test_limits(tmp_path, monkeypatch):
 def test_clean_files_load_no_slow_library(tmp_path, content):
     code = (
         "import sys; from whichauc.predictions.dataset import *;"
-        "from whichauc.model.config import DataOptions;"
-        "load(sys.argv[1], DataOptions()).select({'label': '1'}).others();"
+        "from whichauc.model.config import DataOptions; from whichauc.model.rows import RowRule;"
+        "load(sys.argv[1], DataOptions()).select(RowRule(where={'label': '1'})).others();"
         "print({'openpyxl', 'charset_normalizer', 'pyspark'} & set(sys.modules))"
     )
     assert (
@@ -333,6 +334,44 @@ def test_bins_and_periods_are_their_texts():
     )
     assert read(frame, fold="bin").evaluation.fold_names == ("(0.0, 0.5]", "(0.5, 1.0]")
     assert read(frame, fold="month").evaluation.fold_names == ("2024-01", "2024-02")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_same_rows_in_any_format_and_order_of_columns(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    rows = random.integers(20, 60)
+    columns = {
+        "id": random.integers(rows, size=rows),
+        "label": np.arange(rows) % 3 == 0,
+        "score": (random.random(rows) ** 9).astype(np.float32 if seed % 2 else float),
+        "w": random.integers(1, 9, rows) / 4,
+        "part": random.choice(["a", "b", "NA"], rows),
+    }
+    frame = pd.DataFrame(columns)[random.permutation(list(columns))]
+    expected = [float(str(score)) for score in columns["score"]]
+    records = frame.assign(score=expected).to_dict("records")
+    np.savez(tmp_path / "p.npz", **columns)
+    contents = (frame.to_csv(), frame.to_csv(sep=";", decimal=","), frame.to_parquet(), json.dumps(records))
+    contents += ("\n".join(map(json.dumps, records)),)
+    files = [save(tmp_path, content, str(number)) for number, content in enumerate(contents)]
+    for source in (frame, columns, pa.table(frame), tmp_path / "p.npz", *files):
+        dataset = read(source, weight="w", fold="part")
+        data = dataset.evaluation
+        assert (data.scores.tolist(), data.labels.tolist()) == (expected, frame.label.tolist())
+        assert data.weights.tolist() == frame.w.tolist()
+        assert [data.fold_names[code] for code in data.folds] == frame.part.tolist()
+        assert dataset.population.repeated_ids.rows == frame.id.duplicated().sum()
+
+
+@pytest.mark.parametrize("day", [1710374400000, 45365], ids=["epoch milliseconds", "excel serial"])
+def test_days_saved_as_numbers(tmp_path, day):
+    """Both are 14 March 2024."""
+    frame = FRAME.assign(day=[day] * 3 + [day + (1 if day < 1e6 else 86_400_000)] * 5)
+    for content in (frame.to_csv(), frame.to_json(orient="records", lines=True)):
+        assert (
+            read(save(tmp_path, content), where={"day": "2024-03-14"}).evaluation.scores.tolist()
+            == SCORES[:3]
+        )
 
 
 def test_a_lazy_frame_is_collected():

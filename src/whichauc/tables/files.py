@@ -104,9 +104,6 @@ class InputFile:
         return wait
 
 
-Source = InputFile
-
-
 @cache
 def _drain(pipe: Any) -> bytes:
     if isinstance(pipe, Path):
