@@ -4,6 +4,8 @@ import uuid
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from input_samples import read, refusal
 
@@ -156,10 +158,16 @@ def test_ids_that_are_not_repeated_cases(frame, options):
     assert read(frame, **options).population.repeated_ids is None
 
 
-@pytest.mark.parametrize("spell", [lambda n: uuid.UUID(int=n), lambda n: bytes([255, n])])
-def test_ids_that_are_not_text(tmp_path, spell):
+@pytest.mark.parametrize(
+    ("spell", "kind"), [(lambda n: uuid.UUID(int=n), pa.uuid()), (lambda n: bytes([255, n]), pa.binary(16))]
+)
+def test_ids_that_are_not_text(tmp_path, spell, kind):
     frame = pd.concat([ONE, ONE[:2]]).assign(id=lambda f: f.id.map(spell))
-    frame.to_parquet(tmp_path / "p.parquet")
+    ids = pa.array([uuid.UUID(int=n).bytes for n in [*ONE.id, 1, 2]], kind)
+    pq.write_table(
+        pa.table({"id": ids, "label": frame.label.values, "score": frame.score.values}),
+        tmp_path / "p.parquet",
+    )
     for source in (frame, tmp_path / "p.parquet"):
         assert read(source).population.repeated_ids.rows == 2
 
