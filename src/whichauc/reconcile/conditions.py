@@ -6,9 +6,8 @@ rounder or shorter condition gets more.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +17,7 @@ from whichauc.compute.arrays import Bools, Floats, Ints, ratio
 from whichauc.compute.tally import cell_codes
 from whichauc.model.moments import iso
 from whichauc.model.rows import Filter, Operator, Period, RowRule
+from whichauc.tables.text import plain
 
 DAY = 86_400
 _MOST_LISTED = 6
@@ -38,10 +38,22 @@ class Feature:
     # Indices into `levels`, numbers, or seconds since 1970. A missing one is "" or NaN.
     values: NDArray[Any]
     levels: tuple[str, ...] = ()
+    # For times: the file's last, in days since 1970.
+    last_day: float = 0.0
 
-    @cached_property
-    def last_day(self) -> float:
-        return float(np.nanmax(self.values) // DAY)
+    def followed_by(self, other: "Feature | None", rows: Ints) -> "Feature":
+        """With these rows of the other file's column; they count as missing if it has none."""
+        if not self.levels:
+            return replace(
+                self, values=np.append(self.values, other.values[rows] if other else rows * np.nan)
+            )
+        codes = {plain(name): code for code, name in enumerate(self.levels)}
+        names = other.levels if other else ("",)
+        added = [name for name in names if codes.setdefault(plain(name), len(codes)) >= len(self.levels)]
+        more = np.array([codes[plain(name)] for name in names], dtype=np.int16)[
+            other.values[rows] if other else 0 * rows
+        ]
+        return replace(self, values=np.append(self.values, more), levels=(*self.levels, *added))
 
     def is_missing(self, values: NDArray[Any]) -> Bools:
         return np.asarray((np.array(self.levels) == "")[values] if self.levels else np.isnan(values))
@@ -101,10 +113,6 @@ def as_rule(conditions: Sequence[Condition]) -> RowRule:
     return RowRule(where=filters, period=Period(column=feature.name, **fields))
 
 
-# From the hits and the expected hits that some conditions select: the evidence for each.
-Gain = Callable[[Floats, Floats], Floats]
-
-
 class Scan:
     """One column of some rows, coded so that all its conditions are counted at once."""
 
@@ -123,11 +131,11 @@ class Scan:
         self.missing = self.size - 1
         self.codes = np.where(known, cell_codes(self.edges, values), self.missing)
 
-    def best(self, hits: Floats, expected: Floats, gain: Gain) -> tuple[float, Condition | None]:
-        """The condition with the most evidence beyond its cost, given each row's two masses."""
-        totals = np.array(
-            [np.bincount(self.codes, mass, self.size) for mass in (hits, expected)], dtype=float
-        )
+    def best(self, totals: Floats, evidence: Callable[[Floats], Floats]) -> tuple[float, Condition | None]:
+        """The condition with the most evidence beyond its cost.
+
+        `totals` has a column for each code: its share of the hits, and then the shares to be expected.
+        """
         options = self._lists(totals) if self.feature.levels else self._thresholds(totals[:, :-1])
         if self.missing is not None:
             absent, cost = totals[:, [self.missing]], np.array([math.log(16)])
@@ -135,7 +143,7 @@ class Scan:
             options += [("missing", absent, cost, lambda _: ()), ("present", present, cost, lambda _: ())]
         most, best = -math.inf, None
         for op, selected, costs, values in options:
-            if len(costs) and (nets := gain(*selected) - costs).max() > most:
+            if len(costs) and (nets := evidence(selected) - costs).max() > most:
                 index = int(nets.argmax())
                 most, best = float(nets[index]), Condition(self.feature, op, values(index), costs[index])
         return most, best

@@ -15,6 +15,8 @@ from whichauc.model.diff import How, Which
 FLOAT_NOISE = 1e-11
 # A law must fit this many times the rows that narrowly miss it, as scattered values would not.
 _SHARPNESS = 3
+# Each type's significant bits, and half of its smallest number.
+_FLOATS = {"bfloat16": (8, 5e-41), "float16": (11, 3e-8), "float32": (24, 7.1e-46)}
 
 
 def same(first: Floats, second: Floats) -> Bools:
@@ -42,7 +44,7 @@ class Blur:
             return cls(
                 fewest(range(11), lambda count: _on_grid(values, 10.0**-count)),
                 fewest(range(1, 11), lambda count: _on_grid(values, _last_digit(values, count))),
-                fewest(("bfloat16", "float16", "float32"), partial(_is_held_by, values)),
+                fewest(_FLOATS, partial(_is_held_by, values)),
             )
 
     def __call__(self, values: Floats) -> Floats:
@@ -97,7 +99,8 @@ def best_law(first: Floats, second: Floats) -> Law | None:
         for law in _candidates(first, second, *blurs):
             off = law.off(first, second)
             fits, misses = int((off <= 1).sum()), int(((off > 1) & (off <= 3)).sum())
-            if fits > 1.02 * most and fits >= max(_SHARPNESS * misses, 2 + len(law.amounts)):
+            least = max(1 + len(law.amounts), 2) if fits == len(first) else max(5, len(first) / 50)
+            if fits > 1.02 * most and fits >= max(_SHARPNESS * misses, least):
                 best, most = law, fits
             if most == len(first):
                 break
@@ -109,9 +112,10 @@ def _candidates(first: Floats, second: Floats, ours: Blur, theirs: Blur) -> Iter
     yield from _defaults(second, first, "first")
     yield from _losses(theirs, "second")
     yield from _losses(ours, "first")
-    for how in _FORMULAS:
-        if law := _fitted(how, first, second, ours, theirs):
-            yield law
+    # A handful of values, such as weights of 1 and 2, look far more rounded than they are.
+    exact = Blur(None, None, None)
+    for blurs in [(exact, exact)] * (len(first) <= 20) + [(ours, theirs)]:
+        yield from filter(None, (_fitted(how, first, second, *blurs) for how in _FORMULAS))
 
 
 def _defaults(original: Floats, altered: Floats, side: Which) -> Iterator[Law]:
@@ -134,21 +138,22 @@ def _losses(blur: Blur, side: Which) -> Iterator[Law]:
         return Law(how, (amount,), misfit, side, shows)
 
     if (dtype := blur.bits) and (blur.decimals is None or dtype != "float32"):
-        cast, bits = Preparation(dtype=dtype), {"float32": 24, "float16": 11, "bfloat16": 8}[dtype]
-        yield Law(
-            "precision",
-            (bits,),
-            lambda original, found: (
-                np.abs(cast(original) - cast(found)) / (np.abs(found) / 2.0**bits + 1e-45)
-            ),
-            side,
-            lambda found: np.ones(len(found), dtype=bool),
-        )
+        yield _stored_as(dtype, side)
     if (decimals := blur.decimals) is not None:
         yield rounding("rounded", decimals, lambda _: 10.0**-decimals)
         yield rounding("truncated", decimals, lambda _: 10.0**-decimals, back=0.5)
     if digits := blur.digits:
         yield rounding("digits", digits, partial(_last_digit, digits=digits))
+
+
+def _stored_as(dtype: str, side: Which) -> Law:
+    cast, (bits, smallest) = Preparation(dtype=dtype), _FLOATS[dtype]
+
+    def misfit(original: Floats, found: Floats) -> Floats:
+        off: Floats = np.abs(original - cast(found)) / (np.abs(found) / 2.0**bits + smallest) / 1.001
+        return off
+
+    return Law("precision", (bits,), misfit, side, lambda found: np.ones(len(found), dtype=bool))
 
 
 def _logit(shares: Floats) -> Floats:

@@ -16,12 +16,13 @@ from whichauc.model.rows import Limit, RowRule
 from whichauc.model.rows_words import describe
 from whichauc.reconcile import words
 from whichauc.reconcile.account import Matching, change, flips, is_everywhere
+from whichauc.reconcile.chance import CODES, FOREIGN, LONE, MOST_CHANCE, REPEATED
 from whichauc.reconcile.changes import Neighbours, changes, score_scales, weight_scales
 from whichauc.reconcile.effects import Union
 from whichauc.reconcile.keys import Key
 from whichauc.reconcile.laws import same
 from whichauc.reconcile.pairing import NO_KEY
-from whichauc.reconcile.patterns import MOST_CHANCE, View, find_patterns
+from whichauc.reconcile.patterns import View, find_patterns
 from whichauc.reconcile.scales import Scales
 
 
@@ -113,14 +114,39 @@ class InMemory:
             return {"changes": self._changes(kind)}
         return {"patterns": self._among_matched(self.changed[kind])} if kind == "folds" else {}
 
-    def _view(self, index: int, hits: Ints, left_out: Ints | None = None, **more: Any) -> View:
-        side = self.key.sides[index]
-        is_hit, could = np.zeros(len(side.frame), dtype=bool), np.ones(len(side.frame), dtype=bool)
-        is_hit[hits] = True
-        if left_out is not None:
-            could[left_out] = False
+    @cached_property
+    def _others(self) -> list[Ints]:
+        """For each file's rows, the code of a difference that they have, unless most rows have it."""
+        pairing, codes = self.key.pairing, np.zeros(len(self.key.pairing.matched[0]), dtype=np.int8)
+        is_repeated = np.zeros(self.key.codes.max() + 2, dtype=bool)
+        for index in (0, 1):
+            is_repeated[self.key.of_side(index)[pairing.surplus[index]]] = True
+        marked = {code: by_row(self.changed[kind]) for kind, code in CODES.items() if kind in self.changed}
+        for code, rows in {REPEATED: is_repeated[self.key.of_side(0)[pairing.matched[0]]], **marked}.items():
+            if 2 * rows.sum() < len(rows):
+                codes[rows] = code
+        found: list[Ints] = [np.full(len(side.frame), LONE, dtype=np.int8) for side in self.key.sides]
+        for own, rows in zip(found, pairing.matched, strict=True):
+            own[rows] = codes
+        return found
+
+    def _view(self, index: int, hits: Ints, independence: float = 1.0) -> View:
+        """Of one file's rows without repeats, and those that only the other has."""
+        side, other, pairing = self.key.sides[index], self.key.sides[1 - index], self.key.pairing
+        features, foreign = side.features(self.key.names[index]), pairing.only[1 - index]
+        if len(foreign):
+            features = [each.followed_by(other.twin(each, side), foreign) for each in features]
+        others = np.append(self._others[index], np.full(len(foreign), FOREIGN, dtype=np.int8))
+        is_hit, could = np.zeros(len(others), dtype=bool), np.ones(len(others), dtype=bool)
+        could[pairing.surplus[index]] = False
+        is_hit[hits] = could[hits] = True
         return View(
-            side.which, side.features(self.key.names[index]), np.flatnonzero(could), is_hit[could], **more
+            side.which,
+            features,
+            np.flatnonzero(could),
+            is_hit[could],
+            others[could],
+            independence=independence,
         )
 
     def _positives(self, index: int, rows: Ints) -> int | None:
@@ -130,7 +156,7 @@ class InMemory:
     def _missing(self, index: int) -> dict[str, Any]:
         pairing = self.key.pairing
         rows = pairing.only[index]
-        patterns = find_patterns([self._view(index, rows, pairing.surplus[index])], len(rows))
+        patterns = find_patterns([self._view(index, rows)], len(rows))
         # New rows stand at the end of most files, so only a lost end is a finding.
         if not patterns and index == 0:
             patterns = _at_an_end(rows, len(self.key.sides[0].frame))
@@ -141,7 +167,7 @@ class InMemory:
         index = int(len(surplus[1]) >= len(surplus[0]))
         rows = surplus[index]
         independence = len(np.unique(self.key.of_side(index)[rows])) / len(rows)
-        patterns = find_patterns([self._view(index, rows, independence=independence)], count)
+        patterns = find_patterns([self._view(index, rows, independence)], count)
         positives = [self._positives(own, surplus[own]) for own in (0, 1)]
         total = None if positives[0] is None else sum(filter(None, positives))
         return {"patterns": patterns, "positives": total, "rows_in_first": len(surplus[0])}
@@ -163,7 +189,7 @@ class InMemory:
         rows = slice(None) if could is None else could
         features = first.features(self.key.names[0]), second.features(self.key.names[1], self._no_news)
         views = [
-            View(side.which, own, places[rows], hits[rows], strata)
+            View(side.which, own, places[rows], hits[rows], self._others[0][matched[0]][rows], strata)
             for side, own, places in zip((first, second), features, matched, strict=True)
             if own
         ]

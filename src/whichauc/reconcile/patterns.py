@@ -1,9 +1,4 @@
-"""What differing rows have in common: a few conditions, grown greedily and then tested against chance.
-
-If K rows were drawn at random, a rule that selects a share q of all rows would hold a share c of them
-with a probability of at most exp(-K * KL(c, q)) (Hoeffding, 1963, who also covers draws without
-replacement). Dividing that by the rule's prior allows for every rule that could have been tried.
-"""
+"""What differing rows have in common: a few conditions, grown greedily and then tested against chance."""
 
 import math
 from collections.abc import Sequence
@@ -11,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichauc.compute.arrays import Bools, Floats, Ints, ratio
+from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.model.diff import Pattern, Which
 from whichauc.model.rows_words import describe
+from whichauc.reconcile.chance import MOST_CHANCE, Draws
 from whichauc.reconcile.conditions import Condition, Feature, Scan, as_rule
 
-MOST_CHANCE = 0.005
 # The shares of the differing rows that one pattern, and all of them together, must cover.
 _LEAST_EACH, _LEAST_TOGETHER = 0.15, 0.6
 # Among a million rows a faint lean is beyond chance too, but it explains nothing.
@@ -36,7 +31,9 @@ class View:
     rows: Ints
     # The rest are lined up with `rows`.
     is_hit: Bools
-    # Rows of different strata may differ at different rates without that being a pattern.
+    # For rows that differ in another way, its code in `chance`; else 0.
+    others: Ints
+    # 0 or 1. Rows of different strata may differ at different rates without it being a pattern.
     strata: Ints | None = None
     # How many rows each stands for.
     counts: Ints | None = None
@@ -63,29 +60,21 @@ def _covered(patterns: Sequence[Pattern]) -> int:
 
 def _cover(view: View, differing: int, views: int) -> tuple[list[Pattern], float]:
     """One pattern after another, each among the rows that the earlier ones leave."""
-    counts = np.ones(len(view.rows)) if view.counts is None else view.counts.astype(np.float64)
-    is_left = np.ones(len(view.rows), dtype=bool)
+    left = np.ones(len(view.rows)) if view.counts is None else view.counts.astype(np.float64)
     found: list[Pattern] = []
     evidence = 0.0
-    while view.features and len(found) < _MOST_PATTERNS and differing - _covered(found) > 0:
-        left = counts * is_left
-        hits = left * view.is_hit
-        total = float(hits.sum())
+    while view.features and len(found) < _MOST_PATTERNS:
+        total = float(left[view.is_hit].sum())
         if total < max(_LEAST_EACH * differing, 2) or total == left.sum():
             break
-        strata = np.zeros(1, dtype=int) if view.strata is None else view.strata
-        rates = (
-            total / left.sum()
-            if view.strata is None
-            else ratio(*(np.bincount(strata, m) for m in (hits, left)))[strata]
-        )
-        expected = left * rates
-        conditions = _Search(view, hits, expected).run()
-        chosen = np.logical_and.reduce([each.holds()[view.rows] for each in conditions] + [is_left])
-        held, share = float(hits[chosen].sum()), float(expected[chosen].sum()) / total
-        own = float(gain(held / total, share)) * total * view.independence
-        own -= _cost(conditions, view) + math.log(views)
-        is_strong = held * (1 - share) >= _LEAST_ODDS * share * (total - held)
+        draws = Draws.of(view.is_hit, view.others, view.strata, left, view.independence)
+        conditions = _Search(view, draws, left).run()
+        chosen = np.logical_and.reduce([each.holds()[view.rows] for each in conditions] + [left > 0])
+        counted = np.bincount(draws.cells[chosen], left[chosen], draws.shares.shape[1])
+        held, shares = float(left[chosen & view.is_hit].sum()), draws.shares @ counted
+        own = float(draws.evidence(shares[:, None])[0]) - _cost(conditions, view) - math.log(views)
+        share = float(shares[1:].max())
+        is_strong = held * (1 - share) >= _LEAST_ODDS * share * (total - held) - 1e-9
         if own < -math.log(MOST_CHANCE) or held < _LEAST_EACH * differing or not is_strong:
             break
         rule = as_rule(conditions)
@@ -96,19 +85,13 @@ def _cover(view: View, differing: int, views: int) -> tuple[list[Pattern], float
                 description=describe(rule),
                 rows=round(held),
                 coverage=held / differing,
-                among=round(counts[chosen & (expected > 0)].sum()),
+                among=round(counted[draws.shares[1] > 0].sum()),
                 chance=math.exp(-own),
             )
         )
         evidence += own
-        is_left &= ~chosen
+        left = left * ~chosen
     return found, evidence
-
-
-def gain(held: Floats | float, expected: Floats | float) -> Floats:
-    """The evidence in each hit: the divergence of the two shares, if more are held than expected."""
-    c, q = np.clip(held, 1e-12, 1 - 1e-12), np.clip(expected, 1e-12, 1 - 1e-12)
-    return np.where(c > q, c * np.log(c / q) + (1 - c) * np.log((1 - c) / (1 - q)), 0.0)
 
 
 def _cost(conditions: Sequence[Condition], view: View) -> float:
@@ -119,18 +102,21 @@ def _cost(conditions: Sequence[Condition], view: View) -> float:
 class _Search:
     """On a sample, since the conditions are then counted on all rows."""
 
-    def __init__(self, view: View, hits: Floats, expected: Floats) -> None:
-        generator, places, scales = np.random.default_rng(0), [], []
-        for group, size in ((hits > 0, _SAMPLE_HITS), ((hits == 0) & (expected > 0), _SAMPLE_OTHERS)):
-            every = np.flatnonzero(group)
+    def __init__(self, view: View, draws: Draws, mass: Floats) -> None:
+        generator, places, masses = np.random.default_rng(0), [], []
+        could = (mass > 0) & draws.shares.any(axis=0)[draws.cells]
+        for group, size in ((view.is_hit, _SAMPLE_HITS), (~view.is_hit, _SAMPLE_OTHERS)):
+            every = np.flatnonzero(group & could)
             is_whole = len(every) <= size or view.counts is not None
-            places.append(every if is_whole else generator.choice(every, size, replace=False))
-            scales.append(np.full(len(places[-1]), len(every) / max(len(places[-1]), 1)))
-        sample, scale = np.concatenate(places), np.concatenate(scales)
-        self.view, self.rows = view, view.rows[sample]
-        self.cases = float(hits[sample].sum()) * view.independence
-        self.hits, self.expected = (mass[sample] * scale / hits.sum() for mass in (hits, expected))
-        self.scans = [Scan(feature, self.rows, self.hits > 0) for feature in view.features]
+            places.append(every if is_whole else np.sort(generator.choice(every, size, replace=False)))
+            masses.append(mass[places[-1]] * len(every) / max(len(places[-1]), 1))
+        sample, self.mass = np.concatenate(places), np.concatenate(masses)
+        self.view, self.rows, self.cells = view, view.rows[sample], draws.cells[sample]
+        self.draws = draws
+        # So that each draw's shares add up to 1 in the sample too.
+        totals = np.bincount(self.cells, self.mass, draws.shares.shape[1])
+        self.shares = draws.shares / (draws.shares @ totals)[:, None]
+        self.scans = [Scan(feature, self.rows, view.is_hit[sample]) for feature in view.features]
 
     def run(self) -> list[Condition]:
         best: list[Condition] = []
@@ -149,12 +135,18 @@ class _Search:
         return np.asarray(np.logical_and.reduce([np.ones(len(self.rows), dtype=bool), *masks]))
 
     def _worth(self, conditions: Sequence[Condition]) -> float:
-        chosen = self._chosen(conditions)
-        evidence = self.cases * float(gain(self.hits[chosen].sum(), self.expected[chosen].sum()))
-        return evidence - _cost(conditions, self.view) - _MARGIN * len(conditions)
+        totals = np.bincount(self.cells, self.mass * self._chosen(conditions), self.shares.shape[1])
+        return (
+            float(self.draws.evidence(self.shares @ totals[:, None])[0])
+            - _cost(conditions, self.view)
+            - _MARGIN * len(conditions)
+        )
 
     def _next(self, conditions: Sequence[Condition]) -> Condition | None:
-        chosen = self._chosen(conditions)
-        hits, expected = self.hits * chosen, self.expected * chosen
-        options = [scan.best(hits, expected, lambda c, q: self.cases * gain(c, q)) for scan in self.scans]
+        chosen = np.flatnonzero(self._chosen(conditions))
+        cells, mass, width = self.cells[chosen], self.mass[chosen], self.shares.shape[1]
+        options = []
+        for scan in self.scans:
+            totals = np.bincount(cells * scan.size + scan.codes[chosen], mass, width * scan.size)
+            options.append(scan.best(self.shares @ totals.reshape(width, -1), self.draws.evidence))
         return max(options, key=lambda option: option[0])[1]

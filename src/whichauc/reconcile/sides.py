@@ -18,7 +18,7 @@ from whichauc.model.diff import Which
 from whichauc.predictions import names
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.times import read_times
-from whichauc.reconcile.conditions import Feature
+from whichauc.reconcile.conditions import DAY, Feature
 from whichauc.tables import columns
 from whichauc.tables.frames import find_column, sample
 from whichauc.tables.text import BLANK, listing, plain, words
@@ -64,10 +64,21 @@ class Side:
     def features(self, key: Collection[str] = (), left_out: Collection[str] = ()) -> list[Feature]:
         """Never of a lone key, since a pattern must not show one."""
         skipped = {*left_out, *(key if len(key) == 1 else ())}
-        for name in (wanted := [name for name in self.frame.columns.tolist() if name not in skipped]):
-            if name not in self._features:
-                self._features[name] = features_of(self.frame[name])
-        return [feature for name in wanted for feature in self._features[name]]
+        return [
+            each for name in self.frame.columns.tolist() if name not in skipped for each in self._of(name)
+        ]
+
+    def twin(self, feature: Feature, of: "Side") -> Feature | None:
+        """This file's column with the name or the role that the feature's has in the other."""
+        roles = dict(zip(of.outcomes, self.outcomes, strict=False))
+        wanted = plain(roles.get(feature.name, feature.name))
+        name = next((name for name in self.frame.columns.tolist() if plain(name) == wanted), None)
+        return next((each for each in self._of(name) if each.kind == feature.kind), None) if name else None
+
+    def _of(self, name: str) -> list[Feature]:
+        if name not in self._features:
+            self._features[name] = features_of(self.frame[name])
+        return self._features[name]
 
     def echoes(self, other: "Side", theirs: Ints, ours: Ints) -> frozenset[str]:
         """The columns that say what the other file does of these matched rows, or follow from a change."""
@@ -112,7 +123,7 @@ def features_of(column: pd.Series, rows: int | None = None) -> list[Feature]:
     found: list[Feature] = []
     try:
         if (times := seconds(column)) is not None:
-            return [Feature(name, "times", times)]
+            return [Feature(name, "times", times, last_day=float(np.nanmax(times) // DAY))]
         numbers = None if is_like_an_id(name) else _numbers(column)
         most = MAX_LEVELS if numbers is not None else MOST_LEVELS
         most = max(min(most, rows // 100), min(MAX_LEVELS, rows // 5))

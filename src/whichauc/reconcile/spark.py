@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 
 from whichauc.compute import counting
-from whichauc.compute.arrays import Floats
+from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN, cell_edges
 from whichauc.errors import InputError
@@ -26,6 +26,7 @@ from whichauc.predictions.names import is_conventional
 from whichauc.predictions.spark_session import collect, column
 from whichauc.reconcile import spark_join, words
 from whichauc.reconcile.account import Matching, change, flips, is_everywhere
+from whichauc.reconcile.chance import CODES, LONE
 from whichauc.reconcile.changes import SAMPLE, changes, score_scales, weight_scales
 from whichauc.reconcile.effects import MATCHED, ONLY_FIRST, ONLY_SECOND, SURPLUS_FIRST, SURPLUS_SECOND, Union
 from whichauc.reconcile.keys import Names
@@ -272,6 +273,13 @@ class InSpark:
                 tables[side].append(_counted(rows.withColumns(texts), [*_FLAGS, *texts]))
         return tables
 
+    def _others(self, totals: pd.DataFrame) -> Ints:
+        codes = np.where(totals["part"] == MATCHED, 0, LONE)
+        for kind, code in CODES.items():
+            if 2 * self._count(kind) < self.matching.rows:
+                codes[totals[kind].to_numpy()] = code
+        return codes
+
     def _patterns(self, sides: Sequence[int], hits: str, among: str, count: int) -> tuple[Pattern, ...]:
         views = []
         for side in sides:
@@ -298,7 +306,13 @@ class InSpark:
                 is_hit = np.asarray(rows.eval(hits), dtype=bool)
                 views.append(
                     View(
-                        SIDES[side], features, rows.index.to_numpy(), is_hit, strata, rows["count"].to_numpy()
+                        SIDES[side],
+                        features,
+                        rows.index.to_numpy(),
+                        is_hit,
+                        self._others(rows),
+                        strata,
+                        rows["count"].to_numpy(),
                     )
                 )
         return find_patterns(views, count)

@@ -10,8 +10,8 @@ from whichauc.compute.arrays import Bools, Floats, Ints, ratio, run_starts
 from whichauc.model.diff import Imbalance
 from whichauc.model.rows import Filter, Period, RowRule
 from whichauc.model.rows_words import describe
+from whichauc.reconcile.chance import MOST_CHANCE, gain
 from whichauc.reconcile.conditions import DAY, Feature
-from whichauc.reconcile.patterns import MOST_CHANCE, gain
 from whichauc.reconcile.sides import Side, Sides
 from whichauc.tables.text import plain
 

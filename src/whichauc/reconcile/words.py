@@ -6,7 +6,7 @@ from whichauc.model.diff import Change, How, Pattern, Which
 from whichauc.tables.text import counted
 
 _PLAIN: dict[How, str] = {
-    "default": "filled in with {0}, as a default would be",
+    "default": "set to {0}, like a filled-in default",
     "clipped": "clipped at {0}",
     "multiplied": "multiplied by {0}",
     "complement": "reversed: each became 1 minus itself",
@@ -65,6 +65,8 @@ def _where(pattern: Pattern) -> str:
     text = pattern.description
     if text.startswith("the rows "):
         return text.removeprefix("the rows ")
+    if text.startswith("all but "):
+        return f"outside {text.removeprefix('all but ')}"
     return f"{'on' if text[0].isdigit() else 'in'} {text}"
 
 
