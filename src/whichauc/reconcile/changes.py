@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.arrays import Bools, Floats, Ints, run_starts
 from whichauc.model.diff import How, Which
-from whichauc.reconcile.laws import Blur, Law, best_law, same
+from whichauc.reconcile.laws import FLOAT_NOISE, Blur, Law, best_law, same
 from whichauc.reconcile.scales import Scales
 
 SAMPLE = 2000
@@ -82,6 +82,8 @@ def changes(first: Floats, second: Floats, changed: Bools, orders: Sequence[Neig
         found.append(part)
         rest = rest & ~part.rows
     everyone = np.ones(len(first), dtype=bool)
+    if rest.any() and (furthest := float(np.abs(first - second)[rest].max())) <= 1e-3 * np.ptp(first):
+        return [*found, Found("slight", rest, everyone, (furthest,))]
     is_told = len(found) == 1 and not rest.any()
     if not is_told and changed.mean() > 0.5 and (kept := _order_kept(first, second, changed, everyone)):
         return [kept]
@@ -125,14 +127,11 @@ def _moved(first: Floats, second: Floats, rest: Bools, orders: Sequence[Neighbou
             if len(rows) >= 10 and fits[rows].mean() >= 0.9:
                 # What is left stands at the file's end, or beside a row that only one file has.
                 return Found("shifted", rest, rest | ~fits, (shift,))
-    known = np.sort(orders[0].scores)
-    unit = 2 * Blur.of(second[some])(second[some]).clip(1e-9 * np.abs(second[some]))
-    by_chance = _is_among(known, second[some] + unit / 1.002).mean()
-    if (_is_among(known, second[some]).mean() >= 0.9 and by_chance < 0.3) or same(
-        np.sort(first[rows]), np.sort(second[rows])
-    ).all():
-        return Found("shuffled", rest, everyone)
-    return None
+    known, theirs = np.sort(orders[0].scores), np.sort(second[rows])
+    # Scores drawn afresh, even from the very same values, would outnumber the first file's here and there.
+    by_chance = _unaccounted(np.sort(np.random.default_rng(0).choice(theirs, len(theirs))), known)
+    is_reused = by_chance >= 20 and _unaccounted(theirs, known) <= 0.2 * by_chance
+    return Found("shuffled", rest, everyone) if is_reused or same(np.sort(first[rows]), theirs).all() else None
 
 
 def _shifts(order: Neighbours, second: Floats, some: Ints) -> Iterator[int]:
@@ -144,9 +143,13 @@ def _shifts(order: Neighbours, second: Floats, some: Ints) -> Iterator[int]:
             yield shift
 
 
-def _is_among(ordered: Floats, values: Floats) -> Bools:
-    places = np.searchsorted(ordered, values - 1e-11 * np.abs(values))
-    return same(ordered[np.minimum(places, len(ordered) - 1)], values)
+def _unaccounted(values: Floats, known: Floats) -> int:
+    """How many values are left once each known one has accounted for one. Both are ascending."""
+    starts = run_starts(values)
+    distinct, counts = values[starts], np.diff(starts, append=len(values))
+    noise = FLOAT_NOISE * np.abs(distinct)
+    available = np.searchsorted(known, distinct + noise, "right") - np.searchsorted(known, distinct - noise)
+    return int(np.maximum(counts - available, 0).sum())
 
 
 def _order_kept(first: Floats, second: Floats, rows: Bools, among: Bools) -> Found | None:
@@ -163,15 +166,12 @@ def _order_kept(first: Floats, second: Floats, rows: Bools, among: Bools) -> Fou
 def _rises(first: Floats, second: Floats) -> bool:
     order = np.argsort(first)
     ours, theirs = first[order], second[order]
-    starts = np.flatnonzero(np.diff(ours, prepend=-np.inf))
+    starts = run_starts(ours)
     return bool((np.maximum.reduceat(theirs, starts)[:-1] <= np.minimum.reduceat(theirs, starts)[1:]).all())
 
 
 def _lawless(first: Floats, second: Floats, rows: Bools) -> Found:
     ours, theirs, everyone = first[rows], second[rows], np.ones_like(rows)
-    furthest = float(np.abs(ours - theirs).max())
-    if furthest <= 1e-3 * np.ptp(first):
-        return Found("slight", rows, everyone, (furthest,))
     if len(ours) < 30:
         return Found("irregular", rows, everyone)
     how: How = "other_model" if rows.mean() >= 0.5 else "irregular"

@@ -137,8 +137,8 @@ def _losses(blur: Blur, side: Which) -> Iterator[Law]:
 
         return Law(how, (amount,), misfit, side, shows)
 
-    if (dtype := blur.bits) and (blur.decimals is None or dtype != "float32"):
-        yield _stored_as(dtype, side)
+    if blur.bits:
+        yield _stored_as(blur.bits, side)
     if (decimals := blur.decimals) is not None:
         yield rounding("rounded", decimals, lambda _: 10.0**-decimals)
         yield rounding("truncated", decimals, lambda _: 10.0**-decimals, back=0.5)

@@ -255,7 +255,7 @@ class InSpark:
         if len(found) != 1:
             return None
         changed, kept = (len(sample[0]) for sample in samples)
-        could = count + (self.matching.rows - count) * found[0].could[changed:].sum() / max(kept, 1)
+        could = count + (self.matching.rows - count) * found[0].could[changed:].sum().item() / max(kept, 1)
         everywhere = is_everywhere(found[0].how, count, could, self.matching.rows)
         return change(found[0], count, everywhere, () if everywhere else patterns, kind)
 

@@ -1,0 +1,25 @@
+"""Fixtures that several folders of tests share."""
+
+import sys
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    """Real Spark, on this machine alone."""
+    pyspark_sql = pytest.importorskip("pyspark.sql")
+    settings = {
+        "spark.master": "local[2]",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        with pyspark_sql.SparkSession.builder.config(map=settings).getOrCreate() as started:
+            yield started
