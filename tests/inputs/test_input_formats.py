@@ -115,6 +115,8 @@ def test_parquet_parts_keep_their_order_and_their_partitions(tmp_path):
     assert_clean(dataset := read(tmp_path))
     assert len(dataset.paths) == 3
     assert dataset.select(RowRule(where={"day": "10"})).scores.tolist() == SCORES[5:]
+    (tmp_path / "day=10").rename(tmp_path / "day=11")
+    assert read(tmp_path).population.sha256 != dataset.population.sha256
 
 
 @pytest.mark.parametrize(

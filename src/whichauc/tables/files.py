@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -54,6 +55,10 @@ class InputFile:
         # A pipe can be read only once.
         self.is_pipe = not self.parts or not self.parts[0].is_file()
 
+    def partitions(self, part: Path) -> list[str]:
+        """Spark and Hive keep a column's value in a folder's name, such as `day=2`."""
+        return [name for name in part.relative_to(self.path or part).parts[:-1] if "=" in name]
+
     def open(self) -> IO[bytes]:
         if self.is_pipe:
             return io.BytesIO(_drain(self.path or sys.stdin))
@@ -81,7 +86,7 @@ class InputFile:
             return data.getvalue()
 
     def start_hashing(self) -> Callable[[], str | None]:
-        """The SHA-256 of the bytes as stored, worked out while they are parsed."""
+        """The SHA-256 of the bytes as stored and of partitions' names, worked out while they are parsed."""
         self.start()  # a pipe is drained here, not by both threads
         streams: list[Any] = [self.open] if self.is_pipe else [partial(p.open, "rb") for p in self.parts]
         result: list[str] = []
@@ -93,6 +98,7 @@ class InputFile:
                     with opener() as stream:
                         while block := stream.read(1 << 22):
                             digest.update(block)
+                digest.update(os.fsencode("/".join(chain(*map(self.partitions, self.parts)))))
                 result.append(digest.hexdigest())
 
         def wait() -> str | None:

@@ -24,9 +24,8 @@ def is_parquet(source: InputFile) -> bool:
 class _Part:
     def __init__(self, source: InputFile, index: int) -> None:
         self.source, self.index = source, index
-        folders = source.parts[index].relative_to(source.path).parts[:-1] if source.path else ()
-        # Spark and Hive keep a partition's value in its folder's name.
-        pairs = (unquote(folder).partition("=") for folder in folders if "=" in folder)
+        folders = source.partitions(source.parts[index]) if source.parts else []
+        pairs = (unquote(folder).partition("=") for folder in folders)
         self.partition = {name: value.replace("__HIVE_DEFAULT_PARTITION__", "") for name, _, value in pairs}
         with reading(source.name, pa.ArrowException), self.open() as file:
             self.stored, self.rows = file.schema_arrow.names, file.metadata.num_rows
