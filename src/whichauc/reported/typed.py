@@ -37,7 +37,7 @@ def from_pairs(pairs: Iterable[tuple[Any, Any]], origin: str) -> list[Claim]:
     for (key, figure), texts in figures.items():
         if key not in sources:
             raise InputError(
-                f"{quoted(f'{key}:{figure}')} is a figure beside a number, but {quoted(key)} has no number here. "
+                f"{quoted(f'{key}:{figure}')} is a figure beside a number, but {quoted(key)} has no number. "
                 f"Give that too, as in dashboard=0.254 dashboard:{figure}={texts[0]}."
             )
         sources[key] = _with_figure(sources[key], figure, texts)
