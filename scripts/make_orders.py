@@ -56,7 +56,10 @@ def settings(rows: pd.DataFrame) -> str:
     recent = rows[(day > day.max() - pd.Timedelta(days=28)) & (rows.surface != "partner")]
     precision, recall, _ = precision_recall_curve(recent.fraud, recent.score)
     local = rows.created_at.dt.tz_localize("UTC").dt.tz_convert("America/New_York").dt.date
-    daily = {date: average_precision_score(each.fraud, each.score) for date, each in list(rows.groupby(local))[-15:-1]}
+    daily = {
+        date: average_precision_score(each.fraud, each.score)
+        for date, each in list(rows.groupby(local))[-15:-1]
+    }
     return SETTINGS.format(
         notebook=average_precision_score(rows.fraud, rows.score),
         dashboard=auc(recall, precision),

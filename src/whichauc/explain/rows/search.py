@@ -1,15 +1,13 @@
 """Which other rows, or other labels, give a source's numbers: the way into this package."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from whichauc.errors import InputError
 from whichauc.explain.rows import priors, roles
-from whichauc.explain.rows.candidates import Block, Family, blocks, family_shares
-from whichauc.explain.rows.choices import Choices
-from whichauc.explain.rows.frames import Question
+from whichauc.explain.rows.candidates import Block, blocks, family_shares
 from whichauc.explain.rows.scene import Scene
 from whichauc.explain.rows.series import search_series
 from whichauc.explain.rows.single import search_numbers
@@ -42,31 +40,28 @@ class RowSearch:
     """Rules that give the row count shown beside a number, but not its value."""
 
 
+def _quiet(task: str, done: float) -> None:
+    pass
+
+
 def search_rows(
     dataset: Dataset,
     claim: Claim,
     definitions: Sequence[Definition],
     options: DataOptions,
-    progress: Progress = lambda task, done: None,
+    progress: Progress = _quiet,
 ) -> RowSearch:
     if not definitions or all(np.isnan(number.displayed.value) for number in claim.numbers):
         return RowSearch([], 0, [], [])
     if any(number.covers and number.covers.limit for number in claim.numbers):
         return RowSearch([], 0, ["other rows, since the export says which rows each number covers"], [])
     progress("Reading the other columns", 0)
-    window, scenes = _window_of(claim), Scene.all_of(dataset, options)
-    own = selections(claim, window and RowRule(window=window), options.timezone)
-    if window:
-        own = tuple(rule.model_copy(update={"period": None}) for rule in own)
-    if not scenes or (scenes[0].is_grouped and set(own) != {ALL_ROWS}):
+    outcome, every = Outcome(), trials(dataset, claim, options, progress)
+    if not every:
         return RowSearch([], 0, [_NEEDS_ROWS.format("row rules")], [])
-    outcome = Outcome()
-    for scene in scenes:
-        trial = Trial(scene, claim, own, progress)
-        questions = trial.questions(definitions)
-        outcome.add(
-            _search_series(trial, window, questions) if window else _search_numbers(trial, own, questions)
-        )
+    for trial in every:
+        search = search_series if trial.window else search_numbers
+        outcome.add(search(trial, blocks_for(trial), trial.questions(definitions)))
     found = _merged(trial, outcome.found)
     counted = trial.targets.shows("rows")
     near = [
@@ -76,7 +71,17 @@ def search_rows(
         and not any((other.counts, other.positives) == (fit.counts, fit.positives) for other in found)
         and within(trial.targets.rows, np.array(fit.counts))[counted].all()
     ]
-    return RowSearch(found, outcome.tried, _not_tried(scenes[0], outcome), near[:_NEAR])
+    return RowSearch(found, outcome.tried, _not_tried(trial.scene, outcome), near[:_NEAR])
+
+
+def trials(dataset: Dataset, claim: Claim, options: DataOptions, progress: Progress = _quiet) -> list[Trial]:
+    """One for rows in memory, and one for each grouping of a stream, whose numbers cannot have filters."""
+    window, scenes = _window_of(claim), Scene.all_of(dataset, options)
+    own = selections(claim, window and RowRule(window=window), options.timezone)
+    if window:
+        own = tuple(rule.model_copy(update={"period": None}) for rule in own)
+    usable = [scene for scene in scenes if not scene.is_grouped or set(own) == {ALL_ROWS}]
+    return [Trial(scene, claim, own, window, progress) for scene in usable]
 
 
 def _window_of(claim: Claim) -> Window | None:
@@ -88,27 +93,19 @@ def _window_of(claim: Claim) -> Window | None:
         return None
 
 
-def _search_numbers(trial: Trial, own: Sequence[RowRule], questions: Sequence[Question]) -> Outcome:
-    choices = dict(trial.scene.choices)
-    if not any(rule.period for rule in own):
-        choices["period"] = trial.scene.periods
-    if len(set(own)) == 1:
-        choices |= trial.scene.limits(own[0])
-    return search_numbers(trial, _blocks(priors.FAMILIES, choices), questions)
-
-
-def _search_series(trial: Trial, window: Window, questions: Sequence[Question]) -> Outcome:
-    scene, stamps = trial.scene, Stamps(trial.claim)
-    windows = [
-        window_choices(times, share, window, stamps, scene.zone) for times, share in scene.roles.times.items()
-    ]
-    inside = np.flatnonzero(trial.plain[0]) if any(trial.plain[0]) else np.arange(trial.size)
-    return search_series(
-        trial, _blocks(priors.SERIES_FAMILIES, {**scene.choices, "window": windows}), questions, inside
-    )
-
-
-def _blocks(families: Mapping[Family, float], choices: Mapping[str, Sequence[Choices]]) -> list[Block]:
+def blocks_for(trial: Trial) -> list[Block]:
+    """All the rules that could lie behind this claim."""
+    scene, choices = trial.scene, dict(trial.scene.choices)
+    if trial.window:
+        stamps, times = Stamps(trial.claim), scene.roles.times
+        choices["window"] = [
+            window_choices(each, times[each], trial.window, stamps, scene.zone) for each in times
+        ]
+    elif not any(rule.period for rule in trial.own):
+        choices["period"] = scene.periods
+    if not trial.window and len(trial.own) == 1:
+        choices |= scene.limits(trial.own[0])
+    families = priors.SERIES_FAMILIES if trial.window else priors.FAMILIES
     return list(blocks(family_shares(families, [kind for kind in choices if choices[kind]]), choices))
 
 

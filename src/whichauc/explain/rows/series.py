@@ -136,10 +136,8 @@ class _Race:
         return gain.sum(axis=1)[lines, best] + by_count + np.log(rules.shares), fits[lines, :, best], rows
 
 
-def search_series(
-    trial: Trial, blocks: Sequence[Block], questions: Sequence[Question], inside: Ints
-) -> Outcome:
-    """`inside` are the points that lie within the file's dates."""
+def search_series(trial: Trial, blocks: Sequence[Block], questions: Sequence[Question]) -> Outcome:
+    inside = np.flatnonzero(trial.plain[0]) if any(trial.plain[0]) else np.arange(trial.size)
     outcome = Outcome()
     for question in questions:
         race = _Race(trial, blocks, question, inside, trial.budget / len(questions))

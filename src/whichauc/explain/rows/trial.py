@@ -16,7 +16,7 @@ from whichauc.explain.rows.targets import Targets, within
 from whichauc.model.base import Progress
 from whichauc.model.claim import Claim
 from whichauc.model.definition import Definition
-from whichauc.model.rows import RowRule
+from whichauc.model.rows import RowRule, Window
 from whichauc.model.selections import selections
 
 # The time that a search may take, in nanoseconds as `cost` guesses them. Counting in guesses and not by the
@@ -57,11 +57,14 @@ class Outcome:
 
 
 class Trial:
-    def __init__(self, scene: Scene, claim: Claim, own: Sequence[RowRule], progress: Progress) -> None:
-        """`own` are the rows that each number names, before any window."""
+    def __init__(
+        self, scene: Scene, claim: Claim, own: Sequence[RowRule], window: Window | None, progress: Progress
+    ) -> None:
+        """`own` are the rows that each number names, before the `window` that a series' dates suggest."""
         self.scene, self.claim, self.progress = scene, claim, progress
         self.targets, self.size = Targets.of(claim.numbers), len(claim.numbers)
         places = {rule: place for place, rule in enumerate(dict.fromkeys(own))}
+        self.own, self.window = list(places), window
         self.frames = [scene.frame(rule) for rule in places]
         self.frame_of = np.array([places[rule] for rule in own])
         self.budget = max(_BUDGET * scene.share, _BUDGET_PER_ROW * len(scene.data.labels))
