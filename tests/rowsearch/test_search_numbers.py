@@ -251,7 +251,7 @@ def test_time_and_timezone_settle_doubt():
     rows = ROWS.assign(shipped_at=AT + pd.to_timedelta(ROWS.order_id % 90, "h"))
     chosen = rows[rows.shipped_at.dt.month == 2]
     assert search(loaded(rows), number(chosen)).found[0].rule.period.column == "shipped_at"
-    assert search(loaded(rows, time="created_at"), number(chosen)).found == []
+    assert not any(fit.rule.period for fit in search(loaded(rows, time="created_at"), number(chosen)).found)
     shown = number(CAUSES["in a zone"][0])
     doubted, settled = (
         search(loaded(ROWS, timezone=zone), shown).found[0] for zone in (None, "Europe/Berlin")

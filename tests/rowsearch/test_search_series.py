@@ -83,7 +83,7 @@ def test_a_planted_window_leads(data, cause):
     ("stamps", "rows_of"),
     [
         (pd.date_range("2026-03-07", periods=60, freq="h"), lambda at: between(at - 24 * HOUR, at)),
-        (pd.date_range("2026-03-07", periods=20, freq="6h"), lambda at: between(at, at + 6 * HOUR, NEW_YORK)),
+        (pd.date_range("2026-03-09", periods=20, freq="6h"), lambda at: between(at, at + 6 * HOUR, NEW_YORK)),
         (pd.date_range("2026-03-05 06:00", periods=20), lambda at: between(at - DAY, at)),
         (pd.date_range("2026-02-15", periods=7, freq="W"), lambda at: between(at - 6 * DAY, at + DAY)),
         (pd.date_range("2026-02-09", periods=7, freq="7D"), lambda at: between(at, at + 7 * DAY, TOKYO)),

@@ -1,18 +1,20 @@
 """Labels as they stood before all had arrived."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.explain.rows import priors
-from whichauc.explain.rows.choices import Choices, Chosen, End, Member, gather, normalised
+from whichauc.explain.rows.choices import Choices, Chosen, End, normalised
 from whichauc.explain.rows.roles import DAY_LENGTH, Roles, Times
 from whichauc.model.moments import DAY, iso, midnight
 from whichauc.model.rows import LateLabels, RowRule
 from whichauc.model.selections import label_deadline
+
+# Some fields of a `LateLabels`, and their share.
+Forms = list[tuple[dict[str, Any], float]]
 
 # Deadlines are tried this many days to either side of the file's last day.
 _REACH = 200
@@ -24,75 +26,61 @@ def label_choices(roles: Roles, labels: Bools, zone: str | None) -> list[Choices
         return []
     own = next(iter(roles.times))
     zone = next(iter(own.zones(zone, 0)))
-    choices = []
-    for arrived, share in roles.label_times.items():
-        for unknown, part in normalised(priors.UNKNOWN_LABELS, share).items():
-            affects: Literal["rows", "labels"] = "labels" if unknown == "negative" else "rows"
-            shares = normalised(priors.LABEL_FORMS, part)
-            for each in _deadlines(arrived, own, labels, zone, shares, unknown):
-                choices.append(replace(each, affects=affects))
-    return choices
-
-
-def _deadlines(
-    arrived: Times, own: Times, labels: Bools, zone: str | None, shares: dict[str, float], unknown: str
-) -> Iterator[Choices]:
-    def rule(fields: dict[str, Any]) -> RowRule:
-        return RowRule(
-            labels=LateLabels.model_validate({"column": arrived.name, "unknown": unknown, **fields})
-        )
-
-    def of_rows(times: Floats) -> Floats:
-        """A negative label needs no time."""
-        return np.where(np.isnan(arrived.values) & ~labels, -np.inf, times)
-
-    last = own.moment(own.span[1], zone)
-    waited = dict.fromkeys(range(61), priors.OTHER_DAYS) | priors.WAITED_DAYS
-    values, time = of_rows(arrived.values), {} if arrived is own else {"time": own.name}
-
-    days = {
-        midnight(last.replace(tzinfo=None)) + (1 + after) * DAY: after for after in range(-_REACH, _REACH)
-    }
-    places = {day: arrived.place(day, zone) for day in days}
-    weights = {
-        day: 10 if after == 0 else (4 if day.day == 1 else 1) / (1 + abs(after) / 14)
-        for day, after in days.items()
-        if arrived.span[0] < places[day] <= arrived.span[1]
-    }
-    known: list[Member[dict[str, Any]]] = [
-        ((-np.inf, places[day]), share, {"known_at": iso(day)})
-        for day, share in normalised(weights, shares["known_at"]).items()
+    file_end = End(None, own.moment(own.span[1], zone), zone)
+    return [
+        choices
+        for arrived, share in roles.label_times.items()
+        for choices in _late(arrived, own, labels, file_end, normalised(priors.LABEL_FORMS, share))
     ]
-    yield from gather("", values, known, rule)
-    if arrived is own:
-        return
 
-    delays = of_rows(arrived.values - own.values)
+
+def _late(arrived: Times, own: Times, labels: Bools, file_end: End, shares: dict[str, float]) -> list[Choices]:
+    needs_no_time = np.isnan(arrived.values) & ~labels
+    moments, delays = (np.where(needs_no_time, -np.inf, arrived.values - start) for start in (0, own.values))
     longest = np.fmax.reduce(delays)
-    shorter = {days: weight for days, weight in waited.items() if 0 < days * DAY_LENGTH < longest}
-    within: list[Member[dict[str, Any]]] = [
-        ((-np.inf, days * DAY_LENGTH + 1), share, {"within_days": days, **time})
-        for days, share in normalised(shorter, shares["within_days"]).items()
-    ]
-    yield from gather(own.name, delays, within, rule)
+    usual = dict.fromkeys(range(61), priors.OTHER_DAYS) | priors.WAITED_DAYS
+    waited = {days: weight for days, weight in usual.items() if days * DAY_LENGTH < longest}
+    after = normalised(waited, shares["days_after"])
+    within = normalised({days: waited[days] for days in waited if days}, shares["within_days"])
+    deadlines: Forms = [({"days_after": days, "time": own.name}, after[days]) for days in after]
+    deadlines += _dates(arrived, file_end, shares["known_at"])
+    spans: Forms = [({"within_days": days, "time": own.name}, within[days]) for days in within]
 
-    after = normalised({d: w for d, w in waited.items() if d * DAY_LENGTH < longest}, shares["days_after"])
-    rules = [rule({"days_after": days, **time}) for days in after]
+    @cache
+    def deadline(member: int, end: End) -> tuple[float, float]:
+        moment = label_deadline(LateLabels.model_construct(**deadlines[member][0]), end.before, end.last)
+        assert moment
+        return -np.inf, arrived.place(moment, end.zone)
 
-    def edges(member: int, end: End) -> tuple[float, float]:
-        deadline = label_deadline(rules[member].labels or LateLabels(), end.before, end.last)
-        assert deadline
-        return -np.inf, arrived.place(deadline, end.zone)
-
-    fixed = np.array([edges(member, End(None, last, zone)) for member in range(len(rules))])
+    fixed = np.array([deadline(member, file_end) for member in range(len(deadlines))])
 
     def moving(members: Ints, numbers: Ints, stretch: Chosen | None) -> Floats:
+        """A deadline is read in the zone of the rule's period or window, and may count from its end."""
         if not stretch or not stretch[0].end:
             return fixed[members]
         ends = map(stretch[0].end, stretch[1].tolist(), numbers.tolist())
-        return np.array(list(map(edges, members.tolist(), ends)))
+        return np.array(list(map(deadline, members.tolist(), ends)))
 
-    if rules:
-        yield Choices(
-            own.name, values, fixed, np.array(list(after.values())), rules.__getitem__, moving=moving
-        )
+    def choices(forms: Forms, values: Floats, edges: Floats, unknown: str, share: float, **more: Any) -> Choices:
+        def rule(member: int) -> RowRule:
+            fields = {"column": arrived.name, "unknown": unknown, **forms[member][0]}
+            return RowRule(labels=LateLabels.model_validate(fields))
+
+        affects: Literal["rows", "labels"] = "labels" if unknown == "negative" else "rows"
+        return Choices(own.name, values, edges, share * np.array([s for _, s in forms]), rule, affects, **more)
+
+    made, limits = [], np.array([(-np.inf, days * DAY_LENGTH + 1) for days in within])
+    for unknown, share in normalised(priors.UNKNOWN_LABELS).items():
+        made += [choices(deadlines, moments, fixed, unknown, share, moving=moving), choices(spans, delays, limits, unknown, share)]
+    return [each for each in made if len(each.shares)]
+
+
+def _dates(arrived: Times, end: End, share: float) -> Forms:
+    """The days on which some labels had arrived and others had not. Most exports are made near the file's end."""
+    tomorrow = midnight(end.last.replace(tzinfo=None)) + DAY
+    weights = {
+        day: 10 if after == 0 else (4 if day.day == 1 else 1) / (1 + abs(after) / 14)
+        for after in range(-_REACH, _REACH)
+        if arrived.span[0] < arrived.place(day := tomorrow + after * DAY, end.zone) <= arrived.span[1]
+    }
+    return [({"known_at": iso(day)}, own) for day, own in normalised(weights, share).items()]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from itertools import combinations
 from typing import Any, get_args
 
@@ -38,7 +38,7 @@ def period_choices(roles: Roles, zone: str | None = None) -> list[Choices]:
         ]
         own = gather(times.name, times.values, members, _rule)
         own += _ranges(times, next(iter(zones)), {form: share * forms[form] for form in _FORMS_OF_DAYS})
-        choices += [replace(each, end=partial(_end, times, each)) for each in own]
+        choices += [replace(each, end=cache(partial(_end, times, each))) for each in own]
     return choices
 
 

@@ -11,6 +11,7 @@ from whichauc.explain.rows.candidates import Block, blocks, family_shares
 from whichauc.explain.rows.scene import Scene
 from whichauc.explain.rows.series import search_series
 from whichauc.explain.rows.single import search_numbers
+from whichauc.explain.rows.stories import merged
 from whichauc.explain.rows.targets import within
 from whichauc.explain.rows.trial import Outcome, RowFit, Trial
 from whichauc.explain.rows.windows import window_choices
@@ -26,8 +27,6 @@ __all__ = ["RowFit", "RowSearch", "search_rows"]
 
 _NEAR = 3
 _NEEDS_ROWS = "{}, which need each row (--engine memory)"
-# With fewer positives, other rows can give the very same counts and value.
-_FEW_POSITIVES = 30
 
 
 @dataclass(frozen=True)
@@ -62,11 +61,11 @@ def search_rows(
     for trial in every:
         search = search_series if trial.window else search_numbers
         outcome.add(search(trial, blocks_for(trial), trial.questions(definitions)))
-    found = _merged(trial, outcome.found)
+    found = merged(trial, outcome.found)
     counted = trial.targets.shows("rows")
     near = [
         fit
-        for fit in _merged(trial, outcome.near)
+        for fit in merged(trial, outcome.near)
         if fit.definition == definitions[0]
         and not any((other.counts, other.positives) == (fit.counts, fit.positives) for other in found)
         and within(trial.targets.rows, np.array(fit.counts))[counted].all()
@@ -107,27 +106,6 @@ def blocks_for(trial: Trial) -> list[Block]:
         choices |= scene.limits(trial.own[0])
     families = priors.SERIES_FAMILIES if trial.window else priors.FAMILIES
     return list(blocks(family_shares(families, [kind for kind in choices if choices[kind]]), choices))
-
-
-def _merged(trial: Trial, fits: Iterable[RowFit]) -> list[RowFit]:
-    """Rules that choose the same rows with the same labels are one story, told as the likeliest of them."""
-    stories: dict[object, list[RowFit]] = {}
-    changing = [fit for fit in fits if (fit.counts, fit.positives) != trial.plain]
-    for fit in sorted(changing, key=lambda each: -each.share):
-        stories.setdefault(
-            (fit.definition, fit.counts, fit.positives, np.round(fit.values, 12).tobytes()), []
-        ).append(fit)
-    merged = []
-    for alike in stories.values():
-        same: dict[object, list[RowFit]] = {}
-        is_unsure = len(alike) > 1 and (
-            sum(alike[0].positives) < _FEW_POSITIVES or set(alike[0].values) == {1.0}
-        )
-        for fit in alike:
-            chosen = trial.selected(fit.rule, range(trial.size)) if is_unsure else []
-            same.setdefault(tuple(each and np.sort(each.scores).tobytes() for each in chosen), []).append(fit)
-        merged += [replace(group[0], share=sum(fit.share for fit in group)) for group in same.values()]
-    return sorted(merged, key=lambda fit: (-sum(fit.fits), -fit.share))
 
 
 def _not_tried(scene: Scene, outcome: Outcome) -> list[str]:

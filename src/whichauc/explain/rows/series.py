@@ -77,10 +77,12 @@ class _Race:
         return self.trial.costs(rules, int(self.points[min(2, len(self.points) - 1)]), self.question)
 
     def _around(self, seed: Candidates) -> Iterator[Candidates]:
-        """The rules that differ from this one in a single part, or have one more."""
+        """The rules that differ from this one in a single part, or have one more, or fewer."""
         own = dict(zip(seed.block.parts, seed.members[0].tolist(), strict=True))
         for block in self.blocks:
             new = [at for at, part in enumerate(block.parts) if part not in own]
+            if len(block.parts) < len(own) and not new:
+                yield block.of(np.array([[own[part] for part in block.parts]]))
             if len(new) > 1 or len(block.parts) < len(own):
                 continue
             for varied in new or range(len(block.parts)):
@@ -137,7 +139,8 @@ class _Race:
 
 
 def search_series(trial: Trial, blocks: Sequence[Block], questions: Sequence[Question]) -> Outcome:
-    inside = np.flatnonzero(trial.plain[0]) if any(trial.plain[0]) else np.arange(trial.size)
+    is_all_outside = not any(trial.plain)
+    inside = np.flatnonzero([bool(each) or is_all_outside for each in trial.plain])
     outcome = Outcome()
     for question in questions:
         race = _Race(trial, blocks, question, inside, trial.budget / len(questions))
@@ -149,7 +152,8 @@ def search_series(trial: Trial, blocks: Sequence[Block], questions: Sequence[Que
             fits = trial.fits(finalist.rule, question)
             outcome.found += [fit for fit in fits if 3 * sum(fit.fits) >= len(inside)]
         if trial.targets.shows("rows").any() and not whole:
-            outcome.near += [fit for each in finalists[:3] for fit in trial.fits(each.rule, question)]
+            unlabelled = [each for each in finalists if "labels" not in each.rule.block.family]
+            outcome.near += [fit for each in unlabelled[:3] for fit in trial.fits(each.rule, question)]
     return outcome
 
 

@@ -70,10 +70,9 @@ class Trial:
         self.budget = max(_BUDGET * scene.share, _BUDGET_PER_ROW * len(scene.data.labels))
 
     @cached_property
-    def plain(self) -> tuple[tuple[int, ...], ...]:
-        """Each number's rows, and each number's positives, under no rule."""
-        own = self.selected(None, range(self.size))
-        return tuple(zip(*((each.rows, each.positives) if each else (0, 0) for each in own), strict=True))
+    def plain(self) -> list[Evaluation | None]:
+        """Each number's rows under no rule."""
+        return self.selected(None, range(self.size))
 
     def questions(self, definitions: Sequence[Definition]) -> list[Question]:
         """The definitions in groups that are measured together."""

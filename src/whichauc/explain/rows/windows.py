@@ -54,6 +54,7 @@ def window_choices(times: Times, share: float, default: Window, stamps: Stamps, 
     def moving(members: Ints, numbers: Ints, stretch: Chosen | None) -> Floats:
         return np.array(list(map(edges, members.tolist(), numbers.tolist()))).reshape(-1, 2)
 
+    @cache
     def end(member: int, number: int) -> End:
         zone = window(member).zone
         return End(bounds(member, number)[1], times.moment(times.span[1], zone), zone)

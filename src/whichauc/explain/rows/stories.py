@@ -1,0 +1,54 @@
+"""Rules that cannot be told apart by any number are one story."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from whichauc.compute.evaluation import Evaluation
+from whichauc.explain.rows.frames import slow_values
+from whichauc.explain.rows.trial import RowFit, Trial
+
+# With fewer positives, quite different rows can give the very same value.
+_FEW_POSITIVES = 30
+
+
+def merged(trial: Trial, fits: Iterable[RowFit]) -> list[RowFit]:
+    """Each story under its likeliest rule, with all their shares. The best first.
+
+    Rules are one story if they choose the same rows with the same labels, or differ only in negatives that
+    rank below every positive, which no area sees. Those that are one story with no rule at all are left out.
+    """
+    alike: dict[object, list[RowFit]] = {}
+    for fit in sorted(fits, key=lambda each: -each.share):
+        if not _changes_nothing(trial, fit):
+            alike.setdefault((fit.definition, fit.positives, fit.fits, _rounded(fit.values)), []).append(fit)
+    stories = [story for group in alike.values() for story in _by_rows(trial, group)]
+    told = [replace(story[0], share=sum(fit.share for fit in story)) for story in stories]
+    return sorted(told, key=lambda fit: (-sum(fit.fits), -fit.share))
+
+
+def _changes_nothing(trial: Trial, fit: RowFit) -> bool:
+    rows, positives = np.array([(each.rows, each.positives) if each else (0, 0) for each in trial.plain]).T
+    if fit.positives != tuple(positives):
+        return False
+    counts_fit = trial.targets.counts_fit(np.arange(trial.size), rows, positives, len(trial.scene.data.classes))
+    values = [slow_values(each, [fit.definition])[0] if each else np.nan for each in trial.plain]
+    return bool(counts_fit[np.array(fit.fits)].all()) and _rounded(values) == _rounded(fit.values)
+
+
+def _by_rows(trial: Trial, alike: list[RowFit]) -> Iterable[list[RowFit]]:
+    if len(alike) == 1 or (sum(alike[0].positives) >= _FEW_POSITIVES and set(alike[0].values) != {1.0}):
+        return [alike]
+    stories: dict[object, list[RowFit]] = {}
+    for fit in alike:
+        stories.setdefault(tuple(map(_positive_scores, trial.selected(fit.rule, range(trial.size)))), []).append(fit)
+    return stories.values()
+
+
+def _positive_scores(data: Evaluation | None) -> bytes:
+    return np.sort(data.scores[data.labels]).tobytes() if data else b""
+
+
+def _rounded(values: Iterable[float]) -> bytes:
+    return np.nan_to_num(np.round(list(values), 12), nan=-1).tobytes()
