@@ -34,7 +34,9 @@ def label_choices(roles: Roles, labels: Bools, zone: str | None) -> list[Choices
     ]
 
 
-def _late(arrived: Times, own: Times, labels: Bools, file_end: End, shares: dict[str, float]) -> list[Choices]:
+def _late(
+    arrived: Times, own: Times, labels: Bools, file_end: End, shares: dict[str, float]
+) -> list[Choices]:
     needs_no_time = np.isnan(arrived.values) & ~labels
     moments, delays = (np.where(needs_no_time, -np.inf, arrived.values - start) for start in (0, own.values))
     longest = np.fmax.reduce(delays)
@@ -61,17 +63,24 @@ def _late(arrived: Times, own: Times, labels: Bools, file_end: End, shares: dict
         ends = map(stretch[0].end, stretch[1].tolist(), numbers.tolist())
         return np.array(list(map(deadline, members.tolist(), ends)))
 
-    def choices(forms: Forms, values: Floats, edges: Floats, unknown: str, share: float, **more: Any) -> Choices:
+    def choices(
+        forms: Forms, values: Floats, edges: Floats, unknown: str, share: float, **more: Any
+    ) -> Choices:
         def rule(member: int) -> RowRule:
             fields = {"column": arrived.name, "unknown": unknown, **forms[member][0]}
             return RowRule(labels=LateLabels.model_validate(fields))
 
         affects: Literal["rows", "labels"] = "labels" if unknown == "negative" else "rows"
-        return Choices(own.name, values, edges, share * np.array([s for _, s in forms]), rule, affects, **more)
+        return Choices(
+            own.name, values, edges, share * np.array([s for _, s in forms]), rule, affects, **more
+        )
 
     made, limits = [], np.array([(-np.inf, days * DAY_LENGTH + 1) for days in within])
     for unknown, share in normalised(priors.UNKNOWN_LABELS).items():
-        made += [choices(deadlines, moments, fixed, unknown, share, moving=moving), choices(spans, delays, limits, unknown, share)]
+        made += [
+            choices(deadlines, moments, fixed, unknown, share, moving=moving),
+            choices(spans, delays, limits, unknown, share),
+        ]
     return [each for each in made if len(each.shares)]
 
 

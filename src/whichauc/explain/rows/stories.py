@@ -32,7 +32,9 @@ def _changes_nothing(trial: Trial, fit: RowFit) -> bool:
     rows, positives = np.array([(each.rows, each.positives) if each else (0, 0) for each in trial.plain]).T
     if fit.positives != tuple(positives):
         return False
-    counts_fit = trial.targets.counts_fit(np.arange(trial.size), rows, positives, len(trial.scene.data.classes))
+    counts_fit = trial.targets.counts_fit(
+        np.arange(trial.size), rows, positives, len(trial.scene.data.classes)
+    )
     values = [slow_values(each, [fit.definition])[0] if each else np.nan for each in trial.plain]
     return bool(counts_fit[np.array(fit.fits)].all()) and _rounded(values) == _rounded(fit.values)
 
@@ -42,7 +44,9 @@ def _by_rows(trial: Trial, alike: list[RowFit]) -> Iterable[list[RowFit]]:
         return [alike]
     stories: dict[object, list[RowFit]] = {}
     for fit in alike:
-        stories.setdefault(tuple(map(_positive_scores, trial.selected(fit.rule, range(trial.size)))), []).append(fit)
+        stories.setdefault(
+            tuple(map(_positive_scores, trial.selected(fit.rule, range(trial.size)))), []
+        ).append(fit)
     return stories.values()
 
 
