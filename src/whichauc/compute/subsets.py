@@ -7,7 +7,7 @@ conditions combine with one AND, and counting the bits before a position gives a
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,18 @@ def unpack(bits: Bits, size: int) -> Bools:
     return np.unpackbits(bits.view(np.uint8), axis=-1, count=size, bitorder="little").view(np.bool_)
 
 
+class _Places(NamedTuple):
+    """Positions among the rows, with each one's word and the bits before it there."""
+
+    rows: Ints
+    words: Ints
+    lower: Bits
+
+    @classmethod
+    def of(cls, rows: Ints) -> "_Places":
+        return cls(rows, rows >> 6, (np.uint64(1) << (rows & 63).astype(np.uint64)) - np.uint64(1))
+
+
 @dataclass(frozen=True)
 class _Running:
     """How much of each subset lies before a position: by word if rows are counted, else by row."""
@@ -51,12 +63,14 @@ class _Running:
         totals[:, 1:] = each
         return cls(np.cumsum(totals, axis=1, out=totals), bits if mass is None else None)
 
-    def before(self, positions: Ints) -> Floats:
+    def before(self, places: _Places) -> Floats:
         if self.bits is None:
-            return np.asarray(self.totals.take(positions, axis=1), dtype=np.float64)
-        words, lower = positions >> 6, (np.uint64(1) << (positions & 63).astype(np.uint64)) - np.uint64(1)
-        within = np.bitwise_count(self.bits.take(words, axis=1) & lower)
-        return np.add(self.totals.take(words, axis=1), within, dtype=np.float64)
+            return np.asarray(self.totals.take(places.rows, axis=1), dtype=np.float64)
+        within = self.bits.take(places.words, axis=1)
+        within &= places.lower
+        totals = self.totals.take(places.words, axis=1)
+        totals += np.bitwise_count(within)
+        return totals.astype(np.float64)
 
     def take(self, subsets: Ints | slice) -> "_Running":
         return _Running(self.totals[subsets], None if self.bits is None else self.bits[subsets])
@@ -128,21 +142,22 @@ class Subsets:
         """
         mass = self._mass(definitions[0].weights)
         rows = _Running.of(kept, mass)
-        true = _Running.of(hits, None if mass is None else mass[: self.positives])
+        is_late = not np.array_equal(hits, kept[:, : len(self.labels)] & self.labels)
+        true = _Running.of(hits, None if mass is None else mass[: self.positives]) if is_late else None
         low, high = np.empty((2, len(kept), len(definitions)))
         left = np.arange(len(kept))
         if wanted is not None and all(map(is_bounded, definitions)):
             for cuts in self._coarse:
-                least, most = self._bounds(rows, true, *cuts)
+                least, most = _bounds(*_curve(rows, true, *cuts)[:2])
                 low[left], high[left] = least[:, None], most[:, None]
                 possible = np.flatnonzero(~((most < wanted[left, 0]) | (least > wanted[left, 1])))
-                rows, true, left = rows.take(possible), true.take(possible), left[possible]
+                rows, true, left = rows.take(possible), true and true.take(possible), left[possible]
                 if not len(left):
                     break
         step = max(_CELLS_AT_ONCE // self.cells, 1)
         for first in range(0, len(left), step):
             some = slice(first, first + step)
-            tally = self._tally(rows.take(some), true.take(some))
+            tally = self._tally(rows.take(some), true and true.take(some))
             totals = (tally.positives[:, 0], tally.negatives[:, 0])
             for column, definition in enumerate(definitions):
                 areas = fill_undefined(definition, counting.rule(definition).area(tally), *totals)
@@ -151,7 +166,7 @@ class Subsets:
 
     @property
     def cells(self) -> int:
-        return len(self._cells[0])
+        return len(self._cells[0].rows)
 
     def _mass(self, weighted: bool) -> Floats | None:
         def in_order() -> Floats | None:
@@ -161,51 +176,60 @@ class Subsets:
         return self.data.remember(("mass by rank", weighted), in_order)
 
     @cached_property
-    def _cells(self) -> tuple[Ints, Ints, Ints]:
+    def _cells(self) -> tuple[_Places, _Places, _Places | None]:
         """Where each score of a positive begins among the positives, and begins and ends among the negatives.
 
-        The first two close with the end of their side.
+        The first two close with the end of their side. The last is None if no negative has such a score.
         """
         falling = -self.data.scores[self.order]
         positive, negative = falling[: self.positives], falling[self.positives :]
         starts = run_starts(positive)
         begin = np.append(np.searchsorted(negative, positive[starts]), len(negative))
         end = np.searchsorted(negative, positive[starts], "right")
-        return np.append(starts, self.positives), begin + self.positives, end + self.positives
+        ties = _Places.of(end + self.positives) if (end != begin[:-1]).any() else None
+        return _Places.of(np.append(starts, self.positives)), _Places.of(begin + self.positives), ties
 
     @cached_property
-    def _coarse(self) -> list[tuple[Ints, Ints]]:
+    def _coarse(self) -> list[tuple[_Places, _Places]]:
         """Ever finer selections of the cells' beginnings, closest at the top, where precision moves most."""
-        starts, begin, _ = self._cells
+        starts, begin = (places.rows for places in self._cells[:2])
         sizes = [size for size in _COARSE_CELLS if 4 * size < len(starts)]
         picks = [
             np.unique((np.linspace(0, 1, size) ** 1.5 * (len(starts) - 1)).astype(int)) for size in sizes
         ]
-        return [(starts[pick], begin[pick]) for pick in picks]
+        return [(_Places.of(starts[pick]), _Places.of(begin[pick])) for pick in picks]
 
-    def _tally(self, rows: _Running, true: _Running) -> Tally:
+    def _tally(self, rows: _Running, true: _Running | None) -> Tally:
         starts, begin, end = self._cells
-        found, labelled = true.before(starts), rows.before(starts)
-        late, offset = labelled - found, labelled[:, -1:]
-        false = rows.before(begin) - offset
-        tied = np.diff(late, axis=1)
-        if (end != begin[:-1]).any():
-            tied += rows.before(end) - offset - false[:, :-1]
-        false += late
-        return Tally(np.diff(found, axis=1), tied, found[:, :-1], false[:, :-1], found[:, -1:], false[:, -1:])
+        found, false, late = _curve(rows, true, starts, begin)
+        hits = found[:, 1:] - found[:, :-1]
+        tied = np.zeros_like(hits) if end is None else rows.before(end) - rows.before(begin)[:, :-1]
+        if late is not None:
+            tied += np.diff(late, axis=1)
+        return Tally(hits, tied, found[:, :-1], false[:, :-1], found[:, -1:], false[:, -1:])
 
-    @staticmethod
-    def _bounds(rows: _Running, true: _Running, starts: Ints, begin: Ints) -> tuple[Floats, Floats]:
-        """On step and the trapezoid, whatever the order and the ties in a cell; NaN without positives."""
-        found, labelled = true.before(starts), rows.before(starts)
-        false = rows.before(begin) - labelled[:, -1:] + (labelled - found)
-        hits, before, after = np.diff(found, axis=1), found[:, :-1], found[:, 1:]
-        tiny = np.finfo(np.float64).tiny  # keeps 0 / 0 away from cells without hits
-        best = after / (after + false[:, :-1] + tiny)
-        # With the negatives first, precision is concave in the hits, so it lies above its chord.
-        worst = (before / (before + false[:, 1:] + tiny) + after / (after + false[:, 1:] + tiny)) / 2
-        low, high = (ratio(np.einsum("ij,ij->i", hits, each), found[:, -1], np.nan) for each in (worst, best))
-        return low - 1e-12, high + 1e-12
+
+def _curve(
+    rows: _Running, true: _Running | None, starts: _Places, begin: _Places
+) -> tuple[Floats, Floats, Floats | None]:
+    """The true and the false positives before each cell, and those of the latter whose label is late."""
+    labelled, false = rows.before(starts), rows.before(begin)
+    false -= labelled[:, -1:]
+    if true is None:
+        return labelled, false, None
+    found = true.before(starts)
+    return found, false + (labelled - found), labelled - found
+
+
+def _bounds(found: Floats, false: Floats) -> tuple[Floats, Floats]:
+    """On step and the trapezoid, whatever the order and the ties in a cell; NaN without positives."""
+    hits, before, after = np.diff(found, axis=1), found[:, :-1], found[:, 1:]
+    false = false + np.finfo(np.float64).tiny  # keeps 0 / 0 away from cells without hits
+    best = after / (after + false[:, :-1])
+    # With the negatives first, precision is concave in the hits, so it lies above its chord.
+    worst = (before / (before + false[:, 1:]) + after / (after + false[:, 1:])) / 2
+    low, high = (ratio(np.einsum("ij,ij->i", hits, each), found[:, -1], np.nan) for each in (worst, best))
+    return low - 1e-12, high + 1e-12
 
 
 def is_bounded(definition: Definition) -> bool:

@@ -45,8 +45,11 @@ class Block:
         return self.parts[-1].affects == "whole"
 
     @property
-    def size(self) -> int:
-        return math.prod(len(part.shares) for part in self.parts)
+    def is_tabled(self) -> bool:
+        """Whether a table of at most two columns gives the counts of all its rules."""
+        parts = [part for part in self.parts if part.affects == "rows"]
+        moves = self.parts[0].end and any(part.moving for part in parts)
+        return len(parts) <= 2 and not (moves or self.is_applied)
 
     @property
     def highest(self) -> float:
@@ -77,13 +80,9 @@ class Candidates:
         return [part.edges_at(self.members[:, at], numbers, stretch) for at, part in enumerate(parts)]
 
     def counts(self, mass: Floats | None) -> Floats | None:
-        """Each rule's rows, or their sum of `mass`; None if no table of two columns gives that."""
+        """Each rule's rows, or their sum of `mass`; None unless the block `is_tabled`."""
         parts = [(at, part) for at, part in enumerate(self.block.parts) if part.affects == "rows"]
-        if (
-            self.block.is_applied
-            or len(parts) > 2
-            or (self.block.parts[0].end and any(part.moving for _, part in parts))
-        ):
+        if not self.block.is_tabled:
             return None
         if not parts:
             return np.full(len(self), len(self.block.parts[0].values) if mass is None else mass.sum())
@@ -144,3 +143,7 @@ def affordable(
     kept = np.zeros(len(order), dtype=bool)
     kept[order[: max(paid, least)][:most]] = True
     return np.split(kept, np.cumsum([len(group) for group in groups])[:-1])
+
+
+def chosen(groups: Sequence[Candidates], kept: Sequence[Bools]) -> list[Candidates]:
+    return [group.take(lines) for group, lines in zip(groups, kept, strict=True) if lines.any()]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Measured(NamedTuple):
 
     rows: Ints
     positives: Ints
-    # Infinite where it was not worked out, because it could not fit.
+    # One that cannot fit may be an estimate, or infinite.
     values: Floats
     fits: Bools
 
@@ -45,8 +45,8 @@ class Question:
 
     targets: Targets
     definitions: tuple[Definition, ...]
-    # When a rule's value is worked out.
-    effort: Literal["if it may fit", "if its counts fit", "always"] = "if it may fit"
+    # Whether to work out even the values that cannot fit.
+    is_exact: bool = False
 
     def judge(
         self, numbers: Ints, rows: Ints, positives: Ints, values: Floats, whole: Evaluation
@@ -91,9 +91,9 @@ class Frame:
         if not self.subsets.can_do(definitions[0]):
             return len(definitions) * (2e5 + 60 * rows) * max(len(self.data.classes), 1)
         cells = shares * self.subsets.cells
-        if question.effort == "if it may fit" and all(map(is_bounded, definitions)):
-            cells = np.minimum(cells, 100 + cells / 10)
-        return 4000 + (0.12 if self.data.mass(definitions[0].weights) is None else 6) * rows + 40 * cells
+        if all(map(is_bounded, definitions)):
+            cells = np.minimum(cells, 150 + cells / 10)
+        return 6000 + (0.2 if self.data.mass(definitions[0].weights) is None else 6) * rows + 40 * cells
 
     def measure(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
         """Line i is rule i on the claim's number numbers[i]."""
@@ -119,26 +119,29 @@ class Frame:
                 kept, hits = (kept, hits) if needed.all() else (kept[needed], hits[needed])
                 facts[some[needed], 2:] = self._values(kept, hits, numbers[some[needed]], question)
         known.update((keys[line], facts[line]) for line in todo.tolist())
-        low, high = np.hsplit(facts[:, 2:], 2)
+        low, high = facts[:, 2 : 2 + width], facts[:, 2 + width :]
         rows, positives = facts[:, :2].astype(np.int64).T
-        return question.judge(numbers, rows, positives, np.where(low < high, np.inf, low), self.data)
+        with np.errstate(invalid="ignore"):  # the upper bound is about twice as loose as the lower
+            values = np.where(np.isinf(low), np.inf, low + (high - low) / 3)
+        return question.judge(numbers, rows, positives, values, self.data)
 
     def _needs_value(self, facts: Floats, numbers: Ints, question: Question) -> Bools:
-        low, high = np.hsplit(facts[:, 2:], 2)
+        low, high = facts[:, 2:].reshape(len(facts), 2, -1).swapaxes(0, 1)
         is_open = low < high
-        if question.effort == "if it may fit":
+        if not question.is_exact:
             wanted = question.targets.wanted(numbers, question.definitions)
             is_open &= (high >= wanted[:, :1]) & (low <= wanted[:, 1:]) | np.isinf(low)
         counts_fit = question.targets.counts_fit(numbers, facts[:, 0], facts[:, 1], len(self.data.classes))
-        needed: Bools = is_open.any(axis=1) & (facts[:, 0] > 0) & (counts_fit | (question.effort == "always"))
+        needed: Bools = is_open.any(axis=1) & (facts[:, 0] > 0) & (counts_fit | question.is_exact)
         return needed
 
     def _values(self, kept: Bits, hits: Bits, numbers: Ints, question: Question) -> Floats:
         definitions = question.definitions
         if self.subsets.can_do(definitions[0]):
             wanted = question.targets.wanted(numbers, definitions)
-            may_stop = question.effort == "if it may fit"
-            return np.hstack(self.subsets.areas(kept, hits, definitions, wanted if may_stop else None))
+            return np.hstack(
+                self.subsets.areas(kept, hits, definitions, None if question.is_exact else wanted)
+            )
         values = [
             slow_values(self.subsets.evaluation(*bits), definitions) for bits in zip(kept, hits, strict=True)
         ]
@@ -168,9 +171,9 @@ class Frame:
         return bits
 
     def _rows_below(self, values: Values, edge: float) -> Bits:
+        if id(values) not in self._ordered:
+            self._ordered[id(values)] = (values, values.take(self._order))
         if (key := (id(values), edge)) not in self._below:
-            if id(values) not in self._ordered:
-                self._ordered[id(values)] = (values, values.take(self._order))
             if len(self._below) * len(self.subsets.everything) > _WORDS_KEPT:
                 self._below.clear()
             self._below[key] = pack(

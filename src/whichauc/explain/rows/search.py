@@ -1,7 +1,7 @@
 """Which other rows, or other labels, give a source's numbers: the way into this package."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 

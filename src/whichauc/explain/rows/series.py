@@ -5,22 +5,24 @@ changed one part at a time, which reaches combinations far too many to try in fu
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, Ints
-from whichauc.explain.rows.candidates import Block, Candidates, affordable
+from whichauc.explain.rows.candidates import Block, Candidates, affordable, chosen
 from whichauc.explain.rows.frames import Question
 from whichauc.explain.rows.trial import Outcome, Trial
 
 # After this many points, this many rules are left.
-_HEATS = ((4, 400), (8, 80), (16, 24), (48, 10))
-# Rules that have fitted every point so far go on as well, unless another such is this many times likelier.
-_PERFECT, _UNLIKELIER = 100, 1000
-# The rules of the first sweep, and of the second, have at least these shares, and get these of the budget.
-_SWEEPS = ((1e-4, 0.25), (1e-6, 0.6))
-_CLIMBS, _SEEDS = 3, 2
+_HEATS = ((4, 200), (8, 40), (16, 12), (48, 8))
+# A sweep of rules with at least this share gets this many budgets.
+_SWEEPS = ((1e-3, 0.2), (5e-5, 0.3))
+# The last sweep asks only which rules fit either of two points.
+_DEEP_FLOOR, _DEEP_BUDGETS_PER_ROW, _MOST_DEEP_BUDGET = 1e-6, 4e4, 1.2e9
+_CLIMBS, _SEEDS, _CLIMB_BUDGET = 2, 2, 0.25
+# The rivals of a rule that fits every point: at most this many, and at most this many times less likely.
+_RIVALS, _UNLIKELIER = 60, 1000
 _PARTIAL = 3
 
 
@@ -35,29 +37,40 @@ class _Finalist:
 
 class _Race:
     def __init__(
-        self, trial: Trial, blocks: Sequence[Block], question: Question, inside: Ints, budget: float
+        self, trial: Trial, blocks: Sequence[Block], question: Question, inside: Ints, share: float
     ) -> None:
-        self.trial, self.blocks, self.inside, self.budget = trial, blocks, inside, budget
-        self.question = replace(question, effort="if its counts fit")
+        """It may spend this share of the trial's budget."""
+        self.trial, self.blocks, self.inside, self.share = trial, blocks, inside, share
+        self.question = question
         self.points = _spread(inside, trial.targets.values)
         self.finalists: dict[tuple[Block, bytes], _Finalist] = {}
+        self.climbed: list[_Finalist] = []
         self.tried = 0
 
     def run(self) -> list[_Finalist]:
         """The best first."""
-        climbed: list[_Finalist] = []
-        for index, (floor, part) in enumerate(_SWEEPS):
-            self.trial.progress("Trying windows", index / len(_SWEEPS))
-            usual = [block.above(floor) for block in self.blocks if block.highest >= floor]
-            self._heats(self._paid_for(usual, part), self.points)
-            for climb in range(_CLIMBS):
-                self.trial.progress("Trying windows", (index + (climb + 1) / (_CLIMBS + 1)) / len(_SWEEPS))
-                leaders = self.ranked()[: 1 if self._is_settled() else _SEEDS]
-                for seed in (each for each in leaders if each not in climbed):
-                    climbed.append(seed)
-                    self._heats(self._paid_for(list(self._around(seed.rule)), 0.2), self._failing_first(seed))
-            if self._is_settled():
-                break
+        for index, (floor, budgets) in enumerate(_SWEEPS):
+            self.trial.progress("Trying windows", index / 4)
+            if not self._is_settled():
+                self._heats(
+                    self._paid_for(self._above(floor), budgets * self.trial.budget, 4),
+                    self.points,
+                )
+                self._climb()
+        if not self._is_settled():
+            self.trial.progress("Trying windows", 0.5)
+            budget = min(_DEEP_BUDGETS_PER_ROW * len(self.trial.scene.data.labels), _MOST_DEEP_BUDGET)
+            rare = self._paid_for(self._above(_DEEP_FLOOR), max(budget, self.trial.budget), 2)
+            probes = self.points[:4][-2:]
+            fitting = [
+                each.take(self.trial.measure_on(each, probes, self.question).fits.any(axis=(1, 2)))
+                for each in rare
+            ]
+            self._heats([each for each in fitting if len(each)], self.points)
+            self._climb()
+        if self._is_settled():
+            self.trial.progress("Trying windows", 0.9)
+            self._add_rivals(self.ranked()[0])
         return self.ranked()
 
     def ranked(self) -> list[_Finalist]:
@@ -66,76 +79,113 @@ class _Race:
     def _is_settled(self) -> bool:
         return any(each.is_whole for each in self.finalists.values())
 
-    def _paid_for(self, groups: list[Candidates], part: float) -> list[Candidates]:
-        costs = [self._costs(group) * _HEATS[0][0] for group in groups]
+    def _above(self, floor: float) -> list[Candidates]:
+        return [block.above(floor) for block in self.blocks if block.highest >= floor]
+
+    def _climb(self) -> None:
+        for _ in range(_CLIMBS):
+            for seed in self.ranked()[:_SEEDS]:
+                if seed not in self.climbed and not self._is_settled():
+                    self.climbed.append(seed)
+                    near = self._paid_for(
+                        list(_around(seed.rule, self.blocks)),
+                        _CLIMB_BUDGET * self.trial.budget,
+                        4,
+                    )
+                    # Where a rule already fits, its neighbours cannot be told from it.
+                    failing = self.points[~seed.fits[self.points]][:3]
+                    self._heats(near, np.concatenate([failing, self.points[~np.isin(self.points, failing)]]))
+
+    def _add_rivals(self, best: _Finalist) -> None:
+        """Its neighbours that fit every point too, as many do where a smooth series has few digits."""
+        floor = best.rule.shares[0] / _UNLIKELIER
+        near = [each.take(each.shares >= floor) for each in _around(best.rule, self.blocks)]
+        groups = self._paid_for([each for each in near if len(each)], _CLIMB_BUDGET * self.trial.budget, 1)
+        points = self.points[best.fits[self.points]]
+        for some in np.split(points[:32], [1, 2, 4, 8, 16]):
+            if len(some):
+                fitting = (
+                    self.trial.measure_on(each, some, self.question).fits.all(axis=1).any(axis=1)
+                    for each in groups
+                )
+                groups = chosen(groups, list(fitting))
+        shares = [each.shares for each in groups]
+        self._add_finalists(chosen(groups, self._best(groups, shares, self.trial.size, _RIVALS)))
+
+    def _paid_for(self, groups: list[Candidates], budget: float, points: int) -> list[Candidates]:
+        costs = [points * self._costs(group) for group in groups]
         merits = [group.shares / cost for group, cost in zip(groups, costs, strict=True)]
-        kept = affordable(groups, merits, costs, part * self.budget, 100)
-        self.tried += sum(int(lines.sum()) for lines in kept)
-        return [group.take(lines) for group, lines in zip(groups, kept, strict=True) if lines.any()]
+        paid = chosen(groups, affordable(groups, merits, costs, self.share * budget, 50))
+        self.tried += sum(map(len, paid))
+        return paid
 
     def _costs(self, rules: Candidates) -> Floats:
         return self.trial.costs(rules, int(self.points[min(2, len(self.points) - 1)]), self.question)
 
-    def _around(self, seed: Candidates) -> Iterator[Candidates]:
-        """The rules that differ from this one in a single part, or have one more, or fewer."""
-        own = dict(zip(seed.block.parts, seed.members[0].tolist(), strict=True))
-        for block in self.blocks:
-            new = [at for at, part in enumerate(block.parts) if part not in own]
-            if len(block.parts) < len(own) and not new:
-                yield block.of(np.array([[own[part] for part in block.parts]]))
-            if len(new) > 1 or len(block.parts) < len(own):
-                continue
-            for varied in new or range(len(block.parts)):
-                others = block.parts[varied].neighbours(own.get(block.parts[varied]))
-                members = np.tile([own.get(part, 0) for part in block.parts], (len(others), 1))
-                members[:, varied] = others
-                yield block.of(members)
-
-    def _failing_first(self, seed: _Finalist) -> Ints:
-        """Where a rule already fits, its neighbours cannot be told from it."""
-        failing = self.points[~seed.fits[self.points]][:3]
-        return np.concatenate([failing, self.points[~np.isin(self.points, failing)]])
+    def _best(self, groups: list[Candidates], merits: list[Floats], points: int, most: int) -> list[Bools]:
+        costs = [points * self._costs(group) for group in groups]
+        return affordable(groups, merits, costs, 0.1 * self.share * self.trial.budget, 4, most)
 
     def _heats(self, groups: list[Candidates], points: Ints) -> None:
         for count, most in _HEATS:
-            merits, is_perfect = [], []
-            for group in groups:
-                merit, fits, rows = self._merits(group, points[:count])
-                merits.append(merit)
-                is_perfect.append((fits | (rows == 0)).all(axis=1) & fits.any(axis=1))
-            costs = [self._costs(group) * min(count, len(points)) for group in groups]
-            best = affordable(groups, merits, costs, 0.1 * self.budget, 6, most)
-            perfect = [group.shares * lines for group, lines in zip(groups, is_perfect, strict=True)]
-            floor = max((shares.max() for shares in perfect), default=0) / _UNLIKELIER
-            also = affordable(groups, perfect, costs, 0.1 * self.budget, 6, _PERFECT)
-            kept = [
-                one | (other & (shares > floor))
-                for one, other, shares in zip(best, also, perfect, strict=True)
-            ]
-            groups = [group.take(lines) for group, lines in zip(groups, kept, strict=True) if lines.any()]
+            results = [self._merits(group, points[:count]) for group in groups]
+            merits = [merit for merit, _, _ in results]
+            kept = self._best(groups, merits, min(count, len(points)), most)
+            perfect = [fits.all(axis=1) for _, fits, _ in results]
+            if count > _HEATS[0][0] and any(lines.any() for lines in perfect):
+                # Those that fit a third of the points may yet be needed for a stretch of the series.
+                kept = [
+                    lines & (3 * fits.sum(axis=1) >= fits.shape[1])
+                    for lines, (_, fits, _) in zip(kept, results, strict=True)
+                ]
+            groups = chosen(groups, kept)
+        self._add_finalists(groups)
+
+    def _add_finalists(self, groups: list[Candidates]) -> None:
+        every = np.arange(self.trial.size)
+        must_fit = np.isin(every, self.inside) & ~np.isnan(self.trial.targets.values)
         for group in groups:
-            merits_, fits, rows = self._merits(group, np.arange(self.trial.size))
-            is_judged = (rows > 0) | np.isin(np.arange(self.trial.size), self.inside) & ~np.isnan(
-                self.trial.targets.values
-            )
+            merits, fits, rows = self._merits(group, every)
+            # A point outside the file, or at its very edge, can have an empty window.
+            is_whole = fits.any(axis=1) & (fits | ~((rows > 0) | must_fit)).all(axis=1)
             for line, members in enumerate(group.members):
-                is_whole = bool(fits[line].any() and (fits[line] | ~is_judged[line]).all())
-                finalist = _Finalist(group.take(slice(line, line + 1)), merits_[line], fits[line], is_whole)
+                finalist = _Finalist(
+                    group.take(slice(line, line + 1)), merits[line], fits[line], is_whole[line]
+                )
                 self.finalists.setdefault((group.block, members.tobytes()), finalist)
 
     def _merits(self, rules: Candidates, points: Ints) -> tuple[Floats, Bools, Ints]:
-        """Like a log posterior, but one that no single point can ruin; and where each rule fits, and its rows."""
+        """Like a log posterior, but one that no single point can ruin. Also where each fits, and its rows."""
         targets = self.trial.targets
         rows, _, values, fits = self.trial.measure_on(rules, points, self.question)
-        error = np.fmin(np.abs(values - targets.values[points, None]), 1)
-        gain = np.log1p(0.1 / np.maximum(error, targets.units[points, None] / 2 + 1e-7)) + fits
+        errors = np.where(np.isfinite(values), values, np.nan) - targets.values[points, None]
+        # A filter that is still missing moves all the points alike, but leaves their ups and downs.
+        shifted = errors - np.sort(errors, axis=1)[:, (len(points) - 1) // 2, None]
+        least = targets.units[points, None] / 2 + 1e-7
+        level = np.log1p(0.1 / np.maximum(np.fmin(np.abs(errors), 1), least)) + fits
+        shape = np.log1p(0.1 / np.maximum(np.fmin(np.abs(shifted), 1), least + 0.002))
+        gains = np.maximum(level.sum(axis=1), shape.sum(axis=1) - shape.max(axis=1))
         counted = targets.shows("rows")[points]
-        least, most = targets.rows[points[counted]].T
-        off = np.abs(np.clip(rows[:, counted], least, most) - rows[:, counted])
-        by_count = np.log1p(least / (1 + off)).sum(axis=1)
-        best = gain.sum(axis=1).argmax(axis=1)
-        lines = np.arange(len(rules))
-        return gain.sum(axis=1)[lines, best] + by_count + np.log(rules.shares), fits[lines, :, best], rows
+        fewest, most = targets.rows[points[counted]].T
+        off = np.abs(np.clip(rows[:, counted], fewest, most) - rows[:, counted])
+        merits = gains.max(axis=1) + np.log1p(fewest / (1 + off)).sum(axis=1) + np.log(rules.shares)
+        return merits, fits[np.arange(len(rules)), :, level.sum(axis=1).argmax(axis=1)], rows
+
+
+def _around(seed: Candidates, blocks: Sequence[Block]) -> Iterator[Candidates]:
+    """The rules that differ from this one in a single part, or have one more, or fewer."""
+    own = dict(zip(seed.block.parts, seed.members[0].tolist(), strict=True))
+    for block in blocks:
+        new = [at for at, part in enumerate(block.parts) if part not in own]
+        if len(block.parts) < len(own) and not new:
+            yield block.of(np.array([[own[part] for part in block.parts]]))
+        if len(new) > 1 or len(block.parts) < len(own):
+            continue
+        for varied in new or range(len(block.parts)):
+            others = block.parts[varied].neighbours(own.get(block.parts[varied]))
+            members = np.tile([own.get(part, 0) for part in block.parts], (len(others), 1))
+            members[:, varied] = others
+            yield block.of(members)
 
 
 def search_series(trial: Trial, blocks: Sequence[Block], questions: Sequence[Question]) -> Outcome:
@@ -143,7 +193,7 @@ def search_series(trial: Trial, blocks: Sequence[Block], questions: Sequence[Que
     inside = np.flatnonzero([bool(each) or is_all_outside for each in trial.plain])
     outcome = Outcome()
     for question in questions:
-        race = _Race(trial, blocks, question, inside, trial.budget / len(questions))
+        race = _Race(trial, blocks, question, inside, 1 / len(questions))
         finalists = race.run()
         outcome.tried = max(outcome.tried, race.tried)
         whole = [each for each in finalists if each.is_whole]

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from whichauc.compute.arrays import Floats
-from whichauc.explain.rows.candidates import Block, Candidates, affordable
+from whichauc.explain.rows.candidates import Block, Candidates, affordable, chosen
 from whichauc.explain.rows.frames import Question
 from whichauc.explain.rows.targets import within
 from whichauc.explain.rows.trial import Outcome, RowFit, Trial
 
 # Rules with at least the first share are always tried, and those under the second never in combinations.
 _USUAL, _RAREST = 1e-4, 3e-9
-# So that counting stays quick where no count is shown.
-_RAREST_UNCOUNTED = 2e-7
+# The same where no table of counts can rule most of them out, and where each must be applied in full.
+_RAREST_UNCOUNTED, _RAREST_APPLIED = 5e-7, 2e-5
 _NEAR = 8
 
 
@@ -21,14 +21,12 @@ def search_numbers(trial: Trial, blocks: Sequence[Block], questions: Sequence[Qu
     targets, outcome = trial.targets, Outcome()
     is_counted = targets.shows("rows") | targets.shows("positives")
     order = np.lexsort((np.isnan(targets.values), ~is_counted, ~targets.shows("rows")))
-    luck = targets.luck(trial.scene.data.rows)
-    floor = float(np.clip(luck, _RAREST if is_counted.any() else _RAREST_UNCOUNTED, _USUAL))
+    luck = min(targets.luck(trial.plain_values(questions[0].definitions[0]), trial.scene.data.rows), _USUAL)
     groups = []
     for index, block in enumerate(blocks):
         trial.progress("Counting rows", index / len(blocks))
-        own_floor = 0.0 if len(block.parts) == 1 and is_counted.any() else floor
-        if block.highest >= own_floor:
-            rules = block.above(own_floor)
+        if block.highest >= (floor := _floor(block, luck, bool(is_counted.any()))):
+            rules = block.above(floor)
             outcome.tried += len(rules)
             groups.append(_with_right_count(trial, rules, int(order[0])))
     groups = [group for group in groups if len(group)]
@@ -43,6 +41,15 @@ def search_numbers(trial: Trial, blocks: Sequence[Block], questions: Sequence[Qu
     if targets.shows("rows").any():
         outcome.near = _with_counts_only(trial, groups, questions[0])
     return outcome
+
+
+def _floor(block: Block, luck: float, is_counted: bool) -> float:
+    """The least share that makes one of its rules worth trying."""
+    if block.is_applied:
+        return max(luck, _RAREST_APPLIED)
+    if is_counted and block.is_tabled:
+        return max(luck, _RAREST) if len(block.parts) > 1 else 0.0
+    return max(luck, _RAREST_UNCOUNTED if len(block.parts) > 1 else _RAREST)
 
 
 def _with_right_count(trial: Trial, rules: Candidates, number: int) -> Candidates:
@@ -74,7 +81,7 @@ def _paid_for(
         own = [group for group in groups if group.block.is_applied == is_applied]
         costs = [trial.costs(group, number, question) for group in own]
         kept = affordable(own, [group.shares for group in own], costs, part * budget, least)
-        yield from (group.take(lines) for group, lines in zip(own, kept, strict=True) if lines.any())
+        yield from chosen(own, kept)
 
 
 def _fitting(trial: Trial, rules: Candidates, order: Sequence[int], question: Question) -> list[RowFit]:
@@ -97,5 +104,4 @@ def _with_counts_only(trial: Trial, groups: Sequence[Candidates], question: Ques
 
 def _likeliest(groups: Sequence[Candidates], most: int) -> list[Candidates]:
     shares = [group.shares for group in groups]
-    kept = affordable(groups, shares, shares, 0, most)
-    return [group.take(lines) for group, lines in zip(groups, kept, strict=True) if lines.any()]
+    return chosen(groups, affordable(groups, shares, shares, 0, most))

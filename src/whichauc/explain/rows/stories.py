@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from whichauc.compute.evaluation import Evaluation
-from whichauc.explain.rows.frames import slow_values
 from whichauc.explain.rows.trial import RowFit, Trial
 
 # With fewer positives, quite different rows can give the very same value.
@@ -35,8 +34,8 @@ def _changes_nothing(trial: Trial, fit: RowFit) -> bool:
     counts_fit = trial.targets.counts_fit(
         np.arange(trial.size), rows, positives, len(trial.scene.data.classes)
     )
-    values = [slow_values(each, [fit.definition])[0] if each else np.nan for each in trial.plain]
-    return bool(counts_fit[np.array(fit.fits)].all()) and _rounded(values) == _rounded(fit.values)
+    is_same = _rounded(trial.plain_values(fit.definition).tolist()) == _rounded(fit.values)
+    return is_same and bool(counts_fit[np.array(fit.fits)].all())
 
 
 def _by_rows(trial: Trial, alike: list[RowFit]) -> Iterable[list[RowFit]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,16 +32,21 @@ class Targets:
         shown: Bools = np.isfinite(getattr(self, name)[:, 0])
         return shown
 
+    @cached_property
+    def shows_counts(self) -> bool:
+        return any(self.shows(name).any() for name in ("rows", "positives", "prevalence"))
+
     def wanted(self, numbers: Ints, definitions: Sequence[Definition]) -> Floats:
         """An interval outside which no definition's value fits."""
         reach = self.units[numbers] / 2 + max(definition.slack for definition in definitions) + 1e-7
         return np.column_stack([self.values[numbers] - reach, self.values[numbers] + reach])
 
     def counts_fit(self, numbers: Ints, rows: Floats | Ints, positives: Floats | Ints, classes: int) -> Bools:
-        share = ratio(positives, rows * max(classes, 1))
-        figures = ((self.rows, rows), (self.positives, positives), (self.prevalence, share))
-        fits: Bools = np.all([within(allowed[numbers], found) for allowed, found in figures], axis=0)
-        return fits & (rows > 0)
+        fits: Bools = rows > 0
+        if self.shows_counts:
+            fits &= within(self.rows[numbers], rows) & within(self.positives[numbers], positives)
+            fits &= within(self.prevalence[numbers], ratio(positives, rows * max(classes, 1)))
+        return fits
 
     def values_fit(self, numbers: Ints, values: Floats, definitions: Sequence[Definition]) -> Bools:
         """`values` has a column per definition."""
@@ -51,17 +57,17 @@ class Targets:
         fits: Bools = close | logged | (np.isnan(values) & np.isnan(shown))
         return fits
 
-    def luck(self, rows: int) -> float:
-        """Less than the chance that rows which we do not have give all these figures.
+    def luck(self, plain: Floats, rows: int) -> float:
+        """Well under the chance that rows which we do not have give all these figures.
 
-        A rule with a smaller share could not be told from such rows, even if it fitted.
+        A rule with a smaller share could not be told from such rows, even if it fitted. They may have moved
+        a number by any amount, so the chance falls with its distance from the `plain` value.
         """
-        values = np.where(self.units > 0, self.units * 10, 1)
-        counts = [np.diff(each[np.isfinite(each[:, 0])])[:, 0] + 1 for each in (self.rows, self.positives)]
-        widths = np.diff(self.prevalence[self.shows("prevalence")])[:, 0] * 10
-        return (
-            float(np.prod(np.minimum(np.concatenate([values, np.concatenate(counts) / rows, widths]), 1))) / 3
-        )
+        distance = np.fmin(np.abs(self.values - plain), 0.1) + 0.3 / rows**0.5
+        chances = [np.where(self.units > 0, 0.1 * self.units / distance, 1)]
+        chances += [(np.diff(each)[:, 0] + 1) / rows for each in (self.rows, self.positives)]
+        chances.append(np.diff(self.prevalence)[:, 0] * 10)
+        return float(np.prod(np.minimum(chances, 1)))
 
 
 def within(allowed: Floats, found: Floats | Ints) -> Bools:

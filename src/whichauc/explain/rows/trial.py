@@ -21,9 +21,9 @@ from whichauc.model.selections import selections
 
 # The time that a search may take, in nanoseconds as `cost` guesses them. Counting in guesses and not by the
 # clock gives the same result on every machine.
-_BUDGET, _BUDGET_PER_ROW = 5e8, 1000
+_BUDGET, _BUDGET_PER_ROW = 4e8, 600
 # A window is measured among at least this many rows, since every frame has a cost of its own.
-_SMALLEST_FRAME = 3000
+_SMALLEST_FRAME, _COST_OF_A_CALL = 2000, 6e5
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,9 @@ class Trial:
         """Each number's rows under no rule."""
         return self.selected(None, range(self.size))
 
+    def plain_values(self, definition: Definition) -> Floats:
+        return np.array([slow_values(each, [definition])[0] if each else np.nan for each in self.plain])
+
     def questions(self, definitions: Sequence[Definition]) -> list[Question]:
         """The definitions in groups that are measured together."""
         groups: dict[object, list[Definition]] = {}
@@ -112,6 +115,8 @@ class Trial:
                 frame, window.values, window.edges_at(rules.members[lines, 0], numbers[lines], None)
             )[0]
             tiles, tile_of = np.unique(ranges[:, 0] + 1j * ranges[:, 1], return_inverse=True)
+            if len(lines) * frame.cost(question, np.ones(1))[0] < len(tiles) * _COST_OF_A_CALL:
+                tiles, tile_of = np.array([complex(-np.inf, np.inf)]), np.zeros_like(tile_of)
             for index, tile in enumerate(tiles.tolist()):
                 some, narrow = lines[tile_of == index], frame.narrowed(window.values, tile.real, tile.imag)
                 measured.fill(some, narrow.measure(rules.take(some), numbers[some], question))
@@ -125,7 +130,7 @@ class Trial:
 
     def fits(self, rules: Candidates, question: Question) -> list[RowFit]:
         """Each rule with each definition, on all the numbers."""
-        exact = Question(question.targets, question.definitions, "always")
+        exact = Question(question.targets, question.definitions, is_exact=True)
         rows, positives, values, fits = self.measure_on(rules, np.arange(self.size), exact)
         values[np.isinf(values)] = np.nan
         return [
@@ -159,15 +164,15 @@ class Trial:
         low, high = np.clip((edges - first) / whole, 0, 1).T
         least = _SMALLEST_FRAME / frame.subsets.size / 2
         step = 2.0 ** np.ceil(np.log2(np.maximum(high - low, least)))
-        start = np.where(step < 0.25, np.floor(low / step) * step, 0)
-        share = np.where(step < 0.25, 2 * step, 1)
+        start = np.where(step < 0.125, np.floor(low / step) * step, 0)
+        share = np.where(step < 0.125, 2 * step, 1)
         return first + whole * np.column_stack([start, start + share]) + [-1, 1], share
 
     def _by_applying(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
         rows, positives, values, _ = Measured.blank(len(rules), len(question.definitions))
         *others, last = rules.block.parts
         is_needed = np.ones(len(rules), dtype=bool)
-        if last.size_on and question.effort != "always":
+        if last.size_on and not question.is_exact:
             edges = rules.edges(numbers)
             for line in np.flatnonzero(self.targets.shows("rows")[numbers]):
                 masks = [part.mask(own[line]) for part, own in zip(others, edges, strict=False)]
