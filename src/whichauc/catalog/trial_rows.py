@@ -140,6 +140,7 @@ def trials() -> Iterator[Trial]:
     ):
         yield Trial(partial(_rescaled, change), tag="plain", varies="scale")
     yield Trial(_tied, tag="tied")
+    yield Trial(_tied, tag="tied", varies="nothing")
     yield Trial(lambda: _sorted(_tied(), lambda rows: rows.labels), tag="tied", varies="order")
     yield Trial(lambda: _sorted(_tied(), lambda rows: -rows.labels), tag="tied", varies="order")
     yield Trial(partial(Rows.of, [1, 0], [0.5, 0.5]), tag="pair")

@@ -28,8 +28,10 @@ def failures(bench: Bench) -> Iterator[str]:
     if failed := [ran for ran in bench.counted if ran.outcome.value is None]:
         others = f" It gives no number on {len(failed)} trials in all." * (len(failed) > 1)
         yield f"On a trial of {len(failed[0].rows):,} rows it {_does(failed[0].outcome)}.{others}"
-    if hung := [ran for ran in (*failed[1:], *bench.excused) if ran.outcome.hung]:
+    if hung := [ran for ran in failed[1:] if ran.outcome.hung]:
         yield f"On a trial of {len(hung[0].rows):,} rows it {hung[0].outcome.problem}."
+    if slow := [ran for ran in bench.excused if ran.outcome.hung]:
+        yield f"It is slow on large data: an extra trial of {len(slow[0].rows):,} rows was given up."
     if refused := [ran for ran in bench.excused if not ran.rows.in_range]:
         yield f"It refuses scores outside 0 to 1: it {refused[0].outcome.problem}."
 
@@ -47,6 +49,13 @@ def dependences(bench: Bench) -> Iterator[str]:
         yield f"It exceeds 1, which no area does: it gave {max(numbers):.6g}."
     if min(numbers, default=0) < -SLACK:
         yield f"It falls below 0, which no area does: it gave {min(numbers):.6g}."
+
+
+def only_when_large(bench: Bench, failed: list[Ran]) -> Iterator[str]:
+    least = min(len(ran.rows) for ran in failed)
+    if least > 1000 and all(ran.outcome.value is not None for ran in failed):
+        most = max(len(ran.rows) for ran in bench.counted if len(ran.rows) < least)
+        yield f"Size matters: it passes trials of up to {most:,} rows, and fails at {least:,}."
 
 
 def ignored_rows(bench: Bench, limit: int) -> Iterator[str]:

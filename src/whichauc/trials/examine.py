@@ -58,8 +58,8 @@ class Examination:
         steady = not behaviours.depends_on(bench, "nothing")
         ruler = probes.first_too_long(bench, map(Hypothesis, known)) if steady else None
         limit = len(ruler.rows) - 1 if ruler else None
-        if limit:
-            self.behaviours += behaviours.ignored_rows(bench, limit)
+        ignored = list(behaviours.ignored_rows(bench, limit)) if limit else []
+        self.behaviours += ignored or behaviours.only_when_large(bench, failures)
         if ruler and not wanted.fits(ruler, bench.reading):
             failures.append(ruler)
         shortest = min(failures, key=lambda ran: len(ran.rows))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from whichauc.catalog.homemade import bins, counts, cuts
+from whichauc.catalog.homemade import bins, counts, cuts, recalls
 from whichauc.catalog.homemade.base import Departure
 from whichauc.model.definition import Definition
 from whichauc.trials import probes
@@ -57,6 +57,7 @@ class Search:
 
     def _departures(self) -> Iterator[Departure]:
         yield from counts.departures()
+        yield from bins.exceeded()
         # Under a coarse rounding the ruler can miss a top-k cut, so round sizes get a chance too.
         for size in dict.fromkeys([*filter(None, [self.limit]), 3, 5, *bins.ROUND]):
             yield from cuts.limited_to(size)
@@ -67,13 +68,13 @@ class Search:
             yield from cuts.transformed()
             for steps in probes.grid_steps(self.bench):
                 yield from bins.on_a_grid(steps)
-                yield from _resized([slip for slip in slips if slip.fault.kind == "other-grid"][0], steps + 1)
+                yield _resized(next(slip for slip in slips if slip.fault.kind == "other-grid"), steps + 1)
             yield from bins.over_the_range(bins.SIZES)
         else:
-            yield from bins.at_recalls(bins.SIZES)
+            yield from recalls.departures(bins.SIZES)
             yield from bins.by_rank(bins.SIZES)
 
 
-def _resized(grid: Departure, size: int) -> Iterator[Departure]:
+def _resized(grid: Departure, size: int) -> Departure:
     """A library's grid, with a size that `audit` would not try."""
-    yield replace(grid, phrase=f"a grid of {size:,} thresholds", change=partial(Definition.but, bins=size))
+    return replace(grid, phrase=f"a grid of {size:,} thresholds", change=partial(Definition.but, bins=size))

@@ -51,6 +51,7 @@ def _plainer_scores(rows: Rows) -> Iterator[Rows]:
         yield replace(rows, scores=(ranks + 5 - len(levels) // 2) / 10)
         for power in range(2, 13):
             yield replace(rows, scores=np.round(0.5 + ranks * 10.0**-power, power))
+    yield replace(rows, scores=(ranks + 1) / 10 ** len(str(len(levels))))
     for digits in range(1, 13):
         rounded = np.array([float(f"{level:.{digits}g}") for level in levels[:200]])
         if len(np.unique(rounded)) == len(levels):

@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from whichauc.catalog.homemade.base import AREAS, STEP, TRAPEZOIDS, Departure, Fault, by_row, either_way
+from whichauc.catalog.homemade.base import AREAS, STEP, TRAPEZOIDS, Departure, Fault, by_row
 from whichauc.catalog.homemade.counts import points
 from whichauc.compute import counting
-from whichauc.compute.arrays import Floats, ratio
+from whichauc.compute.arrays import Floats
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import Tally
 from whichauc.model.definition import Definition
@@ -20,10 +20,10 @@ QUANTILES = Fault(
     "quantile-thresholds", "Scores between two quantiles count as tied, also at the top.", _EVERY
 )
 NTILE = Fault("ntile", "The rows of a bucket count as tied, and real ties are split between buckets.", _EVERY)
-INTERPOLATED = Fault(
-    "interpolated",
-    "Precision is read off at evenly spaced recalls, between the curve's real points.",
-    "Weight each real point's precision by the recall that it adds.",
+STRICT = Fault(
+    "strict-threshold",
+    "The rows with the lowest score are never flagged, so recall can stop short of 1.",
+    "Flag the rows whose score is at least the threshold.",
 )
 
 ROUND = [unit * 10**power for power in range(1, 5) for unit in (1, 2, 3, 4, 5)] + [250, 750, 1500, 2500]
@@ -139,37 +139,8 @@ def over_the_range(sizes: Iterable[int]) -> Iterator[Departure]:
         yield from _thresholded(GRID, phrase, partial(_over_range, size), can_be_empty=False)
 
 
-def _curve(definition: Definition, data: Evaluation) -> tuple[Floats, Floats]:
-    true, false = points(definition, data)
-    recall, precision = true / true[-1], ratio(true, true + false)
-    return (
-        (np.append(0, recall), np.append(1, precision)) if definition.start == "one" else (recall, precision)
-    )
+def exceeded() -> Iterator[Departure]:
+    def levels(data: Evaluation) -> Floats:
+        return data.ranking().levels[::-1]
 
-
-def _sampled(size: int, reading: str, by_trapezoids: bool, definition: Definition, data: Evaluation) -> float:
-    recall, precision = data.remember(("recalls", definition), lambda: _curve(definition, data))
-    grid = np.linspace(0, 1, size)
-    if reading != "interpolated":
-        precision = np.maximum.accumulate(precision[::-1])[::-1]
-    if reading == "best":
-        heights = precision[np.searchsorted(recall, grid)]
-    else:
-        heights = np.interp(grid, recall, precision)
-    return float(heights.sum() - (heights[0] + heights[-1]) / 2 * by_trapezoids) / (size - by_trapezoids)
-
-
-def at_recalls(sizes: Iterable[int]) -> Iterator[Departure]:
-    lines, envelope = either_way(TRAPEZOIDS[0], TRAPEZOIDS[2]), either_way(Definition(area="envelope"))
-    readings = {
-        "interpolated": ("precision interpolated", lines),
-        "best": ("the best reachable precision read", envelope),
-        "best interpolated": ("the best reachable precision interpolated", envelope),
-    }
-    for size in sizes:
-        for reading, (words, bases) in readings.items():
-            for by_trapezoids, ending in ((False, "averaged"), (True, "joined by trapezoids")):
-                phrase = f"{words} on a grid of {size:,} recalls, and {ending}"
-                yield Departure(
-                    INTERPOLATED, phrase, bases, measure=partial(_sampled, size, reading, by_trapezoids)
-                )
+    return _thresholded(STRICT, "every distinct score as a threshold", levels, can_be_empty=False)

@@ -61,7 +61,7 @@ def _likeliest(role: Role, sign: Callable[[exp.Expr], bool], fields: list[Field]
         ranks = name_ranks(field.name)
         against = sum(rank for other, rank in ranks.items() if other != role) + 2 * _is_id(field)
         tested = role == "label" and any(
-            isinstance(each.parent, exp.EQ) for each in field.mentions if sign(each)
+            each.find_ancestor(exp.EQ, exp.CountIf) for each in field.mentions if sign(each)
         )
         return 2 * ranks[role] + 4 * any(map(sign, field.derived)) + tested - 2 * against
 
