@@ -203,6 +203,11 @@ def test_the_difference_is_measured_on_the_users_rows():
     assert worth.difference == pytest.approx(by_row(labels, scores) - average_precision_score(labels, scores))
 
 
+def test_a_difference_on_the_users_rows_alone_stops_a_pass():
+    frame = simulated(rows=777, decimals=1)
+    assert not quickly(lambda y, s: by_row(y, s) if len(y) == 777 else step(y, s), frame)
+
+
 def test_a_pinned_definition_confirms_the_codes_number(tmp_path):
     frame, rows, config = simulated(decimals=1), tmp_path / "rows.csv", tmp_path / "audit.toml"
     frame.to_csv(rows, index=False)

@@ -28,11 +28,15 @@ class Source:
     where: tuple[Filter, ...] = ()
 
 
+def core_of(definition: Definition) -> Definition:
+    """Without the settings that do not show on unweighted rows with both classes."""
+    return definition.but(weights=False, result="float64", no_positives=None, no_negatives="computed")
+
+
 def has_query(definition: Definition) -> bool:
     """Step, a trapezoid or ROC AUC, on every distinct score as it stands."""
     plain = Definition(area=definition.area, start=definition.start)
-    core = definition.but(weights=False, result="float64", no_positives=None, no_negatives="computed")
-    return definition.area in _RESULTS and core == plain
+    return definition.area in _RESULTS and core_of(definition) == plain
 
 
 def query_for(definition: Definition, source: Source, dialect: Dialect = DIALECTS["postgres"]) -> str | None:

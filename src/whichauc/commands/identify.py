@@ -109,14 +109,7 @@ def identify(request: Request, progress: Progress = lambda stage, done: None) ->
         if not (runner.takes_weights or request.names.weight or "weights=yes" in name.replace(" ", "")):
             expected = expected.but(weights=False)
         theirs = bench.run(own) if own and bench.finished else None
-        if (
-            theirs
-            and theirs.outcome.value is not None
-            and theirs.rows.has_both_classes
-            and theirs.rows.weights is None
-        ):
-            bench.counted.append(theirs)
-        found = Examination(bench, expected, custom)
+        found = Examination(bench, expected, custom, theirs)
         found.conclude()
     return IdentifyResult(
         exit_code=0 if found.passed else 1,

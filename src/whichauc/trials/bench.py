@@ -81,8 +81,9 @@ class Bench:
         return self.hangs >= _MOST_HANGS
 
     def run(self, rows: Rows, seconds: float | None = None) -> Ran:
+        """A run with its own, shorter limit may be given up without consequence."""
         outcome = self.runner.run(rows, min(seconds or self.timeout, self.timeout))
-        self.hangs += outcome.hung
+        self.hangs += outcome.hung and seconds is None
         self.noisy |= outcome.noisy
         return Ran(rows, outcome)
 

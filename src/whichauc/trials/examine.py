@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from whichauc.catalog import trial_rows
 from whichauc.catalog.homemade.base import Departure
 from whichauc.catalog.homemade.counts import MISSING_LABELS
+from whichauc.catalog.queries import core_of
 from whichauc.model.definition import Definition
 from whichauc.trials import behaviours, probes
 from whichauc.trials.bench import Bench, Ran
@@ -23,6 +24,8 @@ class Examination:
     bench: Bench
     expected: Definition
     custom: Mapping[str, Definition]
+    # The run on the user's own predictions.
+    theirs: Ran | None = None
     hypothesis: Hypothesis | None = None
     passed: bool = False
     agreed: int = 0
@@ -33,6 +36,10 @@ class Examination:
     def conclude(self) -> None:
         bench, wanted = self.bench, Hypothesis(self.expected)
         failures = [ran for ran in bench.counted if not wanted.fits(ran, bench.reading)]
+        if not failures and (theirs := self.theirs) and _is_plain_trial(theirs):
+            # They can stop a pass. They cannot undo a name: real scores often lie exactly on a bin's edge.
+            bench.counted.append(theirs)
+            failures = [] if wanted.fits(theirs, bench.reading) else [theirs]
         self.agreed, self.passed = len(bench.counted) - len(failures), not failures
         self.behaviours += [*behaviours.failures(bench), *behaviours.dependences(bench)]
         if all(ran.outcome.value is None for ran in bench.counted):
@@ -45,8 +52,10 @@ class Examination:
         else:
             self._explain(failures, list(known))
         if self.hypothesis and not self.hypothesis.departure:
-            core = _core(self.hypothesis.base)
-            self.libraries = [call for each, calls in known.items() if _core(each) == core for call in calls]
+            core = core_of(self.hypothesis.base)
+            self.libraries = [
+                call for each, calls in known.items() if core_of(each) == core for call in calls
+            ]
         for check in (self._weights, self._missing_cells, self._segments):
             if bench.finished and not bench.gave_up:
                 check()
@@ -117,6 +126,5 @@ class Examination:
             self._fail(None, None)
 
 
-def _core(definition: Definition) -> Definition:
-    """Without what cannot show on rows with both classes."""
-    return definition.but(weights=False, result="float64", no_positives=None, no_negatives="computed")
+def _is_plain_trial(ran: Ran) -> bool:
+    return ran.outcome.value is not None and ran.rows.weights is None and ran.rows.has_both_classes

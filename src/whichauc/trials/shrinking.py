@@ -1,7 +1,8 @@
 """Cuts a difference down to the fewest and plainest rows that still show it."""
 
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from whichauc.trials.hypotheses import Hypothesis
 
 # A run costs one, and one more for each of this many rows.
 _BUDGET, _ROWS_PER_RUN = 150, 10_000
+# For a program that is slow to start.
+_MOST_SECONDS = 30
 
 
 @dataclass
@@ -19,10 +22,15 @@ class _Shrinker:
     expected: Hypothesis
     best: Ran
     left: int = _BUDGET
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def goes_on(self) -> bool:
+        return self.left > 0 and not self.bench.gave_up and time.monotonic() - self.began < _MOST_SECONDS
 
     def tries(self, rows: Rows) -> bool:
         """Keeps the rows if the code fails on them in the same way: with a wrong number, or with none."""
-        if self.left <= 0 or self.bench.gave_up or not _is_defined(rows):
+        if not (self.goes_on and _is_defined(rows)):
             return False
         self.left -= 1 + len(rows) // _ROWS_PER_RUN
         ran = self.bench.run(rows)
@@ -33,9 +41,9 @@ class _Shrinker:
 
     def drop_rows(self) -> None:
         width = len(self.best.rows) // 2
-        while width and self.left > 0:
+        while width and self.goes_on:
             start, before = 0, len(self.best.rows)
-            while start < len(self.best.rows) and self.left > 0:
+            while start < len(self.best.rows) and self.goes_on:
                 kept = np.delete(np.arange(len(self.best.rows)), slice(start, start + width))
                 start += 0 if self.tries(self.best.rows.take(kept)) else width
             width = width // 2 or int(len(self.best.rows) < before)

@@ -136,7 +136,9 @@ def _first(result: IdentifyResult) -> Iterator[Block]:
         yield Action("Allow it more time with --timeout, or leave out the large trials with --max-rows.")
     elif result.right_query_command:
         yield Action(
-            " ".join(filter(None, [result.slip_fix, "This prints a right query."])),
+            " ".join(
+                filter(None, [result.slip_fix, "This prints a right query; add any filters with --where."])
+            ),
             result.right_query_command,
         )
     elif result.exit_code and result.slip_fix:
