@@ -1,4 +1,4 @@
-"""Real Spark, on this machine alone."""
+"""Two Spark DataFrames."""
 
 import pandas as pd
 import pytest
@@ -6,7 +6,7 @@ from diff_samples import four_differences, orders, steps, where
 from scipy.special import logit
 
 import whichauc
-from whichauc.reconcile import spark as counting
+from whichauc.reconcile import spark, spark_patterns
 
 pytestmark = pytest.mark.spark
 
@@ -15,17 +15,20 @@ FIRST = where(EVERY, EVERY.index % 500 == 0, order_id=None)[50:]
 
 
 def test_spark_finds_what_memory_does_and_collects_no_key(session, monkeypatch):
-    second = four_differences(pd.concat([EVERY[:50], FIRST]))
+    second = four_differences(pd.concat([EVERY[1:50], FIRST]))
     second = where(second, second["shop"] == "west", weight=3 * second["weight"])
-    collected, collect = [], counting.collect
-    monkeypatch.setattr(counting, "collect", lambda frame: collected.append(collect(frame)) or collected[-1])
+    collected, collect = [], spark.collect
+    for module in (spark, spark_patterns):
+        monkeypatch.setattr(
+            module, "collect", lambda frame: collected.append(collect(frame)) or collected[-1]
+        )
     as_text = second.assign(order_id=second["order_id"].map("{:09.0f}".format))
     found = steps(*map(session.createDataFrame, (FIRST, as_text)), weight="weight")
     expected = steps(FIRST, second, weight="weight")
     assert list(found) == list(expected)
     for kind, step in expected.items():
         assert (found[kind].rows, found[kind].effect) == (step.rows, pytest.approx(step.effect, abs=1e-12))
-        assert found[kind].pattern == step.pattern or kind == "only_second"
+        assert found[kind].pattern == step.pattern
     assert not any({"key", "about0", "about1"} & set(table.column_names) for table in collected)
 
 

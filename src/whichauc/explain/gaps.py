@@ -47,7 +47,7 @@ def gaps(
     told.sort(key=lambda each: (not _is_sure(each), _differs(each, headline)))
     found: dict[tuple[float, float], Gap] = {}
     for other in told[1:]:
-        shared = [data for data in told[0].selections if data in other.selections]
+        shared = [data for data in told[0].selections if data and data in other.selections]
         if not shared:
             continue
         data = whole if whole in shared else shared[0]
@@ -89,8 +89,8 @@ def _is_told(judged: Judged) -> bool:
 
 
 def _differs(judged: Judged, headline: Definition) -> tuple[bool, bool]:
-    story = _story(judged, headline, judged.selections[0])
-    return story.detour is not None, story.definition != headline
+    lead = None if judged.source.verdict == "agrees" else judged.lead
+    return (not lead.is_plain, lead.entry.definition != headline) if lead else (False, False)
 
 
 def _story(judged: Judged, headline: Definition, data: Evaluation) -> _Story:

@@ -131,7 +131,9 @@ def _moved(first: Floats, second: Floats, rest: Bools, orders: Sequence[Neighbou
     # Scores drawn afresh, even from the very same values, would outnumber the first file's here and there.
     by_chance = _unaccounted(np.sort(np.random.default_rng(0).choice(theirs, len(theirs))), known)
     is_reused = by_chance >= 20 and _unaccounted(theirs, known) <= 0.2 * by_chance
-    return Found("shuffled", rest, everyone) if is_reused or same(np.sort(first[rows]), theirs).all() else None
+    return (
+        Found("shuffled", rest, everyone) if is_reused or same(np.sort(first[rows]), theirs).all() else None
+    )
 
 
 def _shifts(order: Neighbours, second: Floats, some: Ints) -> Iterator[int]:

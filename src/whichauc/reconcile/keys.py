@@ -1,12 +1,10 @@
-"""Finds the columns that name a row in both files, and gives equal keys one code however they are spelt."""
+"""Finds the columns that name a row in both files."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Bools, Ints
@@ -14,16 +12,16 @@ from whichauc.errors import InputError
 from whichauc.reconcile.changes import rank_correlation
 from whichauc.reconcile.pairing import NO_KEY, Pairing, joint_codes, pair
 from whichauc.reconcile.sides import Side, Sides, is_id_name, seconds
+from whichauc.reconcile.spellings import shared_codes, spelt_keys
 from whichauc.tables import columns
 from whichauc.tables.frames import find_column, get_column, sample
-from whichauc.tables.text import MISSING, counted, listing, plain, quoted
+from whichauc.tables.text import counted, listing, plain, quoted
 
 Names = tuple[str, ...]
 # Below this share of the smaller file's keys, the files more likely spell them differently.
 LEAST_OVERLAP = 0.1
 _LEAST_DISTINCT = 0.8
 _MOST_CANDIDATES = 16
-BLANKS = [*{spell(text) for text in MISSING for spell in (str.lower, str.upper, str.title)}, "NaN", "NaT"]
 
 
 @dataclass(eq=False)
@@ -37,7 +35,7 @@ class Key:
     @classmethod
     def of(cls, sides: Sides, first: Names, second: Names) -> "Key":
         parts = [
-            _codes(sides[0].frame[ours], sides[1].frame[theirs])
+            shared_codes(sides[0].frame[ours], sides[1].frame[theirs])
             for ours, theirs in zip(first, second, strict=True)
         ]
         codes = parts[0][0]
@@ -119,41 +117,6 @@ def apart(files: Sequence[str], key: str, shared: int, of: int, examples: Sequen
     )
 
 
-def _codes(first: pd.Series, second: pd.Series) -> tuple[Ints, str | None]:
-    """Also a note, if it took more than trimming to make the keys equal."""
-    both = [columns.arrow(first), columns.arrow(second)]
-    if all(pa.types.is_signed_integer(cells.type) and not cells.null_count for cells in both):
-        return pd.factorize(np.concatenate([cells.to_numpy() for cells in both]))[0], None
-    if (ours := seconds(first)) is not None and (theirs := seconds(second)) is not None:
-        return pd.factorize(np.concatenate([ours, theirs]))[0], None
-    chunks = [chunk for column in (first, second) for chunk in _identifiers(column).chunks]
-    encoded = pc.dictionary_encode(pa.chunked_array(chunks, pa.large_string())).combine_chunks()
-    codes, distinct = np.asarray(encoded.indices).astype(np.int64), encoded.dictionary
-    present = [np.bincount(own, minlength=len(distinct)) > 0 for own in np.split(codes, [len(first)])]
-    merged, note = np.arange(len(distinct)), None
-    alone = [_loosely(distinct.filter(present[side] & ~present[1 - side])) for side in (0, 1)]
-    if (example := pc.index(pc.is_in(*alone), True).as_py()) >= 0:
-        loose = np.asarray(pc.dictionary_encode(_loosely(distinct)).indices).astype(np.int64)
-        if all(np.bincount(loose[own]).max() == 1 for own in present):
-            kind = "leading zeros" if alone[0][example].as_py().isdigit() else "letter case"
-            merged, note = loose, f"Keys in {quoted(str(first.name))} were matched regardless of {kind}."
-    merged[np.asarray(pc.is_in(distinct, pa.array(BLANKS, pa.large_string())))] = NO_KEY
-    return merged[codes], note
-
-
-def _identifiers(column: pd.Series) -> pa.ChunkedArray:
-    cells = columns.arrow(column)
-    if pa.types.is_floating(cells.type):  # whole numbers that a gap made floats, which Arrow writes as 1e+15
-        values = cells.to_numpy()
-        if (np.isnan(values) | ((values == np.floor(values)) & (np.abs(values) <= 2**53))).all():
-            column = pd.Series(values).astype("Int64")
-    return columns.identifiers(column)
-
-
-def _loosely(keys: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(pc.utf8_lower(keys), r"^\+?0*(\d+)(\.0+)?$", r"\1")
-
-
 def named_key(sides: Sides, first: Names, second: Names) -> Key:
     """A single column that one file lacks is looked for there by its values."""
     names = [_split(sides[0], first or second), _split(sides[1], second or first)]
@@ -228,7 +191,7 @@ def _key_like(side: Side) -> list[str]:
     for name in side.others:
         cells = sample(side.frame[name])
         try:
-            texts = _identifiers(cells)
+            texts = spelt_keys(cells)
         except InputError:
             continue
         is_fraction = pc.any(pc.match_substring_regex(texts, r"^-?\d*\.\d*[1-9]\d*$")).as_py()
@@ -238,7 +201,7 @@ def _key_like(side: Side) -> list[str]:
 
 
 def _counts(side: Side, name: str) -> bool:
-    texts = _identifiers(side.frame[name].iloc[[0, len(side.frame) // 2, -1]]).to_pylist()
+    texts = spelt_keys(side.frame[name].iloc[[0, len(side.frame) // 2, -1]]).to_pylist()
     places = (0, len(side.frame) // 2, len(side.frame) - 1)
     return any(texts == [str(start + place) for place in places] for start in (0, 1))
 

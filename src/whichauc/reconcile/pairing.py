@@ -49,7 +49,7 @@ def pair(keys: Ints, first: Evaluation, second: Evaluation) -> Pairing:
         tangle.match_loosely(is_shared[own])
         unsure = int((is_open & ~tangle.is_free).sum()) // 2
         partner[rows[tangle.partner >= 0]] = rows[tangle.partner[tangle.partner >= 0]]
-        is_surplus[rows] = tangle.is_free & (is_shared[own] | (tangle.copies() & (own > 0)))
+        is_surplus[rows] = tangle.is_free & (is_shared[own] | tangle.copies(~is_shared[own] & (own > 0)))
 
     ours = np.flatnonzero(partner >= 0)
     is_only = ~is_surplus
@@ -90,11 +90,15 @@ class _Tangle:
     def match(self, alike: Sequence[NDArray[Any]], allowed: Bools | bool = True) -> None:
         """Pairs free rows of one key that agree in these, in the order of their scores."""
         free = np.flatnonzero(self.is_free & allowed)
+        has_free = np.zeros((2, self.keys.max() + 1), dtype=bool)
+        has_free[self.in_second[free].view(np.int8), self.keys[free]] = True
+        free = free[(has_free[0] & has_free[1])[self.keys[free]]]
         if not len(free):
             return
         groups = joint_codes([column[free] for column in (self.keys, *alike)])
         halves = 2 * groups + self.in_second[free]
-        order = np.lexsort((self.scores[free], halves))
+        is_tied = any(column is self.scores for column in alike)
+        order = np.argsort(halves, kind="stable") if is_tied else np.lexsort((self.scores[free], halves))
         free, groups, halves = free[order], groups[order], halves[order]
         starts = run_starts(halves)
         places = np.arange(len(free)) - np.repeat(starts, np.diff(starts, append=len(free)))
@@ -104,10 +108,12 @@ class _Tangle:
         self.partner[free[ours]] = free[theirs]
         self.is_free[free[ours]] = self.is_free[free[theirs]] = False
 
-    def copies(self) -> Bools:
+    def copies(self, among: Bools) -> Bools:
         """The rows that repeat an earlier one in key, label and score."""
-        codes = joint_codes([self.keys, self.labels, self.scores])
-        return pd.Series(codes).duplicated().to_numpy()
+        codes = joint_codes([column[among] for column in (self.keys, self.labels, self.scores)])
+        found = np.zeros(len(among), dtype=bool)
+        found[among] = pd.Series(codes).duplicated().to_numpy()
+        return found
 
 
 def _per_row(values: NDArray[Any]) -> NDArray[Any]:

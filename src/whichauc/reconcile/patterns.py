@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.arrays import Bools, Ints
 from whichauc.model.diff import Pattern, Which
 from whichauc.model.rows_words import describe
 from whichauc.reconcile.chance import MOST_CHANCE, Draws
@@ -68,7 +68,7 @@ def _cover(view: View, differing: int, views: int) -> tuple[list[Pattern], float
         if total < max(_LEAST_EACH * differing, 2) or total == left.sum():
             break
         draws = Draws.of(view.is_hit, view.others, view.strata, left, view.independence)
-        conditions = _Search(view, draws, left).run()
+        conditions = _Search(view, (left > 0) & (draws.shares.sum(axis=0) > 0)[draws.cells]).run()
         chosen = np.logical_and.reduce([each.holds()[view.rows] for each in conditions] + [left > 0])
         counted = np.bincount(draws.cells[chosen], left[chosen], draws.shares.shape[1])
         held, shares = float(left[chosen & view.is_hit].sum()), draws.shares @ counted
@@ -102,21 +102,19 @@ def _cost(conditions: Sequence[Condition], view: View) -> float:
 class _Search:
     """On a sample, since the conditions are then counted on all rows."""
 
-    def __init__(self, view: View, draws: Draws, mass: Floats) -> None:
-        generator, places, masses = np.random.default_rng(0), [], []
-        could = (mass > 0) & draws.shares.any(axis=0)[draws.cells]
+    def __init__(self, view: View, could: Bools) -> None:
+        generator, places = np.random.default_rng(0), []
         for group, size in ((view.is_hit, _SAMPLE_HITS), (~view.is_hit, _SAMPLE_OTHERS)):
             every = np.flatnonzero(group & could)
             is_whole = len(every) <= size or view.counts is not None
             places.append(every if is_whole else np.sort(generator.choice(every, size, replace=False)))
-            masses.append(mass[places[-1]] * len(every) / max(len(places[-1]), 1))
-        sample, self.mass = np.concatenate(places), np.concatenate(masses)
-        self.view, self.rows, self.cells = view, view.rows[sample], draws.cells[sample]
-        self.draws = draws
-        # So that each draw's shares add up to 1 in the sample too.
-        totals = np.bincount(self.cells, self.mass, draws.shares.shape[1])
-        self.shares = draws.shares / (draws.shares @ totals)[:, None]
-        self.scans = [Scan(feature, self.rows, view.is_hit[sample]) for feature in view.features]
+        sample = np.concatenate(places)
+        self.view, self.rows, is_hit = view, view.rows[sample], view.is_hit[sample]
+        self.mass = np.ones(len(sample)) if view.counts is None else view.counts[sample].astype(np.float64)
+        strata = None if view.strata is None else view.strata[sample]
+        self.draws = Draws.of(is_hit, view.others[sample], strata, self.mass, view.independence)
+        self.cells, self.shares = self.draws.cells, self.draws.shares
+        self.scans = [Scan(feature, self.rows, is_hit) for feature in view.features]
 
     def run(self) -> list[Condition]:
         best: list[Condition] = []

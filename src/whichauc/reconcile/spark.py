@@ -15,30 +15,30 @@ import pandas as pd
 import pyarrow as pa
 
 from whichauc.compute import counting
-from whichauc.compute.arrays import Floats, Ints
+from whichauc.compute.arrays import Floats
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN, cell_edges
 from whichauc.errors import InputError
 from whichauc.model.definition import Definition
-from whichauc.model.diff import SIDES, Change, Kind, Pattern
+from whichauc.model.diff import Change, Kind, Pattern
 from whichauc.model.record import Population
-from whichauc.predictions.names import is_conventional
-from whichauc.predictions.spark_session import collect, column
+from whichauc.predictions.spark_session import collect
 from whichauc.reconcile import spark_join, words
 from whichauc.reconcile.account import Matching, change, flips, is_everywhere
-from whichauc.reconcile.chance import CODES, LONE
+from whichauc.reconcile.chance import CODES
 from whichauc.reconcile.changes import SAMPLE, changes, score_scales, weight_scales
 from whichauc.reconcile.effects import MATCHED, ONLY_FIRST, ONLY_SECOND, SURPLUS_FIRST, SURPLUS_SECOND, Union
 from whichauc.reconcile.keys import Names
 from whichauc.reconcile.laws import FLOAT_NOISE, same
-from whichauc.reconcile.patterns import View, find_patterns
 from whichauc.reconcile.scales import Convert, Scales
-from whichauc.reconcile.sides import MOST_LEVELS, features_of, is_like_an_id
+from whichauc.reconcile.spark_patterns import FLAGS, Coarse, Tables, coarse_columns, counted
 from whichauc.tables.text import quoted
 
-# Columns are counted together, so that a pattern can use several, up to this many combinations.
-_MOST_COMBINATIONS = 20_000
-_FLAGS = ("part", "positive", "labels", "scores", "weights")
+_PARTS: dict[Kind, list[int]] = {
+    "only_first": [ONLY_FIRST],
+    "only_second": [ONLY_SECOND],
+    "duplicates": [SURPLUS_FIRST, SURPLUS_SECOND],
+}
 
 
 @contextmanager
@@ -58,7 +58,7 @@ def joined_in_spark(
     ):
         raise InputError("In Spark, diff cannot split the gap under this definition. Pass engine='memory'.")
     names = spark_join.key_names(frames, key)
-    abouts = [_coarse_columns(*each) for each in zip(frames, data, names, strict=True)]
+    abouts = [coarse_columns(*each) for each in zip(frames, data, names, strict=True)]
     texts = spark_join.key_texts(frames, names)
     rows = [
         spark_join.rows_of(frame, own, cells, [each.text for each in about])
@@ -72,52 +72,13 @@ def joined_in_spark(
         pairs.unpersist()
 
 
-@dataclass(frozen=True)
-class _Coarse:
-    name: str
-    text: Any
-    levels: int
-
-
-def _coarse_columns(frame: Any, data: Population, key: Names) -> list[_Coarse]:
-    """Those that a pattern can use: times as days, and numbers as the stretch between two round ones."""
-    from pyspark.sql import functions as f
-
-    cells = {}
-    for name, kind in frame.dtypes:
-        if key == (name,) or "<" in kind or kind in ("vector", "binary"):
-            continue
-        cell = column(frame, name)
-        cells[name, False] = (cell.cast("date") if kind.startswith("timestamp") else cell).cast("string")
-        if (kind.endswith("int") or kind.startswith(("double", "float", "decimal"))) and not is_like_an_id(
-            name
-        ):
-            cells[name, True] = _between_round_numbers(cell.cast("double")).cast("string")
-    levels = dict(zip(cells, frame.agg(*map(f.approx_count_distinct, cells.values())).head(), strict=True))
-    # A number stays as it is only if it has few values.
-    chosen = [
-        (name, (name, True) in cells and count > 40) for (name, is_cut), count in levels.items() if not is_cut
-    ]
-    return [_Coarse(own[0], cells[own], levels[own] + 1) for own in chosen if 0 < levels[own] <= MOST_LEVELS]
-
-
-def _between_round_numbers(value: Any) -> Any:
-    """Halfway between its neighbours with two significant digits, unless it has no more itself."""
-    from pyspark.sql import functions as f
-
-    unit = f.pow(10.0, f.floor(f.log10(f.abs(value))) - 1)
-    steps = value / unit
-    middle = f.when(f.abs(steps - f.rint(steps)) < 1e-9, value).otherwise((f.floor(steps) + 0.5) * unit)
-    return f.when(value == 0, value).when(f.abs(value) < np.inf, middle)
-
-
 @dataclass(frozen=True, eq=False)
 class InSpark:
     pairs: Any
     data: Sequence[Population]
     files: Sequence[str]
     key: tuple[Names, Names]
-    abouts: Sequence[Sequence[_Coarse]]
+    abouts: Sequence[Sequence[Coarse]]
     definition: Definition
 
     @cached_property
@@ -143,8 +104,8 @@ class InSpark:
 
     @cached_property
     def _totals(self) -> pd.DataFrame:
-        flags = [*_FLAGS, "scores_at_all", "weights_at_all", "keyless"]
-        return _counted(self._flagged, flags)
+        flags = [*FLAGS, "scores_at_all", "weights_at_all", "keyless"]
+        return counted(self._flagged, flags)
 
     def _count(self, query: str) -> int:
         return int(self._totals.query(query)["count"].sum())
@@ -228,17 +189,20 @@ class InSpark:
         )
         return Union(first, second, cells["part"])
 
+    @cached_property
+    def _tables(self) -> Tables:
+        few = [kind for kind in CODES if 2 * self._count(kind) < self.matching.rows]
+        return Tables(self._flagged, self.data, self.abouts, few)
+
     def about(self, kind: Kind, count: int) -> dict[str, Any]:
         if kind in _PARTS:
             sizes = {part: self._count(f"part == {part}") for part in reversed(_PARTS[kind])}
             part = max(sizes, key=sizes.__getitem__)
             side = int(part in (ONLY_SECOND, SURPLUS_SECOND))
-            patterns = self._patterns(
-                [side], f"part == {part}", f"part in {[MATCHED, ONLY_FIRST + side, part]}", count
-            )
+            patterns = self._tables.of_lone_rows(side, part, count)
             positives = self._count(f"positive and part in {_PARTS[kind]}")
             return {"patterns": patterns, "positives": positives, "rows_in_first": sizes.get(SURPLUS_FIRST)}
-        patterns = self._patterns([0, 1], kind, f"part == {MATCHED}", count)
+        patterns = self._tables.of_matched_rows(kind, count)
         if kind == "labels":
             return {
                 "patterns": patterns,
@@ -258,92 +222,6 @@ class InSpark:
         could = count + (self.matching.rows - count) * found[0].could[changed:].sum().item() / max(kept, 1)
         everywhere = is_everywhere(found[0].how, count, could, self.matching.rows)
         return change(found[0], count, everywhere, () if everywhere else patterns, kind)
-
-    @cached_property
-    def _tables(self) -> list[list[pd.DataFrame]]:
-        """For each file, the totals of each group of its coarse columns."""
-        from pyspark.sql import functions as f
-
-        most = min(_MOST_COMBINATIONS, max(self.data[0].rows // 10, 100))
-        tables: list[list[pd.DataFrame]] = [[], []]
-        for side, about in enumerate(self.abouts):
-            rows = self._flagged.where(f.col(f"about{side}").isNotNull())
-            for group in _groups([each.levels for each in about], most):
-                texts = {f"about {place}": f.col(f"about{side}")[place] for place in group}
-                tables[side].append(_counted(rows.withColumns(texts), [*_FLAGS, *texts]))
-        return tables
-
-    def _others(self, totals: pd.DataFrame) -> Ints:
-        codes = np.where(totals["part"] == MATCHED, 0, LONE)
-        for kind, code in CODES.items():
-            if 2 * self._count(kind) < self.matching.rows:
-                codes[totals[kind].to_numpy()] = code
-        return codes
-
-    def _patterns(self, sides: Sequence[int], hits: str, among: str, count: int) -> tuple[Pattern, ...]:
-        views = []
-        for side in sides:
-            for table in self._tables[side]:
-                names = {
-                    title: self.abouts[side][int(title[6:])].name
-                    for title in table.columns
-                    if title.startswith("about ")
-                }
-                # The second's labels and scores follow from a change, and so cannot be its pattern.
-                outcomes = self.data[side].label, self.data[side].score, self.data[side].weight
-                usable = {
-                    t: n
-                    for t, n in names.items()
-                    if side == sides[0] or not (n in outcomes or is_conventional(n))
-                }
-                features = [
-                    each
-                    for title, name in usable.items()
-                    for each in features_of(table[title].rename(name), self.data[side].rows)
-                ]
-                rows = table.query(among)
-                strata = rows["positive"].to_numpy(np.intp) if hits == "labels" else None
-                is_hit = np.asarray(rows.eval(hits), dtype=bool)
-                views.append(
-                    View(
-                        SIDES[side],
-                        features,
-                        rows.index.to_numpy(),
-                        is_hit,
-                        self._others(rows),
-                        strata,
-                        rows["count"].to_numpy(),
-                    )
-                )
-        return find_patterns(views, count)
-
-
-_PARTS: dict[Kind, list[int]] = {
-    "only_first": [ONLY_FIRST],
-    "only_second": [ONLY_SECOND],
-    "duplicates": [SURPLUS_FIRST, SURPLUS_SECOND],
-}
-
-
-def _counted(rows: Any, names: Sequence[str]) -> pd.DataFrame:
-    """Sorted, since Spark returns groups in any order."""
-    table = collect(rows.groupBy(*names).count())
-    totals: pd.DataFrame = table.sort_by([(name, "ascending") for name in names]).to_pandas()
-    return totals
-
-
-def _groups(levels: Sequence[int], most: int) -> list[list[int]]:
-    """All the columns with few levels together, as far as they fit; each other one with those that fit."""
-    order, groups = sorted(range(len(levels)), key=levels.__getitem__), list[list[int]]()
-    for place in reversed(order):
-        if any(place in group for group in groups):
-            continue
-        group, size = [place], levels[place]
-        for other in order:
-            if other != place and size * levels[other] <= most:
-                group, size = [*group, other], size * levels[other]
-        groups.append(group)
-    return groups
 
 
 def _with_scores(rows: Any, convert: Any) -> Any:

@@ -8,11 +8,16 @@ from whichauc.model.record import Population
 from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.spark_session import column
 from whichauc.reconcile.effects import MATCHED, ONLY_FIRST, SURPLUS_FIRST
-from whichauc.reconcile.keys import BLANKS, LEAST_OVERLAP, Names, apart
+from whichauc.reconcile.keys import LEAST_OVERLAP, Names, apart
 from whichauc.reconcile.sides import is_id_name
+from whichauc.reconcile.spellings import BLANKS
 from whichauc.tables.text import listing, plain, quoted, tidy
 
 FIELDS = ("label", "score", "weight", "about")
+
+
+def is_number(kind: str) -> bool:
+    return kind.endswith("int") or kind.startswith(("double", "float", "decimal"))
 
 
 def title_of(frame: Any, name: str) -> str | None:
@@ -81,7 +86,7 @@ def key_texts(frames: Sequence[Any], names: Sequence[Names]) -> list[list[Any]]:
             if kind in ("double", "float"):  # which Spark would write as 1.0E7
                 cell = f.when(~f.isnan(cell), cell.try_cast("decimal(38,9)"))
             text = f.trim(cell.cast("string"))
-            if any(each.endswith("int") or each.startswith(("double", "float", "decimal")) for each in kinds):
+            if any(map(is_number, kinds)):
                 text = f.regexp_replace(text, r"^0*(\d+)(\.0*)?$", "$1")
             own.append(f.when(~text.isin(BLANKS), text))
     return found
