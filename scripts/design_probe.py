@@ -18,6 +18,8 @@ from whichauc.model.definition import Definition
 TARGET = Path(__file__).parents[1] / "src/whichauc/catalog/probe.csv"
 # Unknown code lands near a common definition, so those keep this much room around them.
 ROOM = 0.05
+ROWS = 60
+NUDGES = (0, 0, 2e-9, 2e-8, 2e-5, 3e-4, 2e-3)
 # precrec stays within 1e-4 of the integral on any rows, so only more digits or parts tell them apart.
 PRECREC = Definition(area="precrec")
 
@@ -38,7 +40,7 @@ def cost(found: list[Entry], values: Floats, earlier: list[Floats]) -> float:
     on_edge = sum(
         abs(1000 * v % 1 - 0.5) < 2000 * e.definition.slack for e, v in zip(found, values, strict=True)
     )
-    return float(crowding.sum() + 0.01 * unresolved.sum() + 0.1 * blurred.sum() + on_edge)
+    return float(crowding.sum() + 0.01 * unresolved.sum() + 0.04 * blurred.sum() + on_edge)
 
 
 def altered(labels: Bools, scores: Floats, generator: np.random.Generator) -> tuple[Bools, Floats]:
@@ -53,26 +55,40 @@ def altered(labels: Bools, scores: Floats, generator: np.random.Generator) -> tu
         elif move < 0.45:
             labels[[row, other]], scores[[row, other]] = labels[[other, row]], scores[[other, row]]
         else:  # a tie, or a near-tie that only some libraries resolve
-            nudge = generator.choice([0, 0, 2e-9, 2e-8, 2e-5, 3e-4, 2e-3]) * generator.choice([-1, 1])
+            nudge = generator.choice(NUDGES) * generator.choice([-1, 1])
             scores[row] = min(max(round(scores[other] + nudge, 9), 0), 1)
     return labels, scores
 
 
+def drawn(generator: np.random.Generator) -> tuple[Bools, Floats]:
+    """A few clusters of tied and nearly tied scores, which is where definitions part."""
+    clusters = generator.integers(3, 8)
+    cluster = generator.choice(clusters, ROWS, p=generator.dirichlet(np.ones(clusters)))
+    labels = generator.random(ROWS) < generator.beta(0.6, 2, clusters)[cluster]
+    nudges = (
+        generator.choice(NUDGES, ROWS)
+        * generator.integers(-1, 2, ROWS)
+        * (generator.random(clusters) < 0.6)[cluster]
+    )
+    return labels, (generator.uniform(0.05, 0.95, clusters).round(3)[cluster] + nudges).round(9)
+
+
 def designed(found: list[Entry], earlier: list[Floats], rounds: int, seed: int) -> tuple[Bools, Floats]:
-    """By annealing, from today's first part."""
-    generator, rows = np.random.default_rng(seed), (probe().labels, probe().scores)
-    current = np.inf
+    """The best of many random starts, annealed."""
+    generator, current = np.random.default_rng(seed), np.inf
+    rows = drawn(generator)
     for done in range(rounds):
-        trial = altered(*rows, generator)
-        if not 10 <= trial[0].sum() <= len(trial[0]) / 2:
+        starting = done < rounds / 6
+        trial = drawn(generator) if starting else altered(*rows, generator)
+        if not 8 <= trial[0].sum() <= ROWS / 2:
             continue
         price = cost(found, values_of(found, *trial), earlier)
-        if price < current - 0.02 * (1 - done / rounds) ** 3 * np.log(generator.random()):
+        if price < current - (not starting) * 0.05 * (1 - done / rounds) ** 3 * np.log(generator.random()):
             rows, current = trial, price
     return rows
 
 
-def main(rounds: int = 40_000) -> None:
+def main(rounds: int = 12_000) -> None:
     found = [entry for entry in entries([probe()], {}) if entry.definition != PRECREC]
     lines, earlier = ["part,label,score\n"], []
     for part in range(1, PARTS + 1):
@@ -80,7 +96,7 @@ def main(rounds: int = 40_000) -> None:
         earlier.append(values_of(found, *rows))
         spelt = (np.format_float_positional(score, trim="0") for score in rows[1])
         lines += [f"{part},{int(label)},{score}\n" for label, score in zip(rows[0], spelt, strict=True)]
-        print(f"Part {part}:", *np.unique(earlier[-1].round(3)))
+        print(f"Part {part}:", *np.unique(earlier[-1].round(3)), flush=True)
     TARGET.write_text("".join(lines))
 
 

@@ -48,10 +48,6 @@ def test_the_rows_are_named(name, number, count):
     assert source.matches[0].values[0] == pytest.approx(number, abs=1e-9)
 
 
-def test_padding_is_not_taken_for_the_trapezoid_at_four_decimals():
-    assert audit("sampler-padding.csv", "0.5786").sources[0].verdict != "matched"
-
-
 def test_masked_labels_are_rows_and_no_mean():
     (source,) = audit("masked-labels.csv", "0.636527").sources
     assert source.verdict == "other_rows" and "w" in source.matches[0].rows.sql

@@ -73,7 +73,7 @@ OTHER_MEANING = 0.05
 UNSIGNED_PERCENTAGE = 0.05
 
 # "Something else" is a known calculation on rows or scores that we do not have. Each way moves the value
-# by a distance, and has a share. The likeliest calculation on an export that differs by under a row's worth:
+# by a distance, and has a share. Step, on an export that differs by under a row's worth:
 NEARLY_THE_SAME_ROWS = (0.5, 0.12)
 # any calculation, with this many rows changed:
 ROWS_CHANGED = (20, 0.08)

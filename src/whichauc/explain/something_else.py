@@ -30,12 +30,12 @@ class SomethingElse:
     def near(
         cls, centres: Sequence[Hypothesis], targets: Targets, errors: Floats, rows: int, is_series: bool
     ) -> "SomethingElse":
-        """`errors` are the numbers' standard errors, and `rows` counts the whole file's."""
-        total, likeliest = sum(each.prior for each in centres), max(centres, key=lambda each: each.prior)
+        """Step is the first centre. `errors` are the numbers' standard errors, and `rows` counts the whole file's."""
+        total, step = sum(each.prior for each in centres), centres[0]
         (few, nearly), (many, changed) = priors.NEARLY_THE_SAME_ROWS, priors.ROWS_CHANGED
         scales = ((math.sqrt(min(many / rows, 1.0)), changed), *priors.STANDARD_ERRORS)
         moves = [(each, scale, share * each.prior / total) for each in centres for scale, share in scales]
-        return cls._mixed([(likeliest, math.sqrt(few / rows), nearly), *moves], targets, errors, is_series)
+        return cls._mixed([(step, math.sqrt(few / rows), nearly), *moves], targets, errors, is_series)
 
     @classmethod
     def on_probe(cls, step: Hypothesis, targets: Targets) -> "SomethingElse":
