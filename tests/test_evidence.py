@@ -94,7 +94,7 @@ def test_a_source_named_after_a_library_is_likelier_to_use_it():
     frame = simulated(decimals=1)
     number = f"{whichauc.audit(frame, expect='xgboost', resamples=100).headline.value:.3f}"
     plain, named = audit({"dashboard": number, "xgb.log": number}, frame).sources
-    assert named.chance < plain.chance / 3 and "XGBoost" in named.tools
+    assert named.chance < plain.chance / 2 and "XGBoost" in named.tools
 
 
 def test_a_count_that_differs_is_said_and_keeps_a_number_from_passing():

@@ -129,7 +129,8 @@ class Evidence:
         if each.is_plain and each.is_placeholder and self.fits_whole(each):
             return prior + _CERTAIN  # these rows allow nothing else
         counted = question.independent[0] & self._judged[row]
-        numbers = counted & self._fits[row]
+        # A band as wide as the noise holds nearly any number, so its fit says nothing.
+        numbers = counted & self._fits[row] & ~(np.diff(each.ends)[:, 0] > question.independent[1] / 2)
         if not self.fits_whole(each):
             prior += _log_prior_of_pattern(self._fits[row][counted])
         figure = self._figure if check_figures else None
@@ -168,7 +169,7 @@ class Evidence:
     def stories(self) -> list[Story]:
         """The leading one, and then those of the definitions."""
         odds = self._log_odds
-        groups = [sorted(rows, key=self._speaks_first) for rows in self._grouped()]
+        groups = [self._speaker_first(rows) for rows in self._grouped()]
         totals = np.array([np.logaddexp.reduce([odds[row] for row in rows]) for rows in groups])
         fits = self._fits[[rows[0] for rows in groups]]
         stories = []
@@ -183,13 +184,19 @@ class Evidence:
             stories.append(Story(members, fits[index], self.fits_whole(members[0]), chance))
         return stories
 
-    def _speaks_first(self, row: int) -> tuple[int, bool, bool, float]:
-        each = self.hypotheses[row]
-        outranks = each.slip is not None and each.slip.outranks_libraries
-        # A sixteenth decimal says little about a library's arithmetic, so it does not demote the library.
-        sharpness = np.maximum(self._likelihoods[row], 0.5 * (each.ends[:, 0] == each.ends[:, 1]))
-        weight = math.log(max(each.prior, 1e-300)) + float(np.log(sharpness[self._fits[row]]).sum())
-        return -int(self._fits[row].sum()), not outranks, not each.is_plain, -weight
+    def _speaker_first(self, rows: list[int]) -> list[int]:
+        """By odds; of equal hypotheses, a library used rightly goes before a slip."""
+        best: dict[bytes, float] = {}
+        for row in rows:
+            outcome = self.hypotheses[row].outcome
+            best[outcome] = max(best.get(outcome, -math.inf), self._log_odds[row])
+
+        def order(row: int) -> tuple[float, bool, bool, float]:
+            each = self.hypotheses[row]
+            outranks = each.slip is not None and each.slip.outranks_libraries
+            return -best[each.outcome], not outranks, not each.is_plain, -each.prior
+
+        return sorted(rows, key=order)
 
     def _grouped(self) -> list[list[int]]:
         """One story for each rule, for each kind of slip, and for the definitions that give these digits.

@@ -161,4 +161,4 @@ class Inquiry:
             if not rest or rest[0].chance > NAMED:
                 break
             found.append(rest[0])
-        return found
+        return sorted(found, key=lambda each: -int(each.fits.sum()))

@@ -66,7 +66,7 @@ class Judge:
         self, claims: Sequence[Claim], expect: str | None, agreed: str
     ) -> tuple[list[Judged], list[OtherRun]]:
         """`agreed` names the definition to quote. When a run of a store fits, the others are set aside."""
-        runs = {claim.run for claim in claims if _is_one_of_a_store(claim)}
+        runs = {claim.run for claim in claims if claim.history and claim.run}
         located = [
             self._locate(claim, agreed, len(runs) if _is_one_of_a_store(claim) else 1) for claim in claims
         ]

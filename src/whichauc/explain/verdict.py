@@ -57,21 +57,30 @@ def _undeclared(inquiry: Inquiry, agrees: bool) -> Decision:
             return Decision(inquiry, _verdict_for([story]), story.lead, story.chance, True)
     if agrees:
         return Decision(inquiry, "agrees", inquiry.agreed, _chance_of(inquiry, inquiry.agreed))
-    if story and (stretches := inquiry.stretches()):
-        given = np.logical_or.reduce([each.fits for each in stretches])
-        complete = all(fits or data is None for fits, data in zip(given, inquiry.question.rows, strict=True))
-        # No one calculation gives a series that changes from one to another, so it is not `matched`.
-        verdict = _verdict_for(stretches) if complete and story.chance <= NAMED else "matched"
-        explained = verdict != "matched"
-        return Decision(
-            inquiry, verdict if explained else "unexplained", story.lead, story.chance, explained, stretches
-        )
-    usual = (each for each in inquiry.evidence.showing_the_digits if each.is_plain and each.entry.usual)
-    lead = story.lead if story and story.is_whole and story.chance <= TOLD else next(usual, None)
+    if stretches := inquiry.stretches():
+        return _in_stretches(inquiry, stretches)
+    fitting = [each for each in inquiry.evidence.showing_the_digits if each.is_plain]
+    lead = next((each for each in fitting if each.entry.usual), None)
+    # Nobody is suspected of a mistake while a library, used rightly, could have given the number.
+    innocent = any(each.entry.calls for each in fitting)
+    if story and story.is_whole and story.chance <= TOLD and (story.lead.is_plain or not innocent):
+        lead = story.lead
     if lead is None:
         return Decision(inquiry, "unexplained", chance=story.chance if story and story.is_whole else None)
     unsure = _rests_on_dropped_zeros(inquiry, lead)
     return Decision(inquiry, "tentative", lead, _chance_of(inquiry, lead), unsure=unsure)
+
+
+def _in_stretches(inquiry: Inquiry, stretches: list[Story]) -> Decision:
+    given, chance = (
+        np.logical_or.reduce([each.fits for each in stretches]),
+        max(each.chance for each in stretches),
+    )
+    complete = all(fits or data is None for fits, data in zip(given, inquiry.question.rows, strict=True))
+    # No one calculation gives a series that changes from one to another, so that is never `matched`.
+    explained = complete and chance <= NAMED and not all(each.lead.is_plain for each in stretches)
+    verdict = _verdict_for(stretches) if explained else "unexplained"
+    return Decision(inquiry, verdict, stretches[0].lead, chance, explained, stretches)
 
 
 def _verdict_for(stories: list[Story]) -> Verdict:
