@@ -78,11 +78,11 @@ def _named(name: str) -> AnyResult:
     )
 
 
-def days(formula: Callable[[str], Callable[..., str]], decimals: int = 4) -> list[dict[str, object]]:
+def days(
+    formula: Callable[[str], Callable[..., str]], decimals: int = 4, rows: pd.DataFrame = ROWS
+) -> list[dict[str, object]]:
     """A number for each day, by the formula that `formula(day)` picks."""
-    return [
-        {"value": formula(day)(rows, decimals), "where": {"day": day}} for day, rows in ROWS.groupby("day")
-    ]
+    return [{"value": formula(day)(own, decimals), "where": {"day": day}} for day, own in rows.groupby("day")]
 
 
 def _daily() -> AnyResult:
@@ -90,6 +90,22 @@ def _daily() -> AnyResult:
     return audit(
         {"dashboard": days(lambda _: trapezoid), "mail": [*series[:-1], {**series[-1], "value": "0.9990"}]}
     )
+
+
+def _switched() -> AnyResult:
+    rows = ROWS.assign(score=ROWS.candidate)
+    return audit({"dashboard": days(lambda day: step if day <= "2024-03-20" else trapezoid, 6, rows)}, rows)
+
+
+def _late_labels() -> AnyResult:
+    """The labels of the last three days' positives arrive in two halves, and one point precedes the file."""
+    rows = frame(20_000).assign(score=lambda rows: rows.candidate)
+    late = (rows.day >= "2024-03-21") & (rows.index % 4 < 2) & (rows.label == 1)
+    arrived = pd.to_datetime(rows.day) + pd.to_timedelta(np.where(late, 9, 0), "D")
+    series = days(lambda _: step, 4, rows.assign(label=rows.label.mask(late, 0)))
+    points = [{"value": each["value"], "at": each["where"]["day"]} for each in series]
+    rows = rows[["label", "score", "day"]].assign(labelled_at=arrived.where(rows.label == 1))
+    return audit({"dashboard": [{"value": "0.4000", "at": "2024-03-09"}, *points]}, rows, time="day")
 
 
 def _other_rows() -> AnyResult:
@@ -113,7 +129,8 @@ CASES: dict[str, Callable[[], AnyResult]] = {
     "roc": lambda: audit({"dashboard": SHOWN["roc"]}),
     "twelve": lambda: audit({f"{kind} {copy}": text for kind, text in SHOWN.items() for copy in "AB"}),
     "daily": _daily,
-    "switched": lambda: audit({"dashboard": days(lambda day: step if day <= "2024-03-20" else trapezoid, 6)}),
+    "switched": _switched,
+    "late labels": _late_labels,
     "other rows": _other_rows,
     "training": lambda: whichauc.audit(FIXTURES / "training" / "audit.toml", **QUICK),
     "review": lambda: audit(

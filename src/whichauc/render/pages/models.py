@@ -106,8 +106,9 @@ def answer(comparison: Comparison) -> Answer:
         said.append(f"No difference can be told: {comparison.reason}.")
     elif found.only_ties:
         said.append("It comes mostly from how equal scores are treated, not from a better ranking.")
-    if weak_segments(comparison) and found.verdict != "worse":
+    if (weak := weak_segments(comparison)) and found.verdict != "worse":
         short = "Not everywhere"
+        said.append(f"That hides a loss in {listed(weak, 3)}.")
     if len(comparison.differences) > 1:
         said.append(f"It is the highest of {phrases.spelt(len(comparison.differences))} candidates.")
     return Answer(f"Is {found.name} better than {comparison.champion}?", " ".join(said), short)
@@ -130,7 +131,7 @@ def next_step(comparison: Comparison, found: Difference | None = None) -> str:
 
 
 def warnings(comparison: Comparison) -> Iterator[str]:
-    yield from segments.warnings(comparison)
+    yield from segments.warnings(comparison, hidden=len(comparison.differences) > 1)
     wins: dict[str, list[str]] = {}
     for how, name in comparison.winners.items():
         wins.setdefault(name, []).append(how)

@@ -53,6 +53,7 @@ def _remedy(account: Account) -> Action:
             )
         case "round" if source.training:
             step = source.training.matching
+            also *= bool(source.declared or account.matters)
             return Action(f"Report round {step:,}, not the last one.{also}", f"{_AGAIN} --step {step}")
         case "partly":
             return Action(

@@ -44,8 +44,8 @@ def all_three(situation: Situation) -> Iterator[Answer]:
         return
     if situation.accounts and situation.quote.is_given:
         yield _matters(situation)
-    if len(situation.of_kind("right")) < len(situation.accounts):
-        yield _why(situation)
+        if len(situation.of_kind("right")) < len(situation.accounts):
+            yield _why(situation)
     formula = "It is ROC AUC, as agreed." if result.headline.is_roc else ""
     if not result.headline_declared:
         formula = "It uses the standard formula, which counts only what the model really achieves."

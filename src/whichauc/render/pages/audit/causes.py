@@ -54,6 +54,9 @@ def finding(account: Account, action: Action) -> Finding:
 
 
 def _each_shown(account: Account) -> list[str]:
+    if training := account.source.training:
+        step = training.last if account.kind == "round" else training.judged
+        return [f"{phrases.value(account.at_round(step), 5)} (round {step:,})"]
     if len(account.readings) > 3:
         return [f"{len(account.readings):,} numbers"]
     return [each.number.text + f" ({each.label})" * bool(each.label) for each in account.readings]
@@ -219,8 +222,8 @@ def notes(account: Account) -> Iterator[str]:
     """What the reader must not miss, in every format."""
     source = account.source
     yield from dict.fromkeys(number.note for number in source.numbers if number.note)
-    if account.shows_another_round:
-        last = phrases.value(account.last_round, 5)
+    if source.training and account.shows_another_round:
+        last = phrases.value(account.at_round(source.training.last), 5)
         yield (
             f"The last round, which trackers display, gives {last}. It is another model than these "
             "predictions."

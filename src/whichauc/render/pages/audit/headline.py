@@ -119,9 +119,12 @@ def _figures(situation: Situation) -> str:
     if len(situation.of_kind("right")) == len(accounts) > 1:
         return f"{'Both' if len(accounts) == 2 else f'All {spelt(len(accounts))}'} figures are right."
     if _are_close(situation) and situation.of_kind("right") != accounts:
-        close = agreeing(accounts, f"{accounts[0].name} is close enough", "The figures agree closely enough")
-        rest = _clauses(situation.of_kind("mistake", "round", "partly"))
-        return f"{close} for any decision" + f", but {'; '.join(rest)}" * bool(rest) + "."
+        rest = "; ".join(_clauses(situation.of_kind("mistake", "rows", "round", "partly")))
+        if len(accounts) > 1:
+            return "The figures agree closely enough for any decision" + f", but {rest}" * bool(rest) + "."
+        if rest:
+            return f"{rest}, though the gap is too small to matter."
+        return f"{accounts[0].name} is close enough for any decision."
     if len(clauses := _clauses(accounts)) <= _MOST_CLAUSES:
         differ = len(accounts) > 1 and any(account.distance for account in accounts)
         return "The figures differ: " * differ + f"{'; '.join(clauses)}."

@@ -102,10 +102,9 @@ class Account:
         training = self.source.training
         return training is not None and training.matching not in (None, training.last)
 
-    @property
-    def last_round(self) -> float | None:
+    def at_round(self, step: int) -> float | None:
         training = self.source.training
-        return dict(zip(training.steps, training.values, strict=True))[training.last] if training else None
+        return dict(zip(training.steps, training.values, strict=True))[step] if training else None
 
     @cached_property
     def stretches(self) -> Sequence[Stretch]:
@@ -185,8 +184,8 @@ class Account:
     def furthest(self) -> Reading | None:
         """The number that lies furthest from what it should be."""
         readings = self.readings
-        if self.shows_another_round and self.last_round is not None:
-            last = Shown(text="", value=self.last_round, decimals=6, at="its last round")
+        if (training := self.source.training) and self.shows_another_round:
+            last = Shown(text="", value=self.at_round(training.last), decimals=6, at="its last round")
             readings = [*readings, Reading(last, None, None, None, readings[0].right)]
         return max((each for each in readings if each.gap), key=lambda each: abs(each.gap or 0), default=None)
 
