@@ -224,3 +224,19 @@ def test_a_comparison_speaks_for_all_its_candidates(candidates, tone, headline):
     rows = ROWS.assign(perfect=ROWS.label * 0.9, reversed=-ROWS.score, constant=0.5, copy=ROWS.score)
     page = pages.of(whichauc.compare(rows, ["score", *candidates], label="label", **QUICK))
     assert (page.tone, page.headline) == (tone, headline)
+
+
+def test_late_labels_are_named_and_a_point_outside_the_file_is_set_aside():
+    found = row(result("late labels"))
+    assert found.plain == (
+        "11 of 14 days fit the standard formula; the last 3 days fit the standard formula with labels that "
+        "had not arrived."
+    )
+    assert found.notes == ["Not judged, since the file has no rows there: 2024-03-09."]
+    assert "the last 3 days as provisional" in found.action.text
+
+
+def test_a_source_whose_rows_may_be_the_better_ones_is_offered_as_the_number_to_quote():
+    rows = ROWS.assign(label=ROWS.label.where(ROWS.region == "north", 0))
+    found = audit({"dashboard": step(rows[rows.region == "north"], 8)}, rows)
+    assert "If the rows of dashboard are the ones meant" in answer(found, "quote").text

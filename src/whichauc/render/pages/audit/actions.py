@@ -7,9 +7,11 @@ from whichauc.model.findings import Request
 from whichauc.render import phrases
 from whichauc.render.blocks import Action
 from whichauc.render.pages.audit import causes, series
-from whichauc.render.pages.audit.situation import Account
+from whichauc.render.pages.audit.situation import Account, has_late_labels
 
 _AGAIN = "whichauc audit ..."
+# The rounding of a log that prints four decimals.
+_LOGGED = 5e-5
 
 
 def action(account: Account) -> Action:
@@ -33,6 +35,10 @@ def _remedy(account: Account) -> Action:
     switch = f"it to {causes.formula_name(account)} ({account.target.title})."
     then = f" It should then show {numbers}." if (numbers := causes.right_numbers(account)) else ""
     also = f" Also switch {switch}" * bool(lead and source.is_explained and not account.uses_target)
+    if account.is_split:
+        return Action(
+            " ".join(dict.fromkeys(_for_stretches(account, switch))) or "Ask its owner what changed."
+        )
     match account.kind:
         case "right":
             return Action("Nothing to do.")
@@ -44,6 +50,10 @@ def _remedy(account: Account) -> Action:
             return Action(f"Label it as ROC AUC, or switch {switch}")
         case "placeholder":
             return Action("Have it show “undefined” in place of that number.")
+        case "late":
+            return Action(
+                f"Treat it as provisional, and work it out again once the labels have arrived.{also}"
+            )
         case "rows" if source.declared:
             return Action(f"Have it count the agreed rows, or change the agreement.{also}")
         case "rows":
@@ -52,13 +62,10 @@ def _remedy(account: Account) -> Action:
                 f"{_AGAIN} --save-config audit.toml",
             )
         case "round" if source.training:
-            step = source.training.matching
-            also *= bool(source.declared or account.matters)
+            step, right = source.training.matching or 0, account.readings[0].right
+            off = abs((account.at_round(step) or 0) - (right or 0)) > _LOGGED
+            also = f" Also switch {switch}" * bool(off and (source.declared or account.matters))
             return Action(f"Report round {step:,}, not the last one.{also}", f"{_AGAIN} --step {step}")
-        case "partly":
-            return Action(
-                " ".join(dict.fromkeys(_for_stretches(account, switch))) or "Ask its owner what changed."
-            )
     return _find_out(account)
 
 
@@ -67,7 +74,7 @@ def _for_stretches(account: Account, switch: str) -> Iterator[str]:
         story, which = stretch.match, series.which(account, stretch.indices)
         if story and story.slip:
             yield f"Have its owner fix it. For the engineer: {story.slip_fix}"
-        elif story and story.rows and story.rows.rule.labels:
+        elif story and has_late_labels(story):
             yield f"Treat {which} as provisional until the labels have arrived."
         elif story and story.rows:
             yield "Agree with its owner which rows count."
@@ -81,6 +88,8 @@ def _find_out(account: Account) -> Action:
     source = account.source
     if source.hints and source.hints.as_percentage:
         return Action("If it is a percentage, add the % sign and run the audit again.")
+    if not account.is_measured:
+        return Action("Nothing yet: the predictions have to be checked first.")
     ask = request(requests(account)[0], account)
     if account.kind == "unsure" or account.result.on_probe:
         return ask

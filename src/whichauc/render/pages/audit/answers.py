@@ -32,7 +32,21 @@ _REASONS: dict[Kind, tuple[str, str, str]] = {
         "does not use the formula that we quote",
         "do not use the formula that we quote",
     ),
-    "partly": ("Some numbers stray", "follows one pattern only in part", "follow one pattern only in part"),
+    "late": (
+        "Late labels",
+        "does not wait for each case's true outcome, its label",
+        "do not wait for each case's true outcome, its label",
+    ),
+    "changes": (
+        "A change of method",
+        "works out some numbers differently",
+        "work out some numbers differently",
+    ),
+    "partly": (
+        "Partly known",
+        "has some numbers that nothing explains",
+        "have some numbers that nothing explains",
+    ),
     "unknown": ("Not known yet", "has no explanation so far", "have no explanation so far"),
     "unsure": ("Not known yet", "shows too little to be sure", "show too little to be sure"),
 }
@@ -49,7 +63,19 @@ def all_three(situation: Situation) -> Iterator[Answer]:
     formula = "It is ROC AUC, as agreed." if result.headline.is_roc else ""
     if not result.headline_declared:
         formula = "It uses the standard formula, which counts only what the model really achieves."
-    yield quote.answer(situation.quote, formula)
+    yield quote.answer(situation.quote, _on_which_rows(situation) or formula)
+
+
+def _on_which_rows(situation: Situation) -> str | None:
+    """A source that counts other rows may have the better reason, so its number is an alternative."""
+    for account in situation.of_kind("rows"):
+        if account.matters and account.uses_target and not account.source.declared:
+            theirs = "its number" if len(account.readings) == 1 else "its numbers"
+            return (
+                f"That is for all rows in this file. If the rows of {account.name} are the ones meant, "
+                f"quote {theirs}."
+            )
+    return None
 
 
 def _matters(situation: Situation) -> Answer:
@@ -98,7 +124,8 @@ def _widest(account: Account, of_several: bool) -> str:
     size = _apart(abs(gap), account.result.tolerance or account.noise or 0)
     where = f" for {reading.label}" if reading and reading.label else ""
     lead = "At worst, " if of_several or len(account.readings) > 1 else ""
-    return f"{lead}{account.name} is {size} {'above' if gap > 0 else 'below'} the right number{where}."
+    right = "this file's number" if account.kind == "rows" else "the right number"
+    return f"{lead}{account.name} is {size} {'above' if gap > 0 else 'below'} {right}{where}."
 
 
 def _why(situation: Situation) -> Answer:

@@ -7,7 +7,7 @@ from whichauc.render import phrases
 from whichauc.render.blocks import Action, Finding, Tone
 from whichauc.render.pages import formulas
 from whichauc.render.pages.audit import series
-from whichauc.render.pages.audit.situation import Account, Kind
+from whichauc.render.pages.audit.situation import Account, Kind, has_late_labels
 from whichauc.render.phrases import listed
 
 _BADGES: dict[Kind, tuple[Tone, str]] = {
@@ -18,27 +18,26 @@ _BADGES: dict[Kind, tuple[Tone, str]] = {
     "mistake": ("bad", "Mistake"),
     "metric": ("unsure", "Another metric"),
     "placeholder": ("unsure", "Placeholder"),
+    "late": ("neutral", "Late labels"),
+    "changes": ("bad", "Changes method"),
     "partly": ("bad", "Partly explained"),
     "unknown": ("bad", "Unexplained"),
     "unsure": ("unsure", "Not settled"),
 }
+_LIKELY = 0.2
 _FIGURES = {"prevalence": "share of positives", "roc_auc": "ROC AUC", "f1": "F1", "log_loss": "log loss"}
 
 
 def finding(account: Account, action: Action) -> Finding:
     source = account.source
     tone, label = _BADGES[account.kind]
-    if source.verdict == "contradicted" and account.kind in ("formula", "rows", "round", "unsure"):
+    if source.verdict == "contradicted" and account.kind in ("formula", "rows", "late", "round", "unsure"):
         tone, label = "bad", "Not as agreed"
-    elif account.kind == "partly" and source.is_explained:
-        tone, label = _BADGES["mistake" if source.verdict == "slip" else "rows"]
     elif account.kind == "right":
         label = {"confirmed": "As agreed", "agrees": "Agrees"}.get(source.verdict, label)
     if tone == "bad" and account.kind != "mistake" and not source.fails:
         tone = "unsure"
-    told = (
-        account.lead and source.chance is not None and account.kind not in ("right", "placeholder", "partly")
-    )
+    told = account.kind not in ("right", "placeholder") and not account.is_split
     return Finding(
         account.name,
         _each_shown(account),
@@ -49,8 +48,14 @@ def finding(account: Account, action: Action) -> Finding:
         " ".join(filter(None, (_plain(account), _in_this_file(account)))),
         action,
         list(notes(account)),
-        phrases.sure(source.chance or 0) if told else None,
+        _sure(account) if told else None,
     )
+
+
+def _sure(account: Account) -> str | None:
+    """Not for a fit that is mentioned only because it is a usual one."""
+    chance = account.source.chance
+    return phrases.sure(chance) if account.lead and chance is not None and chance <= _LIKELY else None
 
 
 def _each_shown(account: Account) -> list[str]:
@@ -72,6 +77,7 @@ def verdict(source: Source) -> str:
 
 def recomputed(match: Match, source: Source, index: int = 0) -> str:
     places = min(max(6, *((number.decimals or 0) + 1 for number in source.numbers)), 16)
+    places = 6 if source.training else places
     ends = match.bands[index] or (match.values[index],)
     return " to ".join(phrases.value(end, places) for end in ends)
 
@@ -102,7 +108,9 @@ def cause(account: Account) -> str:
         declared = with_value(source.declared, account).removeprefix("the ")
         at = f" at round {source.training.judged:,}" if source.training else ""
         if source.training and source.training.matching not in (None, source.training.judged):
-            story = f"{_round(source.training, source.training.matching or 0)} would fit"
+            story = f"the round that fits is {_round(source.training, source.training.matching or 0)}".rstrip(
+                ","
+            )
         return f"is not the declared {declared}{at}; {story}"
     if source.verdict == "confirmed" and lead and not lead.placeholder and not source.training:
         return f"matches the declared {with_value(lead, account).removeprefix('the ')}"
@@ -111,7 +119,7 @@ def cause(account: Account) -> str:
 
 def _story(account: Account) -> str:
     source, lead = account.source, account.lead
-    if account.kind == "partly":
+    if account.is_split:
         return series.stretches(account, series.title)
     if source.verdict == "agrees":
         return f"equals the value to quote, by {account.target.title}, in every digit shown"
@@ -127,9 +135,8 @@ def _story(account: Account) -> str:
     if not source.is_explained:
         if source.training and lead.step is not None:
             what = f"{_round(source.training, lead.step)} by {what}"
-        return f"may be {what}, {phrases.sure(source.chance or 0)}" + f"; also fits {listed(usual)}" * bool(
-            usual
-        )
+        doubt = _sure(account) or "or a coincidence"
+        return f"may be {what}, {doubt}" + f"; also fits {listed(usual)}" * bool(usual)
     if source.training and lead.step is not None:
         number = recomputed(lead, source) if len(source.numbers) > 1 else phrases.value(lead.values[0], 5)
         return f"{_round(source.training, lead.step)} gives {number} by {series.title(lead)}{libraries}"
@@ -148,12 +155,14 @@ def _in_plain_words(match: Match, account: Account) -> str:
     formula = formula_name(account)
     if match.definition != account.target.definition and not (match is account.lead and account.uses_target):
         formula = f"a formula that {formulas.contrast(match, account.target)}"
+    if has_late_labels(match) and account.is_split:
+        return f"{formula} with labels that had not arrived"
     return f"{formula} on {match.rows.description}" if match.rows else formula
 
 
 def _plain(account: Account) -> str:
     source, lead, kind = account.source, account.lead, account.kind
-    if kind == "partly":
+    if account.is_split:
         return phrases.sentence(series.stretches(account, lambda match: _in_plain_words(match, account)))
     if source.verdict == "agrees":
         return "It equals the right number in every digit that it shows."
@@ -202,7 +211,7 @@ def right_numbers(account: Account) -> str | None:
 
 def _in_this_file(account: Account) -> str | None:
     numbers = right_numbers(account)
-    if numbers and account.kind in ("rows", "unsure", "unknown"):
+    if numbers and account.kind in ("rows", "late", "unsure", "unknown"):
         return f"The rows in this file give {numbers}."
     return None
 

@@ -68,7 +68,7 @@ def _source(account: Account) -> Iterator[Block]:
             yield Paragraph(f"Weaker fits, which give only a range: {weaker}.", quiet=True)
         more = f"The JSON result lists {len(fits) - _MOST_FITS:,} more. " * (len(fits) > _MOST_FITS)
         yield Paragraph(f"{more}A match shows what gives the number, not what the source ran.", quiet=True)
-    if source.ruled_out and account.kind not in ("placeholder", "partly"):
+    if source.ruled_out and account.kind != "placeholder" and not account.is_split:
         yield Heading("Ruled out")
         yield Listing([_item(group, account, False) for group in _groups(source.ruled_out)])
     unsearched = ["Slips in the pipeline, since the match above settles it."] * (not source.slips_searched)
@@ -188,7 +188,7 @@ def _rows(account: Account) -> Iterator[list[Entry]]:
         number, story, verdict = reading.number, reading.story, str(account.source.verdict)
         if number.outside:
             verdict = "outside"
-        elif account.kind == "partly":
+        elif account.is_split:
             verdict = "fits" if story else "unexplained"
         yield [
             account.name,

@@ -17,7 +17,9 @@ _CLAUSES: dict[Kind, tuple[str, str]] = {
     "rows": ("counts other rows", "count other rows"),
     "round": ("shows another training round", "show another training round"),
     "formula": ("should switch formula", "should switch formula"),
-    "partly": ("has numbers that break the pattern", "have numbers that break the pattern"),
+    "late": ("grades cases before their outcome is known", "grade cases before their outcome is known"),
+    "changes": ("changes its method along the way", "change their methods along the way"),
+    "partly": ("is only partly explained", "are only partly explained"),
     "unknown": ("is unexplained", "are unexplained"),
     "unsure": ("is not settled", "are not settled"),
 }
@@ -119,12 +121,13 @@ def _figures(situation: Situation) -> str:
     if len(situation.of_kind("right")) == len(accounts) > 1:
         return f"{'Both' if len(accounts) == 2 else f'All {spelt(len(accounts))}'} figures are right."
     if _are_close(situation) and situation.of_kind("right") != accounts:
-        rest = "; ".join(_clauses(situation.of_kind("mistake", "rows", "round", "partly")))
+        rest = "; ".join(_clauses(situation.of_kind("mistake", "rows", "late", "round", "changes", "partly")))
         if len(accounts) > 1:
             return "The figures agree closely enough for any decision" + f", but {rest}" * bool(rest) + "."
         if rest:
             return f"{rest}, though the gap is too small to matter."
-        return f"{accounts[0].name} is close enough for any decision."
+        unknown = ", though the small gap is unexplained" * (accounts[0].kind == "unknown")
+        return f"{accounts[0].name} is close enough for any decision{unknown}."
     if len(clauses := _clauses(accounts)) <= _MOST_CLAUSES:
         differ = len(accounts) > 1 and any(account.distance for account in accounts)
         return "The figures differ: " * differ + f"{'; '.join(clauses)}."

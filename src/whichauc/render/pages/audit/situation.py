@@ -14,7 +14,18 @@ from whichauc.render.pages.quote import Quote, of_audit
 
 # Why a source's number is what it is, the most pressing first.
 Kind = Literal[
-    "mistake", "metric", "placeholder", "rows", "round", "formula", "partly", "unknown", "unsure", "right"
+    "mistake",
+    "metric",
+    "placeholder",
+    "rows",
+    "late",
+    "round",
+    "formula",
+    "changes",
+    "partly",
+    "unknown",
+    "unsure",
+    "right",
 ]
 
 
@@ -114,11 +125,16 @@ class Account:
         rest = tuple(index for index in range(len(source.numbers)) if index != odd.index)
         return Stretch(indices=rest, match=odd.match), Stretch(indices=(odd.index,), match=None)
 
+    @property
+    def is_split(self) -> bool:
+        """Whether some of its numbers have a story that the others lack."""
+        return any(stretch.match for stretch in self.stretches)
+
     @cached_property
     def kind(self) -> Kind:
         source, lead = self.source, self.lead
-        if any(stretch.match for stretch in self.stretches):
-            return "partly"
+        if self.is_split:
+            return self._kind_of_split()
         if lead and source.is_explained and (lead.slip or source.collapses):
             return "mistake"
         if lead and source.is_explained and lead.placeholder:
@@ -132,8 +148,16 @@ class Account:
         if lead.is_roc and not self.target.is_roc:
             return "metric"
         if lead.rows or (self.uses_target and source.verdict == "contradicted"):
-            return "rows"
+            return "late" if has_late_labels(lead) else "rows"
         return "right" if self.uses_target else "formula"
+
+    def _kind_of_split(self) -> Kind:
+        if any(each.fits is False and not each.story for each in self.readings):
+            return "partly"
+        if self.source.verdict == "slip":
+            return "mistake"
+        late = any(has_late_labels(stretch.match) for stretch in self.stretches if stretch.match)
+        return "late" if late and self.source.is_explained else "changes"
 
     @cached_property
     def readings(self) -> list[Reading]:
@@ -238,6 +262,10 @@ class Situation:
     def has_unruled_comparison(self) -> bool:
         ruled = any(check.kind in ("candidate_better", "not_worse_by") for check in self.result.checks)
         return self.result.comparison is not None and not ruled
+
+
+def has_late_labels(match: Match) -> bool:
+    return bool(match.rows and match.rows.rule.labels and match.rows.rule.labels.column)
 
 
 def names(group: Sequence[Account]) -> str:
