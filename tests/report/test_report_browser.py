@@ -94,12 +94,12 @@ def test_the_four_answers_are_on_the_first_screen(visit, chromium):
 
 def stated(browser):
     """The cut-off and its counts: in the headline and the matrix, in the copy, and in the download."""
-    cutoff = re.search(r"scores (\S+) or higher", text(browser, "h1"))[1]
+    cutoff = re.search(r"“candidate” is (\S+) or higher", text(browser, "h1"))[1]
     caught, wasted = (
         int(text(browser, f"[data-shows={name}]").replace(",", "")) for name in ("caught", "wasted")
     )
     copied = text(browser, "#summary-text")
-    assert f"scores {cutoff} or higher" in copied and f"flags {caught + wasted:,}." in copied
+    assert f"is {cutoff} or higher" in copied and f"flags {caught + wasted:,}." in copied
     kind, _, content = browser.value("document.querySelector('.chooser a').href").partition(",")
     content = base64.b64decode(content).decode() if "base64" in kind else unquote(content)
     (row,) = csv.DictReader(io.StringIO(content.removeprefix("\ufeff")))

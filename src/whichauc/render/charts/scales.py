@@ -52,7 +52,8 @@ def _reported(result: AuditResult) -> Iterator[Row]:
     for source in result.sources:
         whole = next((number for number in source.numbers if not number.where and not number.at), None)
         if whole and whole.value is not None:
-            yield Row(source.name, whole.value, whole.text, marker="diamond", heading="Reported")
+            text = whole.text if len(whole.text) <= 10 else phrases.value(whole.value)
+            yield Row(source.name, whole.value, text, marker="diamond", heading="Reported")
 
 
 def number_line(result: AuditResult, leads: Sequence[Match]) -> Scale:

@@ -59,7 +59,7 @@ def series(
             f"Shown by {source}",
             size=7 if len(shown) <= 60 else 3,
         ),
-        Mark("ring", _points(across, strays, height), ORANGE, "Does not fit", size=15),
+        Mark("ring", _points(across, strays, height), ORANGE, "Off the line", size=15),
     ]
     if same:
         marks[:2] = [Mark("line", marks[0].xy, BLUE, "Recomputed: the right number", size=1.8)]
@@ -70,7 +70,7 @@ def series(
     return Plot(
         name,
         f"{source}: shown against recomputed",
-        about + f" Ringed: {phrases.count(sum(odd), 'number')} that it does not give." * any(odd),
+        about + f" Ringed: {phrases.count(sum(odd), 'number')} off it." * any(odd),
         [mark for mark in marks if mark.xy],
         x_label="",
         y_label="PR AUC",

@@ -92,8 +92,8 @@ def chooser(
     among = f"Of {amount(point.volume or cut.tp + cut.fp + cut.tn + cut.fn)} cases"
     return Chooser(
         model=model,
-        rule=f"Flag the cases that $model scores $threshold or {'lower' if lower_is_positive else 'higher'}.",
-        nothing="Flag none of the cases that $model scores.",
+        rule=f"Flag the cases where “$model” is $threshold or {'lower' if lower_is_positive else 'higher'}.",
+        nothing="Flag nothing, whatever “$model” is.",
         outcome=(
             f"{among}{', counted by their weights' * point.weighted}, that flags $flagged. Of the flagged, "
             "$precision are really positives (precision). They are $recall of all positives (recall)."

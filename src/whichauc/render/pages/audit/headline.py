@@ -50,10 +50,16 @@ def headline(situation: Situation) -> tuple[Tone, str]:
 
 def _tone(situation: Situation) -> Tone:
     if situation.result.exit_code == 1:
-        return "unsure" if _are_close(situation) and not situation.of_kind("mistake") else "bad"
+        # Other rows are a difference to agree on, not a fault.
+        faults = [
+            each for each in situation.accounts if each.source.fails and each.kind not in ("rows", "late")
+        ]
+        return (
+            "bad" if any(each.kind == "mistake" or each.matters is not False for each in faults) else "unsure"
+        )
     if situation.result.exit_code == 3 or situation.of_kind("metric", "placeholder", "mistake"):
         return "unsure"
-    return "good" if _are_close(situation) else "neutral"
+    return "good" if _are_close(situation) and not situation.of_kind("round") else "neutral"
 
 
 def _are_close(situation: Situation) -> bool:

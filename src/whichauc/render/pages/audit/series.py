@@ -69,11 +69,14 @@ def stretches(account: Account, name: Callable[[Match], str]) -> str:
 
 
 def is_charted(account: Account) -> bool:
-    return sum(each.number.value is not None for each in account.readings) >= _FEWEST_CHARTED
+    return (
+        sum(each.number.value is not None and not each.number.outside for each in account.readings)
+        >= _FEWEST_CHARTED
+    )
 
 
 def blocks(account: Account, number: int) -> Iterator[Block]:
-    order, moments = account.in_order, account.moments
+    order, moments = _judged(account), account.moments
     readings = [account.readings[index] for index in order]
     places = [(moments[index] - moments[order[0]]).total_seconds() for index in order] if moments else []
     labels = [
@@ -101,7 +104,7 @@ def table(account: Account) -> Grid:
     return _grid(sorted(readings, key=lambda each: each.fits is not False), 40)
 
 
-def status(reading: Reading) -> str:
+def _status(reading: Reading) -> str:
     if reading.number.outside:
         return "outside the file"
     if reading.fits is False:
@@ -113,15 +116,19 @@ def _grid(readings: Sequence[Reading], most: int) -> Grid:
     def like(number: float | None, reading: Reading) -> Numeral:
         shown = reading.number
         return Numeral(
-            "" if number is None else phrases.like(number, shown.text, (shown.decimals or 3) + 1), number
+            "" if number is None else phrases.like(number, shown.text, min(max(shown.decimals or 0, 3), 8)),
+            number,
         )
 
+    found = ["", *map(_status, readings)]
     columns: dict[str, list[Entry]] = {
         "for": [each.label or "all rows" for each in readings],
         "shown": [Numeral(each.number.text, each.number.value) for each in readings],
         "recomputed": [like(each.recomputed, each) for each in readings],
         "right number": [like(each.right, each) for each in readings],
-        "finding": [status(each) for each in readings],
+        "finding": [
+            "the same" if text == above and len(text) > 20 else text for above, text in pairwise(found)
+        ],
     }
     if columns["recomputed"] == columns["right number"] or all(each.recomputed is None for each in readings):
         del columns["recomputed"]
