@@ -136,3 +136,8 @@ def test_without_a_key_days_and_segments_are_compared():
 def test_bad_options_get_one_clear_error(options, message):
     with pytest.raises(whichauc.InputError, match=message):
         whichauc.diff(FIRST, SECOND, **options)
+
+
+def test_an_error_in_one_table_says_which_and_how_to_name_its_column():
+    with pytest.raises(whichauc.InputError, match="In the second table: .*write --second-score"):
+        whichauc.diff(FIRST, SECOND.rename(columns={"score": "risk"}), score="score")

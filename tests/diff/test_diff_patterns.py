@@ -139,3 +139,9 @@ def test_coarse_scores_of_another_model_get_no_formula(coarsen):
     other = expit(logit(SCORES) + RANDOM.normal(0, 1, len(FIRST)))
     step = steps(FIRST.assign(score=coarsen(SCORES)), FIRST.assign(score=coarsen(other)))["scores"]
     assert {change.how for change in step.changes} <= {"other_model", "irregular"}
+
+
+def test_scores_where_lower_is_positive_are_described_as_the_files_have_them():
+    first = FIRST.assign(score=1 - SCORES)
+    step = steps(first, where(first, EAST, score=0.5), lower_is_positive=True)["scores"]
+    assert step.pattern.startswith('all with shop "east": set to 0.5')

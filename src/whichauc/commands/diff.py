@@ -1,6 +1,7 @@
 """`diff`: every point of the gap between two exports."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -135,6 +136,13 @@ def _run(
     own |= {"key": ",".join(key) if key and own["labels_file"] else None}
     run = prepare(source, [], own | {"engine": "spark" if in_spark else "memory"})
     run.progress, run.reserved = progress, [*key, *(part for name in key for part in name.split(","))]
+    try:
+        _ = run.dataset
+    except InputError as error:
+        whose = "" if isinstance(source, str | os.PathLike) else f"In the {which} table: "
+        option = re.search(r"--(label|score|positive|weight|fold|where|sheet|encoding)\b", str(error))
+        hint = f" For this file alone, write --{which}-{option[1]}." if option else ""
+        raise InputError(f"{whose}{error}{hint}") from None
     return run
 
 

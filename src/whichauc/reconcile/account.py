@@ -51,7 +51,7 @@ def account(
         progress("Looking for patterns", done / len(counts))
         effect = split.of_kind[kind] if split else None
         if not (found.is_noise(kind) and abs(effect or 0) < 1e-13):
-            steps.append(_step(kind, count, effect, **found.about(kind, count)))
+            steps.append(_step(kind, count, effect, matching.rows, **found.about(kind, count)))
     return {
         "matched_by": "key" if matching.key[0] else "position",
         "matched": matching.rows,
@@ -91,9 +91,11 @@ def flips(to_negative: int, to_positive: int) -> tuple[Change, ...]:
     return tuple(each for each in both if each.rows)
 
 
-def _step(kind: Kind, rows: int, effect: float | None, **about: Any) -> DiffStep:
+def _step(kind: Kind, rows: int, effect: float | None, matched: int, **about: Any) -> DiffStep:
     told: Sequence[Change] = about.get("changes", ())
     pattern = words.rows(about.get("patterns", ())) or words.of_changes(told)
     if pattern and kind == "labels" and len(told) == 1:
         pattern = f"{told[0].description}, {pattern}"
+    if not pattern and kind == "labels" and rows == matched:
+        pattern = "all rows"
     return DiffStep(kind=kind, rows=rows, effect=effect, pattern=pattern, **about)

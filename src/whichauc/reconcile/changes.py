@@ -176,5 +176,4 @@ def _lawless(first: Floats, second: Floats, rows: Bools) -> Found:
     ours, theirs, everyone = first[rows], second[rows], np.ones_like(rows)
     if len(ours) < 30:
         return Found("irregular", rows, everyone)
-    how: How = "other_model" if rows.mean() >= 0.5 else "irregular"
-    return Found(how, rows, everyone, (round(rank_correlation(ours, theirs), 4),))
+    return Found("other_model", rows, everyone, (round(rank_correlation(ours, theirs), 4),))

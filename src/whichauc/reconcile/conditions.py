@@ -106,7 +106,7 @@ def as_rule(conditions: Sequence[Condition]) -> RowRule:
     feature, ends = bounds[0].feature, {each.op: each.values[0] for each in bounds}
     days = feature.last_day + 1 - bounds[0].values[0] / DAY
     fields: dict[str, Any]
-    if len(ends) == 1 and days.is_integer() and 1 <= days <= 31:
+    if len(ends) == 1 and days.is_integer() and 1 <= days <= (31 if ">=" in ends else 7):
         fields = {"last_days" if ">=" in ends else "skip_days": int(days)}
     else:
         fields = {"start" if op == ">=" else "before": _moment(end) for op, end in ends.items()}

@@ -98,6 +98,9 @@ class Key:
     def refuse_if_apart(self) -> "Key":
         if self.overlaps:
             return self
+        for side, present in zip(self.sides, self._present, strict=True):
+            if not present.any():
+                raise InputError(f"The key {self.spelt()} is empty in every row of {side.name}.")
         examples = []
         for index, side in enumerate(self.sides):
             own = self.of_side(index)

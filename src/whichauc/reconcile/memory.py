@@ -203,15 +203,20 @@ class InMemory:
     def _changes(self, kind: Kind) -> tuple[Change, ...]:
         (first, second), changed = self.fields[kind], self.changed[kind]
         orders: list[Neighbours] = []
+        signs = [-1 if side.data.negated and kind == "scores" else 1 for side in self.key.sides]
+        first, second = signs[0] * first, signs[1] * second  # as the files have them
         if kind == "scores" and first.ndim == 1:
             ours, theirs = self.key.pairing.matched
             order = np.argsort(theirs, kind="stable")
             orders = [
-                Neighbours(self.key.sides[0].data.scores, ours),
+                Neighbours(signs[0] * self.key.sides[0].data.scores, ours),
                 Neighbours(first[order], _inverse(order)),
             ]
         found = changes(
-            first.ravel(), second.ravel(), (changed if changed.any() else first != second).ravel(), orders
+            first.ravel(),
+            second.ravel(),
+            (changed if changed.any() else np.not_equal(*self.fields[kind])).ravel(),
+            orders,
         )
         described = []
         for each in found:

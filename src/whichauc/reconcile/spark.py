@@ -215,7 +215,8 @@ class InSpark:
         """Only if one way fits all the sample, since the rows of several could not be counted from it."""
         samples = [self._sample(kind.removesuffix("s"), where) for where in (kind, f"not {kind}")]
         first, second = (np.concatenate(parts) for parts in zip(*samples, strict=True))
-        found = changes(first, second, ~same(first, second))
+        signs = [-1 if each.lower_is_positive and kind == "scores" else 1 for each in self.data]
+        found = changes(signs[0] * first, signs[1] * second, ~same(first, second))
         if len(found) != 1:
             return None
         changed, kept = (len(sample[0]) for sample in samples)

@@ -32,7 +32,8 @@ class Way:
         self.gap = None if self.start is None or self.end is None else self.end - self.start
         self.has_gap = self.gap is None or abs(self.gap) > 1e-12
         self.places = decimals_apart(end for end in (self.start, self.end) if end is not None)
-        limit = result.noise if result.tolerance is None else result.tolerance
+        self.shown_gap = round(self.end or 0, self.places) - round(self.start or 0, self.places)
+        self.limit = limit = result.noise if result.tolerance is None else result.tolerance
         self.matters = None if self.gap is None or limit is None else abs(self.gap) > limit + 1e-12
         by_size = sorted(self.stops, key=lambda stop: -abs(stop.effect or 0))
         least = min(_NEGLIGIBLE, abs(self.gap or 1) / 10)
@@ -57,10 +58,9 @@ class Way:
                 else f"Both give {self.shown(first)}."
             )
         side = "higher" if self.end > self.start else "lower"
-        gap = signed(round(self.end, self.places) - round(self.start, self.places), self.places)
-        return (
-            f"{second.name} is {side} than {first.name}: {self.shown(first)} to {self.shown(second)}, {gap}."
-        )
+        gap = signed(self.shown_gap, self.places)
+        name = second.name.replace("the second", "The second")
+        return f"{name} is {side} than {first.name}: {self.shown(first)} to {self.shown(second)}, {gap}."
 
 
 def blocks(way: Way) -> Iterator[Block]:
@@ -93,7 +93,7 @@ def _matters(way: Way) -> Answer:
             "The differences below cancel out." if way.notable else "The numbers are equal.",
             "No gap",
         )
-    size = f"It is {value(abs(way.gap or 0), way.places)}"
+    size = f"It is {value(abs(way.shown_gap), way.places)}"
     if way.matters is None:
         return Answer(question, f"{size}, and these rows cannot show whether that is a lot.", "Cannot tell")
     if result.tolerance is not None:
@@ -101,8 +101,7 @@ def _matters(way: Way) -> Answer:
     else:
         luck = f"{'only ' * way.matters}up to {value(result.noise, way.places)}"
         said = f"{size}. Luck in which cases were tested moves such a number by {luck}."
-    limit = result.noise if result.tolerance is None else result.tolerance
-    if not way.matters and any(abs(stop.effect or 0) > (limit or 0) for stop in way.stops):
+    if not way.matters and any(abs(stop.effect or 0) > (way.limit or 0) for stop in way.stops):
         return Answer(question, f"{said} But it hides larger differences that cancel.", "Not in size")
     return Answer(question, said, "Yes" if way.matters else "No")
 

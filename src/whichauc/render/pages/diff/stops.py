@@ -136,6 +136,7 @@ def _calculation(side: Export) -> Iterator[Stop]:
             )
             continue
         lead, maybe = source.matches[0], "probably " * (not source.is_explained)
+        fix = lead.slip_fix or f"use {'all the rows of its file' if lead.rows else 'the agreed formula'}."
         short, how = (
             ("Other rows", "on other rows")
             if lead.rows
@@ -149,8 +150,7 @@ def _calculation(side: Export) -> Iterator[Stop]:
             step.change,
             short,
             f"{shown} is {maybe}calculated {how}",
-            f"Whoever shows {source.numbers[0].text}: "
-            + (lead.slip_fix or "use the same formula as the other side, on all of its rows."),
+            f"Whoever shows {source.numbers[0].text}: " + fix[0].lower() + fix[1:],
         )
 
 
