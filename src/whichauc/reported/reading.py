@@ -72,7 +72,11 @@ def _from_file(source: InputFile, export: Export) -> list[Claim]:
     export.file = source.name
     with reading(source.name), source.unzipped() as stream:
         start = stream.read(16)
-        if start == mlflow.SQLITE and source.path:
+        if start == mlflow.SQLITE:
+            if not source.path or source.is_pipe or not start.startswith(source.start()):
+                raise InputError(
+                    f"{source.name} holds a SQLite database, which has to be a plain file. Save it as one."
+                )
             return mlflow.read_database(source.path, export)
         if tensorboard.is_events(start):
             stream.seek(0)

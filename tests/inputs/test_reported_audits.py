@@ -1,0 +1,230 @@
+"""Whole audits of what trackers, monitors and training runs leave behind."""
+
+import shutil
+import tomllib
+
+import openpyxl
+import pandas as pd
+import pytest
+from input_samples import save
+from reported_samples import SAMPLES, TRAINING, facts
+from support import run
+
+import whichauc
+from whichauc.errors import InputError
+
+EXPORTS, STOPPED = SAMPLES / "exports", SAMPLES / "early-stopping"
+PREDICTIONS = EXPORTS / "predictions.csv"
+# scikit-learn's average precision of those predictions.
+STEP = "0.527105"
+
+
+def audit(predictions, reported, **options):
+    return whichauc.audit(predictions, reported, cross_check=False, resamples=100, **options)
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "classification-report.json",
+        "snowflake-plain-precision.csv",
+        "wandb-loss-of-run-ap.csv",
+        "grafana-loss-in-ap-south.csv",
+    ],
+)
+def test_an_export_without_a_pr_auc_is_refused(file):
+    with pytest.raises(InputError, match="Cannot find a PR AUC"):
+        audit(PREDICTIONS, EXPORTS / file)
+
+
+# How many numbers each source has, and the step that matches.
+EXPECTED = {
+    "leaderboard-with-times.csv": (1, None),
+    "sagemaker.json": (1, None),
+    "bootstrap-summary.json": (1, None),
+    "mlflow-parameter-label.csv": (1, None),
+    "mlflow-evaluate": (1, 0),
+    "mlflow-logged-model": (1, 0),
+    "mlflow-last-is-nan": (1, 0),
+    "mlflow-repeated-step.csv": (1, 0),
+    "mlflow-same-run-name.csv": (1, 1),
+    "wandb-global-step.csv": (1, 99),
+    "wandb-relative-time.csv": (1, 1),
+    "lightning-repeated-step.csv": (1, 99),
+    "catboost.tsv": (1, 2),
+    "tensorboard.csv": (1, 1),
+    "tensorboard.json": (1, 1),
+    "grafana-prometheus-labels.csv": (8, None),
+    "grafana-instant-table.csv": (2, None),
+    "grafana-one-point.csv": (1, None),
+    "grafana-stamped-at-end.csv": (3, None),
+    "grafana-shown-in-berlin.csv": (4, None),
+    "grafana-berlin-epoch.csv": (4, None),
+    "prometheus.json": (4, None),
+    "grafana-repeated-gauge.csv": (1, None),
+    "grafana-hourly.csv": (4, None),
+}
+
+
+# Their points do not cover the day of their stamp in UTC.
+SHIFTED = ("grafana-stamped-at-end.csv", "grafana-berlin-epoch.csv")
+
+
+@pytest.mark.parametrize("file", EXPECTED)
+def test_an_export_is_explained_by_step(file):
+    result = audit(EXPORTS / "predictions-by-minute.csv" if "hourly" in file else PREDICTIONS, EXPORTS / file)
+    assert len(result.sources) == 1 + ("same-run" in file) and not result.unread
+    for source in result.sources:
+        assert (len(source.numbers), source.matches[0].step) == EXPECTED[file]
+        assert source.verdict == "matched" or (source.verdict == "other_rows" and file in SHIFTED)
+        assert source.matches[0].name == "step" and all(number.fits for number in source.numbers)
+
+
+@pytest.mark.parametrize(
+    ("model", "reported", "first"),
+    [
+        ("xgb", TRAINING / "xgb.log", 0),
+        ("xgb", STOPPED / "xgb-evals.json", 0),
+        ("lgb", STOPPED / "lgb.log", 1),
+        ("lgb", STOPPED / "lgb-evals.json", 0),
+        *(
+            (model, store, 0)
+            for model in ("xgb", "lgb")
+            for store in (TRAINING / "mlruns", STOPPED / "mlflow.db", STOPPED / "tensorboard")
+        ),
+    ],
+    ids=lambda given: getattr(given, "name", given),
+)
+def test_the_best_round_of_an_early_stopped_run_is_found(model, reported, first):
+    result = audit(TRAINING / "valid.csv" if model == "xgb" else STOPPED / "lgb-predictions.csv", reported)
+    (source,), known = result.sources, facts("early-stopping")[model]
+    assert (source.verdict, result.exit_code) == ("matched", 0)
+    assert (source.matches[0].step, source.training.last) == (
+        known["best_step"] + first,
+        known["last_step"] + first,
+    )
+    assert source.matches[0].values[0] == pytest.approx(known["best"], abs=1e-7)
+    assert len(result.other_runs) == (reported.suffix not in (".log", ".json"))
+
+
+@pytest.mark.parametrize(
+    ("path", "tool", "step"),
+    [
+        ("catboost/console.log", "CatBoost", 26),
+        ("catboost/catboost_info", "CatBoost", 26),
+        ("keras/verbose-1.log", "Keras", 11),
+        ("keras/history.csv", "Keras", 10),
+        ("lightning/lightning_logs", "TorchMetrics", 17),
+        ("mlflow/mlflow.db", "MLflow", 0),
+        ("boosters/xgboost-twice.log", "XGBoost", 5),
+    ],
+)
+def test_a_recorded_run_matches_its_own_library(path, tool, step):
+    (source,) = audit(SAMPLES / path.partition("/")[0] / "predictions.csv", SAMPLES / path).sources
+    assert (source.verdict, source.matches[0].step) == ("matched", step)
+    assert tool.lower() in " ".join(source.tools).lower()
+
+
+@pytest.mark.parametrize("chunks", ["size", "number", "period", "two-headers-with-reference", "untimed"])
+def test_nannymls_chunks_match_step(chunks):
+    rows = pd.read_csv(SAMPLES / "nannyml" / "predictions.csv")
+    rows = rows.drop(columns="timestamp") if chunks == "untimed" else rows
+    (source,) = audit(rows, SAMPLES / "nannyml" / f"{chunks}.csv").sources
+    assert (source.verdict, source.matches[0].name) == ("matched", "step")
+    assert len(source.numbers) >= 3 and all(number.fits for number in source.numbers)
+
+
+def test_every_row_of_a_table_of_runs_is_a_source_unless_one_is_chosen(tmp_path):
+    table = save(tmp_path, f"run,pr_auc\nours,{STEP}\ntheirs,0.412345\n")
+    assert [audit(PREDICTIONS, table, run=run).exit_code for run in (None, "ours")] == [1, 0]
+
+
+def test_a_run_named_like_a_column_is_judged_on_it():
+    rows = pd.read_csv(TRAINING / "valid.csv", dtype=str).rename(columns={"score": "xgb"})
+    rows["lgb"] = pd.read_csv(STOPPED / "lgb-predictions.csv", dtype=str).score
+    sources = audit(rows, TRAINING / "mlruns", score="xgb").sources
+    assert [(source.verdict, source.matches[0].step) for source in sources] == [
+        ("matched", 48),
+        ("matched", 44),
+    ]
+
+
+def test_a_review_judges_the_stated_step_or_else_the_last():
+    arguments = ["audit", TRAINING / "valid.csv", "--reported", TRAINING / "xgb.log", "--expect", "xgboost"]
+    assert [run(*arguments, *step).code for step in ([], ["--step", "best"], ["--step", "44"])] == [1, 0, 0]
+    assert "no source has one" in run("audit", PREDICTIONS, f"a={STEP}", "--step", "best").err
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f'{{"notebook_ap": {STEP}, "monitoring": 0.5}}',
+        f"source,metric,value\nnotebook,pr_auc,{STEP}\nmonitoring,area under the PR curve,0.41\n",
+        f"name,pr_auc,expect\nmonitoring,{STEP},trapezoid\n",
+    ],
+    ids=["unread", "another name", "expect"],
+)
+def test_a_review_does_not_pass_over_a_source(tmp_path, content):
+    ran = run(
+        "audit",
+        save(tmp_path, f'expect = "step"\n[data]\npredictions = "{PREDICTIONS}"', "a.toml"),
+        "--reported",
+        save(tmp_path, content),
+    )
+    assert ran.code == 1 and "monitoring" in ran.out
+
+
+def test_a_number_that_lost_its_zeros_confirms_nothing(tmp_path):
+    (source,) = audit(PREDICTIONS, save(tmp_path, '{"pr_auc": 0.5}'), expect="step").sources
+    assert source.verdict == "tentative"
+
+
+@pytest.mark.parametrize(
+    ("value", "form", "verdict"),
+    [(0.5, "0.0000", "tentative"), (0.527, "0.00%", "tentative"), (0.527105, "0.00%", "confirmed")],
+)
+def test_zeros_that_a_format_adds_neither_confirm_nor_rule_out(tmp_path, value, form, verdict):
+    book = openpyxl.Workbook()
+    book.active.append(["source", "value"])
+    book.active.append(["sheet", value])
+    book.active["B2"].number_format = form
+    book.save(tmp_path / "r.xlsx")
+    assert audit(PREDICTIONS, tmp_path / "r.xlsx", expect="step").sources[0].verdict == verdict
+
+
+def test_a_given_number_replaces_the_stored_one_of_that_source(tmp_path):
+    text = f'[data]\npredictions = "{PREDICTIONS}"\n[[sources]]\nname = "Monitoring"\nexpect = "step"\n'
+    (source,) = audit(save(tmp_path, text + "value = 0.9", "a.toml"), {"monitoring": STEP}).sources
+    assert (source.name, source.verdict) == ("Monitoring", "confirmed")
+    with pytest.raises(InputError, match="declares the source 'Monitoring', but no number"):
+        audit(save(tmp_path, text, "a.toml"), {"notebook": STEP})
+
+
+def test_a_dataframe_of_numbers_and_a_filter_as_text():
+    reported = pd.DataFrame({"source": ["north"], "value": ["0.516973"], "positives": [None]})
+    (source,) = audit(pd.read_csv(PREDICTIONS), reported, where="region=north").sources
+    assert (source.verdict, source.matches[0].name) == ("matched", "step")
+
+
+def test_saved_settings_pin_the_step_and_copy_no_history(tmp_path):
+    folder = shutil.copytree(TRAINING, tmp_path / "training")
+    saved = folder / "review.toml"
+    assert (
+        run("audit", folder / "valid.csv", "--reported", folder / "mlruns", "--save-config", saved).code == 0
+    )
+    (source,) = tomllib.loads(saved.read_text())["sources"]
+    assert (set(source), source["step"]) == ({"name", "expect", "step"}, "best")
+    result = audit(saved, None)
+    assert ([each.verdict for each in result.sources], result.exit_code) == (["confirmed"], 0)
+    shutil.copy(STOPPED / "lgb-predictions.csv", folder / "valid.csv")
+    assert audit(saved, None).exit_code == 1
+
+
+def test_saved_settings_pin_a_found_row_rule(tmp_path):
+    saved = tmp_path / "review.toml"
+    north = int((pd.read_csv(PREDICTIONS).region == "north").sum())
+    assert (
+        run("audit", PREDICTIONS, "board=0.516973", f"board:rows={north}", "--save-config", saved).code == 1
+    )
+    assert "region" in str(tomllib.loads(saved.read_text())["sources"][0]["rule"])
+    assert audit(saved, None).sources[0].verdict == "confirmed"
