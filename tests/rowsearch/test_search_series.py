@@ -55,15 +55,15 @@ CAUSES = {
         rule(window=window(), labels={"column": "labelled_at", "known_at": "2026-04-01"}),
     ),
     "everything at once": (
-        lambda day: between(day - 10 * DAY, day, TOKYO).query("surface != 'kiosk'"),
-        rule(where="surface!=kiosk", window=window(zone="Asia/Tokyo", length=10, stamp="end")),
+        lambda day: between(day - 7 * DAY, day, TOKYO).query("surface != 'kiosk'"),
+        rule(where="surface!=kiosk", window=window(zone="Asia/Tokyo", length=7, stamp="end")),
     ),
 }
 
 
 @pytest.fixture(scope="module")
 def data():
-    return loaded(ROWS)
+    return loaded(ROWS, time="created_at")
 
 
 def points(rows_of, stamps=DAYS, decimals=3, **more):

@@ -7,7 +7,7 @@ conditions combine with one AND, and counting the bits before a position gives a
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +61,8 @@ class _Running:
         each = np.bitwise_count(bits) if mass is None else unpack(bits, len(mass)) * mass
         totals = np.zeros((len(bits), each.shape[1] + 1), dtype=np.int32 if mass is None else np.float64)
         totals[:, 1:] = each
-        return cls(np.cumsum(totals, axis=1, out=totals), bits if mass is None else None)
+        np.cumsum(totals, axis=1, out=totals)
+        return cls(cast(Floats, totals), bits if mass is None else None)
 
     def before(self, places: _Places) -> Floats:
         if self.bits is None:
@@ -112,7 +113,7 @@ class Subsets:
             return self.count(hits)
         mass = self._mass(False)
         each = self.data.labels.sum(axis=1) * (1.0 if mass is None else mass)
-        return np.rint(unpack(kept, self.size) @ each).astype(np.int64)
+        return np.asarray(np.rint(unpack(kept, self.size) @ each), dtype=np.int64)
 
     def evaluation(self, kept: Bits, hits: Bits) -> Evaluation:
         """One subset in the file's order, for what `areas` cannot do."""

@@ -1,7 +1,7 @@
 """Many ways to choose rows by one column, held as ranges of its values so that all are counted at once."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -138,11 +138,10 @@ def applied(
 ) -> list[Choices]:
     """Rules that cannot be ranges, because what they do with a row depends on the others."""
     rules, nothing = list(shares), np.empty((len(shares), 0))
-    counting = size_on and (lambda member, rows: size_on(rules[member], rows))
-    choices = Choices(
-        "", nothing, nothing, np.array([*shares.values()]), rules.__getitem__, "whole", size_on=counting
-    )
-    return [choices] if rules else []
+    made = Choices("", nothing, nothing, np.array([*shares.values()]), rules.__getitem__, "whole")
+    if size_on:
+        made = replace(made, size_on=lambda member, rows: size_on(rules[member], rows))
+    return [made] if rules else []
 
 
 def normalised(weights: Mapping[T, float], total: float = 1.0) -> dict[T, float]:

@@ -34,6 +34,17 @@ class Measured(NamedTuple):
         counts, shape = np.zeros((2, lines), dtype=np.int64), (lines, definitions)
         return cls(counts[0], counts[1], np.full(shape, np.inf), np.zeros(shape, bool))
 
+    def by_rule(self, rules: int) -> "Measured":
+        """With the numbers on a second axis."""
+        return self._make(each.reshape(rules, -1, *each.shape[1:]) for each in self)
+
+    def fits_all(self) -> Bools:
+        """After `by_rule`: whether one definition fits all of a rule's numbers."""
+        return np.asarray(np.asarray(self.fits.all(axis=1)).any(axis=1))
+
+    def fits_some(self) -> Bools:
+        return np.asarray(self.fits.reshape(len(self.fits), -1).any(axis=1))
+
     def fill(self, lines: Ints | slice, other: "Measured") -> None:
         for own, given in zip(self, other, strict=True):
             own[lines] = given

@@ -29,7 +29,7 @@ def period_choices(roles: Roles, zone: str | None = None) -> list[Choices]:
     forms = normalised(priors.PERIOD_FORMS)
     choices = []
     for times, share in roles.times.items():
-        zones = times.zones(zone, 0 if zone else priors.OTHER_ZONE["period"])
+        zones = times.zones(zone, 0 if zone or times.clock.whole_days else priors.OTHER_ZONE["period"])
         usual = share * sum(forms[form] for form in forms if form not in _FORMS_OF_DAYS)
         members = [
             member

@@ -20,9 +20,9 @@ FAMILIES = {
     ("filter", "entity"): 0.7,
     ("limit",): 8,
     ("padding",): 1,
-    ("unlabelled",): 3,
-    ("period", "unlabelled"): 0.3,
-    ("filter", "unlabelled"): 0.3,
+    ("unlabelled",): 12,
+    ("period", "unlabelled"): 3,
+    ("filter", "unlabelled"): 3,
 }
 SERIES_FAMILIES = {
     ("window",): 50,
@@ -31,7 +31,7 @@ SERIES_FAMILIES = {
     ("window", "filter", "filter"): 3,
     ("window", "filter", "labels"): 4,
     ("window", "entity"): 2,
-    ("window", "unlabelled"): 1,
+    ("window", "unlabelled"): 12,
 }
 # A file that allows few families does not make those few certain: they grow by at most this factor.
 MOST_GROWTH = 3
@@ -75,6 +75,7 @@ WEEK_STARTS |= dict.fromkeys(("tuesday", "wednesday", "thursday", "friday"), 0.2
 
 # The share of periods, and of windows, whose days begin in another zone than the file's.
 OTHER_ZONE = {"period": 0.15, "window": 0.4, "window, with --timezone": 0.05}
+STAMPED_AT_MIDNIGHT = 50
 ZONES = {
     "UTC": 6,
     "America/New_York": 8,
@@ -101,7 +102,7 @@ ZONES |= dict.fromkeys(("Australia/Brisbane", "Australia/Adelaide", "Asia/Dhaka"
 ZONES |= dict.fromkeys(("America/Anchorage", "Pacific/Honolulu", "Asia/Kathmandu", "Etc/GMT+8"), 0.2)
 
 WINDOW_FORMS = {"own": 55, "trailing": 30, "start": 7, "month": 5, "week": 3}
-TRAILING = {
+TRAILING: dict[str, dict[int, float]] = {
     "hour": {2: 1, 3: 2, 4: 1, 6: 3, 8: 1, 12: 3, 24: 8, 36: 0.5, 48: 2, 72: 2, 168: 1},
     "day": {2: 1.5, 3: 4, 5: 1, 7: 12, 8: 0.7, 10: 1, 14: 5, 15: 0.5, 21: 0.7, 28: 4, 30: 5, 60: 0.7, 90: 1},
     "week": {2: 3, 3: 1, 4: 5, 6: 0.5, 8: 1, 12: 1, 13: 1},

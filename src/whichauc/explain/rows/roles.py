@@ -66,10 +66,10 @@ class Times:
     def zones(self, given: str | None, other_share: float) -> dict[str | None, float]:
         """Where days may begin, the default first."""
         default = given or ("UTC" if self.clock.mixed else None)
-        if self.clock.whole_days or not other_share:
+        if not other_share:
             return {default: 1.0}
         others = {zone: weight for zone, weight in priors.ZONES.items() if zone != default}
-        return {default: 1 - other_share} | normalised(others, other_share)  # type: ignore[operator]
+        return {default: 1 - other_share} | normalised(others, other_share)
 
     def place(self, moment: datetime, zone: str | None) -> float:
         """A moment of that zone among `values`."""
@@ -147,7 +147,7 @@ def _uses(column: Column) -> tuple[float, list[Use]]:
         not words or bool(_ID.intersection(words)) or (words[-1] in ("no", "number") and len(words) > 1)
     )
     if column.codes is not None:
-        rows, distinct = len(column.codes), np.count_nonzero(np.bincount(column.codes))
+        rows, distinct = len(column.codes), int(np.count_nonzero(np.bincount(column.codes)))
         is_whole = numbers is None or _is_whole(numbers)
     elif numbers is not None:
         rows, is_whole = len(numbers), _is_whole(numbers)

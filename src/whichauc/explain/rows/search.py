@@ -76,7 +76,7 @@ def search_rows(
 def trials(dataset: Dataset, claim: Claim, options: DataOptions, progress: Progress = _quiet) -> list[Trial]:
     """One for rows in memory, and one for each grouping of a stream, whose numbers cannot have filters."""
     window, scenes = _window_of(claim), Scene.all_of(dataset, options)
-    own = selections(claim, window and RowRule(window=window), options.timezone)
+    own = selections(claim, RowRule(window=window), options.timezone)
     if window:
         own = tuple(rule.model_copy(update={"period": None}) for rule in own)
     usable = [scene for scene in scenes if not scene.is_grouped or set(own) == {ALL_ROWS}]

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.arrays import Bools, Floats, Ints, ratio
 from whichauc.explain.rows.candidates import Block, Candidates, affordable, chosen
 from whichauc.explain.rows.frames import Question
 from whichauc.explain.rows.trial import Outcome, Trial
 
 # After this many points, this many rules are left.
-_HEATS = ((4, 200), (8, 40), (16, 12), (48, 8))
+_HEATS = ((4, 500), (8, 200), (16, 30), (48, 6))
 # A sweep of rules with at least this share gets this many budgets.
 _SWEEPS = ((1e-3, 0.2), (5e-5, 0.3))
 # The last sweep asks only which rules fit either of two points.
@@ -43,6 +43,8 @@ class _Race:
         self.trial, self.blocks, self.inside, self.share = trial, blocks, inside, share
         self.question = question
         self.points = _spread(inside, trial.targets.values)
+        shown = trial.targets.values[~np.isnan(trial.targets.values)]
+        self.spread = float(np.abs(np.diff(shown)).mean()) if len(shown) > 3 else 0.02
         self.finalists: dict[tuple[Block, bytes], _Finalist] = {}
         self.climbed: list[_Finalist] = []
         self.tried = 0
@@ -63,7 +65,7 @@ class _Race:
             rare = self._paid_for(self._above(_DEEP_FLOOR), max(budget, self.trial.budget), 2)
             probes = self.points[:4][-2:]
             fitting = [
-                each.take(self.trial.measure_on(each, probes, self.question).fits.any(axis=(1, 2)))
+                each.take(self.trial.measure_on(each, probes, self.question).fits_some())
                 for each in rare
             ]
             self._heats([each for each in fitting if len(each)], self.points)
@@ -84,7 +86,7 @@ class _Race:
 
     def _climb(self) -> None:
         for _ in range(_CLIMBS):
-            for seed in self.ranked()[:_SEEDS]:
+            for seed in self.ranked()[: 1 if len(self.climbed) > 1 else _SEEDS]:
                 if seed not in self.climbed and not self._is_settled():
                     self.climbed.append(seed)
                     near = self._paid_for(
@@ -105,7 +107,7 @@ class _Race:
         for some in np.split(points[:32], [1, 2, 4, 8, 16]):
             if len(some):
                 fitting = (
-                    self.trial.measure_on(each, some, self.question).fits.all(axis=1).any(axis=1)
+                    self.trial.measure_on(each, some, self.question).fits_all()
                     for each in groups
                 )
                 groups = chosen(groups, list(fitting))
@@ -124,7 +126,7 @@ class _Race:
 
     def _best(self, groups: list[Candidates], merits: list[Floats], points: int, most: int) -> list[Bools]:
         costs = [points * self._costs(group) for group in groups]
-        return affordable(groups, merits, costs, 0.1 * self.share * self.trial.budget, 4, most)
+        return affordable(groups, merits, costs, 0.08 * self.share * self.trial.budget, 4, most)
 
     def _heats(self, groups: list[Candidates], points: Ints) -> None:
         for count, most in _HEATS:
@@ -147,7 +149,7 @@ class _Race:
         for group in groups:
             merits, fits, rows = self._merits(group, every)
             # A point outside the file, or at its very edge, can have an empty window.
-            is_whole = fits.any(axis=1) & (fits | ~((rows > 0) | must_fit)).all(axis=1)
+            is_whole = np.asarray(fits.any(axis=1) & (fits | ~((rows > 0) | must_fit)).all(axis=1))
             for line, members in enumerate(group.members):
                 finalist = _Finalist(
                     group.take(slice(line, line + 1)), merits[line], fits[line], is_whole[line]
@@ -158,18 +160,33 @@ class _Race:
         """Like a log posterior, but one that no single point can ruin. Also where each fits, and its rows."""
         targets = self.trial.targets
         rows, _, values, fits = self.trial.measure_on(rules, points, self.question)
-        errors = np.where(np.isfinite(values), values, np.nan) - targets.values[points, None]
-        # A filter that is still missing moves all the points alike, but leaves their ups and downs.
-        shifted = errors - np.sort(errors, axis=1)[:, (len(points) - 1) // 2, None]
-        least = targets.units[points, None] / 2 + 1e-7
-        level = np.log1p(0.1 / np.maximum(np.fmin(np.abs(errors), 1), least)) + fits
-        shape = np.log1p(0.1 / np.maximum(np.fmin(np.abs(shifted), 1), least + 0.002))
-        gains = np.maximum(level.sum(axis=1), shape.sum(axis=1) - shape.max(axis=1))
+        shown = targets.values[points]
+        # A fit counts for as much as the series varies, in units of its last digit.
+        worth = np.log1p(self.spread / np.maximum(targets.units[points], 1e-6))
+        by_fits = np.einsum("ijk,j->ik", fits, worth)
+        order = np.argsort(points)
+        gains = by_fits + _likeness(values[:, order], shown[order])
         counted = targets.shows("rows")[points]
         fewest, most = targets.rows[points[counted]].T
         off = np.abs(np.clip(rows[:, counted], fewest, most) - rows[:, counted])
         merits = gains.max(axis=1) + np.log1p(fewest / (1 + off)).sum(axis=1) + np.log(rules.shares)
-        return merits, fits[np.arange(len(rules)), :, level.sum(axis=1).argmax(axis=1)], rows
+        return merits, fits[np.arange(len(rules)), :, by_fits.argmax(axis=1)], rows
+
+
+def _likeness(values: Floats, shown: Floats) -> Floats:
+    """The evidence that a rule's values rise and fall with those shown, as they do when one part is wrong.
+
+    Closeness would not do: the closest to any jumpy series is a smooth one.
+    """
+    with np.errstate(invalid="ignore"):
+        own = np.diff(values, axis=1)
+    given = np.diff(shown)[:, None]
+    is_known = np.isfinite(own) & np.isfinite(given)
+    own, given = np.where(is_known, own, 0), np.where(is_known, given, 0)
+    sizes = np.sqrt((own**2).sum(axis=1) * (given**2).sum(axis=1))
+    correlation = np.clip(ratio((own * given).sum(axis=1), sizes), 0, 0.999)
+    evidence: Floats = -np.maximum(is_known.sum(axis=1) - 1, 0) / 2 * np.log1p(-(correlation**2))
+    return evidence
 
 
 def _around(seed: Candidates, blocks: Sequence[Block]) -> Iterator[Candidates]:

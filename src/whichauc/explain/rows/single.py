@@ -13,7 +13,7 @@ from whichauc.explain.rows.trial import Outcome, RowFit, Trial
 # Rules with at least the first share are always tried, and those under the second never in combinations.
 _USUAL, _RAREST = 1e-4, 3e-9
 # The same where no table of counts can rule most of them out, and where each must be applied in full.
-_RAREST_UNCOUNTED, _RAREST_APPLIED = 5e-7, 2e-5
+_RAREST_UNCOUNTED, _RAREST_APPLIED = 5e-7, 5e-6
 _NEAR = 8
 
 
@@ -86,7 +86,7 @@ def _paid_for(
 
 def _fitting(trial: Trial, rules: Candidates, order: Sequence[int], question: Question) -> list[RowFit]:
     for number in order:
-        rules = rules.take(trial.measure(rules, np.full(len(rules), number), question).fits.any(axis=1))
+        rules = rules.take(trial.measure(rules, np.full(len(rules), number), question).fits_some())
         if not len(rules):
             return []
     return [fit for fit in trial.fits(rules, question) if all(fit.fits)]
@@ -98,7 +98,7 @@ def _with_counts_only(trial: Trial, groups: Sequence[Candidates], question: Ques
     for rules in _likeliest([each for each in groups if "labels" not in each.block.family], 10 * _NEAR):
         if not rules.block.is_applied or len(rules.block.parts) == 1:
             rows = trial.measure_on(rules, numbers, question).rows
-            counted.append(rules.take(within(trial.targets.rows[numbers], rows).all(axis=1)))
+            counted.append(rules.take(np.asarray(within(trial.targets.rows[numbers], rows).all(axis=1))))
     return [fit for rules in _likeliest(counted, _NEAR) for fit in trial.fits(rules, question)]
 
 

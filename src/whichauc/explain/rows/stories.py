@@ -34,7 +34,7 @@ def _changes_nothing(trial: Trial, fit: RowFit) -> bool:
     counts_fit = trial.targets.counts_fit(
         np.arange(trial.size), rows, positives, len(trial.scene.data.classes)
     )
-    is_same = _rounded(trial.plain_values(fit.definition).tolist()) == _rounded(fit.values)
+    is_same = np.allclose(trial.plain_values(fit.definition), fit.values, rtol=0, atol=1e-12, equal_nan=True)
     return is_same and bool(counts_fit[np.array(fit.fits)].all())
 
 
@@ -54,4 +54,4 @@ def _positive_scores(data: Evaluation | None) -> bytes:
 
 
 def _rounded(values: Iterable[float]) -> bytes:
-    return np.nan_to_num(np.round(list(values), 12), nan=-1).tobytes()
+    return bytes(np.nan_to_num(np.round(list(values), 12), nan=-1))

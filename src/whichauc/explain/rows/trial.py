@@ -87,12 +87,12 @@ class Trial:
 
     def costs(self, rules: Candidates, number: int, question: Question) -> Floats:
         """Roughly the nanoseconds that each rule takes on that number."""
-        frame, first = self.frames[self.frame_of[number]], rules.block.parts[0]
+        frame, first = self.frames[int(self.frame_of[number])], rules.block.parts[0]
         if rules.block.is_applied:
             is_counted = rules.block.parts[-1].size_on and self.targets.shows("rows")[number]
             per_row = 15 if is_counted else 100 * max(len(frame.data.classes), 1)
             return np.full(len(rules), per_row * (10_000 + len(self.scene.data.labels)), dtype=float)
-        shares = np.ones(len(rules))
+        shares: Floats = np.ones(len(rules))
         if rules.block.family[0] == "window":
             windows, which = np.unique(rules.members[:, 0], return_inverse=True)
             shares = self._tiles(
@@ -125,8 +125,7 @@ class Trial:
     def measure_on(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
         """Every rule on every one of these numbers, which make a second axis."""
         every = rules.take(np.repeat(np.arange(len(rules)), len(numbers)))
-        measured = self.measure(every, np.tile(numbers, len(rules)), question)
-        return Measured(*(each.reshape(len(rules), len(numbers), *each.shape[1:]) for each in measured))
+        return self.measure(every, np.tile(numbers, len(rules)), question).by_rule(len(rules))
 
     def fits(self, rules: Candidates, question: Question) -> list[RowFit]:
         """Each rule with each definition, on all the numbers."""
@@ -149,7 +148,8 @@ class Trial:
 
     def selected(self, rule: RowRule | None, numbers: Sequence[int]) -> list[Evaluation | None]:
         """The rows of these numbers under a rule; None where it leaves none."""
-        own, chosen = selections(self.claim, rule, self.scene.zone), []
+        own = selections(self.claim, rule, self.scene.zone)
+        chosen: list[Evaluation | None] = []
         for number in numbers:
             try:
                 chosen.append(self.scene.dataset.select(own[number]))
@@ -158,7 +158,7 @@ class Trial:
         return chosen
 
     def _tiles(self, frame: Frame, times: Floats, edges: Floats) -> tuple[Floats, Floats]:
-        """For each window, one of a few overlapping stretches that holds it, and that one's share of the file."""
+        """For each window, which of a few overlapping stretches holds it, and its share of the file."""
         first, last = next(each.span for each in self.scene.roles.times if each.values is times)
         whole = last - first + 1
         low, high = np.clip((edges - first) / whole, 0, 1).T

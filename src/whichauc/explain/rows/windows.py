@@ -1,6 +1,7 @@
 """The windows that may lie behind the points of a series."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -10,7 +11,7 @@ from whichauc.compute.arrays import Floats, Ints
 from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import Choices, Chosen, End, normalised
 from whichauc.explain.rows.roles import Times
-from whichauc.model.moments import midnight, read_moment
+from whichauc.model.moments import midnight, read_moment, zone_of
 from whichauc.model.rows import RowRule, Unit, Window
 from whichauc.model.selections import Bounds, Stamps
 
@@ -21,10 +22,7 @@ Form = tuple[dict[str, Any], int]
 def window_choices(times: Times, share: float, default: Window, stamps: Stamps, zone: str | None) -> Choices:
     """Every zone, form and shift. `zone` is that of --timezone."""
     moment = read_moment(next(filter(None, stamps.texts)))
-    zone_matters = default.unit != "hour" or not moment.tzinfo
-    zones = times.zones(
-        zone, priors.OTHER_ZONE["window, with --timezone" if zone else "window"] * zone_matters
-    )
+    zones = _zones(times, default.unit, moment, zone)
     forms, form_shares = zip(
         *_forms(default, moment == midnight(moment), times.clock.whole_days), strict=True
     )
@@ -70,6 +68,17 @@ def window_choices(times: Times, share: float, default: Window, stamps: Stamps, 
     return Choices(
         times.name, times.values, np.empty((0, 2)), shares.ravel(), rule, "rows", end, moving, similar
     )
+
+
+def _zones(times: Times, unit: Unit, stamp: datetime, given: str | None) -> dict[str | None, float]:
+    others = priors.OTHER_ZONE["window, with --timezone" if given else "window"]
+    if not stamp.tzinfo:
+        return times.zones(given, 0 if times.clock.whole_days else others)
+    zones = times.zones(given, 0 if unit == "hour" else others)
+    # Stamps at 23:00 UTC are most likely the midnights of a zone that is an hour ahead.
+    local = {name: stamp.astimezone(zone_of(name)) if name else stamp for name in zones}
+    factors = {name: priors.STAMPED_AT_MIDNIGHT if at == midnight(at) else 1 for name, at in local.items()}
+    return normalised({name: share * factors[name] for name, share in zones.items()})
 
 
 def _forms(default: Window, at_midnight: bool, whole_days: bool) -> list[tuple[Form, float]]:
