@@ -85,6 +85,7 @@ def id_codes(column: pd.Series) -> Ints | None:
     cells = arrow(column)
     if is_text(cells) and not pc.any(pc.and_(pc.starts_with(cells, "0"), pc.not_equal(cells, "0"))).as_py():
         with suppress(pa.ArrowInvalid):  # numbers are several times faster, if no leading zero is lost
+            cells[:20].cast(pa.int64())  # which fails sooner
             cells = cells.cast(pa.int64())
     if pa.types.is_integer(cells.type) and not cells.null_count:
         numbers = np.asarray(cells)
