@@ -133,3 +133,9 @@ def test_slow_imports_wait_until_needed(arguments, unused):
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert ran.returncode == 0 and "typer" in imported
     assert not imported & set(unused)
+
+
+def test_the_probe_comes_in_parts_on_request(tmp_path):
+    ran = run("probe", "--parts", "--out", tmp_path / "probe.csv")
+    rows = list(csv.DictReader(io.StringIO((tmp_path / "probe.csv").read_text())))
+    assert {row["part"] for row in rows} == {"1", "2", "3"} and "dashboard=THIRD" in ran.err

@@ -178,17 +178,13 @@ def test_a_rule_that_the_rows_cannot_answer_is_refused(frame, options, message):
         {"models": ["score", "other"], "rules": {"not_worse_by": 0.1, "no_worse_in": ["region"]}},
     ],
 )
-def test_a_rule_gives_the_same_answer_on_a_stream_or_refuses(tmp_path, options):
+def test_a_rule_gives_the_same_answer_on_a_stream(tmp_path, options):
     path = tmp_path / "p.parquet"
     FRAME.assign(weight=NOISE.round(), other=NOISE).to_parquet(path)
     expected = review(path, engine="memory", **options).checks
-    try:
-        streamed = review(path, engine="stream", **options).checks
-    except whichauc.InputError as error:
-        assert "--engine memory" in str(error)
-    else:
-        assert [check.value for check in streamed] == pytest.approx([check.value for check in expected])
-        assert [check.passed for check in streamed] == [check.passed for check in expected]
+    streamed = review(path, engine="stream", **options).checks
+    assert [check.value for check in streamed] == pytest.approx([check.value for check in expected])
+    assert [check.passed for check in streamed] == [check.passed for check in expected]
 
 
 @pytest.mark.parametrize(("expect", "code"), [("step", 1), (None, 0)])

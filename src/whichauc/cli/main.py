@@ -163,11 +163,14 @@ def definitions(
 @app.command()
 def probe(
     out: Annotated[str, typer.Option(metavar="FILE", help="Where to write it; - is standard output.")],
+    parts: Annotated[
+        bool, typer.Option("--parts", help="Three parts, for when one number is not enough.")
+    ] = False,
 ) -> None:
     """Write a small file whose PR AUC, as your dashboard shows it, names the calculation."""
     from whichauc.cli import reference
 
-    reference.probe(out)
+    reference.probe(out, parts)
 
 
 @app.command()

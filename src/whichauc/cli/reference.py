@@ -12,13 +12,17 @@ from whichauc.render.blocks import Grid
 from whichauc.render.paint import text
 
 
-def probe(out: str) -> None:
+def probe(out: str, parts: bool) -> None:
+    content = probe_csv(parts)
     files.check([out], [])
-    files.refuse_to_replace(out, probe_csv())
-    files.write({out: probe_csv()})
+    files.refuse_to_replace(out, content)
+    files.write({out: content})
     if out != files.STDOUT:
-        steps = f"Wrote {out}. Have your dashboard score it, then run: whichauc audit {out} dashboard=NUMBER"
-        files.remark(f"{steps} (three decimals or more)")
+        what, numbers = ("each part", ("FIRST", "SECOND", "THIRD")) if parts else ("it", ("NUMBER",))
+        command = " ".join(["whichauc audit", out, *(f"dashboard={number}" for number in numbers)])
+        files.remark(
+            f"Wrote {out}. Have your dashboard score {what}, then run: {command} (three decimals or more)"
+        )
 
 
 def definitions(name: str | None, json_path: str | None) -> None:

@@ -53,7 +53,7 @@ def release_review(run: Run, sources: Sequence[Source], headline: ValueEntry | N
 def _cannot_run(run: Run) -> str | None:
     """Why a rule's answer would rest on an approximation or an accident of the file."""
     config, data, population = run.config, run.data, run.dataset.population
-    rules, point = config.rules, config.operating_point
+    rules = config.rules
     on_values = rules.model_copy(update={"sha256": None}) != Rules()
     if rules.sha256 and not population.sha256:
         return "these predictions have no SHA-256. Save them to a file, or remove the rule."
@@ -70,11 +70,6 @@ def _cannot_run(run: Run) -> str | None:
         return "repeats score each case again, which narrows every interval. Name its id with --group."
     if (rules.compares or rules.min_positives) and population.unchecked_ids:
         return f"the ids in '{population.unchecked_ids}' may repeat, which only --engine memory can see."
-    on_point = {rules.min_precision, rules.min_recall, point and point.min_precision} != {None}
-    if point and point.threshold is None and on_point and data.detail == "cells":
-        return "choosing the threshold needs every score. Use --engine memory, or a fixed threshold."
-    if rules.min_positives and data.weights is not None and population.read_as in ("streamed", "spark"):
-        return "counting the positives that carry weight needs every row. Use --engine memory."
     return None
 
 

@@ -126,8 +126,6 @@ class OperatingPoint(Frozen):
     cost_fn: float | None = None
     model: str | None = None
     """Whose scores these are, when the settings name models."""
-    approximate: bool = False
-    """True when the rows were summarised, so that a better threshold may have been missed."""
 
     _upgrade = model_validator(mode="before")(upgrade.operating_point)
 

@@ -35,7 +35,7 @@ def operating_point(fields: Any) -> Any:
         return fields
     facts = _facts(_POINTS, str(fields.get("rule")))
     numbers = {key: text.replace(",", "").replace("%", "e-2") for key, text in facts.items()}
-    return numbers | {"approximate": "summarised" in str(fields.get("notes"))} | fields
+    return numbers | fields
 
 
 def point(fields: Any) -> Any:

@@ -89,14 +89,7 @@ def operating_point(table: Table, rule: PointRule, model: str | None = None) -> 
         and row + 1 < len(flagged)
         and flagged[row] * scale < rule.capacity * (1 - _SLACK)
     )
-    notes, approximate = [], data.detail == "cells" and rule.threshold is None
-    if approximate:
-        notes.append(
-            "The file was summarised, so the negatives between two positives count as tied. "
-            "--engine memory considers every score."
-        )
-    if data.negated:
-        notes.append("Lower scores are positive: rows at or below the threshold are flagged.")
+    notes = ("Lower scores are positive: rows at or below the threshold are flagged.",) * data.negated
     kind, target = _kind(rule)
     return OperatingPoint(
         rule=words,
@@ -111,13 +104,12 @@ def operating_point(table: Table, rule: PointRule, model: str | None = None) -> 
         if rule.cost_fp is None
         else (rule.cost_fp * selected.fp + (rule.cost_fn or 0) * selected.fn) * scale,
         weighted=data.weights is not None,
-        notes=tuple(notes),
+        notes=notes,
         kind=kind,
         target=target,
         cost_fp=rule.cost_fp,
         cost_fn=rule.cost_fn,
         model=model,
-        approximate=approximate,
     )
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from whichauc.compute import parts
 from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluate import by_group, by_part, evaluate
 from whichauc.compute.evaluation import Evaluation
@@ -101,18 +100,6 @@ def baseline(definition: Definition, data: Evaluation) -> float:
         return float(shares.mean())
     counted = support if definition.average == "support" else (support > 0) | (definition.empty != "skip")
     return float(np.average(shares, weights=counted))
-
-
-def part_values(definition: Definition, each: list[parts.Part]) -> tuple[PartValue, ...]:
-    return tuple(
-        PartValue(
-            name=part.name,
-            rows=part.data.rows,
-            positives=part.data.positives,
-            value=evaluate(definition, part.data).measured,
-        )
-        for part in each
-    )
 
 
 def class_values(definition: Definition, data: Evaluation) -> tuple[PartValue, ...]:
