@@ -38,6 +38,18 @@ def release(generator: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({"churned": labels.astype(int), **models})
 
 
+def segments(generator: np.random.Generator) -> pd.DataFrame:
+    """A candidate that gains on two plans and loses badly on a third. The fourth is too small to judge."""
+    plan = generator.choice(["monthly", "yearly", "business", "trial"], 5000, p=[0.52, 0.32, 0.14, 0.02])
+    labels, shared = generator.random(5000) < 0.1, generator.normal(size=5000)
+    skill = {"model_v1": 1.4, "model_v2": np.where(plan == "business", 0.4, 1.75)}
+    models = {
+        name: sigmoid(1.4 * (apart * labels + shared + generator.normal(0, 0.4, 5000)) - 3.2).round(5)
+        for name, apart in skill.items()
+    }
+    return pd.DataFrame({"churned": labels.astype(int), "plan": plan, **models})
+
+
 def tickets(generator: np.random.Generator) -> pd.DataFrame:
     classes = np.array(["billing", "delivery", "fraud", "other"])
     truth = generator.choice(4, 600, p=[0.45, 0.3, 0.05, 0.2])
@@ -49,3 +61,4 @@ def tickets(generator: np.random.Generator) -> pd.DataFrame:
 if __name__ == "__main__":
     for folder, make in {"churn": churn, "release-review": release, "tickets": tickets}.items():
         make(np.random.default_rng(7)).to_csv(FIXTURES / folder / "predictions.csv", index=False)
+    segments(np.random.default_rng(7)).to_csv(FIXTURES / "release-review/segments.csv", index=False)

@@ -19,7 +19,7 @@ def audit(run: Run) -> AuditResult:
     judged, other_runs = run.judge.judge_all(config.sources, config.expect, run.agreed or "step")
     sources = tuple(each.source for each in judged)
     headline = describe.value_entry(run.headline, evaluate(definition, data), data)
-    review = release_review(run, sources, headline)
+    review = release_review(run, judged)
     interval = review["uncertainty"].interval
     return AuditResult(
         **review,

@@ -12,20 +12,19 @@ from whichauc.commands.compare import comparison_of, model_curves
 from whichauc.commands.run import Run
 from whichauc.compute.evaluate import evaluate
 from whichauc.errors import InputError
+from whichauc.explain.judge import Judged
 from whichauc.model.config import Rules
-from whichauc.model.findings import Source, ValueEntry
 from whichauc.model.record import Population
 from whichauc.model.review import Check, Comparison, OperatingPoint
-from whichauc.model.rows import RowRule
 from whichauc.review import fitness, gate
 from whichauc.review.cross_check import cross_checks
 from whichauc.review.thresholds import operating_point
 from whichauc.review.uncertainty import uncertainty
 
 
-def release_review(run: Run, sources: Sequence[Source], headline: ValueEntry | None = None) -> dict[str, Any]:
+def release_review(run: Run, judged: Sequence[Judged]) -> dict[str, Any]:
     """The fields of an audit's result that the review decides."""
-    config, data = run.config, run.data
+    config, data, sources = run.config, run.data, [each.source for each in judged]
     if config.uncertainty.prevalence and data.shape != "binary":
         raise InputError("--prevalence needs binary data. Choose one class with --score and --positive.")
     if why := _cannot_run(run):
@@ -36,7 +35,7 @@ def release_review(run: Run, sources: Sequence[Source], headline: ValueEntry | N
         points = [operating_point(run.table, config.operating_point)]
     checks = list(_rule_checks(run, comparison, points))
     if checks or config.expect or config.rules != Rules() or any(source.declared for source in sources):
-        checks[:0] = _conditions(run)
+        checks[:0] = _conditions(run, judged)
     if run.witnessed:
         checks[:0] = [gate.disagreement(found) for found in cross_checks(data) if not found.agrees]
     return {
@@ -73,9 +72,9 @@ def _cannot_run(run: Run) -> str | None:
     return None
 
 
-def _conditions(run: Run) -> Iterator[Check]:
+def _conditions(run: Run, judged: Sequence[Judged]) -> Iterator[Check]:
     """What every declared review needs, whatever its rules. Only failures are listed."""
-    config, definition, rules = run.config, run.headline.definition, run.config.rules
+    definition, rules = run.headline.definition, run.config.rules
     if run.unread:
         yield gate.not_read(run.unread)
     for data in run.dataset.models.values() or [run.data]:
@@ -87,12 +86,11 @@ def _conditions(run: Run) -> Iterator[Check]:
         yield gate.unmeasurable("no_negatives", places)
     elif rules.about_values and (places := fitness.parts_without("positives", definition, run.data)):
         yield gate.unmeasurable("no_positives", places)
-    for claim in config.sources:
-        if claim.expect or config.expect:
-            chosen = (run.dataset.select(RowRule(where=number.where)) for number in claim.numbers)
-            found = (fitness.obstacle(definition.but(area="step"), rows) for rows in chosen)
+    for each in judged:
+        if each.source.declared:
+            found = (fitness.obstacle(definition, rows) for rows in each.selections if rows)
             if (first := next(found, None)) and all(found):
-                yield gate.unmeasurable(first, source=claim.name)
+                yield gate.unmeasurable(first, source=each.source.name)
 
 
 def _rule_checks(run: Run, comparison: Comparison | None, points: list[OperatingPoint]) -> Iterator[Check]:
