@@ -92,7 +92,7 @@ def test_a_winner_that_depends_on_the_definition_is_pointed_out():
     assert trapezoid(frame.label, frame.weak) < trapezoid(frame.label, frame.coarse)
     result = compare(frame, ["weak", "coarse"])
     assert result.ranking_depends_on_definition
-    assert "depends on the definition" in str(result)
+    assert "winner depends on" in str(result)
 
 
 def test_several_classes():

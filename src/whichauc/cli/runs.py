@@ -44,7 +44,11 @@ def audit(source: str, numbers: list[str], save_config: str | None, options: dic
         files.refuse_to_replace(save_config, ready["config"])
     outputs.deliver(result, ready)
     if save_config and (
-        loose := [each.name for each in result.sources if not each.declared and each.verdict != "matched"]
+        loose := [
+            each.name
+            for each in result.sources
+            if not each.declared and each.verdict not in ("matched", "other_rows")
+        ]
     ):
         files.remark(f"No definition was pinned for {', '.join(loose)}.")
     return result.exit_code
