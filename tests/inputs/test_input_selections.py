@@ -9,6 +9,7 @@ from rule_samples import orders
 from whichauc.errors import InputError, NoRows
 from whichauc.model.rows import RowRule
 from whichauc.predictions.matches import Match
+from whichauc.predictions.times import read_times
 
 
 def by(first, second):
@@ -203,3 +204,36 @@ def test_columns_are_described_for_the_searches():
     assert np.array_equal(columns["at"].times, frame["at"])
     assert len(set(columns["customer"].codes)) == frame.customer.nunique()
     assert columns["store"].levels == ("007", "7", "12")
+
+
+@pytest.mark.parametrize(
+    ("cells", "written", "utc"),
+    [
+        (["2024-03-14 23:30:00 UTC"], ["2024-03-14T23:30"], ["2024-03-14T23:30"]),
+        (
+            ["2024-03-14 23:30:00.25+02", ""],
+            ["2024-03-14T23:30:00.25", "NaT"],
+            ["2024-03-14T21:30:00.25", "NaT"],
+        ),
+        (
+            ["2024-03-14T00:30-0500", "2024-03-14T00:30Z"],
+            ["2024-03-14T00:30"] * 2,
+            ["2024-03-14T05:30", "2024-03-14T00:30"],
+        ),
+        (["2024-03-14T00:30:00.123456789"], ["2024-03-14T00:30:00.123456"], None),
+        (["3/14/24 12:05 AM", "3/2/24", "NA"], ["2024-03-14T00:05", "2024-03-02", "NaT"], None),
+        (["Thu, 14 Mar 2024 12:05 pm"], ["2024-03-14T12:05"], None),
+    ],
+)
+def test_texts_as_times(cells, written, utc):
+    times = read_times(pd.Series(cells, name="x"))
+    assert (times.unread, times.ambiguous) == (None, None)
+    assert times.written.tolist() == np.array(written, "M8[us]").tolist()
+    assert times.utc.tolist() == np.array(utc or written, "M8[us]").tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("amount", [1710374400]), ("time", [3, 45365]), ("x", ["1.2.10", "a"])]
+)
+def test_what_is_not_a_time(name, cells):
+    assert read_times(pd.Series(cells, name=name)) is None

@@ -11,7 +11,7 @@ from whichauc.errors import InputError
 
 # A day and, if there is one, its time. In the syntax that Python and Arrow share.
 DAY_AND_TIME = (
-    r"(?i)^\s*(?P<day>.*?)(?:(?:t|,? +)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r"(?is)^\s*(?P<day>.*?)(?:(?:t|,? +)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>[ap]m)? ?(?P<offset>z|utc|[-+][01]\d(?::?[0-5]\d)?)?)?\s*$"
 )
 DAY = timedelta(days=1)

@@ -294,6 +294,11 @@ class RowRule(Frozen):
         )
 
     @property
+    def in_order_of_time(self) -> bool:
+        """Whether it takes rows in order of time, if the file has times."""
+        return bool(self.limit and self.limit.kind == "range")
+
+    @property
     def columns(self) -> list[str]:
         """Those that it names."""
         entity = (self.one_per.column, self.one_per.by) if self.one_per else ()

@@ -123,7 +123,9 @@ def _limited(limit: Limit, selector: Selector, data: Evaluation, rows: Ints, tim
         case "last":
             return places[-size:]
         case "top":
-            return np.sort(np.argsort(-data.scores[rows], kind="stable")[:size])
+            scores = data.scores[rows]
+            high = np.flatnonzero(scores >= np.partition(scores, lowest := -min(size, len(rows)))[lowest])
+            return np.sort(high[np.argsort(-scores[high], kind="stable")[:size]])
         case "range":
             order = np.argsort(selector.times(time).utc[rows], kind="stable") if time else places
             return np.sort(order[limit.skip : limit.skip + size])

@@ -101,8 +101,11 @@ def hash_rows(rows: ValidRows, request: Request) -> str:
             digest.update(name.encode())
             digest.update(np.ascontiguousarray(values, "<f8").data)
     named = {name for rule in request.selections for name in rule.columns}
-    if dated := next((rule for rule in request.selections if rule.needs_time and not rule.time), None):
-        named.add(rows.selector(dated).time_of(dated) or "")
+    timed = (rule for rule in request.selections if rule.needs_time or rule.in_order_of_time)
+    if dated := next((rule for rule in timed if not rule.time), None):
+        named.add(rows.selector(dated).time_of(dated, required=False) or "")
+    if any(rule.takes_unlabelled for rule in request.selections) and rows.with_unlabelled is not rows:
+        digest.update(hash_rows(rows.with_unlabelled, request).encode())
     selecting = {find_column(rows.frame, name) for name in named}
     for name in sorted(
         filter(None, selecting | {find_column(rows.frame, name) for name in request.reserved})

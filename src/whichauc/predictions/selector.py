@@ -134,8 +134,7 @@ class Selector:
         if self.whole:
             return self.whole.time_facts(rule)
         period, labels, zone = rule.period, rule.labels, self.options.timezone
-        in_time_order = bool(rule.limit and rule.limit.kind == "range")
-        time = self.time_of(rule, rule.needs_time) if rule.needs_time or in_time_order else None
+        time = self.time_of(rule, rule.needs_time) if rule.needs_time or rule.in_order_of_time else None
         names = (time, time and rule.time, labels and labels.column, rule.one_per and rule.one_per.by)
         clocks = {each.column: self.clock(each.column, each) for each in rule.where if self.is_on_dates(each)}
         clocks |= {name: self.clock(name) for name in names if name}

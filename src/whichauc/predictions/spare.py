@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +14,7 @@ from whichauc.errors import InputError
 from whichauc.predictions.labels import is_yes_or_no, positive_keys
 from whichauc.predictions.selector import Selector
 from whichauc.predictions.values import Values, key_of
-from whichauc.tables.columns import distinct
+from whichauc.tables.columns import distinct, texts
 from whichauc.tables.frames import sample
 from whichauc.tables.text import is_number, natural, tidy
 
@@ -42,18 +43,14 @@ def _describe(values: Values, labels: Sequence[str], positive: str | None) -> Co
     is_varied = len(distinct(sample(values.column))[1]) > 2 * MAX_NAMES
     if not is_varied and len(values.distinct[1]) <= spellings and len(values.keys) <= MAX_NAMES:
         column = _with_levels(column, values, labels, positive)
-    elif column.times is None and (numbers is None or not np.nanmax(numbers % 1)):
+    elif column.times is None and (numbers is None or not (numbers > np.floor(numbers)).any()):
         column = _with_entities(column, values)
     if column.times is not None:
         missing = np.isnat(column.times)
     elif numbers is not None:
         missing = np.isnan(numbers)
     else:
-        missing = (
-            values.missing
-            if column.names
-            else np.asarray(pc.equal(values.distinct[1], ""))[values.distinct[0]]
-        )
+        missing = values.missing if column.names else np.asarray(pc.equal(texts(values.column), ""))
     return replace(column, missing=missing) if missing.any() else column
 
 
@@ -69,8 +66,7 @@ def _with_levels(column: Column, values: Values, labels: Sequence[str], positive
 
 
 def _with_entities(column: Column, values: Values) -> Column:
-    codes, cells = values.distinct
-    if column.numbers is not None:
-        return replace(column, codes=codes) if len(cells) < len(codes) else column
-    # In the order of the texts, for the slips that sort by an id.
-    return replace(column, codes=(np.asarray(pc.rank(cells, tiebreaker="dense")).astype(np.int64) - 1)[codes])
+    if column.numbers is None:
+        return replace(column, codes=values.ranks)  # some slips sort the rows by an id
+    codes, seen = pd.factorize(column.numbers, use_na_sentinel=False)
+    return replace(column, codes=codes) if len(seen) < len(codes) else column

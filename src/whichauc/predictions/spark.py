@@ -186,12 +186,21 @@ class _Spark:
             rows.groupBy("selection").agg(f.min("score").alias("low"), f.max("score").alias("high")), count
         )
         positives = _split(rows.where(f.col("kind") % 2 == 1).select("selection", "score").distinct(), count)
+        changing = f"{self.plan.file} changed while it was being read. If it is random, cache it."
+        if not all(len(end["low"]) for end in ends):
+            raise InputError(changing)
         cells = [
             Cells.around(own["score"], end["low"][0], end["high"][0], self.plan.request).cut_at(cuts)
             for own, end in zip(positives, ends, strict=True)
         ]
         placed = self._placed(rows, cells)
-        totals = _split(placed.groupBy("selection", "kind", "cell").agg(*self._sums("weight")), count)
+        sums = (*self._sums("weight"), f.max("score").alias("top"))
+        totals = _split(placed.groupBy("selection", "kind", "cell").agg(*sums), count)
+        for (base, choice), own, total in zip(chosen, cells, totals, strict=True):
+            # Every positive has an edge of its own, unless the rows are others each time that they are read.
+            is_on_edge = (total["top"] == own.edges[total["cell"]])[total["kind"] % 2 == 1]
+            if not is_on_edge.all() or total["count"].sum() != choice.of(base.evaluation()).rows:
+                raise InputError(changing)
         distinct = _split(
             placed.groupBy("selection", "cell").agg(f.countDistinct("score").alias("scores")), count
         )

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from whichauc.compute.arrays import Ints
+from whichauc.compute.arrays import Floats, Ints
 from whichauc.errors import InputError
-from whichauc.model.moments import DAY_AND_TIME, readings, zone_of
+from whichauc.model.moments import DAY_AND_TIME, has_time, readings, zone_of
 from whichauc.model.rows_facts import Clock, TimeUnit
 from whichauc.tables.columns import arrow, is_text, numbers, texts
 from whichauc.tables.frames import sample
@@ -36,7 +36,7 @@ _RANGES: dict[TimeUnit, tuple[float, float]] = {
 }
 _MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 DAY_IN_MICROSECONDS = 86_400_000_000
-_OFFSET = re.compile(r"[-+]\d\d:\d\d")
+_OFFSET = re.compile(r"(Z| UTC|[-+][01]\d(:?[0-5]\d)?)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,24 +116,25 @@ def _typed(cells: pa.ChunkedArray) -> Times:
 
 
 def _iso(cells: pa.ChunkedArray) -> Times | None:
-    """Arrow's own parser is ten times as fast as the general way, but knows only the usual forms."""
+    """Arrow's own parser is several times as fast as the general way, but knows only the usual forms."""
     empty = pc.equal(cells, "")
     cells = pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
     first = next(iter(cells.drop_null()[:1].to_pylist()), "")
     with suppress(pa.ArrowInvalid):
-        if not (first.endswith("Z") or _OFFSET.fullmatch(first[-6:])):
+        if not (ending := _OFFSET.search(first) if has_time(first) else None):
             return _typed(cells.cast(pa.timestamp("us")))
-        utc = _moments(cells.cast(pa.timestamp("us", "UTC")))
-        if pc.all(pc.ends_with(cells, "Z")).as_py():
-            return Times(Clock("UTC"), utc, utc)
-        ends = (
-            pc.binary_slice(cells.cast(pa.large_binary()), -6).cast(pa.large_string()).fill_null(first[-6:])
-        )
-        offsets = pc.dictionary_encode(ends).combine_chunks()
-        if all(map(_OFFSET.fullmatch, names := offsets.dictionary.to_pylist())):
-            clock, shifts = _offsets(names)
-            return Times(clock, utc + shifts[np.asarray(offsets.indices)], utc)
+        raw, cut = cells.cast(pa.large_binary()), -len(ending[0])
+        written = _moments(pc.binary_slice(raw, 0, cut).cast(pa.large_string()))
+        codes, names = _encoded(pc.binary_slice(raw, cut).cast(pa.large_string()).fill_null(ending[0]))
+        if all(map(_OFFSET.fullmatch, names.to_pylist())):
+            clock, shifts = _offsets(names.to_pylist())
+            return Times(clock, written, written - shifts[codes])
     return None
+
+
+def _encoded(cells: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    return np.asarray(encoded.indices), encoded.dictionary
 
 
 def _offsets(names: list[str]) -> tuple[Clock, NDArray[np.timedelta64]]:
@@ -147,39 +148,56 @@ def _offsets(names: list[str]) -> tuple[Clock, NDArray[np.timedelta64]]:
 
 
 def _spelled(cells: pa.ChunkedArray, day_first: bool | None) -> Times:
-    """A file has few distinct days, so each is read by itself, and the times of day all at once."""
-    encoded = pc.dictionary_encode(cells).combine_chunks()
-    parts = pc.extract_regex(encoded.dictionary, DAY_AND_TIME.replace("(?i)", "(?is)"))
-    days, zones = (pc.dictionary_encode(parts.field(part)) for part in ("day", "offset"))
-    spelled = days.dictionary.to_pylist()
-    meanings = [readings(text) for text in spelled]
-    shown = {order for each in meanings if len(each) == 1 for order in each}
-    day_first = next(iter(shown)) if day_first is None and len(shown) == 1 else day_first
-    open_ones = [text for text, each in zip(spelled, meanings, strict=True) if len(set(each.values())) > 1]
-    chosen = [each.get(day_first is not False) or min(each.values(), default=None) for each in meanings]
-    hour, minute, second = (
-        np.asarray(pc.utf8_lpad(parts.field(part), 1, "0").cast(pa.float64()))
-        for part in ("hour", "minute", "second")
+    """Cut at the first colon, both halves have few distinct texts, and only those are parsed."""
+    cells = pc.if_else(pc.match_substring(cells, ":"), cells, _joined(cells, " 0:00"))
+    halves = pc.split_pattern(cells, ":", max_splits=1)
+    (head, heads), (tail, tails) = (_encoded(pc.list_element(halves, half)) for half in (0, 1))
+    early, late = (
+        pc.extract_regex(each, DAY_AND_TIME) for each in (_joined(heads, ":00"), _joined("0 0:", tails))
     )
-    half = pc.utf8_lower(parts.field("half"))
-    hour = np.where(pc.equal(half, ""), hour, hour % 12 + 12 * np.asarray(pc.equal(half, "pm")))
-    within = np.floor((hour * 3600 + minute * 60 + second) * 1e6 + 1e-4).astype("m8[us]")
-    written = np.array(chosen, dtype="M8[us]")[np.asarray(days.indices)] + within
-    written[(hour > 24) | (minute > 59) | (second > 60)] = np.datetime64("NaT")
-    names, used = zones.dictionary.to_pylist(), np.asarray(zones.indices)
-    clock = _offsets([names[code] for code in np.unique(used[~np.isnat(written)])])[0]
-    blank = np.array([plain(text) in MISSING for text in spelled])[np.asarray(days.indices)]
-    rows = np.asarray(encoded.indices)
-    unread = (np.isnat(written) & ~blank)[rows]
-    if day_first is None and any(re.match(r"\d\d?\.", text) for text in spelled):
-        day_first = True
+    day, spelled = _encoded(pa.chunked_array([early.field("day")]))
+    days, day_first, ambiguous = _days(spelled.to_pylist(), day_first)
+    hour, minute, second = _number(early, "hour")[head], _number(late, "minute"), _number(late, "second")
+    half = pc.utf8_lower(late.field("half"))
+    has_half, is_late = np.asarray(pc.not_equal(half, "")), np.asarray(pc.equal(half, "pm"))
+    hour = np.where(has_half[tail], hour % 12 + 12 * is_late[tail], hour)
+    within = np.floor((hour * 3600 + (minute * 60 + second)[tail]) * 1e6 + 1e-4).astype("m8[us]")
+    written = days[day][head] + within
+    is_sound = np.asarray(pc.equal(late.field("day"), "0")) & (minute < 60) & (second <= 60)
+    written[(hour > 24) | ~is_sound[tail]] = np.datetime64("NaT")
+    zone, zones = _encoded(pa.chunked_array([late.field("offset")]))
+    names, known = zones.to_pylist(), ~np.isnat(written)
+    clock = _offsets([names[code] for code in pd.unique(zone[tail[known]])])[0]
+    unread = ~known & ~np.array([plain(text) in MISSING for text in spelled.to_pylist()])[day][head]
     return Times(
         replace(clock, day_first=day_first),
-        written[rows],
-        (written - _offsets(names)[1][used])[rows],
+        written,
+        written - _offsets(names)[1][zone][tail],
         int(unread.argmax()) if unread.any() else None,
-        open_ones[0] if open_ones and day_first is None else None,
+        ambiguous,
     )
+
+
+def _joined(*parts: pa.ChunkedArray | str) -> pa.ChunkedArray:
+    own = (pa.scalar(part, pa.large_string()) if isinstance(part, str) else part for part in (*parts, ""))
+    return pc.binary_join_element_wise(*own)
+
+
+def _number(parts: pa.StructArray, name: str) -> Floats:
+    return np.asarray(pc.utf8_lpad(parts.field(name), 1, "0").cast(pa.float64()))
+
+
+def _days(spelled: list[str], day_first: bool | None) -> tuple[Moments, bool | None, str | None]:
+    """Each text's day, whether days come first, and a text that is open if no other settles that."""
+    meanings = [readings(text) for text in spelled]
+    shown = {order for each in meanings if len(each) == 1 for order in each}
+    if day_first is None and len(shown) == 1:
+        day_first = shown.pop()
+    elif day_first is None and not shown and any(re.match(r"\d\d?\.", text) for text in spelled):
+        day_first = True
+    days = [each.get(day_first is not False) or min(each.values(), default=None) for each in meanings]
+    open_ones = (text for text, each in zip(spelled, meanings, strict=True) if len(set(each.values())) > 1)
+    return np.array(days, dtype="M8[us]"), day_first, next(open_ones, None) if day_first is None else None
 
 
 def _counted(column: pd.Series) -> Times | None:

@@ -78,7 +78,7 @@ class ValidRows:
     def selector(self, rule: RowRule | None = None) -> Selector:
         """Over enough columns for the rule; over all without one."""
         options = self.options
-        seeks_time = rule and (rule.needs_time or rule.limit) and not (rule.time or options.time)
+        seeks_time = rule and (rule.needs_time or rule.in_order_of_time) and not (rule.time or options.time)
         frame = self.whole_frame if not rule or seeks_time else self.frame_with(rule.columns)
         if id(frame) not in self._selectors:
             self._selectors[id(frame)] = Selector(frame, options)

@@ -14,7 +14,7 @@ from whichauc.errors import InputError
 from whichauc.model.rows_facts import number_in
 from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.times import Times, read_times
-from whichauc.tables.columns import arrow, distinct, identifiers, is_text, numbers
+from whichauc.tables.columns import arrow, distinct, identifiers, is_text, numbers, texts
 from whichauc.tables.frames import sample
 from whichauc.tables.text import BLANK, FALSE, MISSING, TRUE, plain
 
@@ -93,6 +93,14 @@ class Values:
         cells = pd.Series(pd.arrays.ArrowExtensionArray(self.distinct[1]))
         codes: Ints = np.asarray(pc.dictionary_encode(identifiers(cells)).combine_chunks().indices)
         return codes[self.distinct[0]]
+
+    @cached_property
+    def ranks(self) -> Ints:
+        """A code for each row, in the order of the texts."""
+        seldom_repeats = 1.01 * len(distinct(some := sample(self.column))[1]) > len(some)
+        codes, cells = (slice(None), texts(self.column)) if seldom_repeats else self.distinct
+        ranks: Ints = (np.asarray(pc.rank(cells, tiebreaker="dense")).astype(np.int64) - 1)[codes]
+        return ranks
 
     @cached_property
     def _blank_codes(self) -> list[int]:
