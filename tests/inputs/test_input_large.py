@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score
 
 from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.errors import NoRows
-from whichauc.model.config import DataOptions
+from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
 from whichauc.predictions import stream
 from whichauc.predictions.dataset import load
@@ -78,7 +78,9 @@ def test_streaming_gives_the_values_of_the_rows(saved, sign):
 
 def test_cells_respect_preparations_and_cuts(saved):
     rounded, options = Preparation(decimals=2), DataOptions(engine="stream", where=SOUTH)
-    cells = load(saved(FRAME), options, preparations=lambda _: [rounded], cuts=[0.0123]).evaluation
+    cells = load(
+        saved(FRAME), options, preparations=lambda _: [rounded], point=PointRule(threshold=0.0123)
+    ).evaluation
     rows = FRAME[FRAME.region == "south"]
     assert cells.exact_for == {PLAIN, rounded}
     assert cells.counts[cells.scores >= 0.0123].sum() == (rows.score >= 0.0123).sum()

@@ -1,7 +1,5 @@
 """Real Spark, on this machine alone."""
 
-import sys
-
 import numpy as np
 import pytest
 from input_samples import assert_counts_match, monitoring_frame, read, refusal
@@ -18,24 +16,6 @@ pyspark_sql = pytest.importorskip("pyspark.sql")
 pytestmark = pytest.mark.spark
 
 FRAME = monitoring_frame(6000)
-
-
-@pytest.fixture(scope="module")
-def session(tmp_path_factory):
-    settings = {
-        "spark.master": "local[2]",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.session.timeZone": "UTC",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        with pyspark_sql.SparkSession.builder.config(map=settings).getOrCreate() as started:
-            yield started
 
 
 @pytest.fixture(scope="module")

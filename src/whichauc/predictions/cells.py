@@ -191,9 +191,7 @@ class Cells:
         ends = Evaluation(np.zeros(2, dtype=bool), np.array([lowest, highest]), negated=negated)
         exact_for = frozenset({PLAIN, *request.preparations(ends.is_probability)})
         cells = cls(cell_edges(positives, lowest, highest, exact_for), negated, exact_for)
-        return cells.cut_at(
-            np.array([*request.cuts, *([] if fixed is None else [-fixed if negated else fixed])])
-        )
+        return cells if fixed is None else cells.cut_at(np.array([-fixed if negated else fixed]))
 
     def cut_at(self, scores: Floats) -> "Cells":
         inside = scores[(scores > self.edges[0]) & (scores < self.edges[-1])]

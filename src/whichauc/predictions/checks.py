@@ -57,10 +57,12 @@ class Checks:
 
 def refuse_units_row(frame: pd.DataFrame, is_known: Callable[[str], bool]) -> None:
     """A second row of headings would be reported as a third label, or as a score that is no number."""
+    if frame.empty or any(is_number(str(frame[name].iloc[0])) for name in frame.columns):
+        return
     top = [[str(cell) for cell in frame[name].iloc[:6]] for name in frame.columns if is_known(name)]
     above_numbers = [cells[0] for cells in top if cells[1:] and all(map(is_number, cells[1:]))]
     is_text = [not is_number(cell) and plain(cell) not in MISSING for cell in above_numbers]
-    if any(is_text) and not any(map(is_number, map(str, frame.iloc[0]))):
+    if any(is_text):
         raise InputError(
             f"{file_of(frame)}, row {frame.index[0]}: "
             f"{quoted(above_numbers[is_text.index(True)])} is not a number, "

@@ -110,7 +110,7 @@ def _one_per(one: OnePerEntity, entities: Ints, priorities: NDArray[Any] | None)
     pick, nobody = (np.maximum, -1) if one.keep == "last" else (np.minimum, len(entities))
     winners = np.full(count, nobody)
     pick.at(winners, entities[tied], tied)
-    return tied[winners[entities[tied]] == tied]
+    return np.compress(winners[entities[tied]] == tied, tied)
 
 
 def _limited(limit: Limit, selector: Selector, data: Evaluation, rows: Ints, time: str | None) -> Ints:

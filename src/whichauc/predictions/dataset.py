@@ -42,7 +42,6 @@ def load(
     models: Sequence[str] = (),
     selections: Sequence[RowRule] = (),
     preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: (),
-    cuts: Sequence[float] = (),
     progress: Callable[[str, float], None] = lambda task, done: None,
     reserved: Sequence[str] = (),
     point: PointRule | None = None,
@@ -68,7 +67,7 @@ def load(
         options = options.model_copy(
             update={role: getattr(options, role) or _named(role, a) for role, a in roles}
         )
-    request = Request(options, models, selections, preparations, cuts, progress, reserved, point)
+    request = Request(options, models, selections, preparations, progress, reserved, point)
     file = InputFile(source) if isinstance(source, str | os.PathLike) else None
     labels = InputFile(options.labels_file) if options.labels_file else None
     sha256 = file.start_hashing() if file else None

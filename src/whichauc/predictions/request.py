@@ -18,7 +18,6 @@ class Request:
     models: Sequence[str] = ()
     selections: Sequence[RowRule] = ()
     preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: ()
-    cuts: Sequence[float] = ()
     progress: Callable[[str, float], None] = lambda task, done: None
     # Columns that the caller needs for something else, such as segments.
     reserved: Sequence[str] = ()

@@ -15,7 +15,7 @@ from whichauc.predictions.labels import is_yes_or_no, positive_keys
 from whichauc.predictions.selector import Selector
 from whichauc.predictions.values import Values, key_of
 from whichauc.tables.columns import distinct, texts
-from whichauc.tables.frames import sample
+from whichauc.tables.frames import SAMPLE_ROWS, sample
 from whichauc.tables.text import is_number, natural, tidy
 
 MAX_NAMES = 300
@@ -39,11 +39,14 @@ def _describe(values: Values, labels: Sequence[str], positive: str | None) -> Co
         column = replace(
             column, times=times.utc, zone=times.clock.zone, written=times.written, clock=times.clock
         )
-    spellings = 4 * MAX_NAMES
-    is_varied = len(distinct(sample(values.column))[1]) > 2 * MAX_NAMES
-    if not is_varied and len(values.distinct[1]) <= spellings and len(values.keys) <= MAX_NAMES:
+    has_fractions = numbers is not None and bool((numbers > np.floor(numbers)).any())
+    most = MAX_LEVELS if has_fractions else MAX_NAMES
+    # Text can spell one value in several ways.
+    spellings = most if has_fractions else 4 * most
+    is_varied = len(values.column) > SAMPLE_ROWS and len(distinct(sample(values.column))[1]) > spellings
+    if not is_varied and len(values.distinct[1]) <= spellings and len(values.keys) <= most:
         column = _with_levels(column, values, labels, positive)
-    elif column.times is None and (numbers is None or not (numbers > np.floor(numbers)).any()):
+    elif column.times is None and not has_fractions:
         column = _with_entities(column, values)
     if column.times is not None:
         missing = np.isnat(column.times)
