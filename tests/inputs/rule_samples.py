@@ -82,6 +82,7 @@ LIMITS = [
     {"kind": "last", "size": 30},
     {"kind": "top", "size": 25},
     {"kind": "range", "size": 30, "skip": 5},
+    {"kind": "range", "size": 30, "skip": 5, "order": "file"},
     {"kind": "share", "size": 3, "worker": 2},
     {"kind": "share", "size": 4, "worker": 4, "dealt": "in blocks"},
     {"kind": "whole batches", "size": 8},

@@ -7,7 +7,9 @@ from input_samples import CLEAN, LABELS, SCORES, assert_clean, lines, read, save
 from rule_samples import orders
 
 from whichauc.errors import InputError, NoRows
+from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
+from whichauc.predictions.dataset import load
 from whichauc.predictions.matches import Match
 from whichauc.predictions.times import read_times
 
@@ -156,14 +158,17 @@ def test_a_day_in_a_zone_with_summer_time():
     assert len(scores_of(days, {"timezone": "America/New_York"}, where="at=2024-03-31")) == 24
 
 
-def test_the_column_of_times_is_never_guessed():
+def test_the_column_of_times_is_taken_only_where_it_is_clear():
     hours = pd.date_range("2024-03-01", periods=8, freq="12h")
     frame = pd.DataFrame({"label": LABELS, "score": SCORES, "at": hours, "day": hours.date})
     assert scores_of(frame, period={"last_days": 1}) == SCORES[6:]
-    frame["born"] = hours[::-1]
-    with pytest.raises(InputError, match="several columns of times: 'at', 'born'.*--time"):
+    frame["labelled_at"], frame["paid"] = hours[::-1], [hours[0]] + [None] * 7
+    dataset = load(frame, DataOptions(), selections=[RowRule(period={"last_days": 1})])
+    assert dataset.time_column() == "at" and "not 'labelled_at', 'paid'" in dataset.population.notes[-1]
+    frame["shipped"] = hours[::-1] - pd.Timedelta(days=1)
+    with pytest.raises(InputError, match="several columns of times: 'at', 'shipped'.*--time"):
         scores_of(frame, period={"last_days": 1})
-    assert scores_of(frame, {"time": "born"}, period={"last_days": 1}) == SCORES[:2]
+    assert scores_of(frame, {"time": "shipped"}, period={"last_days": 1}) == SCORES[:2]
     with pytest.raises(InputError, match="no column of times"):
         scores_of(frame[["label", "score"]], period={"last_days": 1})
     with pytest.raises(InputError, match="row 3: 'soon' is not a date"):

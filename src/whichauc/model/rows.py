@@ -248,6 +248,8 @@ class Limit(Frozen):
     """Rows for first, last, top and range; workers for share and padded; rows in a batch."""
     skip: int = Field(default=0, ge=0, le=10**12)
     """The rows before a range."""
+    order: Literal["time", "file"] = "time"
+    """That of a range. A file without times has only its own."""
     worker: int = Field(default=1, ge=1)
     """Whose share, from 1."""
     dealt: Literal["in turn", "in blocks"] = "in turn"
@@ -255,8 +257,8 @@ class Limit(Frozen):
 
     @model_validator(mode="after")
     def _keys_fit_the_kind(self) -> Self:
-        if self.skip and self.kind != "range":
-            raise ValueError("`skip` goes with kind = 'range' only")
+        if (self.skip, self.order) != (0, "time") and self.kind != "range":
+            raise ValueError("`skip` and `order` go with kind = 'range' only")
         if (self.worker, self.dealt) != (1, "in turn") and self.kind != "share":
             raise ValueError("`worker` and `dealt` go with kind = 'share' only")
         if self.worker > self.size:
@@ -296,7 +298,7 @@ class RowRule(Frozen):
     @property
     def in_order_of_time(self) -> bool:
         """Whether it takes rows in order of time, if the file has times."""
-        return bool(self.limit and self.limit.kind == "range")
+        return bool(self.limit and self.limit.kind == "range" and self.limit.order == "time")
 
     @property
     def columns(self) -> list[str]:

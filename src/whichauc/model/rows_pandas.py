@@ -145,7 +145,8 @@ class _Writer:
             return []
         df, size, worker = self.frame, limit.size, limit.worker
         block = f"-(-len({df}) // {size})"
-        by_time = self.sorted_by(self.times(self.facts.times(None)), True) if self.facts.time else df
+        is_timed = self.rule.in_order_of_time and self.facts.time
+        by_time = self.sorted_by(self.times(self.facts.times(None)), True) if is_timed else df
         share = (
             f"{worker - 1}::{size}"
             if limit.dealt == "in turn"

@@ -176,7 +176,7 @@ class _Writer:
         return f"{by}rule_position{down}"
 
     def sequence(self, limit: Limit) -> str:
-        if limit.kind == "range" and self.facts.time:
+        if self.rule.in_order_of_time and self.facts.time:
             return f"{self.name(self.facts.times(None).name)} NULLS LAST, rule_position"
         return self.by_score() if limit.kind == "top" else "rule_position"
 

@@ -135,12 +135,12 @@ def _one_per(one: OnePerEntity) -> str:
 
 
 def _limit(limit: Limit) -> str:
-    size = f"{limit.size:,}"
+    size, order = f"{limit.size:,}", "in order of time" if limit.order == "time" else "of the file"
     return {
         "first": f"the first {_some(limit.size, 'row')}",
         "last": f"the last {_some(limit.size, 'row')}",
         "top": f"the {size} top-scored row{'s' * (limit.size > 1)}",
-        "range": f"rows {limit.skip + 1:,} to {limit.skip + limit.size:,} in order of time",
+        "range": f"rows {limit.skip + 1:,} to {limit.skip + limit.size:,} {order}",
         "share": f"the share of worker {limit.worker} of {size}, with rows dealt {limit.dealt}",
         "whole batches": f"whole batches of {size} rows, without the incomplete last one",
         "padded": f"the rows padded to fill {size} workers evenly, by repeating the first ones",

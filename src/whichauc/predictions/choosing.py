@@ -66,7 +66,7 @@ def choose(rule: RowRule, selector: Selector, data: Evaluation) -> Choice:
             labels = np.bincount(entities, labels)[entities] > 0
         rows, labels = rows[kept], labels[kept]
     if rule.limit and len(rows):
-        kept = _limited(rule.limit, selector, data, rows, facts.time)
+        kept = _limited(rule.limit, selector, data, rows, facts.time if rule.in_order_of_time else None)
         rows, labels = rows[kept], labels[kept]
     return Choice(rows, None if np.array_equal(labels, data.labels[rows]) else labels)
 

@@ -17,6 +17,7 @@ from whichauc.predictions.checks import Checks
 from whichauc.predictions.groups import Grouping, Groups
 from whichauc.predictions.interface import Dataset, describe_population
 from whichauc.predictions.layout import split_model
+from whichauc.predictions.selector import Selector
 from whichauc.predictions.values import Values
 
 # The most distinct scores that are fetched to make an operating point exact.
@@ -99,8 +100,8 @@ class CountedDataset(Dataset):
         cells = Cells(cell_edges(data.scores[data.labels], *ends, ()), data.negated)
         return groups.evaluations(self.engine.count_groups(groups, cells), cells)
 
-    def time_column(self) -> str | None:
-        return self.plan.selector.time_of(ALL_ROWS, required=False)
+    def _sample(self) -> Selector:
+        return self.plan.selector
 
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
         return self.engine.share_rows(self.plan.settled(one), self.plan.settled(other))

@@ -93,9 +93,10 @@ def load(
             rows, request, sha256=digest, read_as="aggregated" if rows.layout.is_totals else "rows"
         )
         progress("Reading the predictions", 1.0)
+    about: dict[str, Any] = {"notes": dataset.population.notes + dataset.notes_on_time(selections)}
     if labels:
-        about = {"labels_file": labels.name, "labels_sha256": labels.start_hashing()()}
-        dataset.population = dataset.population.model_copy(update=about)
+        about |= {"labels_file": labels.name, "labels_sha256": labels.start_hashing()()}
+    dataset.population = dataset.population.model_copy(update=about)
     dataset.paths = tuple(part for read in (file, labels) if read for part in read.parts)
     return dataset
 

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from whichauc.compute.evaluation import Evaluation
-from whichauc.model.rows import ALL_ROWS, RowRule
+from whichauc.model.rows import RowRule
 from whichauc.model.rows_facts import FileFacts
 from whichauc.predictions.choosing import Choice, choose
 from whichauc.predictions.facts import time_facts
 from whichauc.predictions.interface import Dataset, describe_population
 from whichauc.predictions.layout import split_model
 from whichauc.predictions.request import Request
+from whichauc.predictions.selector import Selector
 from whichauc.predictions.validation import ValidRows
 from whichauc.predictions.values import Values
 from whichauc.tables.text import plain
@@ -35,8 +36,8 @@ class HeldDataset(Dataset):
     def grouped(self) -> Sequence[Evaluation]:
         return [] if self.evaluation.detail == "rows" else [self.evaluation]
 
-    def time_column(self) -> str | None:
-        return self.rows.selector().time_of(ALL_ROWS, required=False)
+    def _sample(self) -> Selector:
+        return self.rows.selector()
 
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
         if self.rows.base_of(one) is not self.rows.base_of(other):

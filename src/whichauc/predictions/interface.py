@@ -24,9 +24,11 @@ from whichauc.predictions.facts import with_columns
 from whichauc.predictions.layout import Layout
 from whichauc.predictions.repeats import describe_repeats
 from whichauc.predictions.request import Request
+from whichauc.predictions.selector import Selector
 from whichauc.predictions.validation import ValidRows
 from whichauc.predictions.values import Values
 from whichauc.tables.frames import file_of, find_column, get_column
+from whichauc.tables.text import listing, quoted
 
 
 class Dataset(ABC):
@@ -93,6 +95,21 @@ class Dataset(ABC):
         rule = self._split_model(rule)[1]
         return self._held("This selection").selector(rule).rows(rule)
 
+    def time_column(self) -> str | None:
+        """The one that dates the rows. It is an error if several could."""
+        return self._sample().time_of(ALL_ROWS, required=False)
+
+    def notes_on_time(self, rules: Iterable[RowRule]) -> tuple[str, ...]:
+        """If the rules leave it to the file which of several columns dates the rows."""
+        undated = (rule for rule in rules if (rule.needs_time or rule.in_order_of_time) and not rule.time)
+        if self.options.time or not (rule := next(undated, None)):
+            return ()
+        time = self._sample().time_of(rule, required=False)
+        others = [name for name in self._sample().time_columns if name != time and name not in rule.columns]
+        if not (time and others):
+            return ()
+        return (f"{quoted(time)} was taken to date the rows, not {listing(others)}. --time names another.",)
+
     def _held(self, purpose: str) -> ValidRows:
         if self.rows is None:
             raise InputError(f"{purpose} needs every row of {self.population.file}. Pass --engine memory.")
@@ -106,12 +123,12 @@ class Dataset(ABC):
         """In place of rows that are not held: counts whose `others` are categories and days."""
 
     @abstractmethod
-    def time_column(self) -> str | None:
-        """The one that dates the rows. It is an error if several could."""
-
-    @abstractmethod
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
         """True also when that cannot be known."""
+
+    @abstractmethod
+    def _sample(self) -> Selector:
+        """Over every column, and enough rows to tell what each holds."""
 
     @abstractmethod
     def _select(self, rule: RowRule) -> Evaluation: ...

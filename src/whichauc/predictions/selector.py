@@ -19,7 +19,7 @@ from whichauc.model.rows import Filter, RowRule
 from whichauc.model.rows_facts import Clock, ColumnFacts, Compared, During, FileFacts, conditions
 from whichauc.model.rows_words import describe
 from whichauc.predictions.matches import Lookup, Match, rows_matching
-from whichauc.predictions.times import Times
+from whichauc.predictions.times import Times, dates_something_else
 from whichauc.predictions.values import Values, key_of
 from whichauc.tables.columns import distinct
 from whichauc.tables.frames import fault, file_of, find_column, get_column, place, sample
@@ -66,6 +66,9 @@ class Selector:
         if named := rule.time or self.named_time:
             return self.values(named).name
         names = [name for name in self.time_columns if not arrival or name != self.values(arrival).name]
+        # A prediction always has a time, and its column is not named for something else.
+        for is_likely in (self._is_filled, lambda name: not dates_something_else(name)):
+            names = list(filter(is_likely, names)) or names
         if names[1:]:
             raise InputError(
                 f"{file_of(self.frame)} has several columns of times: {listing(names)}. "
@@ -77,6 +80,10 @@ class Selector:
                 "If its times are numbers, name their column with --time."
             )
         return names[0] if names else None
+
+    def _is_filled(self, name: str) -> bool:
+        times = self.values(name).times
+        return bool(times and np.isnat(times.utc).mean() < 0.1)
 
     def times(self, name: str, as_written: bool = False) -> Times:
         """For a column that must hold times. Days that are matched `as_written` need not all be clear."""

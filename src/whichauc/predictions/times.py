@@ -34,6 +34,12 @@ _RANGES: dict[TimeUnit, tuple[float, float]] = {
     "us": (6.3e14, 4.1e15),
     "ns": (6.3e17, 4.1e18),
 }
+_OF_LABELS = re.compile(
+    "label|outcome|resol|confirm|charge|disput|clos|reported|matur|settl|verif|truth|known|readmi|churn"
+)
+_OF_OTHER_THINGS = re.compile(
+    "sign|birth|born|dob$|regist|join|first$|last$|since$|opened|expir|updat|load|ingest|due$"
+)
 _MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3}
 DAY_IN_MICROSECONDS = 86_400_000_000
 _OFFSET = re.compile(r"(Z| UTC|[-+][01]\d(:?[0-5]\d)?)$")
@@ -76,6 +82,16 @@ class Times:
         latest = (self.utc if zone else self.written).view(np.int64).max(initial=np.iinfo(np.int64).min)
         moment: datetime | None = latest.view("M8[us]").item()
         return moment.replace(tzinfo=UTC).astimezone(zone_of(zone)) if moment and zone else moment
+
+
+def dates_label(name: str) -> bool:
+    """Whether a column of times is named for the arrival of the label."""
+    return any(map(_OF_LABELS.match, words(name)))
+
+
+def dates_something_else(name: str) -> bool:
+    """Whether it is named for anything but the prediction."""
+    return dates_label(name) or any(map(_OF_OTHER_THINGS.match, words(name)))
 
 
 def read_times(column: pd.Series, is_time: bool = False, day_first: bool | None = None) -> Times | None:

@@ -60,7 +60,7 @@ def _chunk(sheet: Sheet, index: int) -> RowRule:
             before = read_moment(end[:26]).replace(microsecond=0) + timedelta(seconds=1)
             return RowRule(period=Period(start=iso(read_moment(start)), before=iso(before)))
         skip, size = int(first), int(last) - int(first) + 1
-        return RowRule(limit=Limit(kind="range", skip=skip, size=size))
+        return RowRule(limit=Limit(kind="range", skip=skip, size=size, order="time" if start else "file"))
     except (ValueError, InputError):
         raise InputError(
             f"{sheet.file}, row {sheet.rows[index]}: cannot read where this chunk starts and ends."
