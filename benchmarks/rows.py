@@ -68,6 +68,8 @@ def singles(file: files.File, generator: np.random.Generator) -> Iterator[Plante
     for _ in range(2):
         for cause, rows in causes.not_in_the_file(file, generator).items():
             yield plant(cause, False, {None: rows})
+        # The hardest: the count is that of a rule, but the scores are not ours.
+        yield plant("a filter, and another round", False, {None: rows[causes.any_filter(file, generator)]})
 
 
 def series(file: files.File, generator: np.random.Generator) -> Iterator[Planted]:
