@@ -152,7 +152,7 @@ def test_other_rows_are_a_difference_to_agree_on():
 
 def test_a_row_count_that_differs_is_said_even_without_a_rule():
     found = audit({"slide": {"value": SHOWN["nothing"], "rows": "77777"}})
-    assert "It counts 77777 rows; this file has 3,000." in str(found)
+    assert "It counts 77,777 rows; this file has 3,000." in str(found)
 
 
 def test_a_series_says_which_days_fit_what():

@@ -76,7 +76,7 @@ def test_scores_no_better_than_guessing_come_first_and_leave_no_number_to_quote(
         {"slide": SHOWN["step"]}, ROWS.assign(score=ROWS.score.sample(frac=1, random_state=1).to_numpy())
     )
     opens_with(found, "These scores do no better than guessing: are the rows aligned?")
-    assert "no number to quote" in str(found) and "The rows in this file give" not in summary(found)
+    assert "no number to quote" in str(found) and "This file gives" not in summary(found)
 
 
 def test_a_calculation_that_collapses_comes_first():

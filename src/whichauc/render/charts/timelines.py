@@ -43,6 +43,7 @@ def series(
     shown: Values,
     recomputed: Values,
     right: Values,
+    right_is: str,
     odd: Sequence[bool],
     in_percent: bool,
 ) -> Plot:
@@ -50,7 +51,7 @@ def series(
     strays = [value if is_odd else None for value, is_odd in zip(shown, odd, strict=True)]
     same = list(recomputed) == list(right)
     marks = [
-        Mark("line", _points(across, right, height), GREEN, "The right number", (6, 3), 1.8),
+        Mark("line", _points(across, right, height), GREEN, right_is, (6, 3), 1.8),
         Mark("line", _points(across, recomputed, height), BLUE, "Recomputed by the best fit", size=1.8),
         Mark(
             "points",

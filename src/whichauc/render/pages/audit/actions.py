@@ -61,8 +61,8 @@ def _remedy(account: Account) -> Action:
                 f"Agree with its owner which rows count. If these are meant, say so beside the number.{also}",
                 f"{_AGAIN} --save-config audit.toml",
             )
-        case "round" if source.training:
-            step, right = source.training.matching or 0, account.readings[0].right
+        case "round" if account.training:
+            step, right = account.training.matching or 0, account.readings[0].right
             off = abs((account.at_round(step) or 0) - (right or 0)) > _LOGGED
             also = f" Also switch {switch}" * bool(off and (source.declared or account.matters))
             return Action(f"Report round {step:,}, not the last one.{also}", f"{_AGAIN} --step {step}")

@@ -68,14 +68,18 @@ def all_three(situation: Situation) -> Iterator[Answer]:
 
 def _on_which_rows(situation: Situation) -> str | None:
     """A source that counts other rows may have the better reason, so its number is an alternative."""
-    for account in situation.of_kind("rows"):
-        if account.matters and account.uses_target and not account.source.declared:
-            theirs = "its number" if len(account.readings) == 1 else "its numbers"
+    open_to_choice = [account for account in situation.of_kind("rows") if not account.source.declared]
+    for account in open_to_choice:
+        if account.matters and account.uses_target and len(account.readings) == 1:
             return (
                 f"That is for all rows in this file. If the rows of {account.name} are the ones meant, "
-                f"quote {theirs}."
+                "quote its number."
             )
-    return None
+    return (
+        "That is for all rows in this file, by the standard formula."
+        if open_to_choice and not situation.result.headline_declared
+        else None
+    )
 
 
 def _matters(situation: Situation) -> Answer:

@@ -59,7 +59,7 @@ def _sure(account: Account) -> str | None:
 
 
 def _each_shown(account: Account) -> list[str]:
-    if training := account.source.training:
+    if training := account.training:
         step = training.last if account.kind == "round" else training.judged
         return [f"{phrases.value(account.at_round(step), 5)} (round {step:,})"]
     if len(account.readings) > 3:
@@ -106,13 +106,15 @@ def cause(account: Account) -> str:
     story = _story(account)
     if source.declared and source.verdict == "contradicted":
         declared = with_value(source.declared, account).removeprefix("the ")
-        at = f" at round {source.training.judged:,}" if source.training else ""
-        if source.training and source.training.matching not in (None, source.training.judged):
-            story = f"the round that fits is {_round(source.training, source.training.matching or 0)}".rstrip(
-                ","
+        at = f" at round {account.training.judged:,}" if account.training else ""
+        if account.training and account.training.matching not in (None, account.training.judged):
+            story = (
+                f"the round that fits is {_round(account.training, account.training.matching or 0)}".rstrip(
+                    ","
+                )
             )
         return f"is not the declared {declared}{at}; {story}"
-    if source.verdict == "confirmed" and lead and not lead.placeholder and not source.training:
+    if source.verdict == "confirmed" and lead and not lead.placeholder and not account.training:
         return f"matches the declared {with_value(lead, account).removeprefix('the ')}"
     return story
 
@@ -133,13 +135,13 @@ def _story(account: Account) -> str:
         return f"is a placeholder, not a measurement{libraries}"
     what = "a slip: " * bool(lead.slip) + with_value(lead, account)
     if not source.is_explained:
-        if source.training and lead.step is not None:
-            what = f"{_round(source.training, lead.step)} by {what}"
+        if account.training and lead.step is not None:
+            what = f"{_round(account.training, lead.step)} by {what}"
         doubt = _sure(account) or "or a coincidence"
         return f"may be {what}, {doubt}" + f"; also fits {listed(usual)}" * bool(usual)
-    if source.training and lead.step is not None:
+    if account.training and lead.step is not None:
         number = recomputed(lead, source) if len(source.numbers) > 1 else phrases.value(lead.values[0], 5)
-        return f"{_round(source.training, lead.step)} gives {number} by {series.title(lead)}{libraries}"
+        return f"{_round(account.training, lead.step)} gives {number} by {series.title(lead)}{libraries}"
     return what if lead.rows else f"matches {what}{libraries}"
 
 
@@ -166,8 +168,8 @@ def _plain(account: Account) -> str:
         return phrases.sentence(series.stretches(account, lambda match: _in_plain_words(match, account)))
     if source.verdict == "agrees":
         return "It equals the right number in every digit that it shows."
-    if kind == "round" and source.training and source.training.matching is not None:
-        matching = _round(source.training, source.training.matching).removesuffix(",")
+    if kind == "round" and account.training and account.training.matching is not None:
+        matching = _round(account.training, account.training.matching).removesuffix(",")
         how = f" It uses {_in_plain_words(lead, account)}." if lead and not account.uses_target else ""
         return f"The saved predictions come from {matching}.{how}"
     if not lead or not source.is_explained:
@@ -180,7 +182,8 @@ def _plain(account: Account) -> str:
         return "It is ROC AUC, a different grade on which guessing already gets 0.5."
     if lead.rows:
         share = f": {_share_of_rows(lead, account)}" * (len(source.numbers) == 1)
-        return f"It uses {_in_plain_words(lead, account)}{share}."
+        also = f" It also uses a formula that {formulas.contrast(lead, account.target)}."
+        return f"It grades {lead.rows.description}{share}." + also * (not account.uses_target)
     tool = f", as {source.tools[0]} does" if source.tools and source.tools[0][0].isupper() else ""
     return f"It uses {_in_plain_words(lead, account)}{tool * (kind == 'formula')}."
 
@@ -212,7 +215,7 @@ def right_numbers(account: Account) -> str | None:
 def _in_this_file(account: Account) -> str | None:
     numbers = right_numbers(account)
     if numbers and account.kind in ("rows", "late", "unsure", "unknown"):
-        return f"The rows in this file give {numbers}."
+        return f"This file gives {numbers}."
     return None
 
 
@@ -231,8 +234,8 @@ def notes(account: Account) -> Iterator[str]:
     """What the reader must not miss, in every format."""
     source = account.source
     yield from dict.fromkeys(number.note for number in source.numbers if number.note)
-    if source.training and account.shows_another_round:
-        last = phrases.value(account.at_round(source.training.last), 5)
+    if account.training and account.shows_another_round:
+        last = phrases.value(account.at_round(account.training.last), 5)
         yield (
             f"The last round, which trackers display, gives {last}. It is another model than these "
             "predictions."
@@ -258,9 +261,13 @@ def _beside(account: Account) -> Iterator[str]:
         more = f" So it goes for {phrases.count(len(others), 'other number')}." * bool(others)
         if name in ("rows", "positives"):
             yield (
-                f"{where} counts {figure.text} {name}; this file has "
+                f"{where} counts {_grouped(figure.text)} {name}; this file has "
                 f"{phrases.amount(figure.in_file or 0)}.{more}"
             )
         else:
             ours = phrases.like(figure.in_file, figure.text, 4)
             yield f"{where} shows {_FIGURES.get(name, name)} {figure.text}; this file gives {ours}.{more}"
+
+
+def _grouped(count: str) -> str:
+    return f"{int(count):,}" if count.isdecimal() else count

@@ -41,10 +41,10 @@ def cut_off(result: AuditResult) -> tuple[OperatingPoint, str] | None:
 
 def _timelines(situation: Situation) -> Iterator[Block]:
     """Those that need attention come first."""
-    timed = [each for each in situation.accounts if each.source.training or series.is_charted(each)]
+    timed = [each for each in situation.accounts if each.training or series.is_charted(each)]
     timed.sort(key=lambda account: account.kind == "right")
     for number, account in enumerate(timed[:_MOST_TIMELINES], 1):
-        if training := account.source.training:
+        if training := account.training:
             blocks: list[Block] = [timelines.training(f"training-{number}", account.name, training)]
         else:
             blocks = list(series.blocks(account, number))

@@ -74,8 +74,9 @@ def _clauses(accounts: Sequence[Account]) -> list[str]:
 
 
 def _problems(failing: Sequence[Account]) -> list[str]:
-    clauses = _clauses([account for account in failing if account.kind != "unsure"])
-    if group := [account for account in failing if account.kind == "unsure"]:
+    group = [each for each in failing if each.source.declared and each.kind in ("unsure", "unknown")]
+    clauses = _clauses([each for each in failing if each.name not in {other.name for other in group}])
+    if group:
         clauses.append(f"{names(group)} {agreeing(group, 'does', 'do')} not show the agreed number")
     return clauses if len(clauses) < _MOST_CLAUSES else [f"{names(failing)} need attention"]
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
-from whichauc.model.findings import Match, Shown, Source, Stretch, ValueEntry
+from whichauc.model.findings import Match, Shown, Source, Stretch, Training, ValueEntry
 from whichauc.model.results import AuditResult
 from whichauc.render import phrases
 from whichauc.render.pages import formulas
@@ -108,13 +108,19 @@ class Account:
         )
 
     @property
+    def training(self) -> Training | None:
+        """A history of one step is only a number."""
+        training = self.source.training
+        return training if training and len(training.steps) > 1 else None
+
+    @property
     def shows_another_round(self) -> bool:
         """Whether the predictions come from a round other than the one that a tracker displays."""
-        training = self.source.training
+        training = self.training
         return training is not None and training.matching not in (None, training.last)
 
     def at_round(self, step: int) -> float | None:
-        training = self.source.training
+        training = self.training
         return dict(zip(training.steps, training.values, strict=True))[step] if training else None
 
     @cached_property
@@ -208,7 +214,7 @@ class Account:
     def furthest(self) -> Reading | None:
         """The number that lies furthest from what it should be."""
         readings = self.readings
-        if (training := self.source.training) and self.shows_another_round:
+        if (training := self.training) and self.shows_another_round:
             last = Shown(text="", value=self.at_round(training.last), decimals=6, at="its last round")
             readings = [*readings, Reading(last, None, None, None, readings[0].right)]
         return max((each for each in readings if each.gap), key=lambda each: abs(each.gap or 0), default=None)
