@@ -135,6 +135,11 @@ EXPORTS = {
         None,
         {"a": ["0.5"], "b": ["0.6"]},
     ),
+    "days that happen to agree": (
+        "Time,ap\n2024-03-02,0.53\n2024-03-03,0.53\n2024-03-04,0.53\n",
+        None,
+        {"ap": [("0.53", {"at": f"2024-03-0{day}"}) for day in (2, 3, 4)]},
+    ),
     "a gauge that changes": (
         "Time,ap\n" + "".join(f"2024-03-02 {hour:02}:30,0.{5 + hour // 6}1\n" for hour in range(12)),
         None,

@@ -128,7 +128,6 @@ def test_a_recorded_run_matches_its_own_library(path, tool, step):
 @pytest.mark.parametrize("chunks", ["size", "number", "period", "two-headers-with-reference", "untimed"])
 def test_nannymls_chunks_match_step(chunks):
     rows = pd.read_csv(SAMPLES / "nannyml" / "predictions.csv")
-    rows = rows.drop(columns="timestamp") if chunks == "untimed" else rows
     (source,) = audit(rows, SAMPLES / "nannyml" / f"{chunks}.csv").sources
     assert (source.verdict, source.matches[0].name) == ("matched", "step")
     assert len(source.numbers) >= 3 and all(number.fits for number in source.numbers)

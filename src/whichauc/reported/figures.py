@@ -141,10 +141,8 @@ def _is_displayed(text: str) -> bool:
 
 def _doubtful(left: Sequence[Figure], areas: set[str], claims: Sequence[Claim]) -> list[str]:
     """The names of the figures that could be numbers to audit."""
-    about, are_sources = (
-        {meaning(name).about for name in areas},
-        all(name and meaning(name).kind == "unknown" for name in areas),
-    )
+    about = {meaning(name).about for name in areas}
+    are_sources = all(name and meaning(name).kind == "unknown" for name in areas)
     in_percent = any(claim.numbers[0].displayed.taken_as_percentage for claim in claims)
     found = set()
     for figure in left:
@@ -194,8 +192,12 @@ def _points(figures: list[Figure], name: str, export: Export) -> list[Figure]:
     for dated in series.values():
         dated.sort(key=_moment)
         changes = [next(same) for _, same in groupby(dated, lambda figure: figure.text)]
-        is_scraped = len(dated) > 1 and _moment(dated[1]) - _moment(dated[0]) < timedelta(hours=1)
-        if len(changes) == 1 and (is_scraped or len(dated) > 2) and is_number(dated[0].text):
+        is_scraped = len(dated) > 1 and timedelta() < _moment(dated[1]) - _moment(dated[0]) < timedelta(
+            days=1
+        )
+        # Days can share two or three decimals by chance.
+        is_stuck = len({figure.scope.at for figure in dated}) > 2 and len(dated[0].text.rstrip("0")) > 5
+        if len(changes) == 1 and (is_scraped or is_stuck) and is_number(dated[0].text):
             export.note(f"{quoted(name)} repeats one value, as a gauge does, so it was read as one number.")
             points.append(_undated(dated[0]))
         elif len(stamps) == 1 and not (
@@ -203,7 +205,7 @@ def _points(figures: list[Figure], name: str, export: Export) -> list[Figure]:
         ):
             export.note(f"The time in {export.file} was left, since the predictions have no column of times.")
             points += map(_undated, dated)
-        elif 3 * len(changes) <= len(dated) and _moment(dated[1]) - _moment(dated[0]) < timedelta(days=1):
+        elif is_scraped and 3 * len(changes) <= len(dated):
             export.note(
                 f"{quoted(name)} repeats its values, as a gauge does, so each was read where it begins."
             )
