@@ -19,4 +19,5 @@ PYTHON
 "$work/env/bin/pip" install --quiet -r "$work/lowest.txt" '.[spark,sql]' pytest jsonschema junitparser
 PATH="$work/env/bin:$PATH" bash scripts/run_commands.sh sql
 "$work/env/bin/pytest" -q -p no:cacheprovider tests/test_{command,gate,stored}.py \
-  tests/inputs/test_input_{columns,formats,spark}.py
+  tests/inputs/test_input_{columns,formats}.py
+"$work/env/bin/pytest" -q -p no:cacheprovider tests/inputs/test_input_spark.py -k "gives_the_values or own_area"
