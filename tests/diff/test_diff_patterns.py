@@ -7,6 +7,8 @@ from diff_samples import four_differences, orders, steps, where
 from scipy.special import expit, logit
 from scipy.stats import hypergeom
 
+from whichauc.model.config import DataOptions
+from whichauc.predictions.dataset import load
 from whichauc.reconcile.chance import Draws
 
 FIRST = orders().assign(coupon=lambda f: f["amount"].where(f.index % 9 > 0))
@@ -44,6 +46,13 @@ def test_half_of_a_rules_rows_are_enough_to_name_it(rows, pattern):
     step = steps(FIRST, FIRST[~missing])["only_first"]
     assert step.pattern == pattern
     assert (step.patterns[0].rows, step.patterns[0].among) == (missing.sum(), rows.sum())
+    assert load(FIRST, DataOptions()).select(step.patterns[0].rule).rows == rows.sum()
+
+
+def test_days_begin_in_the_zone_that_is_named():
+    first = FIRST.assign(day=FIRST["day"].dt.tz_localize("UTC") + pd.to_timedelta(FIRST.index % 24, "h"))
+    second = first[first["day"].dt.tz_convert("Asia/Tokyo").dt.day != 9]
+    assert steps(first, second, timezone="Asia/Tokyo")["only_first"].pattern == "all on 9 May 2026 (by day)"
 
 
 def test_two_causes_of_one_kind_each_get_their_share():
@@ -58,9 +67,9 @@ def test_two_causes_of_one_kind_each_get_their_share():
 
 def test_a_column_that_only_the_second_file_has():
     canary = FIRST.index % 11 == 0
-    second = where(FIRST, canary, score=SCORES / 2).assign(server=np.where(canary, "canary", "main"))
+    second = where(FIRST, canary, score=SCORES / 2).assign(score_source=np.where(canary, "canary", "main"))
     (pattern,) = steps(FIRST, second)["scores"].changes[0].patterns
-    assert (pattern.side, pattern.description) == ("second", 'the rows with server "canary"')
+    assert (pattern.side, pattern.description) == ("second", 'the rows with score_source "canary"')
 
 
 def test_a_file_that_was_cut_short():

@@ -11,7 +11,7 @@ from whichauc.compute.arrays import Bools, Ints
 from whichauc.errors import InputError
 from whichauc.reconcile.changes import rank_correlation
 from whichauc.reconcile.pairing import NO_KEY, Pairing, joint_codes, pair
-from whichauc.reconcile.sides import Side, Sides, is_id_name, seconds
+from whichauc.reconcile.sides import MOST_COLUMNS, Side, Sides, is_id_name, seconds
 from whichauc.reconcile.spellings import shared_codes, spelt_keys
 from whichauc.tables import columns
 from whichauc.tables.frames import find_column, get_column, sample
@@ -182,7 +182,7 @@ def _candidates(sides: Sides) -> Iterator[tuple[bool, list[tuple[Names, Names]]]
     twins = {plain(name): name for name in sides[1].others}
     shared = [name for name in sides[0].others if plain(name) in twins]
     ids = [name for name in shared if is_id_name(name)]
-    times = [name for name in shared if seconds(sample(sides[0].frame[name])) is not None]
+    times = [name for name in shared[:MOST_COLUMNS] if seconds(sample(sides[0].frame[name])) is not None]
     for names in (ids, *([*ids, time] for time in times)):
         if len(names) > 1:
             yield False, [(tuple(names), tuple(twins[plain(name)] for name in names))]
@@ -191,7 +191,7 @@ def _candidates(sides: Sides) -> Iterator[tuple[bool, list[tuple[Names, Names]]]
 def _key_like(side: Side) -> list[str]:
     """Columns of whole numbers or text that seldom repeat."""
     found = []
-    for name in side.others:
+    for name in sorted(side.others, key=is_id_name, reverse=True)[:MOST_COLUMNS]:
         cells = sample(side.frame[name])
         try:
             texts = spelt_keys(cells)

@@ -24,6 +24,7 @@ from whichauc.reconcile.laws import same
 from whichauc.reconcile.pairing import NO_KEY
 from whichauc.reconcile.patterns import View, find_patterns
 from whichauc.reconcile.scales import Scales
+from whichauc.reconcile.sides import MOST_COLUMNS
 
 
 def by_row(cells: NDArray[Any]) -> Bools:
@@ -41,6 +42,8 @@ class InMemory:
         for index, side in enumerate(key.sides):
             if keyless := int((key.of_side(index) == NO_KEY).sum()):
                 notes.append(words.keyless(keyless, side.name))
+            if len(side.others) > MOST_COLUMNS:
+                notes.append(f"Patterns were looked for in the first {MOST_COLUMNS} columns of {side.name}.")
         if key.pairing.unsure:
             notes.append(words.unsure(key.pairing.unsure))
         if key.agreement < 0.1:

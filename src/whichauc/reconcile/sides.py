@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import MAX_LEVELS, Evaluation
 from whichauc.errors import InputError
+from whichauc.model.config import DataOptions
 from whichauc.model.diff import Which
+from whichauc.model.moments import zone_of
 from whichauc.predictions import names
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.times import read_times
@@ -24,6 +26,9 @@ from whichauc.tables.frames import find_column, sample
 from whichauc.tables.text import BLANK, listing, plain, words
 
 MOST_LEVELS = 1000
+# Patterns are looked for in this many columns, beside the labels and scores.
+MOST_COLUMNS = 200
+_ORIGIN_WORDS = {"source", "origin", "version", "type", "method", "mode", "status"}
 _ID_WORDS = {"key", "idx", "index", "unnamed", "no", "nr", "ref", "pk"}
 
 
@@ -31,12 +36,20 @@ def is_id_name(name: str) -> bool:
     return names.is_id(name) or words(name)[-1:] in (("key",), ("pk",))
 
 
-def seconds(column: pd.Series) -> Floats | None:
-    """Since 1970, as the times are written; None for a column of something else."""
-    times = read_times(column)
-    if times is None or times.unread is not None or times.ambiguous:
+def follows_an_outcome(name: str) -> bool:
+    """Such as `predicted` and `label_time`, but not `score_source`."""
+    return names.is_conventional(name) and words(name)[-1] not in _ORIGIN_WORDS
+
+
+def seconds(column: pd.Series, zone: str | None = None, is_time: bool = False) -> Floats | None:
+    """Since 1970 on the zone's clock, or else as written; None for a column of something else."""
+    times = read_times(column, is_time)
+    if times is None or times.unread is not None or times.ambiguous or np.isnat(times.utc).all():
         return None
-    return np.asarray((times.written - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+    moments = times.written
+    if zone and not times.clock.whole_days:
+        moments = pd.DatetimeIndex(times.utc, tz="UTC").tz_convert(zone_of(zone)).tz_localize(None).to_numpy()
+    return np.asarray((moments - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +60,8 @@ class Side:
     frame: pd.DataFrame
     # The columns of labels and of scores, and that of the weights.
     outcomes: tuple[str, ...]
-    weight: str | None = None
+    weight: str | None
+    options: DataOptions
     _features: dict[str, list[Feature]] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -55,36 +69,45 @@ class Side:
         assert dataset.rows and dataset.frame is not None
         layout = dataset.rows.layout
         outcomes = (*layout.labels, *next(iter(layout.scores.values())), *layout.margins.values())
-        return cls(which, name, data, dataset.frame, outcomes, dataset.population.weight)
+        return cls(
+            which, name, data, dataset.frame, outcomes, dataset.population.weight, dataset.rows.options
+        )
 
     @cached_property
     def others(self) -> list[str]:
-        return [name for name in self.frame.columns.tolist() if name not in (*self.outcomes, self.weight)]
+        taken = {*self.outcomes, self.weight}
+        return [name for name in self.frame.columns.tolist() if name not in taken]
+
+    @cached_property
+    def _searched(self) -> dict[str, str]:
+        """By their plain spelling."""
+        chosen = {*self.others[:MOST_COLUMNS], *self.outcomes[:MOST_COLUMNS], self.weight}
+        return {plain(name): name for name in self.frame.columns.tolist() if name in chosen}
 
     def features(self, key: Collection[str] = (), left_out: Collection[str] = ()) -> list[Feature]:
         """Never of a lone key, since a pattern must not show one."""
         skipped = {*left_out, *(key if len(key) == 1 else ())}
-        return [
-            each for name in self.frame.columns.tolist() if name not in skipped for each in self._of(name)
-        ]
+        return [each for name in self._searched.values() if name not in skipped for each in self._of(name)]
 
     def twin(self, feature: Feature, of: "Side") -> Feature | None:
         """This file's column with the name or the role that the feature's has in the other."""
         roles = dict(zip(of.outcomes, self.outcomes, strict=False))
-        wanted = plain(roles.get(feature.name, feature.name))
-        name = next((name for name in self.frame.columns.tolist() if plain(name) == wanted), None)
+        name = self._searched.get(plain(roles.get(feature.name, feature.name)))
         return next((each for each in self._of(name) if each.kind == feature.kind), None) if name else None
 
     def _of(self, name: str) -> list[Feature]:
         if name not in self._features:
-            self._features[name] = features_of(self.frame[name])
+            is_time = plain(name) == plain(self.options.time or "")
+            self._features[name] = features_of(
+                self.frame[name], len(self.frame), self.options.timezone, is_time
+            )
         return self._features[name]
 
     def echoes(self, other: "Side", theirs: Ints, ours: Ints) -> frozenset[str]:
         """The columns that say what the other file does of these matched rows, or follow from a change."""
         some = slice(None, None, len(ours) // 2000 + 1)
-        found = {name for name in self.others if names.is_conventional(name)}
-        for name in self.others:
+        found = {name for name in self.others if follows_an_outcome(name)}
+        for name in self.others[:MOST_COLUMNS]:
             with suppress(InputError):
                 if twin := find_column(other.frame, name):
                     pair = self.frame[name].iloc[ours[some]], other.frame[twin].iloc[theirs[some]]
@@ -101,13 +124,9 @@ class Side:
         if data.shape != "binary":
             is_class = what == "label" and data.shape == "multiclass"
             return np.array(data.classes, dtype=object)[data.labels.argmax(axis=1)] if is_class else None
-        return (
-            data.labels.astype(np.int8)
-            if what == "label"
-            else 0.0 - data.scores
-            if data.negated
-            else data.scores
-        )
+        if what == "label":
+            return data.labels.astype(np.int8)
+        return 0.0 - data.scores if data.negated else data.scores
 
 
 Sides = tuple[Side, Side]
@@ -117,12 +136,14 @@ def is_like_an_id(name: str) -> bool:
     return is_id_name(name) or not _ID_WORDS.isdisjoint(words(name)[-1:] + words(name)[:1])
 
 
-def features_of(column: pd.Series, rows: int | None = None) -> list[Feature]:
+def features_of(
+    column: pd.Series, rows: int, zone: str | None = None, is_time: bool = False
+) -> list[Feature]:
     """`rows` is how many the cells stand for. Whatever could single out a case gives none."""
-    name, rows = str(column.name), rows or len(column)
+    name = str(column.name)
     found: list[Feature] = []
     try:
-        if (times := seconds(column)) is not None:
+        if (times := seconds(column, zone, is_time)) is not None:
             return [Feature(name, "times", times, last_day=float(np.nanmax(times) // DAY))]
         numbers = None if is_like_an_id(name) else _numbers(column)
         most = MAX_LEVELS if numbers is not None else MOST_LEVELS

@@ -10,7 +10,6 @@ import pandas as pd
 
 from whichauc.model.diff import SIDES, Kind, Pattern
 from whichauc.model.record import Population
-from whichauc.predictions.names import is_conventional
 from whichauc.predictions.spark_session import collect, column
 from whichauc.reconcile import spark_join
 from whichauc.reconcile.chance import CODES, FOREIGN, LONE
@@ -18,7 +17,7 @@ from whichauc.reconcile.conditions import DAY, Feature
 from whichauc.reconcile.effects import MATCHED, ONLY_FIRST, ONLY_SECOND, SURPLUS_SECOND
 from whichauc.reconcile.keys import Names
 from whichauc.reconcile.patterns import View, find_patterns
-from whichauc.reconcile.sides import MOST_LEVELS, features_of, is_like_an_id
+from whichauc.reconcile.sides import MOST_COLUMNS, MOST_LEVELS, features_of, follows_an_outcome, is_like_an_id
 from whichauc.tables.text import plain
 
 FLAGS = ("part", "positive", "labels", "scores", "weights")
@@ -43,7 +42,7 @@ def coarse_columns(frame: Any, data: Population, key: Names) -> list[Coarse]:
     from pyspark.sql import functions as f
 
     cells = {}
-    for name, kind in frame.dtypes:
+    for name, kind in frame.dtypes[:MOST_COLUMNS]:
         if key != (name,) and "<" not in kind and kind not in ("vector", "binary"):
             cell = column(frame, name)
             cells[name, False] = (cell.cast("date") if kind.startswith("timestamp") else cell).cast("string")
@@ -56,7 +55,7 @@ def coarse_columns(frame: Any, data: Population, key: Names) -> list[Coarse]:
         if 0 < levels[name, is_cut] <= min(MOST_LEVELS, data.rows // 5):
             meaning, is_outcome = (
                 (roles.get(name, plain(name)), is_cut),
-                name in roles or is_conventional(name),
+                name in roles or follows_an_outcome(name),
             )
             found.append(Coarse(name, meaning, is_outcome, cells[name, is_cut], levels[name, is_cut] + 1))
     return found

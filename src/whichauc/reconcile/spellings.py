@@ -20,7 +20,7 @@ def shared_codes(first: pd.Series, second: pd.Series) -> tuple[Ints, str | None]
         both = np.concatenate([left, right])
         is_dense = int(both.max()) - int(both.min()) < 2 * len(both)
         return both - both.min() if is_dense else pd.factorize(both)[0], None
-    if (ours := seconds(first)) is not None and (theirs := seconds(second)) is not None:
+    if (ours := seconds(first, "UTC")) is not None and (theirs := seconds(second, "UTC")) is not None:
         return pd.factorize(np.concatenate([ours, theirs]))[0], None
     chunks = [chunk for column in (first, second) for chunk in spelt_keys(column).chunks]
     encoded = pc.dictionary_encode(pa.chunked_array(chunks, pa.large_string())).combine_chunks()
