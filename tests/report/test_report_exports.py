@@ -23,7 +23,7 @@ def svg_texts(content: bytes) -> list[str]:
     [
         ("hostile", "sources checks definitions models differences confusion"),
         ("no positives", "sources definitions"),
-        ("thresholds", "confusion thresholds"),
+        ("thresholds", "confusion cut-offs thresholds"),
         ("values", "definitions"),
     ],
 )

@@ -70,9 +70,21 @@ def _others(result: ThresholdsResult) -> Iterator[Block]:
         yield Paragraph(
             f"These are some of {result.thresholds:,} thresholds; --csv writes them all.", quiet=True
         )
+    yield Download(
+        "cut-offs", Grid(Chooser.HEADINGS, [_in_one_scale(point, result.scale) for point in result.table])
+    )
     exact = [[value_numeral(getattr(point, name)) for name in _EXACT] for point in result.table]
     yield Download("thresholds", Grid(_EXACT, exact), linked=False)
     yield cutoff.confusion(result)
+
+
+def _in_one_scale(point: Point, scale: float) -> list[Numeral]:
+    counts = (point.tp + point.fp, point.tp, point.fp, point.fn, point.tn)
+    shares = (None if share is None else round(share, 4) for share in (point.precision, point.recall))
+    threshold = float(point.cutoff) if point.cutoff else None
+    return [
+        Numeral("", each) for each in (threshold, *(round(count * scale, 2) for count in counts), *shares)
+    ]
 
 
 def _around_the_choice(result: ThresholdsResult) -> list[Point]:

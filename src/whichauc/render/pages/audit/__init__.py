@@ -74,11 +74,13 @@ def _findings(situation: Situation) -> Iterator[Block]:
 def _last_words(situation: Situation) -> Iterator[Block]:
     result, remedy = situation.result, quote.remedy(situation.quote)
     yield Bullets([*_set_aside(result), *_at_the_cut_off(result), *rules.met(result)])
-    if remedy and not result.on_probe:
+    if result.on_probe or any(check.kind == "value_defined" and check.fails for check in result.checks):
+        return
+    if remedy:
         yield remedy
-    elif result.comparison and situation.has_unruled_comparison:
+    elif result.comparison and situation.has_unruled_comparison and result.exit_code != 1:
         yield Action(models.next_step(result.comparison))
-    elif not result.sources and not result.checks:
+    elif not (result.sources or result.checks):
         yield Action("Add the figures that your tools display.", "whichauc audit ... NAME=NUMBER")
 
 

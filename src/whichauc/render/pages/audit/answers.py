@@ -99,7 +99,7 @@ def _matters(situation: Situation) -> Answer:
             "No gap",
         )
     if worst.matters is None and not worst.distance:
-        return Answer(question, f"These rows give nothing to hold {worst.name} against.", "Cannot tell")
+        return Answer(question, f"There are no two numbers to compare for {worst.name}.", "Cannot tell")
     said = _widest(worst, len(accounts) > 1)
     if worst.matters is None:
         return Answer(question, f"{said} These rows cannot show whether that is a lot.", "Cannot tell")

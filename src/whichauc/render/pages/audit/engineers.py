@@ -26,13 +26,15 @@ from whichauc.render.pages.audit.situation import Account, Situation
 from whichauc.render.phrases import listed
 
 # The page stays small however many there are; the JSON result holds them all.
-_MOST_SOURCES, _MOST_FITS = 12, 6
+_MOST_SOURCES, _MOST_FITS, _MOST_UNREAD = 12, 6, 200
 
 
 def sections(situation: Situation) -> Iterator[Section]:
     result = situation.result
     for account in situation.most_pressing(_MOST_SOURCES):
         yield Section("details", f"{account.name}: {causes.verdict(account.source)}", _source(account))
+    if result.unread:
+        yield Section("details", "Not read, and so not checked", [Bullets(result.unread[:_MOST_UNREAD])])
     yield Section("details", "Every release rule", rules.every_rule(result))
     yield Section(
         "details", "Every definition, on your data and on the built-in examples", _definitions(result)

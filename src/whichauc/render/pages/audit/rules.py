@@ -34,6 +34,8 @@ def _place(check: Check) -> str:
 
 def _clause(check: Check, result: AuditResult) -> str:
     model, champion = check.model or "the model", result.comparison.champion if result.comparison else ""
+    if check.obstacle and check.kind != "value_defined":
+        return f"a rule cannot be checked for {model}"
     return {
         "value_defined": "these rows cannot measure the model",
         "all_read": "some reported numbers were not read",
@@ -77,6 +79,7 @@ def _step(check: Check, result: AuditResult) -> Action:
     steps = {
         "value_defined": "Evaluate on rows that have both positives and negatives.",
         "all_read": "Give those numbers in a form that is read, or take them out of the file.",
+        "operating_point": f"Improve {model}, or agree on a lower target for the cut-off.",
         "min_value": f"Improve {model}, or agree on a lower minimum.",
         "no_worse_in": f"Find out why {model} fails there, and mend it before the release.",
     }
