@@ -20,7 +20,8 @@ from whichauc.render.pages import cutoff, data
 from whichauc.render.phrases import value_numeral
 
 _EXACT = ("threshold", "tp", "fp", "tn", "fn", "precision", "recall", "f_beta", "accuracy", "specificity")
-_SOME = 10
+# How many cut-offs the page lists, and how many its download holds.
+_SOME, _MANY = 10, 500
 
 
 def page(result: ThresholdsResult) -> Page:
@@ -62,7 +63,7 @@ def _first(result: ThresholdsResult, chooser: Chooser) -> Iterator[Block]:
 
 
 def _others(result: ThresholdsResult) -> Iterator[Block]:
-    some = _around_the_choice(result)
+    some, many = _around_the_choice(result, _SOME), _around_the_choice(result, _MANY)
     stops = [cutoff.stop_at(point, result.scale) for point in some]
     rows = [[Numeral(text, None) for text in each] for each in stops]
     yield Grid(Chooser.HEADINGS, rows, marked=[some.index(result.selected)])
@@ -70,9 +71,7 @@ def _others(result: ThresholdsResult) -> Iterator[Block]:
         yield Paragraph(
             f"These are some of {result.thresholds:,} thresholds; --csv writes them all.", quiet=True
         )
-    yield Download(
-        "cut-offs", Grid(Chooser.HEADINGS, [_in_one_scale(point, result.scale) for point in result.table])
-    )
+    yield Download("cut-offs", Grid(Chooser.HEADINGS, [_in_one_scale(point, result.scale) for point in many]))
     exact = [[value_numeral(getattr(point, name)) for name in _EXACT] for point in result.table]
     yield Download("thresholds", Grid(_EXACT, exact), linked=False)
     yield cutoff.confusion(result)
@@ -87,11 +86,11 @@ def _in_one_scale(point: Point, scale: float) -> list[Numeral]:
     ]
 
 
-def _around_the_choice(result: ThresholdsResult) -> list[Point]:
+def _around_the_choice(result: ThresholdsResult, size: int) -> list[Point]:
     """Evenly spread in recall, since most thresholds of a rare class add only negatives."""
     firsts: dict[float, Point] = {}
     for point in result.table:
-        place = int((point.recall or 0) * _SOME) if len(result.table) > _SOME else point.tp + point.fp
+        place = int((point.recall or 0) * size) if len(result.table) > size else point.tp + point.fp
         firsts.setdefault(place, point)
     by_size = {
         point.tp + point.fp: point for point in (*firsts.values(), *result.table[-1:], result.selected)

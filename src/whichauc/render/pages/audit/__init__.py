@@ -6,8 +6,9 @@ from whichauc.model.results import AuditResult
 from whichauc.render import phrases
 from whichauc.render.blocks import Action, Alarm, Block, Bullets, Case, Page, Paragraph, Section
 from whichauc.render.pages import cutoff, data, models, quote
-from whichauc.render.pages.audit import actions, answers, causes, engineers, evidence, rules
+from whichauc.render.pages.audit import actions, answers, causes, engineers, evidence, findings, rules
 from whichauc.render.pages.audit.headline import headline, loopholes
+from whichauc.render.pages.audit.notes import notes
 from whichauc.render.pages.audit.situation import Situation
 
 _MOST_SOURCES = 100
@@ -66,7 +67,7 @@ def _answers(situation: Situation) -> Iterator[Block]:
 
 def _findings(situation: Situation) -> Iterator[Block]:
     for account in situation.most_pressing(_MOST_SOURCES):
-        yield causes.finding(account, actions.action(account))
+        yield findings.finding(account, actions.action(account))
     if (total := len(situation.accounts)) > _MOST_SOURCES:
         yield Paragraph(f"These are {_MOST_SOURCES} of {total:,} sources; --csv lists them all.")
 
@@ -110,7 +111,7 @@ def _cases(situation: Situation) -> Iterator[Case]:
         source, action = account.source, actions.action(account)
         lines = [
             f"{causes.verdict(source)}: {causes.shown(account)} {causes.cause(account)}",
-            *causes.notes(account),
+            *notes(account),
             " ".join(filter(None, (action.text, action.command))),
             causes.how_sure(account),
         ]

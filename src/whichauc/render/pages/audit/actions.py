@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from whichauc.model.findings import Request
 from whichauc.render import phrases
 from whichauc.render.blocks import Action
-from whichauc.render.pages.audit import causes, series
+from whichauc.render.pages.audit import findings, series
 from whichauc.render.pages.audit.situation import Account, has_late_labels
 
 _AGAIN = "whichauc audit ..."
@@ -32,8 +32,8 @@ def action(account: Account) -> Action:
 
 def _remedy(account: Account) -> Action:
     source, lead = account.source, account.lead
-    switch = f"it to {causes.formula_name(account)} ({account.target.title})."
-    then = f" It should then show {numbers}." if (numbers := causes.right_numbers(account)) else ""
+    switch = f"it to {findings.formula_name(account)} ({account.target.title})."
+    then = f" It should then show {numbers}." if (numbers := findings.right_numbers(account)) else ""
     also = f" Also switch {switch}" * bool(lead and source.is_explained and not account.uses_target)
     if account.is_split:
         return Action(

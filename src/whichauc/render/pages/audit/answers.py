@@ -75,11 +75,7 @@ def _on_which_rows(situation: Situation) -> str | None:
                 f"That is for all rows in this file. If the rows of {account.name} are the ones meant, "
                 "quote its number."
             )
-    return (
-        "That is for all rows in this file, by the standard formula."
-        if open_to_choice and not situation.result.headline_declared
-        else None
-    )
+    return "That is for all rows in this file, by the standard formula." if open_to_choice else None
 
 
 def _matters(situation: Situation) -> Answer:

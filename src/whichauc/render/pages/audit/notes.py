@@ -1,0 +1,53 @@
+"""What a reader must not miss about a source, whatever its verdict."""
+
+from collections.abc import Iterator
+
+from whichauc.model.findings import FigureBeside
+from whichauc.render import phrases
+from whichauc.render.pages.audit import causes
+from whichauc.render.pages.audit.situation import Account
+from whichauc.render.phrases import listed
+
+_FIGURES = {"prevalence": "share of positives", "roc_auc": "ROC AUC", "f1": "F1", "log_loss": "log loss"}
+
+
+def notes(account: Account) -> Iterator[str]:
+    source = account.source
+    yield from dict.fromkeys(number.note for number in source.numbers if number.note)
+    if account.training and account.shows_another_round:
+        last = phrases.value(account.at_round(account.training.last), 5)
+        yield (
+            f"The last round, which trackers display, gives {last}. It is another model than these "
+            "predictions."
+        )
+    yield from _beside(account)
+    if any(number.unsure_zeros for number in source.numbers):
+        yield "The fit rests on last zeros that the display may have added or dropped."
+    if outside := [each.label for each in account.readings if each.number.outside]:
+        yield f"Not judged, since the file has no rows there: {listed(outside, 3)}."
+    if source.hints and source.hints.as_percentage:
+        yield f"Read as a percentage, it fits {causes.with_value(source.hints.as_percentage, account)}."
+
+
+def _beside(account: Account) -> Iterator[str]:
+    """Figures that differ from the file's, unless the story accounts for them."""
+    differing: dict[str, list[tuple[FigureBeside, str]]] = {}
+    for reading in account.readings:
+        for figure in reading.number.beside:
+            if figure.agrees is False and not (figure.fits and account.source.is_explained):
+                differing.setdefault(figure.name, []).append((figure, reading.label))
+    for name, ((figure, label), *others) in differing.items():
+        where = f"For {label}, it" if label else "It"
+        more = f" So it goes for {phrases.count(len(others), 'other number')}." * bool(others)
+        if name in ("rows", "positives"):
+            yield (
+                f"{where} counts {_grouped(figure.text)} {name}; this file has "
+                f"{phrases.amount(figure.in_file or 0)}.{more}"
+            )
+        else:
+            ours = phrases.like(figure.in_file, figure.text, 4)
+            yield f"{where} shows {_FIGURES.get(name, name)} {figure.text}; this file gives {ours}.{more}"
+
+
+def _grouped(count: str) -> str:
+    return f"{int(count):,}" if count.isdecimal() else count
