@@ -31,6 +31,8 @@ bench: .venv/.bench
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/matching.py
 	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/identify.py
+	$(BIN)/python benchmarks/rows.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

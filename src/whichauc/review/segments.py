@@ -22,6 +22,8 @@ from whichauc.review.differences import NOTHING, side, student, tie_neutral
 FEWEST = 20
 # The chance that any segment of equally good models is called worse. As many are called better.
 RISK = 0.04
+# With tied scores, this share of it goes to the second look, by the exact integral.
+_NEUTRAL_SHARE = 0.2
 # Rows beyond these are resampled in random bundles.
 _UNITS = 2048
 
@@ -91,7 +93,7 @@ def _segment(
             for name, own in zip(list(models)[1:], others, strict=True)
         ]
     else:
-        differences = list(_differences(models, definition, settings, student(risk, positives - 1)))
+        differences = list(_differences(models, definition, settings, risk, positives))
     return Segment(
         column=piece.column,
         name=piece.name or None,
@@ -104,10 +106,16 @@ def _segment(
 
 
 def _differences(
-    models: Mapping[str, Evaluation], definition: Definition, settings: Resampling, errors: float
+    models: Mapping[str, Evaluation],
+    definition: Definition,
+    settings: Resampling,
+    risk: float,
+    positives: int,
 ) -> Iterator[SegmentDifference]:
     tied = any(data.shape != "binary" or data.tally().tied.any() for data in models.values())
     both = (definition, tie_neutral(definition)) if tied else (definition,)
+    shares = (1 - _NEUTRAL_SHARE, _NEUTRAL_SHARE) if tied else (1.0,)
+    errors = np.array([student(risk * share, positives - 1) for share in shares])
     jobs = [(each, data) for data in models.values() for each in both]
     values = np.reshape([evaluate(*job).value for job in jobs], (len(models), -1))
     drawn = resample(jobs, settings, lambda *_: None, _UNITS).values.reshape(*values.shape, -1)
