@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from whichauc.catalog.areas import NOTATION
 from whichauc.catalog.listing import everything
+from whichauc.model.claim import Beside
 from whichauc.model.config import AuditConfig
 from whichauc.model.definition import Definition
 from whichauc.model.results import Result
@@ -106,15 +107,17 @@ def definitions() -> Iterator[str]:
 def config_schema() -> dict:
     """The model's schema, widened to the short forms that the file allows."""
     schema = AuditConfig.model_json_schema()
-    claim, number = schema["$defs"]["Claim"], schema["$defs"]["Number"]["properties"]
-    unquoted = {"type": ["string", "number", "boolean"]}
-    number["value"]["type"] = ["string", "number"]
-    data = schema["$defs"]["DataOptions"]["properties"]
-    number["where"]["additionalProperties"] = data["where"]["additionalProperties"] = data["positive"] = (
-        unquoted
-    )
-    claim["properties"] |= number
-    claim |= {"required": ["name"], "oneOf": [{"required": ["value"]}, {"required": ["numbers"]}]}
+    models, unquoted = schema["$defs"], {"type": ["string", "number", "boolean"]}
+    number, data = models["Number"]["properties"], models["DataOptions"]["properties"]
+    for name in ("value", *Beside.model_fields):
+        number[name] = {"type": ["string", "number"], "description": number[name].get("description", name)}
+    data["positive"] = unquoted
+    table = {"type": "object", "additionalProperties": {"anyOf": [unquoted, {"type": "array"}]}}
+    typed = {"type": "array", "items": {"anyOf": [{"type": "string"}, {"$ref": "#/$defs/Filter"}]}}
+    for fields in (number, data, models["RowRule"]["properties"]):
+        fields["where"] = {"anyOf": [table, typed, {"type": "string"}], "description": "Filters on the rows."}
+    models["Claim"]["properties"] |= number
+    models["Claim"]["not"] = {"required": ["value", "numbers"]}
     return schema
 
 

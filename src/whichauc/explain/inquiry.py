@@ -81,7 +81,8 @@ class Inquiry:
     def widen(self, agrees: bool) -> None:
         """Tries the slips and then the row rules, as far as they could change the answer."""
         story, whole = self.leading, self.question.dataset.evaluation
-        if story and self.is_settled and story.lead.entry.usual and not story.lead.is_placeholder:
+        plain_enough = story and (story.lead.entry.usual or self.question.on_probe)
+        if story and self.is_settled and plain_enough and not story.lead.is_placeholder:
             return
         if agrees and whole.labels.size > _SMALL:
             return
