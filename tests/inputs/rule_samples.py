@@ -165,3 +165,15 @@ def check_groups(dataset, held):
                 assert measured(data.take(column.codes == code)) == summary(held, rule)
         checked.append(tuple(column.name for column in data.others()))
     return checked
+
+
+def saved(frame, folder):
+    frame.to_csv(folder / "p.csv", index=False)
+    frame.to_parquet(folder / "p.parquet")
+    return folder / "p.csv", folder / "p.parquet"
+
+
+def as_totals(frame):
+    keys = [name for name in frame.columns if name not in ("label", "customer")]
+    sides = frame.assign(positives=frame.label, negatives=1 - frame.label)
+    return sides.groupby(keys, dropna=False)[["positives", "negatives"]].sum().reset_index()

@@ -2,7 +2,18 @@
 
 import numpy as np
 import pytest
-from rule_samples import ODD, TIME_FORMS, check_groups, loaded, orders, random_rules, summary, with_times
+from rule_samples import (
+    ODD,
+    TIME_FORMS,
+    as_totals,
+    check_groups,
+    loaded,
+    orders,
+    random_rules,
+    saved,
+    summary,
+    with_times,
+)
 
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions, PointRule
@@ -19,18 +30,6 @@ ORDERS = orders(600, seed=3)
 def small_pieces(monkeypatch):
     monkeypatch.setattr(parquet, "CHUNK_ROWS", 130)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 2500)
-
-
-def saved(frame, folder):
-    frame.to_csv(folder / "p.csv", index=False)
-    frame.to_parquet(folder / "p.parquet")
-    return folder / "p.csv", folder / "p.parquet"
-
-
-def as_totals(frame):
-    keys = [name for name in frame.columns if name not in ("label", "customer")]
-    sides = frame.assign(positives=frame.label, negatives=1 - frame.label)
-    return sides.groupby(keys, dropna=False)[["positives", "negatives"]].sum().reset_index()
 
 
 @pytest.mark.parametrize("form", TIME_FORMS)

@@ -19,8 +19,8 @@ from whichauc.predictions.spare import MAX_NAMES, describe_columns
 from whichauc.tables.frames import from_arrow
 
 MAX_CATEGORIES = 12
-# Over all groupings: about 200 MB.
-MAX_TOTALS = 4_000_000
+# Over all groupings. While they are counted and searched, each costs about 100 bytes.
+MAX_TOTALS = 3_000_000
 
 # A column of categories or None, and whether the counts are also by day.
 Grouping = tuple[str | None, bool]

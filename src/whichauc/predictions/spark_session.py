@@ -114,6 +114,9 @@ def in_zones(table: pa.Table, zones: Mapping[str, str | None]) -> pa.Table:
     """The same moments. No zone gives them as in UTC."""
     for index, name in enumerate(table.column_names):
         if name in zones:
-            cells = table[index].cast(pa.int64()).cast(pa.timestamp("us", zones[name]))
+            cells = table[index]
+            if pa.types.is_timestamp(cells.type):  # in nanoseconds, if they came through pandas
+                cells = cells.cast(pa.timestamp("us", cells.type.tz))
+            cells = cells.cast(pa.int64()).cast(pa.timestamp("us", zones[name]))
             table = table.set_column(index, name, cells)
     return table
