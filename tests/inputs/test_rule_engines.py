@@ -15,11 +15,14 @@ from rule_samples import (
     with_times,
 )
 
+from whichauc.compute.preparation import Preparation, cell_edges
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
 from whichauc.predictions import counted, groups
 from whichauc.predictions.dataset import load
+from whichauc.predictions.edges import Extent, cells_around
+from whichauc.predictions.request import Request
 from whichauc.review.thresholds import Table, operating_point
 from whichauc.tables import delimited, parquet
 
@@ -138,3 +141,14 @@ def test_grouped_counts(tmp_path, monkeypatch):
     assert found == [(ODD, "at"), ("store", "at"), ("weight", "at")]
     monkeypatch.setattr(groups, "MAX_TOTALS", 700)
     assert ("store",) in check_groups(loaded(path, engine="stream", **options), loaded(frame, **options))
+
+
+def test_selections_together_get_the_edges_that_each_would_alone():
+    rng = np.random.default_rng(0)
+    wanted = [Preparation(decimals=1), Preparation(dtype="float16"), Preparation(bins=200, sigmoids=1)]
+    extents = [
+        Extent(np.sort(rng.uniform(low, 0.9, size)), low, 0.9) for low, size in ((0, 40), (0.3, 3), (0.1, 0))
+    ]
+    together = cells_around(extents, Request(DataOptions(), preparations=lambda _: wanted))
+    for own, cells in zip(extents, together, strict=True):
+        assert cells.edges.tolist() == cell_edges(own.positives, own.lowest, own.highest, wanted).tolist()

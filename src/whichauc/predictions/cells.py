@@ -10,9 +10,9 @@ import pandas as pd
 
 from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.preparation import PLAIN, Preparation, cell_edges
+from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.errors import InputError
-from whichauc.model.config import DataOptions, PointRule
+from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
 from whichauc.model.rows_words import describe
 from whichauc.predictions.checks import Checks
@@ -184,14 +184,6 @@ class Cells:
     edges: Floats
     negated: bool
     exact_for: frozenset[Preparation] = frozenset({PLAIN})
-
-    @classmethod
-    def around(cls, positives: Floats, lowest: float, highest: float, request: Request) -> "Cells":
-        negated, fixed = request.options.lower_is_positive, (request.point or PointRule()).threshold
-        ends = Evaluation(np.zeros(2, dtype=bool), np.array([lowest, highest]), negated=negated)
-        exact_for = frozenset({PLAIN, *request.preparations(ends.is_probability)})
-        cells = cls(cell_edges(positives, lowest, highest, exact_for), negated, exact_for)
-        return cells if fixed is None else cells.cut_at(np.array([-fixed if negated else fixed]))
 
     def cut_at(self, scores: Floats) -> "Cells":
         inside = scores[(scores > self.edges[0]) & (scores < self.edges[-1])]

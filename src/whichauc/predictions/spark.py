@@ -28,6 +28,7 @@ from whichauc.predictions.cells import (
 from whichauc.predictions.checks import Checks
 from whichauc.predictions.choosing import Choice, choose
 from whichauc.predictions.counted import CountedDataset
+from whichauc.predictions.edges import Extent, cells_around
 from whichauc.predictions.facts import time_facts
 from whichauc.predictions.groups import Grouping, Groups, affordable
 from whichauc.predictions.interface import Dataset
@@ -189,10 +190,11 @@ class _Spark:
         changing = f"{self.plan.file} changed while it was being read. If it is random, cache it."
         if not all(len(end["low"]) for end in ends):
             raise InputError(changing)
-        cells = [
-            Cells.around(own["score"], end["low"][0], end["high"][0], self.plan.request).cut_at(cuts)
+        extents = [
+            Extent(own["score"], end["low"][0], end["high"][0])
             for own, end in zip(positives, ends, strict=True)
         ]
+        cells = [own.cut_at(cuts) for own in cells_around(extents, self.plan.request)]
         placed = self._placed(rows, cells)
         sums = (*self._sums("weight"), f.max("score").alias("top"))
         totals = _split(placed.groupBy("selection", "kind", "cell").agg(*sums), count)

@@ -19,6 +19,7 @@ from whichauc.predictions.checks import Checks
 from whichauc.predictions.choosing import Choice, choose
 from whichauc.predictions.counted import CountedDataset
 from whichauc.predictions.counter import Counter
+from whichauc.predictions.edges import Extent, cells_around
 from whichauc.predictions.groups import Grouping, Groups, affordable
 from whichauc.predictions.interface import Dataset
 from whichauc.predictions.pieces import Pieces
@@ -61,6 +62,10 @@ class _Survey:
     positives: list[Floats] = field(default_factory=list)
     # Of the rows and labels that it chose.
     digest: Any = field(default_factory=hashlib.sha256)
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(np.unique(np.concatenate(self.positives)), self.lowest, self.highest)
 
 
 @dataclass(frozen=True)
@@ -118,11 +123,9 @@ class _Stream:
         surveys = self._survey(rules)
         digests = [survey.digest.digest() if survey.positives else None for survey in surveys]
         distinct = {digest: index for index, digest in enumerate(digests) if digest}
-        cells = [
-            Cells.around(np.concatenate(own.positives), own.lowest, own.highest, self.plan.request)
-            for own in (surveys[index] for index in distinct.values())
-        ]
+        extents = [surveys[index].extent for index in distinct.values()]
         del surveys
+        cells = cells_around(extents, self.plan.request)
         counted = self._count([rules[index] for index in distinct.values()], cells) if cells else []
         self._main = self._main or cells[0]
         by_digest = dict(zip(distinct, counted, strict=True))
