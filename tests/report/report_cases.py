@@ -160,6 +160,9 @@ CASES: dict[str, Callable[[], AnyResult]] = {
     ),
     "sixty models": _many_models,
     "thresholds": lambda: whichauc.thresholds(ROWS, label="label", score="candidate", capacity=100),
+    "diff": lambda: whichauc.diff(
+        FIXTURES / "diff/offline.csv", FIXTURES / "diff/production.csv", key="txn_id"
+    ),
     "values": lambda: whichauc.values(DATA / "binary_cancer_knn.csv"),
 }
 

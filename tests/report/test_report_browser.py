@@ -55,7 +55,17 @@ def text(browser, selector):
 
 
 def test_nothing_overflows_a_phone_and_chart_text_stays_legible(visit, either):
-    for name in ("review", "twelve", "daily", "multiclass", "hostile", "long", "thresholds", "values"):
+    for name in (
+        "review",
+        "twelve",
+        "daily",
+        "multiclass",
+        "hostile",
+        "long",
+        "thresholds",
+        "values",
+        "diff",
+    ):
         visit(either, page(name), 375)
         either.value(OPEN_ALL)
         assert either.value(OVERFLOW) == 0, name
@@ -126,7 +136,7 @@ def test_the_page_states_copies_and_downloads_what_the_reader_chooses(visit, eit
 
 
 def test_the_stakeholders_part_prints_on_two_pages(visit, either):
-    for name in ("matched", "review", "daily", "multiclass", "segments", "thresholds"):
+    for name in ("matched", "review", "daily", "multiclass", "segments", "thresholds", "diff"):
         visit(either, page(name))
         about = subprocess.check_output([browsers.program("pdfinfo"), "-"], input=either.pdf())
         assert int(re.search(rb"Pages: +(\d+)", about)[1]) <= 2, name

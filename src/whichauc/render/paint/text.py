@@ -93,7 +93,8 @@ def _block(block: b.Block) -> Iterator[str]:
             yield from (f"{name}: {text}" for name, text in pairs)
         case b.Code():
             yield f"{block.label} ({block.language}):"
-            yield from (Unbroken(f"    {line}") for line in block.text.rstrip("\n").split("\n"))
+            # Not indented, so that it runs as copied.
+            yield from map(Unbroken, block.text.rstrip("\n").split("\n"))
         case b.Fold(title, blocks) if lines := list(_lines(blocks)):
             yield from (f"{title}:", *lines)
         case Scale() if block.rows:
