@@ -41,7 +41,8 @@ def outcome(point: OperatingPoint) -> str:
     cases = f" of {amount(point.volume)}" if point.volume else ""
     weighted = " (weighted counts)" * point.weighted
     return (
-        f"flags {at.flagged}{cases} cases and catches {at.caught}, or {at.recall} of the positives{weighted}"
+        f"picks {at.flagged}{cases} cases to act on, and catches {at.caught} positives, {at.recall} of "
+        f"all{weighted}"
     )
 
 

@@ -96,11 +96,13 @@ def _at_the_cut_off(result: AuditResult) -> Iterator[str]:
     if not (chosen := evidence.cut_off(result)):
         return
     point, model = chosen
-    said = f"At its {'chosen' if point.met else 'closest'} cut-off, {model} {cutoff.outcome(point)}."
+    said = (
+        f"Used as {'planned' if point.met else 'near the plan as it gets'}, {model} {cutoff.outcome(point)}."
+    )
     if result.comparison and (cut := result.comparison.models[0].operating_point):
         theirs = cutoff.stop_at(cut, point.scale)
         said += (
-            f" By the same rule, {result.comparison.champion} flags {theirs.flagged} and catches "
+            f" By the same rule, {result.comparison.champion} picks {theirs.flagged} and catches "
             f"{theirs.caught}."
         )
     yield said

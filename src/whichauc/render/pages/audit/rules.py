@@ -109,12 +109,11 @@ def unmet(result: AuditResult) -> Iterator[Block]:
 
 
 def met(result: AuditResult) -> Iterator[str]:
-    passed = [check for check in result.checks if check.passed]
-    names = [check.name for check in passed if check.kind != "no_worse_in"]
-    if segments := {(check.column, check.segment) for check in passed if check.kind == "no_worse_in"}:
-        names.append(f"no worse in {phrases.count(len(segments), 'segment')}")
-    if names:
-        yield f"Rules that are met: {phrases.listed(names, 6, '; ')}."
+    if passed := [check for check in result.checks if check.passed]:
+        checks = phrases.agreeing(
+            passed, "check of the rules passes", f"{len(passed):,} checks of the rules pass"
+        )
+        yield f"The {'other ' * bool(result.exit_code)}{checks}."
 
 
 def every_rule(result: AuditResult) -> Iterator[Block]:
