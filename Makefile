@@ -33,6 +33,8 @@ bench: .venv/.bench
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/identify.py
 	$(BIN)/python benchmarks/rows.py
+	$(BIN)/python benchmarks/diff.py
+	$(BIN)/python benchmarks/stores.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
