@@ -27,6 +27,7 @@ from whichauc.render.phrases import listed
 
 # The page stays small however many there are; the JSON result holds them all.
 _MOST_SOURCES, _MOST_FITS, _MOST_UNREAD = 12, 6, 200
+_LONGEST_CODE = 6000
 
 
 def sections(situation: Situation) -> Iterator[Section]:
@@ -55,7 +56,10 @@ def _source(account: Account) -> Iterator[Block]:
     source = account.source
     yield Paragraph(f"{causes.shown(account)}: {causes.cause(account)}. {causes.how_sure(account)}")
     yield Bullets([*(_about_the_fit(account, account.lead) if account.lead else ()), *_hints(account)])
-    yield from _code(account)
+    code = list(_code(account))
+    yield from (each for each in code if len(each.text) <= _LONGEST_CODE)
+    if any(len(each.text) > _LONGEST_CODE for each in code):
+        yield Paragraph("Some of its code is too long to show here; the JSON result has it.", quiet=True)
     if len(source.numbers) > 1:
         yield series.table(account)
     if account.kind in ("unsure", "unknown"):
@@ -71,7 +75,9 @@ def _source(account: Account) -> Iterator[Block]:
         more = f"The JSON result lists {len(fits) - _MOST_FITS:,} more. " * (len(fits) > _MOST_FITS)
         yield Paragraph(f"{more}A match shows what gives the number, not what the source ran.", quiet=True)
     if source.ruled_out and account.kind != "placeholder" and not account.is_split:
-        yield Heading("Ruled out")
+        yield Heading(
+            "Ruled out" + ", without that choice of rows" * bool(account.lead and account.lead.rows)
+        )
         yield Listing([_item(group, account, False) for group in _groups(source.ruled_out)])
     unsearched = ["Slips in the pipeline, since the match above settles it."] * (not source.slips_searched)
     if untried := [*source.not_tried, *unsearched]:
@@ -88,7 +94,7 @@ def _code(account: Account) -> Iterator[Code]:
         yield Code(f"Prints the right {numbers}", right, "Python")
     if lead and lead.rows:
         yield Code(f"The rows of {account.name}", lead.rows.sql, "SQL")
-    if query := source.right_sql:
+    if (query := source.right_sql) and account.kind != "right":
         yield Code(f"Gives the right {numbers}", query, "SQL")
 
 
@@ -117,7 +123,7 @@ def _item(group: Sequence[Match], account: Account, in_full: bool) -> Listing.It
 def _about_the_fit(account: Account, lead: Match) -> Iterator[str]:
     source = account.source
     equal = [match for match in source.matches if match.group == lead.group]
-    yield lead.slip_explanation or lead.plain
+    yield lead.slip_explanation or f"About this formula: {lead.plain}"
     if lead.reason:
         yield phrases.sentence(lead.reason)
     if any(lead.bands):
