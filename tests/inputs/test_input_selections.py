@@ -226,7 +226,7 @@ def test_columns_are_described_for_the_searches():
             ["2024-03-14T05:30", "2024-03-14T00:30"],
         ),
         (["2024-03-14T00:30:00.123456789"], ["2024-03-14T00:30:00.123456"], None),
-        (["3/14/24 12:05 AM", "3/2/24", "NA"], ["2024-03-14T00:05", "2024-03-02", "NaT"], None),
+        (["3/14/24 12:05 AM", "3/2/24", "NA", ""], ["2024-03-14T00:05", "2024-03-02", "NaT", "NaT"], None),
         (["Thu, 14 Mar 2024 12:05 pm"], ["2024-03-14T12:05"], None),
     ],
 )
@@ -242,3 +242,11 @@ def test_texts_as_times(cells, written, utc):
 )
 def test_what_is_not_a_time(name, cells):
     assert read_times(pd.Series(cells, name=name)) is None
+
+
+def test_a_date_that_stands_for_never():
+    dataset = by("9999-12-31", "2024-03-14")
+    assert dataset.select(RowRule(where="key>2025-01-01")).rows == 3
+    assert dataset.evaluation.others()[0].times is None
+    with pytest.raises(InputError, match="'9999-12-31' is no real time"):
+        dataset.select(RowRule(period={"last_days": 7}))

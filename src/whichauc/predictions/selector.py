@@ -15,7 +15,7 @@ from whichauc.compute.arrays import Ints
 from whichauc.errors import InputError, NoRows
 from whichauc.model.config import DataOptions
 from whichauc.model.moments import iso, readings
-from whichauc.model.rows import Filter, RowRule
+from whichauc.model.rows import ALL_ROWS, Filter, RowRule
 from whichauc.model.rows_facts import Clock, ColumnFacts, Compared, During, FileFacts, conditions
 from whichauc.model.rows_words import describe
 from whichauc.predictions.matches import Lookup, Match, rows_matching
@@ -83,7 +83,7 @@ class Selector:
 
     def _is_filled(self, name: str) -> bool:
         times = self.values(name).times
-        return bool(times and np.isnat(times.utc).mean() < 0.1)
+        return bool(times and times.placeholder is None and np.isnat(times.utc).mean() < 0.1)
 
     def times(self, name: str, as_written: bool = False) -> Times:
         """For a column that must hold times. Days that are matched `as_written` need not all be clear."""
@@ -121,6 +121,8 @@ class Selector:
     def last(self, name: str, zone: str | None) -> datetime:
         key = (self.values(name).name, zone)
         if key not in self._lasts:
+            if (row := self.times(name).placeholder) is not None:
+                raise fault(self.values(name).column, row, "is no real time, so the file has no last day")
             self._lasts[key] = self.times(name).last(zone)
         if (last := self._lasts[key]) is None:
             raise InputError(f"{place(self.values(name).column)} holds no time.")
@@ -215,7 +217,10 @@ class Selector:
                     column = self.values(wanted.column).column
                     some = sorted(distinct(sample(column))[1].to_pylist(), key=natural)[:8]
                     hint = f" Values of {quoted(str(column.name))} include {listing(some)}."
-        return NoRows(f"No row of {file_of(self.frame)} is selected by: {describe(rule)}.{hint}")
+        if rule.without(rule.where) != ALL_ROWS:
+            return NoRows(f"No row of {file_of(self.frame)} is left when taking {describe(rule)}.{hint}")
+        typed = (f"{quoted(each.column)} {each.op} {listing(each.values)}".strip() for each in rule.where)
+        return NoRows(f"No row of {file_of(self.frame)} has {' and '.join(typed)}.{hint}")
 
 
 def microseconds(moment: datetime) -> int:

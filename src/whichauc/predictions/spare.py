@@ -35,7 +35,7 @@ def describe_columns(
 def _describe(values: Values, labels: Sequence[str], positive: str | None) -> Column:
     numbers = values.numbers if values.is_numeric and not np.isinf(values.numbers).any() else None
     column = Column(values.name, numbers)
-    if (times := values.times) and times.unread is None and not times.ambiguous:
+    if (times := values.times) and times.unread is None and times.placeholder is None and not times.ambiguous:
         column = replace(
             column, times=times.utc, zone=times.clock.zone, written=times.written, clock=times.clock
         )

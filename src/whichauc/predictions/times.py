@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -66,6 +67,12 @@ class Times:
         kinds = (written // DAY_IN_MICROSECONDS, written - utc)
         latest = pd.Series(utc, index=known).groupby(list(kinds), sort=False).idxmax().tolist()
         return np.array(latest + [self.unread] * (self.unread is not None), dtype=np.int64)
+
+    @cached_property
+    def placeholder(self) -> int | None:
+        """The position of a time such as 9999-12-31, which stands for "never"."""
+        is_far = (self.written < np.datetime64("1001")) | (self.written >= np.datetime64("9000"))
+        return int(is_far.argmax()) if is_far.any() else None
 
     def local(self, zone: str | None) -> Moments:
         """On the clock of that zone, or else as written."""
@@ -165,7 +172,7 @@ def _offsets(names: list[str]) -> tuple[Clock, NDArray[np.timedelta64]]:
 
 def _spelled(cells: pa.ChunkedArray, day_first: bool | None) -> Times:
     """Cut at the first colon, both halves have few distinct texts, and only those are parsed."""
-    cells = pc.if_else(pc.match_substring(cells, ":"), cells, _joined(cells, " 0:00"))
+    cells = pc.if_else(pc.match_substring(cells, ":"), cells, _joined(cells, "T0:00"))
     halves = pc.split_pattern(cells, ":", max_splits=1)
     (head, heads), (tail, tails) = (_encoded(pc.list_element(halves, half)) for half in (0, 1))
     early, late = (
