@@ -21,7 +21,7 @@ from whichauc.model.rows_facts import (
     is_positive,
 )
 
-_GAPS = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "None"]
+GAPS = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "None"]
 
 
 def as_pandas(rule: RowRule, facts: FileFacts | None = None, frame: str = "df") -> str:
@@ -30,7 +30,7 @@ def as_pandas(rule: RowRule, facts: FileFacts | None = None, frame: str = "df") 
     Labels that the rule changes come as a further column, `NEW_LABEL`. The frame's index must ascend, and a
     CSV must be read with `read_csv_options`.
     """
-    return "\n".join(_Writer(rule, facts or FileFacts(), frame).lines())
+    return "\n".join(PandasWriter(rule, facts or FileFacts(), frame).lines())
 
 
 def read_csv_options(facts: FileFacts) -> dict[str, Any]:
@@ -38,12 +38,12 @@ def read_csv_options(facts: FileFacts) -> dict[str, Any]:
     texts = [column.name for column in facts.columns.values() if column.kind == "text" and not column.clock]
     if not texts:
         return {}
-    gaps = {column.name: [""] if column.name in texts else _GAPS for column in facts.columns.values()}
+    gaps = {column.name: [""] if column.name in texts else GAPS for column in facts.columns.values()}
     return {"dtype": dict.fromkeys(texts, "str"), "keep_default_na": False, "na_values": gaps}
 
 
 @dataclass(frozen=True)
-class _Writer:
+class PandasWriter:
     rule: RowRule
     facts: FileFacts
     frame: str
