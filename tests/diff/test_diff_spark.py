@@ -22,7 +22,7 @@ def test_spark_finds_what_memory_does_and_collects_no_key(session, monkeypatch):
         monkeypatch.setattr(
             module, "collect", lambda frame: collected.append(collect(frame)) or collected[-1]
         )
-    as_text = second.assign(order_id=second["order_id"].map("{:09.0f}".format))
+    as_text = second.assign(order_id=second["order_id"].map("{:09.0f}".format, na_action="ignore"))
     found = steps(*map(session.createDataFrame, (FIRST, as_text)), weight="weight")
     expected = steps(FIRST, second, weight="weight")
     assert list(found) == list(expected)

@@ -26,6 +26,7 @@ from whichauc.reconcile.listing import differing_rows
 from whichauc.reconcile.memory import InMemory
 from whichauc.reconcile.sides import Side, Sides, comparable
 from whichauc.reconcile.spark import joined_in_spark
+from whichauc.reconcile.spark_join import key_names
 from whichauc.review.bootstrap import resample
 from whichauc.review.uncertainty import percentiles, why_no_interval
 from whichauc.tables.text import quoted
@@ -53,9 +54,11 @@ def diff(
     """An option of the data applies to both files, or as first_NAME and second_NAME to one."""
     options = {name: given for name, given in options.items() if given is not None}
     in_spark = _is_for_spark(sources, options)
-    named = [_key_names(options.get(f"{which}_key", options.get("key"))) for which in SIDES]
+    named = [_as_names(options.get(f"{which}_key", options.get("key"))) for which in SIDES]
     if options.get("no_key") and any(named):
         raise InputError("Pass --key or --no-key, not both.")
+    if in_spark:
+        named = list(key_names(sources, named))
     runs = [_run(*each, options, in_spark, progress) for each in zip(SIDES, sources, named, strict=True)]
     names = _names(sources, runs)
     shown = _claims_by_side(claims, names)
@@ -123,7 +126,7 @@ def _is_for_spark(sources: tuple[Any, Any], options: Mapping[str, Any]) -> bool:
     return frames == 2 and engine != "memory"
 
 
-def _key_names(given: str | Sequence[str] | None) -> keys.Names:
+def _as_names(given: str | Sequence[str] | None) -> keys.Names:
     return (given,) if isinstance(given, str) else tuple(map(str, given or ()))
 
 
@@ -134,8 +137,12 @@ def _run(
         name: options.get(f"{which}_{name}", options.get(name)) for name in (*_EACH, "expect", "tolerance")
     }
     own |= {"key": ",".join(key) if key and own["labels_file"] else None}
-    run = prepare(source, [], own | {"engine": "spark" if in_spark else "memory"})
-    run.progress, run.reserved = progress, [*key, *(part for name in key for part in name.split(","))]
+    if in_spark:  # without the key, since a few rows are collected to tell what the columns hold
+        run = prepare(source.drop(*key), [], own | {"engine": "spark"})
+    else:
+        run = prepare(source, [], own | {"engine": "memory"})
+        run.reserved = [*key, *(part for name in key for part in name.split(","))]
+    run.progress = progress
     try:
         _ = run.dataset
     except InputError as error:

@@ -1,4 +1,4 @@
-"""The differences between two Spark DataFrames. Spark joins and counts; no key or row reaches the driver.
+"""The differences between two Spark DataFrames. Spark joins and counts; no key reaches the driver.
 
 What does reach it: the positives' distinct scores, totals between those, totals for each combination of a
 few coarse columns, and a few thousand distinct pairs of scores, from which the way they changed is read.
@@ -46,7 +46,7 @@ def joined_in_spark(
     frames: Sequence[Any],
     data: Sequence[Population],
     files: Sequence[str],
-    key: Sequence[Names],
+    names: Sequence[Names],
     definition: Definition,
 ) -> Iterator["InSpark"]:
     if any(each.filters for each in data):
@@ -57,7 +57,6 @@ def joined_in_spark(
         or definition.points not in ("scores", "grid", "inclusive-grid")
     ):
         raise InputError("In Spark, diff cannot split the gap under this definition. Pass engine='memory'.")
-    names = spark_join.key_names(frames, key)
     abouts = [coarse_columns(*each) for each in zip(frames, data, names, strict=True)]
     texts = spark_join.key_texts(frames, names)
     rows = [
@@ -67,7 +66,7 @@ def joined_in_spark(
     pairs = spark_join.paired(*rows).cache()
     try:
         spark_join.refuse_if_apart(pairs, files, " + ".join(map(quoted, names[0])))
-        yield InSpark(pairs, data, files, names, abouts, definition)
+        yield InSpark(pairs, data, files, (names[0], names[1]), abouts, definition)
     finally:
         pairs.unpersist()
 
