@@ -1,7 +1,8 @@
 """What a slip is made of."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Column, Detail, Evaluation
@@ -17,6 +18,23 @@ class Absent(Exception):
 
 
 @dataclass(frozen=True)
+class Code:
+    """A variant in plain Python, on the numpy arrays y (true or false), s and w.
+
+    `lines` may set those anew, and `fold`, by which pandas then groups the rows. `value` takes the place
+    of the definition's area. In both, {area} is the function for that area and {part} its value on the
+    rows `part`; {weights} passes w if it counts; {rows} is the DataFrame and {column} one of its columns.
+    """
+
+    lines: str = ""
+    value: str | None = None
+    # None for the column that --fold names.
+    column: str | None = None
+    # Numbers and labels come as arrays, groups and times as a Series.
+    holds: Literal["numbers", "labels", "groups", "times"] | None = None
+
+
+@dataclass(frozen=True)
 class Variant:
     """One way to make a slip: it alters the rows, the definition, or how they become a number."""
 
@@ -27,6 +45,8 @@ class Variant:
     truncated: bool = False
     # Relative to the slip's other variants.
     prior: float = 1.0
+    # None when it takes more than a few lines, so that a script has to call whichauc.
+    code: Code | None = field(kw_only=True)
 
     def value(self, base: Definition, altered: Evaluation) -> Value:
         """What the slip makes of a definition, on rows that `rows` has already altered."""

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import SELDOM, Absent, Slip, Variant, is_plain
+from whichauc.catalog.slips.base import SELDOM, Absent, Code, Slip, Variant, is_plain
 from whichauc.compute import counting
 from whichauc.compute.areas import Rule
 from whichauc.compute.arrays import Floats, Ints
@@ -62,7 +62,18 @@ def _batches(data: Evaluation) -> Iterator[Variant]:
                     f"a mean over batches of {size:,} rows{ending}{skipping}",
                     measure=partial(_batch_mean, size, skip_empty, last),
                     prior=_batch_prior(size) * (1 if last == "whole" else 0.4) * (0.4 if skip_empty else 1),
+                    code=_batch_code(size, skip_empty, last),
                 )
+
+
+def _batch_code(size: int, skip_empty: bool, last: str) -> Code:
+    lines = [f"parts = np.split(np.arange(len(y)), range({size}, len(y), {size}))"]
+    kept = [f"len(part) == {size}"] * (last == "dropped") + ["y[part].any()"] * skip_empty
+    if kept:
+        lines.append(f"parts = [part for part in parts if {' and '.join(kept)}]")
+    if last == "by size":
+        return Code("\n".join(lines), "np.average([{part} for part in parts], weights=list(map(len, parts)))")
+    return Code("\n".join(lines), "np.mean([{part} for part in parts])")
 
 
 def _batch_prior(size: int) -> float:
@@ -88,11 +99,18 @@ def _over_workers(workers: int, how: str, added: bool, definition: Definition, d
 
 def _workers(added: bool, _: Evaluation) -> Iterator[Variant]:
     for workers, prior in _WORKERS.items():
-        for how in ("in turn", "in turn, with padding", "in blocks"):
+        padded = f"np.arange(len(y) + -len(y) % {workers}) % len(y)"
+        dealt = {
+            "in turn": f"[np.arange(worker, len(y), {workers}) for worker in range({workers})]",
+            "in turn, with padding": f"({padded}).reshape(-1, {workers}).T",
+            "in blocks": f"np.array_split(np.arange(len(y)), {workers})",
+        }
+        for how, parts in dealt.items():
             yield Variant(
                 f"the {'sum' if added else 'mean'} of {workers} workers' values, with rows dealt {how}",
                 measure=partial(_over_workers, workers, how, added),
                 prior=prior,
+                code=Code(f"parts = {parts}", f"np.{'sum' if added else 'mean'}([{{part}} for part in parts])"),
             )
 
 
@@ -118,7 +136,7 @@ def _running_mean(size: int, definition: Definition, data: Evaluation) -> float:
 def _running(data: Evaluation) -> Iterator[Variant]:
     for size in (size for size in _BATCH_SIZES if size < len(data.labels)):
         phrase = f"the value so far, averaged over batches of {size:,} rows"
-        yield Variant(phrase, measure=partial(_running_mean, size), prior=_batch_prior(size))
+        yield Variant(phrase, measure=partial(_running_mean, size), prior=_batch_prior(size), code=None)
 
 
 def _is_keras(definition: Definition) -> bool:

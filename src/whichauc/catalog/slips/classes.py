@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import Absent, Slip, Variant, column, is_plain, with_scores
+from whichauc.catalog.slips.base import Absent, Code, Slip, Variant, column, is_plain, with_scores
 from whichauc.compute.arrays import Bools, Floats
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN
@@ -15,18 +15,21 @@ from whichauc.model.definition import Definition
 Predict = Callable[[Evaluation], Bools]
 
 
-def predictions(data: Evaluation) -> Iterator[tuple[str, Predict]]:
-    """Each source of hard predictions."""
+def predictions(data: Evaluation) -> Iterator[tuple[str, Predict, Code]]:
+    """Each source of hard predictions, with the code that sets `predicted`."""
     if data.shape == "multiclass":
-        yield "the top class", lambda d: d.scores.argmax(axis=1)[:, None] == range(len(d.classes))
+        code = Code("predicted = s.argmax(axis=1)[:, None] == np.arange(s.shape[1])")
+        yield "the top class", lambda d: d.scores.argmax(axis=1)[:, None] == range(len(d.classes)), code
         return
     for cut in (0.5,) if data.is_probability else (0, 0.5):  # predict() cuts margins at 0
-        yield f"cut at {cut}", partial(_beyond, np.greater, cut)
-        yield f"cut at {cut}, inclusive", partial(_beyond, np.greater_equal, cut)
+        for ending, exceeds, sign in (("", np.greater, ">"), (", inclusive", np.greater_equal, ">=")):
+            code = Code(f"predicted = s {sign} {-cut if data.negated else cut}")
+            yield f"cut at {cut}{ending}", partial(_beyond, exceeds, cut), code
     if data.shape == "binary":
         for other in data.others():
             if other.as_labels is not None:
-                yield f"column '{other.name}'", partial(_from_column, other.name)
+                code = Code("predicted = {column}", column=other.name, holds="labels")
+                yield f"column '{other.name}'", partial(_from_column, other.name), code
 
 
 def _beyond(exceeds: np.ufunc, cut: float, data: Evaluation) -> Bools:
@@ -45,16 +48,18 @@ def _hard(data: Evaluation) -> Iterator[Variant]:
     def rows(predict: Predict, data: Evaluation) -> Evaluation:
         return with_scores(data, predict(data).astype(np.float64))
 
-    for origin, predict in predictions(data):
-        yield Variant(f"hard predictions passed as scores ({origin})", partial(rows, predict))
+    for origin, predict, code in predictions(data):
+        passed = replace(code, lines=f"{code.lines}\ns = predicted.astype(float)")
+        yield Variant(f"hard predictions passed as scores ({origin})", partial(rows, predict), code=passed)
 
 
 def _swapped(data: Evaluation) -> Iterator[Variant]:
     def rows(predict: Predict, data: Evaluation) -> Evaluation:
         return with_scores(data, data.labels.astype(np.float64), labels=predict(data))
 
-    for origin, predict in predictions(data):
-        yield Variant(f"labels and predictions swapped ({origin})", partial(rows, predict))
+    for origin, predict, code in predictions(data):
+        swapped = replace(code, lines=f"{code.lines}\ny, s = predicted, y.astype(float)")
+        yield Variant(f"labels and predictions swapped ({origin})", partial(rows, predict), code=swapped)
 
 
 def _opposite(data: Evaluation) -> Floats:
@@ -62,32 +67,38 @@ def _opposite(data: Evaluation) -> Floats:
     return 1 - data.scores if data.is_probability and not data.negated else -data.scores
 
 
+def _both_in_code(data: Evaluation) -> tuple[str, str]:
+    """The other class's scores and the positive class's, as `_opposite` and `shift` give them."""
+    return "1 - s" if data.is_probability and not data.negated else "-s", "1 + s" if data.shift else "s"
+
+
 def _flipped(data: Evaluation) -> Evaluation:
     return data.remember("flipped", lambda: with_scores(data, _opposite(data), labels=~data.labels))
 
 
-def _other_class(_: Evaluation) -> Iterator[Variant]:
+def _other_class(data: Evaluation) -> Iterator[Variant]:
     phrase = "the other class taken as positive"
-    yield Variant(f"{phrase}, with its own scores", _flipped)
-    yield Variant(f"{phrase}, with the scores unchanged", lambda d: replace(d, labels=~d.labels))
+    yield Variant(f"{phrase}, with its own scores", _flipped, code=Code(f"y, s = ~y, {_both_in_code(data)[0]}"))
+    yield Variant(f"{phrase}, with the scores unchanged", lambda d: replace(d, labels=~d.labels), code=Code("y = ~y"))
 
 
-def _reversed(_: Evaluation) -> Iterator[Variant]:
+def _reversed(data: Evaluation) -> Iterator[Variant]:
     def rows(data: Evaluation) -> Evaluation:
         if data.detail == "cells":  # the cells' edges suit no preparation of the reversed scores
             return replace(data, scores=-data.scores, exact_for=frozenset({PLAIN}), distinct=None)
         return with_scores(data, _opposite(data))
 
-    yield Variant("score direction reversed", rows)
+    yield Variant("score direction reversed", rows, code=Code(f"s = {_both_in_code(data)[0]}"))
 
 
 def _confidence(data: Evaluation) -> Iterator[Variant]:
     if data.is_probability:
         phrase = "confidence in the predicted class used as the score"
-        yield Variant(phrase, lambda d: with_scores(d, np.maximum(d.scores + d.shift, _opposite(d))))
+        code = Code("s = np.maximum({}, {})".format(*_both_in_code(data)))
+        yield Variant(phrase, lambda d: with_scores(d, np.maximum(d.scores + d.shift, _opposite(d))), code=code)
 
 
-def _both_classes(_: Evaluation) -> Iterator[Variant]:
+def _both_classes(data: Evaluation) -> Iterator[Variant]:
     def rows(data: Evaluation) -> Evaluation:
         labels = np.column_stack([~data.labels, data.labels])
         scores = np.column_stack([_opposite(data), data.scores + data.shift])
@@ -95,12 +106,14 @@ def _both_classes(_: Evaluation) -> Iterator[Variant]:
         both.memo.update({("class", 0): _flipped(data), ("class", 1): data})  # both are already sorted
         return both
 
+    code = Code("y, s = np.column_stack([~y, y]), np.column_stack([{}, {}])".format(*_both_in_code(data)))
     for average, words, prior in (
         ("macro", "averaged", 1.0),
         ("support", "averaged by support", 1.0),
         ("micro", "pooled", 0.3),
     ):
-        yield Variant(f"both classes {words}", rows, partial(Definition.but, average=average), prior=prior)
+        change = partial(Definition.but, average=average)
+        yield Variant(f"both classes {words}", rows, change, prior=prior, code=code)
 
 
 def _balanced(_: Evaluation) -> Iterator[Variant]:
@@ -109,27 +122,30 @@ def _balanced(_: Evaluation) -> Iterator[Variant]:
         weights = np.where(data.labels, 0.5 / (share or 1), 0.5 / (1 - share or 1))
         return replace(data, weights=weights if data.counts is None else weights * data.counts)
 
-    yield Variant("classes balanced by weights", rows, partial(Definition.but, weights=True))
+    code = Code("w = compute_sample_weight('balanced', y)")
+    yield Variant("classes balanced by weights", rows, partial(Definition.but, weights=True), code=code)
 
 
 def _doubled_positives(_: Evaluation) -> Iterator[Variant]:
     def rows(data: Evaluation) -> Evaluation:
         return data.take(np.append(np.arange(len(data.labels)), np.flatnonzero(data.labels)))
 
-    yield Variant("every positive counted twice", rows)
+    code = Code("part = np.append(np.arange(len(y)), np.flatnonzero(y))", "{part}")
+    yield Variant("every positive counted twice", rows, code=code)
 
 
 def _class_order(data: Evaluation) -> Iterator[Variant]:
     if data.shape != "binary":
         order = np.argsort(data.classes, kind="stable")
         phrase = "score columns paired with the classes in alphabetical order"
-        yield Variant(phrase, lambda d: replace(d, labels=d.labels[:, order]))
+        yield Variant(phrase, lambda d: replace(d, labels=d.labels[:, order]), code=Code(f"y = y[:, {order.tolist()}]"))
 
 
 def _one_class(data: Evaluation) -> Iterator[Variant]:
     for index, name in enumerate(data.classes[:50]):
         rows = partial(Evaluation.one_class, index=index)
-        yield Variant(f"only the class '{name}'", rows, partial(Definition.but, average="binary"))
+        code = Code(f"y, s = y[:, {index}], s[:, {index}]")
+        yield Variant(f"only the class '{name}'", rows, partial(Definition.but, average="binary"), code=code)
 
 
 SLIPS = (

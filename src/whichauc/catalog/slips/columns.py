@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from whichauc.catalog.slips.base import SELDOM, Slip, Variant, column, is_plain
+from whichauc.catalog.slips.base import SELDOM, Code, Slip, Variant, column, is_plain
 from whichauc.compute.arrays import Floats
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import NotTried
@@ -61,11 +61,13 @@ def _other_scores(logits: bool, data: Evaluation) -> Iterator[Variant]:
     found = dict(_measurements(data))
     paired = sum(map(_is_logit, found)) == 2
     for name, numbers in found.items():
+        code = Code("s = -{column}" if data.negated else "s = {column}", column=name, holds="numbers")
         if logits and paired and _is_logit(name):
-            yield Variant(f"ranked by '{name}' alone, one logit of two", partial(rows, name))
+            yield Variant(f"ranked by '{name}' alone, one logit of two", partial(rows, name), code=code)
         elif not logits and not (paired and _is_logit(name)):
             likely = _SCORE.search(name) or (numbers.min() >= 0 and numbers.max() <= 1)
-            yield Variant(f"the scores in column '{name}'", partial(rows, name), prior=1 if likely else 0.02)
+            prior = 1 if likely else 0.02
+            yield Variant(f"the scores in column '{name}'", partial(rows, name), prior=prior, code=code)
 
 
 def _other_weights(data: Evaluation) -> Iterator[Variant]:
@@ -77,7 +79,8 @@ def _other_weights(data: Evaluation) -> Iterator[Variant]:
         # Weights of 0 and 1 choose rows, which is a row rule's story.
         if numbers.min() >= 0 and numbers.max() > np.min(numbers, where=numbers > 0, initial=np.inf):
             prior = 1 if _WEIGHT.search(name) else SELDOM
-            yield Variant(f"row weights from column '{name}'", partial(rows, name), change, prior=prior)
+            phrase, code = f"row weights from column '{name}'", Code("w = {column}", None, name, "numbers")
+            yield Variant(phrase, partial(rows, name), change, prior=prior, code=code)
 
 
 def _deduplicated(whole_row: bool, data: Evaluation) -> Evaluation:
@@ -93,9 +96,11 @@ def _deduplicated(whole_row: bool, data: Evaluation) -> Evaluation:
 
 
 def _duplicates(_: Evaluation) -> Iterator[Variant]:
-    yield Variant("duplicate rows dropped", rows=partial(_deduplicated, True))
+    # Plain pandas would have to read every column as whichauc does.
+    yield Variant("duplicate rows dropped", rows=partial(_deduplicated, True), code=None)
+    code = Code("part = ~pd.DataFrame(np.column_stack([y, s])).duplicated().to_numpy()", "{part}")
     yield Variant(
-        "duplicate rows dropped, judged by label and score", partial(_deduplicated, False), prior=0.5
+        "duplicate rows dropped, judged by label and score", partial(_deduplicated, False), prior=0.5, code=code
     )
 
 

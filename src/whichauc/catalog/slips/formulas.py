@@ -1,11 +1,12 @@
 """Slips in which the number is not the area of one curve at all."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import Slip, Variant, is_plain, is_plain_step
+from whichauc.catalog.slips.base import Code, Slip, Variant, is_plain, is_plain_step
 from whichauc.catalog.slips.classes import Predict, predictions
 from whichauc.compute import mistakes
 from whichauc.compute.arrays import Floats
@@ -14,6 +15,8 @@ from whichauc.compute.tally import Tally
 from whichauc.model.definition import Definition
 
 Measure = Callable[[Definition, Evaluation], float]
+_CURVE = "precision, recall, _ = precision_recall_curve(y, s{weights})"
+_METRICS = {"F1": "f1_score", "precision": "precision_score", "recall": "recall_score", "accuracy": "accuracy_score"}
 
 
 def _is_trapezoid(definition: Definition) -> bool:
@@ -39,20 +42,27 @@ def _of_curve(compute: Callable[[Floats, Floats], float]) -> Measure:
 
 
 def _swapped_axes(_: Evaluation) -> Iterator[Variant]:
-    yield Variant("axes swapped", measure=_of_tally(mistakes.axes_swapped))
+    code = Code(_CURVE, "np.trapezoid(recall, precision)")
+    yield Variant("axes swapped", measure=_of_tally(mistakes.axes_swapped), code=code)
+    code = Code(f"{_CURVE}\norder = precision.argsort(kind='stable')", "auc(precision[order], recall[order])")
     yield Variant(
-        "axes swapped, after sorting by precision", measure=_of_curve(mistakes.axes_swapped_and_sorted)
+        "axes swapped, after sorting by precision", measure=_of_curve(mistakes.axes_swapped_and_sorted), code=code
     )
 
 
 def _mean_precision(_: Evaluation) -> Iterator[Variant]:
-    means: dict[str, Callable[[Floats, Floats], float]] = {
-        "": lambda precision, _: float(precision.mean()),
-        ", without the added 1": lambda precision, _: float(precision[1:].mean()),
-        ", up to full recall": lambda precision, recall: float(precision[: recall.argmax() + 1].mean()),
+    # scikit-learn's curve runs the other way.
+    means: dict[str, tuple[Callable[[Floats, Floats], float], str]] = {
+        "": (lambda precision, _: float(precision.mean()), "precision"),
+        ", without the added 1": (lambda precision, _: float(precision[1:].mean()), "precision[:-1]"),
+        ", up to full recall": (
+            lambda precision, recall: float(precision[: recall.argmax() + 1].mean()),
+            "precision[(recall == 1).sum() - 1 :]",
+        ),
     }
-    for ending, compute in means.items():
-        yield Variant(f"a plain mean of the curve's precisions{ending}", measure=_of_curve(compute))
+    for ending, (compute, averaged) in means.items():
+        phrase, code = f"a plain mean of the curve's precisions{ending}", Code(_CURVE, f"{averaged}.mean()")
+        yield Variant(phrase, measure=_of_curve(compute), code=code)
 
 
 def _metric(name: str, origin: str, predict: Predict, definition: Definition, data: Evaluation) -> float:
@@ -69,16 +79,24 @@ def _metric(name: str, origin: str, predict: Predict, definition: Definition, da
     return sum(found) / len(found)
 
 
+def _metric_in_code(name: str, shape: str) -> str:
+    if name == "accuracy" and shape == "multilabel":  # scikit-learn's wants every label of a row right
+        return "1 - hamming_loss(y, predicted{weights})"
+    options = "" if name == "accuracy" else ", average='macro'" * (shape != "binary") + ", zero_division=0"
+    return f"{_METRICS[name]}(y, predicted{options}{{weights}})"
+
+
 def _other_metric(data: Evaluation) -> Iterator[Variant]:
-    for origin, predict in predictions(data):
-        for name in ("F1", "precision", "recall", "accuracy"):
+    for origin, predict, code in predictions(data):
+        for name in _METRICS:
             yield Variant(
                 f"another metric: {name} ({origin})",
                 measure=partial(_metric, name, origin, predict),
+                code=replace(code, value=_metric_in_code(name, data.shape)),
             )
     if data.shape == "binary":
         yield Variant(
-            "another metric: F1 at the best threshold", measure=_of_tally(mistakes.best_f1), prior=0.5
+            "another metric: F1 at the best threshold", measure=_of_tally(mistakes.best_f1), prior=0.5, code=Code(_CURVE, "np.max(2 * precision * recall / (precision + recall).clip(1e-300))"),
         )
 
 
@@ -100,6 +118,7 @@ SLIPS = (
             Variant(
                 "the curve integrated backwards",
                 measure=_of_tally(lambda tally: -mistakes.trapezoid(tally)),
+                code=Code(_CURVE, "np.trapezoid(precision, recall)"),
             )
         ],
         applies=_is_trapezoid,
@@ -122,6 +141,7 @@ SLIPS = (
             Variant(
                 "points re-sorted by recall before the trapezoids",
                 measure=_of_tally(mistakes.resorted_by_recall),
+                code=Code(f"{_CURVE}\norder = recall.argsort(kind='stable')", "auc(recall[order], precision[order])"),
             )
         ],
         applies=_is_trapezoid,

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import SELDOM, Absent, Slip, Variant, column, is_plain, is_plain_step
+from whichauc.catalog.slips.base import SELDOM, Absent, Code, Slip, Variant, column, is_plain, is_plain_step
 from whichauc.catalog.slips.columns import limited
 from whichauc.compute.areas import Rule
 from whichauc.compute.arrays import Ints, ratio, run_starts
@@ -21,6 +21,10 @@ _TOP = {10: 1.0, 5: 0.7, 20: 0.5, 3: 0.3, 12: SELDOM, 50: 0.3, 100: 0.5}
 _HITS, _SOME_HITS = "the hits among them", "the hits among them, skipping groups without any"
 _POSITIVES = "all its positives"
 _DIVISORS = (_HITS, _SOME_HITS, _POSITIVES, "the most hits that it could have")
+_STRETCHED = """\
+groups = pd.Series(s).groupby({column}.to_numpy())
+low, high = groups.transform('min').to_numpy(), groups.transform('max').to_numpy()
+s = (s - low) / np.where(high > low, high - low, 1)"""
 # Each row's group, from 0.
 Grouping = Callable[[Evaluation], Ints]
 
@@ -36,7 +40,7 @@ def _named_folds(data: Evaluation) -> Ints:
     return data.folds
 
 
-def _unnamed(data: Evaluation) -> Iterator[tuple[str, Grouping, float]]:
+def _unnamed(data: Evaluation) -> Iterator[tuple[str, str, Grouping, float]]:
     """Neither ids, which have about a value per row, nor measurements, which have fractions."""
     for other in data.others():
         if other.codes is None or other.times is not None:
@@ -44,12 +48,13 @@ def _unnamed(data: Evaluation) -> Iterator[tuple[str, Grouping, float]]:
         whole = other.numbers is None or not (other.numbers % 1 > 0).any()
         if whole and 0 < other.codes.max() < min(len(data.labels) / 2, _MOST_GROUPS):
             prior = 1.0 if _FOLD.search(other.name) else SELDOM
-            yield f"column '{other.name}'", partial(_codes, other.name), prior
+            yield f"column '{other.name}'", other.name, partial(_codes, other.name), prior
 
 
-def _any_groups(data: Evaluation) -> Iterator[tuple[str, Grouping, float]]:
+def _any_groups(data: Evaluation) -> Iterator[tuple[str, str | None, Grouping, float]]:
+    """In words, by the column's name, and by row; with a prior."""
     if data.folds is not None:
-        yield "the fold column", _named_folds, 1.0
+        yield "the fold column", None, _named_folds, 1.0
     yield from _unnamed(data)
 
 
@@ -61,17 +66,19 @@ def _as_folds(grouping: Grouping, data: Evaluation) -> Evaluation:
     return replace(data, folds=codes, fold_names=tuple(map(str, range(codes.max() + 1))))
 
 
-def _means(phrase: str, grouping: Grouping, prior: float) -> Iterator[Variant]:
+def _means(phrase: str, grouping: Grouping, prior: float, code: Code) -> Iterator[Variant]:
     rows = partial(_as_folds, grouping)
-    yield Variant(phrase, rows, partial(Definition.but, folds="mean"), prior=prior)
-    yield Variant(f"{phrase}, by size", rows, partial(Definition.but, folds="by-size"), prior=prior / 4)
+    yield Variant(phrase, rows, partial(Definition.but, folds="mean"), prior=prior, code=code)
+    by_size = partial(Definition.but, folds="by-size")
+    yield Variant(f"{phrase}, by size", rows, by_size, prior=prior / 4, code=code)
     counted = partial(Definition.but, folds="mean", empty="count", no_positives=0.0)
-    yield Variant(f"{phrase}, with 0 where there are no positives", rows, counted, prior=prior / 4)
+    yield Variant(f"{phrase}, with 0 where there are no positives", rows, counted, prior=prior / 4, code=code)
 
 
 def _over_columns(data: Evaluation) -> Iterator[Variant]:
-    for which, grouping, prior in _unnamed(data):
-        yield from _means(f"a mean over the values of {which}", grouping, prior)
+    for which, name, grouping, prior in _unnamed(data):
+        code = Code("fold = {column}", column=name, holds="groups")
+        yield from _means(f"a mean over the values of {which}", grouping, prior, code)
 
 
 def _periods(name: str, unit: str, data: Evaluation) -> Ints:
@@ -91,7 +98,8 @@ def _over_time(data: Evaluation) -> Iterator[Variant]:
     for other in data.others():
         for unit, (word, prior) in units.items() if other.times is not None else ():
             grouping = partial(_periods, other.name, unit)
-            yield from _means(f"the mean of the {word} values, by '{other.name}'", grouping, prior)
+            code = Code(f"fold = {{column}}.dt.to_period({unit!r})", column=other.name, holds="times")
+            yield from _means(f"the mean of the {word} values, by '{other.name}'", grouping, prior, code)
 
 
 def _stretched(grouping: Grouping, data: Evaluation) -> Evaluation:
@@ -103,8 +111,9 @@ def _stretched(grouping: Grouping, data: Evaluation) -> Evaluation:
 
 
 def _scaled(data: Evaluation) -> Iterator[Variant]:
-    for which, grouping, _ in _any_groups(data):
-        yield Variant(f"scores stretched to 0..1 within each value of {which}", partial(_stretched, grouping))
+    for which, name, grouping, _ in _any_groups(data):
+        phrase = f"scores stretched to 0..1 within each value of {which}"
+        yield Variant(phrase, partial(_stretched, grouping), code=Code(_STRETCHED, None, name, "groups"))
 
 
 def _top_mean(
@@ -136,12 +145,12 @@ def _top_mean(
 
 
 def _tops(data: Evaluation) -> Iterator[Variant]:
-    for which, grouping, prior in _any_groups(data):
+    for which, _, grouping, prior in _any_groups(data):
         for top, usual in _TOP.items():
             for divisor in _DIVISORS:
                 phrase = f"only the best {top} rows for each value of {which}, divided by {divisor}"
                 measure = partial(_top_mean, which, grouping, top, divisor)
-                yield Variant(phrase, measure=measure, prior=prior * usual)
+                yield Variant(phrase, measure=measure, prior=prior * usual, code=None)
 
 
 SLIPS = (
