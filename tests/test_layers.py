@@ -17,6 +17,7 @@ ALLOWED = {
     "review": [*CORE, "catalog", "explain"],
     "reconcile": [*CORE, "catalog", "tables", "predictions", "explain"],
     "trials": [*CORE, "catalog", "tables", "predictions", "explain"],
+    "recipes": [*CORE, "catalog", "tables", "predictions", "explain"],
     "render": ["model"],
 }
 

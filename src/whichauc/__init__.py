@@ -9,12 +9,30 @@ if TYPE_CHECKING:
     from whichauc.api.calls import audit, compare, thresholds, values
     from whichauc.api.diff import diff
     from whichauc.api.identify import identify
+    from whichauc.api.recompute import recompute
     from whichauc.api.results import load_result
     from whichauc.api.sql import sql
 
-__all__ = ["InputError", "audit", "compare", "diff", "identify", "load_result", "sql", "thresholds", "values"]
+__all__ = [
+    "InputError",
+    "audit",
+    "compare",
+    "diff",
+    "identify",
+    "load_result",
+    "recompute",
+    "sql",
+    "thresholds",
+    "values",
+]
 
-_HOMES = {"load_result": "results", "diff": "diff", "identify": "identify", "sql": "sql"}
+_HOMES = {
+    "load_result": "results",
+    "diff": "diff",
+    "identify": "identify",
+    "sql": "sql",
+    "recompute": "recompute",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,8 +6,11 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from whichauc.catalog import priors
 from whichauc.catalog.areas import BY_NAME
 from whichauc.model.definition import Definition, split_signature
+
+_COMMENT_SIGNS = {"Python": "#", "R": "#", "SQL": "--", "Java": "//"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Call:
     is_default: bool
     raises_without: frozenset[str]
     template: str
+    language: str
     # The code that passes row weights; None if the call takes none.
     weights: str | None
 
@@ -32,8 +36,9 @@ class Call:
     def label(self) -> str:
         return f"{self.library} {self.call} ({self.versions})"
 
-    def code(self, weighted: bool) -> str:
-        return self.template.replace("{weights}", (self.weights or "") if weighted else "")
+    def code(self, weighted: bool, by_fold: bool = False) -> str:
+        remark = f"  {_COMMENT_SIGNS[self.language]} for each fold, then the mean" * by_fold
+        return self.template.replace("{weights}", (self.weights or "") if weighted else "") + remark
 
 
 @dataclass(frozen=True)
@@ -81,9 +86,10 @@ def _call(library: dict[str, Any], entry: dict[str, Any], word: str, average: st
         call=entry["call"].replace("{average}", word),
         definition=Definition(**{**BY_NAME[name].definition.__dict__, **settings}),
         shapes=tuple(entry.get("data", ["binary"])),
-        prior=library["prior"] * entry.get("prior", 1),
+        prior=library["prior"] * entry.get("prior", 1) * (priors.AVERAGES[average] if average else 1),
         is_default=entry.get("prior", 1) > 0.1,
         raises_without=frozenset(entry.get("raises_without", [])),
         template=entry["code"].replace("{average}", word),
+        language=library["language"],
         weights=entry.get("weights"),
     )

@@ -69,6 +69,7 @@ def _listing(
                 "takes_weights": call.weights is not None,
                 "without_positives": _without_positives(call),
                 "code": call.code(weighted=False),
+                "language": call.language,
                 "note": call.note,
             }
             for call in each_call

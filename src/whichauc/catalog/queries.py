@@ -26,6 +26,8 @@ class Source:
     lower_is_positive: bool = False
     by: tuple[str, ...] = ()
     where: tuple[Filter, ...] = ()
+    # Further conditions, already in SQL.
+    conditions: tuple[str, ...] = ()
 
 
 def core_of(definition: Definition) -> Definition:
@@ -92,6 +94,7 @@ def _totals(
     label, score = dialect.name(source.label), dialect.name(source.score)
     conditions = [f"{label} IS NOT NULL", f"{score} IS NOT NULL"]
     conditions += [_condition(each, dialect) for each in source.where]
+    conditions += source.conditions
     each_row = "1"
     if weighted and source.weight:
         each_row = f"CAST({dialect.name(source.weight)} AS {dialect.double})"

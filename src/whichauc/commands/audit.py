@@ -10,6 +10,7 @@ from whichauc.explain.evidence import NAMED
 from whichauc.explain.gaps import gaps
 from whichauc.explain.judge import Judged
 from whichauc.model.results import AuditResult
+from whichauc.recipes.sources import Recipes
 from whichauc.review import curves
 from whichauc.review.uncertainty import class_values
 
@@ -17,7 +18,7 @@ from whichauc.review.uncertainty import class_values
 def audit(run: Run) -> AuditResult:
     config, data, definition = run.config, run.data, run.headline.definition
     judged, other_runs = run.judge.judge_all(config.sources, config.expect, run.agreed or "step")
-    sources = tuple(each.source for each in judged)
+    sources = tuple(map(Recipes(run.dataset, run.source, config).added_to, judged))
     headline = describe.value_entry(run.headline, evaluate(definition, data), data)
     review = release_review(run, judged)
     interval = review["uncertainty"].interval

@@ -140,7 +140,7 @@ def _pooled_and_folded(form: _Form) -> list[Entry]:
         for weights, share in (
             priors.USES_WEIGHTS if takes_weights and form.has_weights else {False: 1}
         ).items():
-            prior = plain.prior * share * priors.AVERAGES[plain.definition.average]
+            prior = plain.prior * share * (1 if plain.calls else priors.AVERAGES[plain.definition.average])
             entry = replace(plain, definition=plain.definition.but(weights=weights), prior=prior)
             found += _over_folds(entry, form) if form.has_folds else [entry]
     return found

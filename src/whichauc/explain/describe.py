@@ -53,7 +53,7 @@ def _fields(entry: Entry, data: Evaluation) -> dict[str, Any]:
 
 def _described(entry: Entry, data: Evaluation) -> dict[str, Any]:
     definition = entry.definition
-    code = entry.calls[0].code(definition.weights) if entry.calls else None
+    call = entry.calls[0] if entry.calls else None
     words = title(definition) + _unweighted(definition, data)
     return {
         "definition": definition.signature,
@@ -63,7 +63,8 @@ def _described(entry: Entry, data: Evaluation) -> dict[str, Any]:
         "is_roc": definition.area == "roc",
         "libraries": tuple(dict.fromkeys(call.label for call in entry.calls)),
         "tools": _titles(entry.calls),
-        "code": f"{code}  # for each fold, then the mean" if code and definition.folds != "pooled" else code,
+        "code": call.code(definition.weights, by_fold=definition.folds != "pooled") if call else None,
+        "language": call.language if call else None,
     }
 
 
@@ -110,7 +111,7 @@ def match(hypothesis: Hypothesis, question: Question, group: int = 0) -> Match:
             ]
             fields["title"] = ", ".join([family(entry.definition).title, *kept])
         if slip.replaces_area:
-            fields |= {"title": "", "libraries": (), "tools": (), "code": None}
+            fields |= {"title": "", "libraries": (), "tools": (), "code": None, "language": None}
     reasons = (reason(entry.definition, value) for value in hypothesis.values if value is not NO_ROWS)
     return Match(
         **fields,

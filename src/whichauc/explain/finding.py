@@ -22,8 +22,8 @@ _COLLAPSED = 0.1
 def finding(decision: Decision, declared: bool, tolerance: float | None) -> Source:
     inquiry, lead = decision.inquiry, decision.lead
     question, evidence = inquiry.question, inquiry.evidence
-    listed = _listed(decision)
-    matches = describe.matches(listed, question)
+    found = listed(decision)
+    matches = describe.matches(found, question)
     numbers = tuple(_shown(decision))
     stretches = tuple(_stretches(decision, matches))
     distance, reach = _distance(decision)
@@ -33,19 +33,19 @@ def finding(decision: Decision, declared: bool, tolerance: float | None) -> Sour
         if each.is_plain and each.entry.main and each not in evidence.showing_the_digits
         if not any(each.outcome == member.outcome for story in decision.stretches for member in story.members)
     ]
-    first = listed[0] if listed else None
+    first = found[0] if found else None
     return Source(
         name=question.claim.name,
         numbers=numbers,
         verdict=decision.verdict,
-        chance=decision.chance if listed and decision.chance is not None else 1.0 if listed else None,
+        chance=decision.chance if found and decision.chance is not None else 1.0 if found else None,
         is_explained=decision.is_explained,
         is_told=lead is not None,
         matches=matches,
         tools=describe.tools(
             [
                 each
-                for each in listed
+                for each in found
                 if first and each.outcome == first.outcome and each.variant is first.variant
             ]
         ),
@@ -64,7 +64,7 @@ def finding(decision: Decision, declared: bool, tolerance: float | None) -> Sour
     )
 
 
-def _listed(decision: Decision) -> list[Hypothesis]:
+def listed(decision: Decision) -> list[Hypothesis]:
     """The lead, what says the same, and then whatever else gives the digits."""
     evidence, lead = decision.inquiry.evidence, decision.lead
     if decision.stretches:

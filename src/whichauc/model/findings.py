@@ -27,6 +27,8 @@ class Calculation(Frozen):
     """The same as short names, each once."""
     code: str | None = None
     """A line that reproduces it: y, s and w are labels, scores and weights."""
+    language: str | None = None
+    """That of `code`: Python, R, SQL or Java."""
 
 
 class ValueEntry(Calculation):

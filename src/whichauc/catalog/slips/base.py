@@ -11,6 +11,7 @@ from whichauc.model.definition import Definition
 
 # The prior of a variant that is much less likely than its slip's usual ones.
 SELDOM = 0.1
+_DETAIL = ("cells", "scores", "rows")
 
 
 class Absent(Exception):
@@ -22,8 +23,8 @@ class Code:
     """A variant in plain Python, on the numpy arrays y (true or false), s and w.
 
     `lines` may set those anew, and `fold`, by which pandas then groups the rows. `value` takes the place
-    of the definition's area. In both, {area} is the function for that area and {part} its value on the
-    rows `part`; {weights} passes w if it counts; {rows} is the DataFrame and {column} one of its columns.
+    of the definition's area. In both, {part} is that area on the rows `part`;
+    {weights} passes w if it counts; {rows} is the DataFrame and {column} one of its columns.
     """
 
     lines: str = ""
@@ -72,6 +73,9 @@ class Slip:
     replaces_area: bool = False
     # True when it is a mistake even where a library makes it unasked, and so gives the same value.
     outranks_libraries: bool = False
+
+    def has_enough(self, data: Evaluation) -> bool:
+        return _DETAIL.index(data.detail) >= _DETAIL.index(self.needs)
 
 
 def is_plain(definition: Definition) -> bool:

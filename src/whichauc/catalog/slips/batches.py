@@ -110,7 +110,9 @@ def _workers(added: bool, _: Evaluation) -> Iterator[Variant]:
                 f"the {'sum' if added else 'mean'} of {workers} workers' values, with rows dealt {how}",
                 measure=partial(_over_workers, workers, how, added),
                 prior=prior,
-                code=Code(f"parts = {parts}", f"np.{'sum' if added else 'mean'}([{{part}} for part in parts])"),
+                code=Code(
+                    f"parts = {parts}", f"np.{'sum' if added else 'mean'}([{{part}} for part in parts])"
+                ),
             )
 
 

@@ -78,8 +78,12 @@ def _flipped(data: Evaluation) -> Evaluation:
 
 def _other_class(data: Evaluation) -> Iterator[Variant]:
     phrase = "the other class taken as positive"
-    yield Variant(f"{phrase}, with its own scores", _flipped, code=Code(f"y, s = ~y, {_both_in_code(data)[0]}"))
-    yield Variant(f"{phrase}, with the scores unchanged", lambda d: replace(d, labels=~d.labels), code=Code("y = ~y"))
+    yield Variant(
+        f"{phrase}, with its own scores", _flipped, code=Code(f"y, s = ~y, {_both_in_code(data)[0]}")
+    )
+    yield Variant(
+        f"{phrase}, with the scores unchanged", lambda d: replace(d, labels=~d.labels), code=Code("y = ~y")
+    )
 
 
 def _reversed(data: Evaluation) -> Iterator[Variant]:
@@ -95,7 +99,9 @@ def _confidence(data: Evaluation) -> Iterator[Variant]:
     if data.is_probability:
         phrase = "confidence in the predicted class used as the score"
         code = Code("s = np.maximum({}, {})".format(*_both_in_code(data)))
-        yield Variant(phrase, lambda d: with_scores(d, np.maximum(d.scores + d.shift, _opposite(d))), code=code)
+        yield Variant(
+            phrase, lambda d: with_scores(d, np.maximum(d.scores + d.shift, _opposite(d))), code=code
+        )
 
 
 def _both_classes(data: Evaluation) -> Iterator[Variant]:
@@ -138,7 +144,9 @@ def _class_order(data: Evaluation) -> Iterator[Variant]:
     if data.shape != "binary":
         order = np.argsort(data.classes, kind="stable")
         phrase = "score columns paired with the classes in alphabetical order"
-        yield Variant(phrase, lambda d: replace(d, labels=d.labels[:, order]), code=Code(f"y = y[:, {order.tolist()}]"))
+        yield Variant(
+            phrase, lambda d: replace(d, labels=d.labels[:, order]), code=Code(f"y = y[:, {order.tolist()}]")
+        )
 
 
 def _one_class(data: Evaluation) -> Iterator[Variant]:

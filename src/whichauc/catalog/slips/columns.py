@@ -100,7 +100,10 @@ def _duplicates(_: Evaluation) -> Iterator[Variant]:
     yield Variant("duplicate rows dropped", rows=partial(_deduplicated, True), code=None)
     code = Code("part = ~pd.DataFrame(np.column_stack([y, s])).duplicated().to_numpy()", "{part}")
     yield Variant(
-        "duplicate rows dropped, judged by label and score", partial(_deduplicated, False), prior=0.5, code=code
+        "duplicate rows dropped, judged by label and score",
+        partial(_deduplicated, False),
+        prior=0.5,
+        code=code,
     )
 
 

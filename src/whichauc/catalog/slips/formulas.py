@@ -16,7 +16,12 @@ from whichauc.model.definition import Definition
 
 Measure = Callable[[Definition, Evaluation], float]
 _CURVE = "precision, recall, _ = precision_recall_curve(y, s{weights})"
-_METRICS = {"F1": "f1_score", "precision": "precision_score", "recall": "recall_score", "accuracy": "accuracy_score"}
+_METRICS = {
+    "F1": "f1_score",
+    "precision": "precision_score",
+    "recall": "recall_score",
+    "accuracy": "accuracy_score",
+}
 
 
 def _is_trapezoid(definition: Definition) -> bool:
@@ -46,7 +51,9 @@ def _swapped_axes(_: Evaluation) -> Iterator[Variant]:
     yield Variant("axes swapped", measure=_of_tally(mistakes.axes_swapped), code=code)
     code = Code(f"{_CURVE}\norder = precision.argsort(kind='stable')", "auc(precision[order], recall[order])")
     yield Variant(
-        "axes swapped, after sorting by precision", measure=_of_curve(mistakes.axes_swapped_and_sorted), code=code
+        "axes swapped, after sorting by precision",
+        measure=_of_curve(mistakes.axes_swapped_and_sorted),
+        code=code,
     )
 
 
@@ -96,7 +103,10 @@ def _other_metric(data: Evaluation) -> Iterator[Variant]:
             )
     if data.shape == "binary":
         yield Variant(
-            "another metric: F1 at the best threshold", measure=_of_tally(mistakes.best_f1), prior=0.5, code=Code(_CURVE, "np.max(2 * precision * recall / (precision + recall).clip(1e-300))"),
+            "another metric: F1 at the best threshold",
+            measure=_of_tally(mistakes.best_f1),
+            prior=0.5,
+            code=Code(_CURVE, "np.max(2 * precision * recall / (precision + recall).clip(1e-300))"),
         )
 
 
@@ -141,7 +151,9 @@ SLIPS = (
             Variant(
                 "points re-sorted by recall before the trapezoids",
                 measure=_of_tally(mistakes.resorted_by_recall),
-                code=Code(f"{_CURVE}\norder = recall.argsort(kind='stable')", "auc(recall[order], precision[order])"),
+                code=Code(
+                    f"{_CURVE}\norder = recall.argsort(kind='stable')", "auc(recall[order], precision[order])"
+                ),
             )
         ],
         applies=_is_trapezoid,

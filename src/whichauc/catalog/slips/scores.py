@@ -72,14 +72,19 @@ def _saturated_sigmoid(data: Evaluation) -> Iterator[Variant]:
         # Only where it ties most of the positives; libraries rightly apply a sigmoid to smaller margins.
         if 2 * data.ranking().positive.at_least(np.array([beyond]))[0] > data.positives:
             change = partial(Definition.but, squash="sigmoid", dtype=dtype)
-            yield Variant(f"large margins all turned into 1.0 by a sigmoid in {dtype}", change=change, code=Code())
+            yield Variant(
+                f"large margins all turned into 1.0 by a sigmoid in {dtype}", change=change, code=Code()
+            )
 
 
 def _other_grid(_: Evaluation) -> Iterator[Variant]:
     for bins in GRID_SIZES:
         prior = 1.0 if bins in (10, 11, 20, 21, 50, 100, 101, 500, 1000) else SELDOM
         yield Variant(
-            f"a grid of {bins:,} thresholds", change=partial(Definition.but, bins=bins), prior=prior, code=None
+            f"a grid of {bins:,} thresholds",
+            change=partial(Definition.but, bins=bins),
+            prior=prior,
+            code=None,
         )
 
 

@@ -1,0 +1,1 @@
+"""Scripts and queries that give a source's numbers when they are run as copied."""

@@ -1,0 +1,98 @@
+"""A script that calls `whichauc.recompute`, which serves for everything that an audit can compute."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from whichauc.catalog.areas import title
+from whichauc.catalog.lookup import resolve
+from whichauc.errors import InputError
+from whichauc.explain.describe import short_name
+from whichauc.model.config import AuditConfig
+from whichauc.model.rows import Filter
+from whichauc.recipes.reading import Saved
+from whichauc.recipes.recipe import Recipe
+from whichauc.recipes.text import bracketed, comment
+from whichauc.tables.files import InputFile
+
+
+def recomputing_script(recipe: Recipe, saved: Saved, config: AuditConfig) -> str:
+    file, options = saved.file, _options(saved, config)
+    notes = [comment(title(recipe.definition).capitalize())]
+    if file and file.is_pipe:
+        notes.append("# The audit read the predictions from a pipe: give this script the same on its input.")
+    if config.data.labels_file:
+        options["labels_file"], *more = _labels_file(InputFile(config.data.labels_file), file)
+        notes += more
+    if recipe.variant:
+        options["slip"] = recipe.variant.phrase
+    if rule := recipe.rule and _as_given(recipe.rule):
+        options["rule"] = rule
+    source = "predictions" if file is None else repr("-" if file.is_pipe else file.name)
+    arguments = [source, repr(_name(recipe, saved)), *(f"{key}={value!r}" for key, value in options.items())]
+    numbers = [_as_given(number, ("at", "where", "covers")) for number in recipe.question.claim.numbers]
+    if numbers == [{}]:
+        lines = [bracketed("value = whichauc.recompute(", arguments, ")"), "print(value)"]
+    else:
+        arguments.append(bracketed("each=[", list(map(repr, numbers)), "]"))
+        lines = [
+            bracketed("values = whichauc.recompute(", arguments, ")"),
+            "for value in values:\n    print(value)",
+        ]
+    return "\n".join(["import whichauc", "", *notes, *lines, ""])
+
+
+def _name(recipe: Recipe, saved: Saved) -> str:
+    """A library's, or the shortest that gives the definition, with no audit.toml at hand."""
+    definition, data = recipe.definition, saved.dataset.evaluation
+    libraries = [name for call in recipe.hypothesis.entry.calls[:1] for name in call.names]
+    for name in (*libraries, short_name(definition, data)):
+        with suppress(InputError):
+            if resolve(name, data, {}) == definition:
+                return name
+    return definition.signature
+
+
+def _options(saved: Saved, config: AuditConfig) -> dict[str, Any]:
+    """The audit's own, and the columns that it guessed, since its other sources bore on that guess."""
+    population, rows = saved.dataset.population, saved.dataset.rows
+    options, models = _as_given(config.data), list(config.models)
+    options.pop("predictions", None)
+    if saved.has_own_columns and population.shape == "binary":
+        options = {"label": population.label, **({} if models else {"score": population.score}), **options}
+    # A row is dropped if any model lacks its score.
+    if rows and population.dropped and len(rows.layout.scores) > 1 and not config.data.model_column:
+        models = list(rows.layout.scores)
+        options.pop("score", None)
+    return options | ({"models": models} if models else {})
+
+
+def _labels_file(labels: InputFile, predictions: InputFile | None) -> list[str]:
+    """Its name in the script, and what the reader must do for that to hold."""
+    if labels.is_pipe:
+        return ["labels.csv", "# The audit read the labels from a pipe: save them as labels.csv first."]
+    folder = predictions.path.absolute().parent if predictions and predictions.path else Path.cwd()
+    if labels.path and labels.path.absolute().parent.resolve() == folder.resolve():
+        return [labels.name]
+    name = f"labels-{labels.name}" if predictions and predictions.name == labels.name else labels.name
+    return [name, comment(f"The labels were in another folder: copy them into this one first, as {name}.")]
+
+
+def _as_given(model: BaseModel, names: tuple[str, ...] | None = None) -> dict[str, Any]:
+    """What differs from the defaults, as a caller would write it."""
+    fields = type(model).model_fields
+    given = {name: getattr(model, name) for name in names or fields}
+    return {name: _plain(value) for name, value in given.items() if value != fields[name].default}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Filter):
+        typed = f"{value.column}{value.op}{''.join(value.values)}"
+        with suppress(InputError, ValueError):
+            if Filter.parse(typed) == value:
+                return typed
+    if isinstance(value, BaseModel):
+        return _as_given(value)
+    return list(map(_plain, value)) if isinstance(value, tuple) else value

@@ -1,0 +1,81 @@
+"""Adds the scripts and the query to what an audit found: the way into this package."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from whichauc.explain.candidates import Entry
+from whichauc.explain.finding import listed
+from whichauc.explain.hypothesis import Hypothesis
+from whichauc.explain.judge import Judged
+from whichauc.model.config import AuditConfig
+from whichauc.model.findings import Match, Source
+from whichauc.predictions.dataset import Dataset
+from whichauc.recipes.plain import plain_script
+from whichauc.recipes.query import right_query
+from whichauc.recipes.reading import Saved
+from whichauc.recipes.recipe import Recipe
+from whichauc.recipes.recomputing import recomputing_script
+from whichauc.recipes.text import NotPlain
+from whichauc.tables.files import InputFile
+
+_NO_FILE = "# The audit was not given a file: run this where `predictions` holds what it was given.\n"
+
+
+class Recipes:
+    def __init__(self, dataset: Dataset, source: Any, config: AuditConfig) -> None:
+        file = InputFile(source) if isinstance(source, str | os.PathLike) else None
+        self.saved, self.config = Saved(dataset, source, file), config
+        # Many sources share a script.
+        self._written: dict[object, str | None] = {}
+
+    def added_to(self, judged: Judged) -> Source:
+        source, inquiry = judged.source, judged.decision.inquiry
+
+        def with_script(match: Match, hypothesis: Hypothesis) -> Match:
+            script = self._once(self.script, Recipe(hypothesis, inquiry.question))
+            return match.model_copy(update={"script": script})
+
+        leading = [with_script(source.matches[0], first) for first in listed(judged.decision)[:1]]
+        stretches = list(source.stretches)
+        for place, story in enumerate(judged.decision.stretches):
+            if match := stretches[place].match:
+                stretches[place] = stretches[place].model_copy(
+                    update={"match": with_script(match, story.lead)}
+                )
+        right, measured = Recipe(inquiry.agreed, inquiry.question), _measured(inquiry.agreed)
+        return source.model_copy(
+            update={
+                "matches": (*leading, *source.matches[1:]),
+                "stretches": tuple(stretches),
+                "right_script": measured and self._once(self.script, Recipe(measured, inquiry.question)),
+                "right_sql": self._once(self.query, right),
+            }
+        )
+
+    def script(self, recipe: Recipe) -> str:
+        try:
+            script = plain_script(recipe, self.saved)
+        except NotPlain:
+            script = recomputing_script(recipe, self.saved, self.config)
+        return script if self.saved.file else _NO_FILE + script
+
+    def query(self, recipe: Recipe) -> str | None:
+        return right_query(recipe, self.saved)
+
+    def _once(self, write: Callable[[Recipe], str | None], recipe: Recipe) -> str | None:
+        key = (write, recipe.definition, recipe.variant and recipe.variant.phrase, recipe.rules)
+        if key not in self._written:
+            self._written[key] = write(recipe)
+        return self._written[key]
+
+
+def _measured(agreed: Hypothesis) -> Hypothesis | None:
+    """Where a library would print a placeholder, the right number is undefined."""
+    if not any(value.placeholder and value.number is not None for value in agreed.values):
+        return agreed
+    definition = agreed.entry.definition
+    if definition.empty != "skip" and any(value.lacks and not value.placeholder for value in agreed.values):
+        return None  # no one definition both counts a placeholder in one mean and withholds it in another
+    return replace(agreed, entry=Entry(definition.but(no_positives=None)))

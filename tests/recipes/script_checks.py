@@ -1,0 +1,68 @@
+"""Runs scripts as a reader would, and compares what they print."""
+
+import contextlib
+import io
+import warnings
+
+import numpy as np
+
+import whichauc
+from whichauc.commands.settings import prepare
+from whichauc.explain.question import Question
+from whichauc.explain.search import Search
+from whichauc.recipes.recipe import Recipe
+from whichauc.recipes.sources import Recipes
+
+
+def audit(predictions, reported=None, **options):
+    return whichauc.audit(predictions, reported, resamples=100, cross_check=False, **options)
+
+
+def is_plain(script):
+    return "import whichauc" not in script
+
+
+def printed(script, folder, **names):
+    out = io.StringIO()
+    with contextlib.chdir(folder), contextlib.redirect_stdout(out), warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", "No positive class")  # as the source's own loop was told
+        exec(script, names)
+    return [float(line) for line in out.getvalue().splitlines()]
+
+
+def check(script, values, folder, **names):
+    assert str(folder) not in script
+    wanted = [np.nan if value is None else value for value in values]
+    np.testing.assert_allclose(printed(script, folder, **names), wanted, rtol=0, atol=1e-11, err_msg=script)
+
+
+def check_source(source, folder, **names):
+    assert bool(source.matches) == bool(source.matches and source.matches[0].script)
+    for match in [*source.matches[:1], *(each.match for each in source.stretches if each.match)]:
+        check(match.script, match.values, folder, **names)
+    check(source.right_script, [number.agreed for number in source.numbers], folder, **names)
+
+
+class Bench:
+    """Scripts for any hypothesis on a file, whether or not it would lead."""
+
+    def __init__(self, path, numbers=({},), rule=None, **options):
+        source = {"name": "a", "numbers": [{"value": "0.5", **each} for each in numbers], "rule": rule}
+        run = prepare(path, [], {"sources": [source], **options})
+        self.folder, self.data, self.judge = path.parent, run.data, run.judge
+        self.question = Question.of(run.config.sources[0], run.dataset, run.config.data.timezone)
+        self.recipes = Recipes(run.dataset, path, run.config)
+        self.search = Search(self.question.rows, run.progress)
+        self.entries = run.judge.entries(self.question.inside)
+
+    def check(self, hypothesis):
+        script = self.recipes.script(Recipe(hypothesis, self.question))
+        check(script, [value.number for value in hypothesis.values], self.folder)
+        return script
+
+    def check_named(self, name="step"):
+        return self.check(self.search.recompute(self.judge.declared(name, self.question.inside)))
+
+    def slips(self, is_base=lambda entry: entry.usual):
+        return self.search.slips({entry: 1.0 for entry in self.entries if is_base(entry)}, self.data)
