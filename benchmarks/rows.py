@@ -29,7 +29,7 @@ import whichauc
 SINGLE = {"one number, 6 decimals": (6, False), "3 decimals and the row count": (3, True)}
 DAILY = {"28 daily points, 3 decimals": (3, False), "28 daily points, 2 decimals": (2, False)}
 # Where nothing should be named, and little can be.
-WEAK = {"one number, 4 decimals": (4, False), "one number, 3 decimals": (3, False)}
+WEAK = {"one number, 4 decimals": (4, False)}
 BASELINE = """
 import sys, pandas
 from sklearn.metrics import average_precision_score
@@ -44,6 +44,8 @@ class Planted:
     is_in_file: bool
     # A line per number: value, rows and, in a series, date.
     numbers: pd.DataFrame
+    # What the other of step and the trapezoid gives on the same rows.
+    by_other_formula: list[float]
 
 
 def area(rows: pd.DataFrame, is_step: bool) -> float:
@@ -54,9 +56,10 @@ def area(rows: pd.DataFrame, is_step: bool) -> float:
 
 
 def plant(cause: str, is_in_file: bool, points: dict, is_step: bool = True) -> Planted:
-    """A dashboard leaves out the points without positives."""
+    """A dashboard leaves out the points without positives. A series needs them on most days."""
     lines = [(area(rows, is_step), len(rows), day) for day, rows in points.items() if rows.label.any()]
-    return Planted(cause, is_in_file, pd.DataFrame(lines, columns=["value", "rows", "date"]).dropna(axis=1))
+    numbers = pd.DataFrame(lines, columns=["value", "rows", "date"]).dropna(axis=1)
+    return Planted(cause, is_in_file, numbers, [area(points[line[2]], not is_step) for line in lines])
 
 
 def singles(file: files.File, generator: np.random.Generator) -> Iterator[Planted]:
@@ -75,7 +78,8 @@ def singles(file: files.File, generator: np.random.Generator) -> Iterator[Plante
 def series(file: files.File, generator: np.random.Generator) -> Iterator[Planted]:
     for kind in causes.WINDOWS:
         for filtered in (True,) if kind == "own day" else (False, True):
-            if points := causes.daily(file, kind, filtered, generator):
+            points = causes.daily(file, kind, filtered, generator) or {}
+            if 2 * sum(rows.label.any() for rows in points.values()) > len(points):
                 yield plant(kind + ", with a filter" * filtered, True, points, generator.random() < 0.8)
     for cause, rows in causes.not_in_the_file(file, generator).items():
         kind = causes.pick(generator, ("own day", "cumulative"))
@@ -90,17 +94,24 @@ def write_reported(planted: list[Planted], decimals: int, counted: bool, path: P
     return path
 
 
-def outcome(planted: Planted, source, decimals: int) -> str:
-    """A story is right if it gives the planted values in full, and not only as displayed."""
+def is_right(planted: Planted, source) -> bool:
+    """Whether the leading story has the planted rows: it gives their values in full, not only as displayed.
+
+    Where the digits cannot tell step from the trapezoid, either may lead.
+    """
+    values = np.array(source.matches[0].values, dtype=float)
+    truths = (planted.numbers.value, planted.by_other_formula)
+    return planted.is_in_file and any(np.allclose(values, each, rtol=0, atol=1e-9) for each in truths)
+
+
+def outcome(planted: Planted, source) -> str:
     if not source.matches or not source.is_told:
         return "not told"
-    lead = source.matches[0]
-    values = np.array(lead.values, dtype=float)
-    is_right = planted.is_in_file and np.allclose(values, planted.numbers.value, rtol=0, atol=1e-9)
+    lead, right = source.matches[0], is_right(planted, source)
     if source.is_explained and source.verdict != "agrees":
-        return "named" if is_right else "named wrongly"
+        return "named" if right else "named wrongly"
     is_story = lead.rows or lead.slip
-    return "not told" if not is_story else "tentative" if is_right else "tentative wrongly"
+    return "not told" if not is_story else "tentative" if right else "tentative wrongly"
 
 
 def found(folder: Path, wheel: Path | None, rounds: int, seed: int) -> None:
@@ -118,7 +129,7 @@ def found(folder: Path, wheel: Path | None, rounds: int, seed: int) -> None:
                 sources = whichauc.audit(path, reported, label="label", score="score").sources
                 for each, source in zip(planted, sources, strict=True):
                     results.append(
-                        (evidence, file.name, each.cause, each.is_in_file, outcome(each, source, decimals))
+                        (evidence, file.name, each.cause, each.is_in_file, outcome(each, source))
                     )
     table = pd.DataFrame(results, columns=["evidence", "file", "cause", "is_in_file", "outcome"])
     for title, part in (

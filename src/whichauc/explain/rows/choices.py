@@ -76,18 +76,32 @@ class Choices:
 
     def totals(self, mass: Floats | None = None) -> Floats:
         """For each member, its rows' count, or their sum of `mass`."""
-        codes, places, size = self._coded
-        return _within(np.cumsum(np.bincount(codes, mass, size)), places)
+        return _within(self._running(None, mass), self._coded[1])
 
     def totals_with(self, other: "Choices", members: Ints, mass: Floats | None = None) -> Floats:
         """The same for the rows that two choices share, given a line of two members for each."""
-        (codes, places, size), (other_codes, other_places, other_size) = self._coded, other._coded
-        joint = np.multiply(codes, other_size, dtype=np.intp)
-        joint += other_codes
-        table = np.bincount(joint, mass, size * other_size).reshape(size, other_size).cumsum(0).cumsum(1)
+        _, other_places, other_size = other._coded
         used, which = np.unique(members[:, 0], return_inverse=True)
-        lines = _within(table, places[used])
+        lines = _within(self._running(other, mass), self._coded[1][used])
         return _within(lines.ravel(), other_places[members[:, 1]] + other_size * which[:, None])
+
+    def _running(self, other: "Choices | None", mass: Floats | None) -> Values:
+        """The total below each edge, or below each pair of edges. The last one is kept for the next source."""
+        if other not in self._tables or self._tables[other][0] is not mass:
+            codes, _, size = self._coded
+            if other is None:
+                table = np.bincount(codes, mass, size).cumsum()
+            else:
+                other_codes, _, other_size = other._coded
+                joint = np.multiply(codes, other_size, dtype=np.intp)
+                joint += other_codes
+                table = np.bincount(joint, mass, size * other_size).reshape(size, -1).cumsum(0).cumsum(1)
+            self._tables[other] = (mass, table.astype(np.int32) if mass is None else table)
+        return self._tables[other][1]
+
+    @cached_property
+    def _tables(self) -> dict["Choices | None", tuple[Floats | None, Values]]:
+        return {}
 
     @cached_property
     def _coded(self) -> tuple[Ints, Ints, int]:

@@ -15,6 +15,7 @@ from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import T, normalised
 from whichauc.model.moments import zone_of
 from whichauc.model.rows_facts import Clock
+from whichauc.predictions.times import dates_label, dates_something_else
 
 # The limits for wide files.
 MAX_FILTERED, MAX_TIMES, MAX_ENTITIES = 30, 3, 3
@@ -22,10 +23,6 @@ MAX_FILTERED, MAX_TIMES, MAX_ENTITIES = 30, 3, 3
 _ID = {"id", "ids", "idx", "index", "key", "uuid", "guid", "unnamed", "hash", "nr"}
 _ENTITY = {"customer", "user", "account", "patient", "client", "member", "subject", "person", "visitor"}
 _ENTITY |= {"device", "session", "card", "entity", "household", "subscriber", "borrower", "player", "email"}
-_LABEL_TIME = re.compile(
-    r"label|outcome|resol|confirm|charge_?back|disput|clos|report|matur|settl|verif|truth|known"
-)
-_OTHER_TIME = re.compile(r"sign_?up|birth|dob|regist|join|first|last|since|open|expir|updat|load|ingest|due")
 DAY_LENGTH = 86_400e6
 _EPOCH = datetime(1970, 1, 1)
 
@@ -190,8 +187,7 @@ def _time_roles(
     """The weight of each column as the one that dates a row, and as the one that dates its label."""
     times = {}
     for each in dated:
-        name = "_".join(_words(each.name))
-        weight = 0.05 if _LABEL_TIME.search(name) else 0.2 if _OTHER_TIME.search(name) else 1.0
+        weight = 0.05 if dates_label(each.name) else 0.2 if dates_something_else(each.name) else 1.0
         is_gappy = np.isnan(each.values).mean() > 0.2
         times[each] = weight * (0.2 if is_gappy else 1) * (0.8 if each.clock.whole_days else 1)
     if chosen := [each for each in dated if each.name == named]:
@@ -201,7 +197,7 @@ def _time_roles(
     main = _likeliest(times)[0]
     label_times = {}
     for each in dated:
-        says_so = bool(_LABEL_TIME.search("_".join(_words(each.name))))
+        says_so = dates_label(each.name)
         if (says_so and len(dated) == 1 and not is_sure) or (each is not main and _follows(each, main)):
             label_times[each] = 4.0 if says_so else 1.0
             if each in times:

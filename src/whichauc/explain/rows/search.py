@@ -111,7 +111,9 @@ def blocks_for(trial: Trial) -> list[Block]:
 def _not_tried(scene: Scene, outcome: Outcome) -> list[str]:
     missed = []
     if scene.is_grouped:
-        missed.append(_NEEDS_ROWS.format("row rules other than one filter on a category and whole days"))
+        missed.append(_NEEDS_ROWS.format("row rules beyond one filter on a category and whole days"))
+        if scene.roles.times and not scene.zone:
+            missed.append("other time zones (--timezone)")
     elif scene.data.detail != "rows":
         missed.append("limits and one row per entity, since the file holds totals")
     elif scene.data.shape != "binary" and scene.roles.label_times:
