@@ -128,9 +128,7 @@ def found(folder: Path, wheel: Path | None, rounds: int, seed: int) -> None:
                 reported = write_reported(planted, decimals, counted, folder / "reported.csv")
                 sources = whichauc.audit(path, reported, label="label", score="score").sources
                 for each, source in zip(planted, sources, strict=True):
-                    results.append(
-                        (evidence, file.name, each.cause, each.is_in_file, outcome(each, source))
-                    )
+                    results.append((evidence, file.name, each.cause, each.is_in_file, outcome(each, source)))
     table = pd.DataFrame(results, columns=["evidence", "file", "cause", "is_in_file", "outcome"])
     for title, part in (
         ("The cause is in the file", table[table.is_in_file]),

@@ -36,12 +36,14 @@ def test_random_rules_of_every_family(file, claim):
     (question,) = trial.questions([STEP, TRAPEZOID])
     blocks, generator = blocks_for(trial), np.random.default_rng(len(file + claim))
     assert (
-        0.9 < sum(block.scale * np.prod([part.total for part in block.parts]) for block in blocks) < 1 + 1e-9
+        0.9 < sum(block.scale * np.prod([own.sum() for own in block.weights]) for block in blocks) < 1 + 1e-9
     )
     for family in dict.fromkeys(block.family for block in blocks):
         own = [block for block in blocks if block.family == family]
         for block in generator.choice(own, 4):
-            members = [generator.choice(len(part.shares), p=part.shares / part.total) for part in block.parts]
+            members = [
+                generator.choice(len(part.shares), p=part.shares / part.shares.sum()) for part in block.parts
+            ]
             rules = block.of(np.array([members]))
             by_step, by_trapezoid = trial.fits(rules, question)
             for index, data in enumerate(trial.selected(by_step.rule, range(trial.size))):

@@ -154,6 +154,13 @@ def test_an_id_is_no_amount(data, rows):
     assert search(data, number(rows, counted=True)).found == []
 
 
+def test_a_few_kinds_of_device_are_a_category_and_no_entity():
+    rows = ROWS.rename(columns={"surface": "device"})
+    assert search(loaded(rows), number(rows[rows.device == "app"], 6)).found[0].rule == rule(
+        where="device=app"
+    )
+
+
 def test_a_rule_that_gives_only_the_count_is_near(data):
     result = search(data, {"value": "0.123456", "rows": str((ROWS.surface != "web").sum())})
     assert result.found == []

@@ -63,7 +63,7 @@ CAUSES = {
 
 @pytest.fixture(scope="module")
 def data():
-    return loaded(ROWS, time="created_at")
+    return loaded(ROWS)
 
 
 def points(rows_of, stamps=DAYS, decimals=3, **more):

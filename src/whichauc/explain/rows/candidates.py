@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -21,24 +22,29 @@ class Block:
 
     family: Family
     parts: tuple[Choices, ...]
-    # A rule's share is this times those of its members.
+    # For each part, its members' weights.
+    weights: tuple[Floats, ...]
+    # A rule's share is this times its members' weights.
     scale: float
 
     def above(self, floor: float) -> "Candidates":
         """Its rules with at least this share."""
         members, shares = np.empty((1, 0), dtype=np.intp), np.array([self.scale])
         for index, part in enumerate(self.parts):
-            order, falling = part.by_share
-            rest = math.prod(later.by_share[1][0] for later in self.parts[index + 1 :])
+            falling = self.weights[index][part.by_share]
+            rest = math.prod(later.max() for later in self.weights[index + 1 :])
             sizes = np.searchsorted(-falling, -floor / (shares * rest), "right")
             lines = np.repeat(np.arange(len(shares)), sizes)
             ranks = np.arange(len(lines)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-            members, shares = np.column_stack([members[lines], order[ranks]]), shares[lines] * falling[ranks]
+            members, shares = (
+                np.column_stack([members[lines], part.by_share[ranks]]),
+                shares[lines] * falling[ranks],
+            )
         return Candidates(self, members, shares)
 
     def of(self, members: Ints) -> "Candidates":
-        shares = np.prod([part.shares[members[:, index]] for index, part in enumerate(self.parts)], axis=0)
-        return Candidates(self, members, self.scale * shares)
+        weights = np.prod([own[members[:, index]] for index, own in enumerate(self.weights)], axis=0)
+        return Candidates(self, members, self.scale * weights)
 
     @property
     def is_applied(self) -> bool:
@@ -51,9 +57,10 @@ class Block:
         moves = self.parts[0].end and any(part.moving for part in parts)
         return len(parts) <= 2 and not (moves or self.is_applied)
 
-    @property
+    @cached_property
     def highest(self) -> float:
-        return self.scale * math.prod(float(part.by_share[1][0]) for part in self.parts)
+        pairs = zip(self.weights, self.parts, strict=True)
+        return self.scale * math.prod(float(own[part.by_share[0]]) for own, part in pairs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +121,16 @@ def blocks(shares: Mapping[Family, float], choices: Mapping[str, Sequence[Choice
             continue
         numbered = product(*(enumerate(choices[kind]) for kind in family))
         ways = [tuple(part for _, part in way) for way in numbered if _is_sensible(family, way)]
-        total = sum(math.prod(part.total for part in way) for way in ways)
-        yield from (Block(family, way, share / total) for way in ways)
+        weights = {part: _weights(part, kind, family) for kind in family for part in choices[kind]}
+        totals = {part: float(own.sum()) for part, own in weights.items()}
+        total = sum(math.prod(totals[part] for part in way) for way in ways)
+        yield from (Block(family, way, tuple(weights[part] for part in way), share / total) for way in ways)
+
+
+def _weights(part: Choices, kind: str, family: Family) -> Floats:
+    if len(family) == 1 or kind not in priors.COMBINED_CAP or family[0] == "window":
+        return part.shares
+    return np.asarray(np.minimum(part.shares, priors.COMBINED_CAP[kind]) ** priors.COMBINED_POWER)
 
 
 def _is_sensible(family: Family, way: Sequence[tuple[int, Choices]]) -> bool:

@@ -54,18 +54,13 @@ class Choices:
 
     def neighbours(self, member: int | None) -> Ints:
         """The members to try in place of one that nearly fits, or of none."""
-        usual = self.by_share[0][:_NEIGHBOURS]
+        usual = self.by_share[:_NEIGHBOURS]
         return usual if member is None or not self.similar else np.union1d(usual, self.similar(member))
 
     @cached_property
-    def by_share(self) -> tuple[Ints, Floats]:
-        """The members from the likeliest down, and their shares."""
-        order = np.argsort(-self.shares, kind="stable")
-        return order, self.shares[order]
-
-    @cached_property
-    def total(self) -> float:
-        return float(self.shares.sum())
+    def by_share(self) -> Ints:
+        """The members, from the likeliest down."""
+        return np.argsort(-self.shares, kind="stable")
 
     def mask(self, edges: Floats) -> Bools:
         """The rows of the member with these edges."""

@@ -20,7 +20,7 @@ Recipe = tuple[tuple[Operator, tuple[str, ...]], ...]
 _PAIRED_VALUES = 25
 _PAIRED_THRESHOLDS = 12
 # A threshold that keeps or drops less than this share of the rows is not tried, unless it is 0.
-_RAREST = 0.002
+_RAREST = 0.0003
 
 
 def filter_choices(roles: Roles) -> list[Choices]:
@@ -151,7 +151,7 @@ def _thresholds(ordered: Floats) -> dict[float, float]:
     sides = [np.searchsorted(ordered, values, side) / len(ordered) for side in ("right", "left")]
     smaller = np.minimum(sides[0], 1 - sides[1])
     tried = (smaller >= _RAREST) | ((values == 0) & (smaller > 0))
-    weights = weights * np.where(values == 0, 1, np.minimum(1, np.sqrt(smaller / 0.05)))
+    weights = weights * np.where(values == 0, 1, np.clip(np.sqrt(smaller / 0.05), 0.3, 1))
     return dict(zip(values[tried].tolist(), weights[tried].tolist(), strict=True))
 
 
@@ -162,6 +162,6 @@ def _round_numbers() -> tuple[Floats, Floats]:
         kind = "one digit" if len(digits) == 1 else "ends in 5" if digits[1] == "5" else "two digits"
         weight = priors.ROUND_NUMBERS.get(digits, priors.LESS_ROUND[kind])
         weights |= {float(f"{sign}{digits}e{power}"): weight for sign in "+-" for power in range(-7, 12)}
-    weights |= dict.fromkeys(priors.OTHER_THRESHOLDS, priors.LESS_ROUND["ends in 5"] * 2)
+    weights |= dict.fromkeys(priors.OTHER_THRESHOLDS, priors.LESS_ROUND["one digit"])
     weights |= dict.fromkeys(map(float, range(1990, 2050)), priors.LESS_ROUND["two digits"]) | {2000.0: 3.5}
     return np.array(list(weights)), np.array(list(weights.values()))

@@ -6,16 +6,16 @@ keeps its share however many members it has, and thousands of date ranges cannot
 
 # A family is the parts that its rules have, in the order in which they apply.
 FAMILIES = {
-    ("filter",): 26,
-    ("period",): 20,
-    ("period", "filter"): 15,
-    ("filter", "filter"): 10,
+    ("filter",): 28,
+    ("period",): 17,
+    ("period", "filter"): 20,
+    ("filter", "filter"): 12,
     ("period", "filter", "filter"): 1,
-    ("labels",): 7,
-    ("period", "labels"): 1.5,
-    ("filter", "labels"): 1.5,
+    ("labels",): 5,
+    ("period", "labels"): 1,
+    ("filter", "labels"): 1,
     ("period", "filter", "labels"): 0.5,
-    ("entity",): 6,
+    ("entity",): 3,
     ("period", "entity"): 0.7,
     ("filter", "entity"): 0.7,
     ("limit",): 8,
@@ -35,14 +35,17 @@ SERIES_FAMILIES = {
 }
 # A file that allows few families does not make those few certain: they grow by at most this factor.
 MOST_GROWTH = 3
+# Who combines filters and periods picks usual ones: there a member weighs its share, up to a cap, to a power.
+COMBINED_CAP, COMBINED_POWER = {"filter": 0.015, "period": 0.05}, 1.7
 
-COLUMNS = {"category": 1.0, "coded category": 0.7, "amount": 0.7, "score": 0.8, "missing": 0.5}
+COLUMNS = {"category": 1.0, "amount": 1.0, "score": 0.7, "missing": 0.25}
+COLUMNS |= {"few numbers": 0.7, "threshold on few numbers": 0.25, "one number": 0.15}
 CATEGORY_FORMS = {"value": 44, "all but a value": 36, "two values": 13, "all but two values": 7}
 AMOUNT_FORMS = {">=": 30, ">": 28, "<": 19, "<=": 17, "between": 6}
 MISSING_FORMS = {"present": 4, "missing": 1}
 # By the significant digits of a threshold. Others have one digit, two that end in 5, or any two.
 ROUND_NUMBERS = {"0": 10, "1": 8, "5": 6, "2": 3.5, "25": 2.5}
-LESS_ROUND = {"one digit": 1.5, "ends in 5": 0.5, "two digits": 0.06}
+LESS_ROUND = {"one digit": 1.5, "ends in 5": 0.5, "two digits": 0.04}
 # Ages, days in a year and probabilities, which are usual without being round.
 OTHER_THRESHOLDS = (16.0, 18.0, 21.0, 65.0, 180.0, 365.0, 0.95, 0.99)
 # Values that a dashboard tends to leave out weigh this much more.

@@ -20,6 +20,7 @@ from whichauc.predictions.times import dates_label, dates_something_else
 # The limits for wide files.
 MAX_FILTERED, MAX_TIMES, MAX_ENTITIES = 30, 3, 3
 
+_FEW_VALUES = 20
 _ID = {"id", "ids", "idx", "index", "key", "uuid", "guid", "unnamed", "hash", "nr"}
 _ENTITY = {"customer", "user", "account", "patient", "client", "member", "subject", "person", "visitor"}
 _ENTITY |= {"device", "session", "card", "entity", "household", "subscriber", "borrower", "player", "email"}
@@ -155,20 +156,15 @@ def _uses(column: Column) -> tuple[float, list[Use]]:
         return 0.0, []
     counts_rows = is_whole and distinct == rows and numbers is not None and _is_monotonic(numbers)
     is_id = is_whole and (names_id or names_entity or counts_rows)
-    uses = []
-    # A tenant or a store is a category even if its column is called an id, but a customer is not.
-    if (
-        column.names
-        and 4 * distinct <= rows
-        and not (is_id and (distinct > 20 or _ENTITY.intersection(words)))
-    ):
-        is_text = numbers is None or distinct == 2
-        weight = priors.COLUMNS["category" if is_text else "coded category"]
-        uses.append(Use(column, "category", weight * min(1, 20 / distinct) ** 0.5))
+    # A store is a category even if its column is called an id, but a customer is not.
+    is_barred = is_id and (distinct > _FEW_VALUES or (names_id and bool(_ENTITY.intersection(words))))
+    is_few, uses = distinct <= _FEW_VALUES, []
+    if column.names and 4 * distinct <= rows and not is_barred:
+        kind = "category" if numbers is None or distinct == 2 else "few numbers" if is_few else "one number"
+        uses.append(Use(column, "category", priors.COLUMNS[kind] * min(1, _FEW_VALUES / distinct) ** 0.5))
     if numbers is not None and not is_id and distinct > 2:
-        weight = priors.COLUMNS["amount"] * (0.5 if uses else 1)
-        uses.append(Use(column, "amount", weight))
-    if distinct == rows or distinct < 20 or not (is_id or numbers is None):
+        uses.append(Use(column, "amount", priors.COLUMNS["threshold on few numbers" if is_few else "amount"]))
+    if distinct == rows or distinct < _FEW_VALUES or not (is_id or numbers is None):
         return 0.0, uses
     return (3.0 if _ENTITY.intersection(words) else 1.0 if is_id else 0.2 if uses else 0.7), uses
 

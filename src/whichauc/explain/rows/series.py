@@ -65,8 +65,7 @@ class _Race:
             rare = self._paid_for(self._above(_DEEP_FLOOR), max(budget, self.trial.budget), 2)
             probes = self.points[:4][-2:]
             fitting = [
-                each.take(self.trial.measure_on(each, probes, self.question).fits_some())
-                for each in rare
+                each.take(self.trial.measure_on(each, probes, self.question).fits_some()) for each in rare
             ]
             self._heats([each for each in fitting if len(each)], self.points)
             self._climb()
@@ -106,10 +105,7 @@ class _Race:
         points = self.points[best.fits[self.points]]
         for some in np.split(points[:32], [1, 2, 4, 8, 16]):
             if len(some):
-                fitting = (
-                    self.trial.measure_on(each, some, self.question).fits_all()
-                    for each in groups
-                )
+                fitting = (self.trial.measure_on(each, some, self.question).fits_all() for each in groups)
                 groups = chosen(groups, list(fitting))
         shares = [each.shares for each in groups]
         self._add_finalists(chosen(groups, self._best(groups, shares, self.trial.size, _RIVALS)))
@@ -148,7 +144,7 @@ class _Race:
         must_fit = np.isin(every, self.inside) & ~np.isnan(self.trial.targets.values)
         for group in groups:
             merits, fits, rows = self._merits(group, every)
-            # A point outside the file, or at its very edge, can have an empty window.
+            # A point outside the file has an empty window.
             is_whole = np.asarray(fits.any(axis=1) & (fits | ~((rows > 0) | must_fit)).all(axis=1))
             for line, members in enumerate(group.members):
                 finalist = _Finalist(

@@ -27,7 +27,9 @@ class Targets:
         shown = np.array([(number.displayed.value, number.displayed.unit) for number in numbers])
         rows = np.array([number.count("rows") or _ANY for number in numbers], dtype=float)
         positives = np.array([number.count("positives") or _ANY for number in numbers], dtype=float)
-        return cls(shown[:, 0], shown[:, 1], rows, positives, np.array([_share(n.prevalence) for n in numbers]))
+        return cls(
+            shown[:, 0], shown[:, 1], rows, positives, np.array([_share(n.prevalence) for n in numbers])
+        )
 
     def shows(self, name: str) -> Bools:
         shown: Bools = np.isfinite(getattr(self, name)[:, 0])
