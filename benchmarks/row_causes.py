@@ -1,6 +1,6 @@
 """Ways to choose rows, written in plain pandas as a dashboard's author would. Nothing here uses whichauc.
 
-Each takes the file and a generator, and draws its own settings. It gives None where the file has no column for it.
+Each draws its own settings, and gives None where the file has no column for it.
 """
 
 from collections.abc import Callable

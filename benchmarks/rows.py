@@ -4,7 +4,7 @@ pandas and scikit-learn compute every planted number. The real rows come inside 
 
     pip download --no-deps nannyml==0.13.1
     python benchmarks/rows.py found --wheel nannyml-0.13.1-py3-none-any.whl [--rounds 3] [--seed 0]
-    python benchmarks/rows.py speed [--size 1000000]
+    python benchmarks/rows.py speed [--size 1000000] [--rounds 3]
 """
 
 import argparse
@@ -149,7 +149,7 @@ def cpu_seconds(*arguments: object) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def speed(folder: Path, size: int, seed: int) -> None:
+def speed(folder: Path, size: int, rounds: int, seed: int) -> None:
     """Whole commands, by processor time. The numbers that nothing explains make the search run to its end."""
     generator = np.random.default_rng(seed)
     file = files.orders(generator, size)
@@ -183,7 +183,7 @@ def speed(folder: Path, size: int, seed: int) -> None:
             "--reported",
             write_reported(*case, folder / "reported.csv"),
         )
-        pairs = [(cpu_seconds("-c", BASELINE, path), cpu_seconds(*command)) for _ in range(3)]
+        pairs = [(cpu_seconds("-c", BASELINE, path), cpu_seconds(*command)) for _ in range(rounds)]
         baseline, audit = map(statistics.median, zip(*pairs, strict=True))
         print(
             f"{name:45} {audit:6.2f} s, {audit / baseline:.1f} times the baseline of {baseline:.2f} s",
@@ -203,4 +203,4 @@ if __name__ == "__main__":
         if given.what == "found":
             found(Path(name), given.wheel, given.rounds, given.seed)
         else:
-            speed(Path(name), given.size, given.seed)
+            speed(Path(name), given.size, given.rounds, given.seed)

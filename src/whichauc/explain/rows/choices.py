@@ -81,7 +81,7 @@ class Choices:
         return _within(lines.ravel(), other_places[members[:, 1]] + other_size * which[:, None])
 
     def _running(self, other: "Choices | None", mass: Floats | None) -> Values:
-        """The total below each edge, or below each pair of edges. The last one is kept for the next source."""
+        """The total below each edge, or below each pair of edges. It is kept for the next source."""
         if other not in self._tables or self._tables[other][0] is not mass:
             codes, _, size = self._coded
             if other is None:

@@ -36,7 +36,7 @@ class Measured(NamedTuple):
 
     def by_rule(self, rules: int) -> "Measured":
         """With the numbers on a second axis."""
-        return self._make(each.reshape(rules, -1, *each.shape[1:]) for each in self)
+        return Measured._make(each.reshape(rules, -1, *each.shape[1:]) for each in self)
 
     def fits_all(self) -> Bools:
         """After `by_rule`: whether one definition fits all of a rule's numbers."""

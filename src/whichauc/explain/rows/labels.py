@@ -85,7 +85,7 @@ def _late(
 
 
 def _dates(arrived: Times, end: End, share: float) -> Forms:
-    """The days on which some labels had arrived and others had not. Most exports are made near the file's end."""
+    """The days by which only some labels had arrived. Those near the file's end are the likeliest."""
     tomorrow = midnight(end.last.replace(tzinfo=None)) + DAY
     weights = {
         day: 10 if after == 0 else (4 if day.day == 1 else 1) / (1 + abs(after) / 14)

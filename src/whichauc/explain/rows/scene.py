@@ -23,7 +23,7 @@ _UNLABELLED = RowRule(labels=LateLabels())
 
 class Scene:
     def __init__(self, dataset: Dataset, data: Evaluation, options: DataOptions, share: float = 1.0) -> None:
-        """`data` are the dataset's own rows or, for a stream, one of its groupings, with this share of all."""
+        """`data` are the dataset's own rows or, for a stream, one of its groupings, with this share."""
         self.dataset, self.data, self.zone, self.share = dataset, data, options.timezone, share
         self.is_grouped = data is not dataset.evaluation
         score = None

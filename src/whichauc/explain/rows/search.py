@@ -119,7 +119,8 @@ def _not_tried(scene: Scene, outcome: Outcome) -> list[str]:
     elif scene.data.shape != "binary" and scene.roles.label_times:
         missed.append("late labels, since there are several classes")
     if scene.roles.skipped:
-        limit = f"{roles.MAX_FILTERED} columns to filter on, {roles.MAX_TIMES} of times and {roles.MAX_ENTITIES} of entities"
+        limit = f"{roles.MAX_FILTERED} columns to filter on, {roles.MAX_TIMES} of times"
+        limit += f" and {roles.MAX_ENTITIES} of entities"
         missed.append(
             f"row rules on {', '.join(map(repr, scene.roles.skipped))}, since the search takes {limit}"
         )
