@@ -47,8 +47,10 @@ def binary(rows: int, kind: str = "") -> pd.DataFrame:
 def ten_columns(rows: int) -> pd.DataFrame:
     """An id, a time, two categories, and amounts, one of them with gaps."""
     generator = np.random.default_rng(2)
-    return transactions(generator, rows).drop(columns="weight").assign(
-        items=generator.poisson(2, rows), customer=generator.integers(rows // 20, size=rows)
+    return (
+        transactions(generator, rows)
+        .drop(columns="weight")
+        .assign(items=generator.poisson(2, rows), customer=generator.integers(rows // 20, size=rows))
     )
 
 

@@ -1,11 +1,18 @@
 """Writes the docs that come from the code: the catalogue's pages and the JSON Schemas."""
 
+# ruff: noqa: E402
+
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
 from pydantic import TypeAdapter
+
+from whichauc.model.base import Frozen
+
+# Before any model is defined. Reading their source for the descriptions is too slow for every command.
+Frozen.model_config["use_attribute_docstrings"] = True
 
 from whichauc.catalog.areas import NOTATION
 from whichauc.catalog.listing import everything

@@ -5,6 +5,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
+from whichauc.cli.loading import loading
 from whichauc.cli.options import Command, data, outputs, share, taking
 
 _KEYS = Annotated[
@@ -66,11 +67,12 @@ def diff(
     An option under Data applies to both files. For one file, write --first-label, --second-key and so on.
     --csv lists the differing rows. Exit code: 0 the values are equal, 1 they differ, 2 could not run.
     """
-    from whichauc.cli.outputs import Outputs
-    from whichauc.cli.progress import Bar
-    from whichauc.commands import diff as diffing
-    from whichauc.render.paint.frames import frame_lines
-    from whichauc.reported.typed import parse_arguments
+    with loading():
+        from whichauc.cli.outputs import Outputs
+        from whichauc.cli.progress import Bar
+        from whichauc.commands import diff as diffing
+        from whichauc.render.paint.frames import frame_lines
+        from whichauc.reported.typed import parse_arguments
 
     out = Outputs.taken_from(options, first, second)
     options = {name: given for name, given in options.items() if given != []}

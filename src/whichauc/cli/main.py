@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from whichauc.cli import diff, identify
+from whichauc.cli.loading import loading
 from whichauc.cli.options import comparison, data, operating_point, outputs, resampling, share, taking
 from whichauc.errors import InputError
 
@@ -87,7 +88,8 @@ def audit(
 
     Exit code: 0 all is well, 1 a check fails, 2 could not run, 3 something is not settled.
     """
-    from whichauc.cli import runs
+    with loading():
+        from whichauc.cli import runs
 
     options |= {
         "reported": reported,
@@ -113,7 +115,8 @@ def values(
     **options: Any,
 ) -> None:
     """Show what each definition gives on these rows."""
-    from whichauc.cli import runs
+    with loading():
+        from whichauc.cli import runs
 
     raise typer.Exit(runs.values(predictions, everything, options))
 
@@ -122,7 +125,8 @@ def values(
 @taking(data, comparison, resampling, operating_point, outputs)
 def compare(predictions: Predictions, expect: Expect = None, **options: Any) -> None:
     """Rank models on the same rows, and say whether a candidate is really better."""
-    from whichauc.cli import runs
+    with loading():
+        from whichauc.cli import runs
 
     raise typer.Exit(runs.compare(predictions, {**options, "expect": expect}))
 
@@ -140,7 +144,8 @@ def thresholds(
 
     Exit code 1 means that no threshold meets the rule.
     """
-    from whichauc.cli import runs
+    with loading():
+        from whichauc.cli import runs
 
     raise typer.Exit(runs.thresholds(predictions, {**options, "models": [model] if model else None}))
 
@@ -179,7 +184,8 @@ def render(
     result: Annotated[str, typer.Argument(metavar="RESULT", help="A file that --json wrote.")], **options: Any
 ) -> None:
     """Show a saved result again, in any format, without the data."""
-    from whichauc.cli import runs
+    with loading():
+        from whichauc.cli import runs
 
     runs.render(result, options)
 

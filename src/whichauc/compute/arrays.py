@@ -12,9 +12,11 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: ArrayLike = 0.0) -> Floats:
     """top / bottom, and `otherwise` where bottom is zero."""
+    if np.count_nonzero(zeros := np.equal(bottom, 0)) == 0:
+        return np.asarray(np.divide(top, bottom))
     with np.errstate(divide="ignore", invalid="ignore"):
         result = np.asarray(np.divide(top, bottom))
-    np.copyto(result, otherwise, where=np.equal(bottom, 0))
+    np.copyto(result, otherwise, where=zeros)
     return result
 
 

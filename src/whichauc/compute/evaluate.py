@@ -10,7 +10,7 @@ from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.groups import Groups
 from whichauc.compute.preparation import PLAIN
-from whichauc.compute.value import Value, fill_undefined, mean, mean_of_values, without_positives
+from whichauc.compute.value import Value, fill_undefined, mean, means_of_values, without_positives
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
 
@@ -32,13 +32,20 @@ def _evaluate(definition: Definition, data: Evaluation) -> Value:
     if is_leaf(definition):
         return _binary(definition, data) if definition.average == "binary" else _over_rows(definition, data)
     values = by_part(definition, data)
+    if not values:
+        return Value.exact(math.nan, placeholder=True)
+    return means_of_values(definition, [values], _sizes(definition, data, len(values)))[0]
+
+
+def _sizes(definition: Definition, data: Evaluation, count: int) -> Floats:
+    """What each part counts for in the mean."""
+    if definition.folds != "pooled":
+        shares = parts.shares(definition, data)
+        return np.ones(count) if shares is None else np.bincount(parts.fold_codes(data), shares)
     if groups := parts.together(definition, data):
-        shares = parts.shares(definition, groups.data)
-        sizes = [1.0] * len(values) if shares is None else groups.total(shares).tolist()
-    else:
-        each = (parts.shares(definition, part.data) for part in parts.split(definition, data)[1])
-        sizes = [1.0 if share is None else float(share.sum()) for share in each]
-    return mean_of_values(definition, values, sizes)
+        return groups.sides(definition.weights)[0] if definition.average == "support" else np.ones(count)
+    each = (parts.shares(definition, part.data) for part in parts.split(definition, data)[1])
+    return np.array([1.0 if share is None else share.sum() for share in each])
 
 
 def by_part(definition: Definition, data: Evaluation) -> list[Value]:
@@ -46,12 +53,31 @@ def by_part(definition: Definition, data: Evaluation) -> list[Value]:
     inner, whole = parts.inside(definition, data)
     groups = parts.together(definition, whole)
     if not groups:
-        return [evaluate(inner, part.data) for part in parts.split(definition, data)[1]]
+        return _folds_of_classes(definition, data) or [
+            evaluate(inner, part.data) for part in parts.split(definition, data)[1]
+        ]
 
     def alone(index: int) -> Evaluation:
         return (parts.classes if definition.folds == "pooled" else parts.folds)(whole)[index].data
 
-    return groups.data.remember((groups, inner), lambda: _in_groups(inner, groups, alone))
+    return groups.data.remember(("in groups", inner), lambda: _in_groups(inner, groups, alone))
+
+
+def _folds_of_classes(definition: Definition, data: Evaluation) -> list[Value] | None:
+    """Many folds of a few classes are quicker class by class; None if these are not such."""
+    are_few = definition.folds != "pooled" and 0 < len(data.classes) < min(len(data.fold_names), 50)
+    if not are_few or definition.squash == "if-outside":  # which a library decides for each fold
+        return None
+    inner, each = parts.inside(definition.but(folds="pooled"), data)[0], parts.classes(data)
+    binary, first = inner.but(folds="mean"), parts.together(definition, each[0].data)
+    if first and definition.average == "micro":
+        return by_part(binary, parts.all_cells(data).data)
+    if not first or definition.average not in ("macro", "support"):
+        return None
+    shares = (parts.shares(definition.but(folds="pooled"), part.data) for part in each)
+    sizes = [np.ones(len(first.sizes)) if share is None else first.total(share) for share in shares]
+    values = zip(*(by_part(binary, part.data) for part in each), strict=True)
+    return means_of_values(definition, list(values), np.column_stack(sizes))
 
 
 def by_group(definition: Definition, data: Evaluation, codes: Ints) -> list[Value]:
@@ -64,14 +90,12 @@ def by_group(definition: Definition, data: Evaluation, codes: Ints) -> list[Valu
 
 def _in_groups(definition: Definition, groups: Groups, alone: Callable[[int], Evaluation]) -> list[Value]:
     """What `_binary` gives for each group. `alone` gives the rows of one that needs its own treatment."""
-    data, mass = groups.data, groups.data.mass(definition.weights)
+    data = groups.data
     orders = ("file-order", "negatives-first", "positives-first") if definition.ties == "any" else None
     areas = np.array([groups.areas(definition, order) for order in orders or [definition.ties]])
     ends = zip(areas[0].tolist(), areas.min(axis=0).tolist(), areas.max(axis=0).tolist(), strict=True)
     values = [Value(*each) if each[2] - each[1] >= 1e-12 else Value.exact(each[0]) for each in ends]
-    true, false = (
-        groups.total(side if mass is None else side * mass) for side in (data.labels, ~data.labels)
-    )
+    true, false = groups.sides(definition.weights)
     for index in np.flatnonzero((true == 0) | (false == 0)).tolist():
         values[index] = _one_class(definition, true[index]) or values[index]._replace(lacks=NO_NEGATIVES)
     special = groups.sizes >= counting.binned_from(definition)

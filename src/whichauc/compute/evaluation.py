@@ -83,7 +83,8 @@ class Evaluation:
     def take(self, rows: Ints | Bools) -> "Evaluation":
         per_row = ("labels", "scores", "weights", "folds", "repeats", "groups", "counts")
         taken = {name: _take(getattr(self, name), rows) for name in per_row}
-        others = cache(lambda: [column.take(rows) for column in self.others()])
+        whole = self.others  # not `self`, whose memo may hold this part: a cycle would keep both alive
+        others = cache(lambda: [column.take(rows) for column in whole()])
         return replace(self, **taken, distinct=None, others=others)
 
     def without(self, row: int) -> "Evaluation":

@@ -1,7 +1,7 @@
 """Many small rankings at once: the classes, folds, segments or days of one evaluation.
 
-All rows are sorted once. Each then gets a place in a table with a line for every group, where odd places
-are the scores that a positive has and even ones the gaps between them. Summing by place gives the tallies.
+All rows are sorted once, and then cut into runs: the scores that a positive has, and the gaps between them.
+Each run has a place in a table with a line for every group. Summing by place gives the tallies.
 """
 
 from collections.abc import Iterator
@@ -12,17 +12,33 @@ from typing import NamedTuple
 import numpy as np
 
 from whichauc.compute import counting
-from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.arrays import Bools, Floats, Ints, run_starts
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import Preparation
-from whichauc.compute.tally import Tally
+from whichauc.compute.tally import Tally, bisected
 from whichauc.model.definition import Definition
 
 
 class Table(NamedTuple):
-    places: Ints  # of the sorted rows
+    # Where each run begins among the sorted rows, and where the last one ends.
+    edges: Ints
+    run_places: Ints
+    # Where the positives stand among the sorted rows, once ties are in their order.
+    positives: Ints
     # Lines are padded to a few widths: each width, with the groups that have it.
     shelves: list[tuple[int, Ints]]
+
+    @property
+    def places(self) -> Ints:
+        """Of the sorted rows."""
+        return np.repeat(self.run_places, np.diff(self.edges))
+
+    def counts(self) -> tuple[Floats, Floats]:
+        """The positives and the negatives at each place."""
+        true, false = np.zeros((2, self.size))
+        true[self.run_places] = hits = np.diff(np.searchsorted(self.positives, self.edges))
+        false[self.run_places] = np.diff(self.edges) - hits
+        return true, false
 
     @property
     def size(self) -> int:
@@ -42,7 +58,7 @@ class Table(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    data: Evaluation  # binary
+    data: Evaluation  # binary, and with a memo that nothing else uses
     codes: Ints  # each row's group, from 0, with none left out
     # The row of the whole behind each of these, when they are its classes' cells.
     rows: Ints | None = None
@@ -54,6 +70,10 @@ class Groups:
     @cached_property
     def order(self) -> Ints:
         """By group, then by ascending score."""
+        if self.rows is not None:  # each class is a column, and short lines sort faster
+            count = len(self.sizes)
+            rows = np.argsort(self.data.scores.reshape(-1, count).T.copy())
+            return (rows * count + np.arange(count)[:, None]).ravel()
         by_score = np.argsort(self.data.scores)
         narrow = self.codes.astype(np.min_scalar_type(len(self.sizes)))  # 16 bits sort by radix
         return by_score[np.argsort(narrow[by_score], kind="stable")]
@@ -74,24 +94,62 @@ class Groups:
         """Each group's sum of these amounts, which are in the rows' own order."""
         return np.bincount(self.codes, amounts).astype(np.float64)
 
+    def sides(self, weighted: bool) -> tuple[Floats, Floats]:
+        """Each group's weight of positives, and of negatives."""
+
+        def summed() -> tuple[Floats, Floats]:
+            labels, mass = self.data.labels, self.data.mass(weighted)
+            if mass is not None:
+                return self.total(labels * mass), self.total(~labels * mass)
+            true = np.bincount(self.codes[labels], minlength=len(self.sizes)).astype(np.float64)
+            return true, self.sizes - true
+
+        return self.data.remember(("sides", weighted), summed)
+
     def table(self, prepare: Preparation, near: float | None = None, ties: str | None = None) -> Table:
         """With `ties`, every row is a cell, and tied rows come in that order."""
-        keys, firsts = prepare(self.scores), np.cumsum(self.sizes) - self.sizes
-        starts = np.ones(len(keys), dtype=bool)
-        starts[1:] = np.diff(keys) >= near if near else keys[1:] != keys[:-1]
-        starts[firsts] = True
-        cell = np.cumsum(starts) - 1
+        positives, firsts = np.flatnonzero(self.labels), np.cumsum(self.sizes) - self.sizes
+        begin, end = self._cells(positives, firsts, prepare, near)
         if ties:
-            last = {"file-order": -self.order, "reverse-order": self.order, "positives-first": self.labels}
-            moved = np.argsort(2 * len(keys) * cell + last.get(ties, ~self.labels), kind="stable")
-            cell[moved], starts[:] = np.arange(len(keys)), True
-        hit = np.zeros(np.count_nonzero(starts), dtype=bool)
-        hit[cell[self.labels & (keys >= 0) if prepare.bins else self.labels]] = True
-        seen = np.cumsum(hit)
-        first_cells = firsts if ties else cell[firsts]
-        earlier = seen[first_cells] - hit[first_cells]
-        offsets, shelves = _shelved(np.diff(earlier, append=seen[-1]))
-        return Table((2 * seen - hit)[cell] + np.repeat(offsets - 2 * earlier, self.sizes), shelves)
+            positives = self._in_order(begin, end, ties)
+            begin, end = positives, positives + 1
+        earlier = np.searchsorted(begin, firsts)
+        cells, first_runs = np.diff(earlier, append=len(begin)), 2 * earlier + np.arange(len(firsts))
+        runs = 2 * np.arange(len(begin)) + np.repeat(np.arange(len(firsts)), cells) + 1
+        edges = np.full(2 * len(begin) + len(firsts) + 1, len(self.labels))
+        edges[first_runs], edges[runs], edges[runs + 1] = firsts, begin, end
+        offsets, shelves = _shelved(cells)
+        places = np.arange(len(edges) - 1) + np.repeat(offsets - first_runs, 2 * cells + 1)
+        return Table(edges, places, positives, shelves)
+
+    def _cells(
+        self, positives: Ints, firsts: Ints, prepare: Preparation, near: float | None
+    ) -> tuple[Ints, Ints]:
+        """Where each run of tied rows that holds a positive begins and ends."""
+        size, own = len(self.scores), prepare(self.scores[positives])
+        if prepare.bins:
+            positives, own = positives[own >= 0], own[own >= 0]
+        if near or 50 * len(positives) > size:
+            keys, starts = prepare(self.scores), np.ones(size + 1, dtype=bool)
+            starts[1:-1] = np.diff(keys) >= near if near else keys[1:] != keys[:-1]
+            starts[firsts] = True
+            edges = np.flatnonzero(starts)
+            after = np.searchsorted(edges, positives, "right")
+            begin, end = edges[after - 1], edges[after]
+        else:
+            group = self.codes[self.order[positives]]
+            begin, end = bisected(self.scores, own, prepare, firsts[group], (firsts + self.sizes)[group])
+        distinct = run_starts(begin)
+        return begin[distinct], end[distinct]
+
+    def _in_order(self, begin: Ints, end: Ints, ties: str) -> Ints:
+        """Where the positives stand once the rows of these cells are in that order."""
+        lengths = end - begin
+        slots = np.arange(lengths.sum()) + np.repeat(end - np.cumsum(lengths), lengths)
+        rows, labels = self.order[slots], self.labels[slots]
+        last = {"file-order": -rows, "reverse-order": rows, "positives-first": labels}.get(ties, ~labels)
+        moved = np.argsort(2 * len(self.order) * np.repeat(begin, lengths) + last, kind="stable")
+        return slots[labels[moved]]
 
     def areas(self, definition: Definition, ties: str | None = None) -> Floats:
         """Undefined cases are the caller's to handle."""
@@ -100,14 +158,14 @@ class Groups:
 
         def counted() -> list[tuple[Ints, Tally]]:
             table, mass = self.table(prepare, near, ties), self.mass(weighted)
-            positive = None if mass is None else mass[self.labels]
-            negative = ~self.labels if mass is None else mass * ~self.labels
-            true = np.bincount(table.places[self.labels], positive, table.size).astype(np.float64)
-            false = np.bincount(table.places, negative, table.size).astype(np.float64)
-            return list(table.tallies(true, false))
+            if mass is None:
+                return list(table.tallies(*table.counts()))
+            places = table.places
+            sides = (np.bincount(places, mass * side, table.size) for side in (self.labels, ~self.labels))
+            return list(table.tallies(*sides))
 
         areas = np.empty(len(self.sizes))
-        for members, tally in self.data.remember((self, weighted, prepare, near, ties), counted):
+        for members, tally in self.data.remember(("tallies", weighted, prepare, near, ties), counted):
             areas[members] = rule.area(tally)
         return areas
 

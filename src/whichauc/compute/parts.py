@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from itertools import permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ MAX_PAIRED_CLASSES = 40
 # H2O, whose bins these are, computes no area for more classes.
 _MAX_HISTOGRAM_CLASSES = 50
 # A few parts, or large ones, are quicker one by one, and take less memory.
-_MANY_PARTS, _SMALL_PART, _MOST_CELLS = 24, 20_000, 20_000_000
+_MANY_PARTS, _SMALL_PART, _MOST_CELLS = 24, 20_000, 30_000_000
 
 
 class Part(NamedTuple):
@@ -56,21 +56,27 @@ def inside(definition: Definition, data: Evaluation) -> tuple[Definition, Evalua
 def together(definition: Definition, data: Evaluation) -> Groups | None:
     """The same parts as one computation, when they are many and small."""
     if definition.folds != "pooled":
-        assert data.folds is not None
-        codes = data.folds
-        return data.remember("grouped folds", lambda: grouped(data, np.unique(codes, return_inverse=True)[1]))
+        return data.remember("grouped folds", lambda: grouped(data, fold_codes(data)))
     if definition.average not in ("macro", "support") or not _are_many(len(data.classes), data):
         return None
 
     def by_class() -> Groups:
-        cells = all_cells(data)
-        return Groups(cells.data, np.tile(np.arange(len(data.classes)), len(data.labels)), cells.rows)
+        cells, codes = all_cells(data), np.tile(np.arange(len(data.classes)), len(data.labels))
+        return Groups(replace(cells.data), codes, cells.rows)
 
     return data.remember("grouped classes", by_class)
 
 
 def grouped(data: Evaluation, codes: Ints) -> Groups | None:
-    return Groups(data, codes) if data.shape == "binary" and _are_many(int(codes.max()) + 1, data) else None
+    are_many = data.shape == "binary" and _are_many(int(codes.max()) + 1, data)
+    return Groups(replace(data), codes) if are_many else None
+
+
+def fold_codes(data: Evaluation) -> Ints:
+    """With none left out."""
+    assert data.folds is not None
+    codes: Ints = (np.cumsum(np.bincount(data.folds) > 0) - 1)[data.folds]
+    return codes
 
 
 def _are_many(parts: int, data: Evaluation) -> bool:
@@ -80,6 +86,7 @@ def _are_many(parts: int, data: Evaluation) -> bool:
 
 def rows_of_each(codes: Ints) -> list[Ints]:
     """By ascending code."""
+    codes = codes.astype(np.min_scalar_type(codes.max(initial=0)))  # 16 bits sort by radix
     order = np.argsort(codes, kind="stable")
     return np.split(order, run_starts(codes[order])[1:])
 
@@ -116,10 +123,10 @@ def all_cells(data: Evaluation) -> Part:
 
 def _flattened(data: Evaluation) -> Part:
     rows = np.repeat(np.arange(len(data.labels)), len(data.classes))
-    weights = None if data.weights is None else data.weights[rows]
-    counts = None if data.counts is None else data.counts[rows]
-    pooled = Evaluation(data.labels.ravel(), data.scores.ravel(), weights, negated=data.negated)
-    return Part("all classes", replace(pooled, counts=counts, detail=data.detail), rows)
+    per_row = {"weights": data.weights, "counts": data.counts, "folds": data.folds}
+    spread: dict[str, Any] = {name: own[rows] for name, own in per_row.items() if own is not None}
+    pooled = Evaluation(data.labels.ravel(), data.scores.ravel(), negated=data.negated, **spread)
+    return Part("all classes", replace(pooled, fold_names=data.fold_names, detail=data.detail), rows)
 
 
 def _pairs(data: Evaluation) -> list[Part]:

@@ -19,6 +19,8 @@ class Preparation:
 
     def __call__(self, scores: Floats) -> Floats:
         """Keys that are equal where the library sees a tie. On a grid, -1 is "never retrieved"."""
+        if self is PLAIN:
+            return scores
         with np.errstate(over="ignore"):
             if self.shift:
                 scores = scores + self.shift

@@ -104,7 +104,7 @@ class Side:
     def span(self, keys: Floats, prepare: Preparation) -> tuple[Ints, Ints]:
         """Where the scores that share each of these ascending keys begin and end."""
         if prepare != PLAIN and len(keys) * 200 < len(self.scores):
-            return self._bisect(keys, prepare, np.less), self._bisect(keys, prepare, np.less_equal)
+            return bisected(self.scores, keys, prepare, np.zeros(len(keys), np.int64), len(self.scores))
         own = prepare(self.scores)
         begin = np.searchsorted(own, keys)
         end = begin.copy()
@@ -113,14 +113,20 @@ class Side:
             end[shared] = np.searchsorted(own, keys[shared], "right")
         return begin, end
 
-    def _bisect(self, keys: Floats, prepare: Preparation, precedes: np.ufunc) -> Ints:
-        """searchsorted that prepares only the scores it looks at."""
-        size = len(self.scores)
-        passed = np.zeros(len(keys), dtype=np.int64)
-        for bit in reversed(range(size.bit_length())):
-            further = np.minimum(passed + (1 << bit), size)
-            passed = np.where(precedes(prepare(self.scores[further - 1]), keys), further, passed)
+
+def bisected(
+    scores: Floats, keys: Floats, prepare: Preparation, low: Ints, high: Ints | int
+) -> tuple[Ints, Ints]:
+    """Where each key's scores begin and end in its ascending stretch. Prepares only the scores it looks at."""
+
+    def passing(precedes: np.ufunc) -> Ints:
+        passed = low
+        for bit in reversed(range(int(np.max(high - low, initial=0)).bit_length())):
+            further = np.minimum(passed + (1 << bit), high)
+            passed = np.where(precedes(prepare(scores[further - 1]), keys), further, passed)
         return passed
+
+    return passing(np.less), passing(np.less_equal)
 
 
 @dataclass(frozen=True, eq=False)

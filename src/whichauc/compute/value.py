@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -67,11 +68,20 @@ def mean(definition: Definition, values: Floats, sizes: Floats) -> Floats:
     return np.where(spoils.any(axis=-1), np.nan, result)
 
 
-def mean_of_values(definition: Definition, values: Sequence[Value], sizes: Sequence[float]) -> Value:
-    lacks = frozenset[str]().union(*{value.lacks for value in values})
-    if all(value.placeholder for value in values):
-        return Value.exact(values[0].value if values else math.nan, lacks, placeholder=True)
-    skipped = [value.placeholder and definition.empty == "skip" for value in values]
-    ends = np.where(skipped, np.nan, np.array(list(zip(*values, strict=True))[:3]))
-    middle, low, high = mean(definition, ends, np.array(sizes)).tolist()
-    return Value(middle, low, high, lacks, math.isnan(middle), any(value.unordered for value in values))
+def means_of_values(definition: Definition, lines: Sequence[Sequence[Value]], sizes: Floats) -> list[Value]:
+    """The mean of each line. All have the same length, which is at least 1."""
+    *ends, lacks, placeholders, unordered = zip(*chain.from_iterable(lines), strict=True)
+    shape = len(lines), len(lines[0])
+    empty = np.reshape(placeholders, shape)
+    counted = np.where(empty & (definition.empty == "skip"), np.nan, np.reshape(ends, (3, *shape)))
+    means, is_empty = mean(definition, counted, sizes).T.tolist(), empty.all(axis=1).tolist()
+    values = []
+    for index, (middle, low, high) in enumerate(means):
+        own = slice(index * shape[1], (index + 1) * shape[1])
+        lacking = frozenset[str]().union(*set(lacks[own]))
+        values.append(
+            Value.exact(lines[index][0].value, lacking, placeholder=True)
+            if is_empty[index]
+            else Value(middle, low, high, lacking, math.isnan(middle), any(unordered[own]))
+        )
+    return values

@@ -51,4 +51,4 @@ class Hypothesis:
     @cached_property
     def outcome(self) -> bytes:
         """The same for hypotheses that are equal on these rows."""
-        return (np.nan_to_num(self.ends, nan=-9.0).round(11) + 0.0).tobytes()
+        return (np.where(np.isnan(self.ends), -9.0, self.ends).round(11) + 0.0).tobytes()

@@ -40,6 +40,7 @@ class Search:
     tried: int = 0
     # Why something could not be tried -> what.
     skipped: dict[str, dict[str, None]] = field(default_factory=dict)
+    _outcomes: dict[Entry, bytes] = field(default_factory=dict)
 
     def recompute(self, entry: Entry, prior: float = 0.0) -> Hypothesis:
         return Hypothesis(entry, self._all(partial(evaluate, entry.definition)), prior)
@@ -84,28 +85,48 @@ class Search:
         share = priors.SLIPS * priors.SLIP_WEIGHTS[slip.kind] / sum(priors.SLIP_WEIGHTS.values())
         # A slip with only unlikely variants on these data is itself unlikely.
         total = max(sum(variant.prior for variant in variants), 1.0) * sum(bases.values())
-        seen = set()
-        for variant in variants:
-            # The altered rows live only as long as their variant, and are made only if needed.
-            altered = cache(variant.rows or (lambda data: data))
-            for entry, base_share in bases.items():
-                compute = partial(_with_slip, entry.definition, variant, altered)
-                try:
-                    self.tried += 1
-                    if not self._may_fit(compute, entry.definition, variant.truncated):
-                        continue
-                    prior = share * variant.prior * base_share / total
-                    found = Hypothesis(entry, self._all(compute), prior, slip, variant)
-                    changes = variant.truncated or found.outcome != self.recompute(entry).outcome
-                except NotTried as why:
-                    self._skip(why, f"the {slip.kind} slip with some libraries or sizes")
+        # Altered rows are made only if needed, and live only as long as the variants that share them.
+        sharing: dict[object, list[int]] = {}
+        for index, variant in enumerate(variants):
+            sharing.setdefault(variant.rows, []).append(index)
+        found: dict[int, list[Hypothesis]] = {}
+        for indices in sharing.values():
+            altered = cache(variants[indices[0]].rows or (lambda data: data))
+            for index in indices:
+                shares = {entry: share * variants[index].prior * own / total for entry, own in bases.items()}
+                found[index] = list(self._variant(slip, variants[index], altered, shares))
+        distinct: dict[tuple[Entry, bytes], Hypothesis] = {}
+        for index in sorted(found):
+            for each in found[index]:
+                distinct.setdefault((each.entry, each.outcome), each)
+        yield from distinct.values()
+
+    def _variant(
+        self,
+        slip: Slip,
+        variant: Variant,
+        altered: Callable[[Evaluation], Evaluation],
+        shares: Mapping[Entry, float],
+    ) -> Iterator[Hypothesis]:
+        for entry, prior in shares.items():
+            compute = partial(_with_slip, entry.definition, variant, altered)
+            try:
+                self.tried += 1
+                if not self._may_fit(compute, entry.definition, variant.truncated):
                     continue
-                except Absent:
-                    self.tried -= 1
-                    break
-                if changes and (entry, found.outcome) not in seen:
-                    seen.add((entry, found.outcome))
+                found = Hypothesis(entry, self._all(compute), prior, slip, variant)
+                if variant.truncated or found.outcome != self._outcome(entry):
                     yield found
+            except NotTried as why:
+                self._skip(why, f"the {slip.kind} slip with some libraries or sizes")
+            except Absent:
+                self.tried -= 1
+                break
+
+    def _outcome(self, entry: Entry) -> bytes:
+        if entry not in self._outcomes:
+            self._outcomes[entry] = self.recompute(entry).outcome
+        return self._outcomes[entry]
 
     def _all(self, compute: Callable[[Evaluation], Value]) -> tuple[Value, ...]:
         return tuple(NO_ROWS if data is None else compute(data) for data in self.selections)

@@ -12,9 +12,7 @@ Progress = Callable[[str, float], None]
 class Frozen(BaseModel):
     """Immutable, and strict about keys: a misspelt one is an error."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
 
 
 class Document(Frozen):

@@ -100,7 +100,7 @@ class Beside(Frozen):
 
     @property
     def beside(self) -> dict[str, str]:
-        return {name: text for name in Beside.model_fields if (text := getattr(self, name)) is not None}
+        return {name: text for name in _BESIDE if (text := getattr(self, name)) is not None}
 
     def count(self, name: str) -> tuple[int, int] | None:
         """The fewest and the most that a displayed count allows: 12.5k is 12,450 to 12,550."""
@@ -112,6 +112,9 @@ class Beside(Frozen):
         number, scale = Decimal(found[1]), {"": 0, "k": 3, "m": 6}[found[2]]
         half = Decimal(5).scaleb(scale - _decimals(number) - 1) if scale else 0
         return math.ceil(number.scaleb(scale) - half), math.floor(number.scaleb(scale) + half)
+
+
+_BESIDE = tuple(Beside.model_fields)
 
 
 class Number(Beside):

@@ -1,9 +1,10 @@
 """A calculation as independent fields, and its signature."""
 
 import re
+from functools import lru_cache
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from whichauc.errors import InputError
 from whichauc.model.base import Frozen, first_problem
@@ -32,6 +33,8 @@ _UNBINNED = ("scores", "rows")
 
 
 class Definition(Frozen):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
     area: Area
     """How the points of the curve become one number."""
     start: Literal["one", "flat", "none"] | None = None
@@ -129,7 +132,11 @@ class Definition(Frozen):
 
     def but(self, **changes: Any) -> "Definition":
         """A copy with these changes, less the settings that they make meaningless."""
-        fields = {**self.__dict__, **changes}
+        return self._changed(*changes.items())
+
+    @lru_cache(maxsize=4096)  # noqa: B019 (definitions are small, and searches ask for the same ones)
+    def _changed(self, *changes: tuple[str, Any]) -> "Definition":
+        fields = self.__dict__ | dict(changes)
         area, points = fields["area"], fields["points"]
         applies = {
             "start": area == "trapezoid",
