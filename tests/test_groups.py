@@ -40,9 +40,7 @@ def test_every_definition_gives_each_fold_its_own_value(seed, scale):
         assert parts.together(definition.but(folds="mean"), data)
         together = by_part(definition.but(folds="mean"), data)
         alone = [evaluate(definition, part.data) for part in parts.folds(data)]
-        assert [value[3:5] for value in together] == [value[3:5] for value in alone]
-        numbers = [np.array([value[:3] for value in values]) for values in (together, alone)]
-        np.testing.assert_allclose(*numbers, rtol=0, atol=1e-12, err_msg=definition.signature)
+        assert_alike(together, alone, definition)
 
 
 def many_classes(classes, rows):
@@ -61,6 +59,31 @@ def test_many_classes_agree_with_scikit_learn(ours, theirs):
     )
     with pytest.raises(NotTried, match="at most 50 classes"):
         evaluate(Definition(area="integral", points="histogram", bins=400, average=ours), data)
+
+
+def assert_alike(together, alone, definition):
+    assert [value[3:5] for value in together] == [value[3:5] for value in alone]
+    numbers = [np.array([value[:3] for value in values]) for values in (together, alone)]
+    np.testing.assert_allclose(*numbers, rtol=0, atol=1e-12, err_msg=definition.signature)
+
+
+def test_every_definition_gives_each_rare_class_its_own_value():
+    data = many_classes(60, 150)  # so few positives that their ties are found by bisection
+    data = replace(data, scores=1 / (1 + np.exp(4 - data.scores)))
+    for known in (each for each in KNOWN if each.points != "histogram"):
+        alone = [evaluate(known, part.data) for part in parts.classes(data)]
+        assert_alike(by_part(known.but(average="macro"), data), alone, known)
+
+
+@pytest.mark.parametrize("average", ["macro", "support", "micro"])
+@pytest.mark.parametrize(
+    "settings", [{"area": "step"}, {"area": "trapezoid", "empty": "count", "no_positives": 0}]
+)
+def test_many_folds_of_a_few_classes_give_each_its_own_value(average, settings):
+    data = replace(many_classes(4, 150), folds=np.arange(150) % 30, fold_names=tuple(map(str, range(30))))
+    definition = Definition(average=average, weights=True, **settings)
+    alone = [evaluate(definition, part.data) for part in parts.folds(data)]
+    assert_alike(by_part(definition.but(folds="mean"), data), alone, definition)
 
 
 @pytest.mark.parametrize("size", [3, 40])

@@ -41,7 +41,7 @@ def _sizes(definition: Definition, data: Evaluation, count: int) -> Floats:
     """What each part counts for in the mean."""
     if definition.folds != "pooled":
         shares = parts.shares(definition, data)
-        return np.ones(count) if shares is None else np.bincount(parts.fold_codes(data), shares)
+        return np.ones(count) if shares is None else np.bincount(parts.fold_codes(data), shares) * 1.0
     if groups := parts.together(definition, data):
         return groups.sides(definition.weights)[0] if definition.average == "support" else np.ones(count)
     each = (parts.shares(definition, part.data) for part in parts.split(definition, data)[1])

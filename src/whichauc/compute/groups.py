@@ -108,7 +108,8 @@ class Groups:
 
     def table(self, prepare: Preparation, near: float | None = None, ties: str | None = None) -> Table:
         """With `ties`, every row is a cell, and tied rows come in that order."""
-        positives, firsts = np.flatnonzero(self.labels), np.cumsum(self.sizes) - self.sizes
+        positives: Ints = np.flatnonzero(self.labels)
+        firsts = np.cumsum(self.sizes) - self.sizes
         begin, end = self._cells(positives, firsts, prepare, near)
         if ties:
             positives = self._in_order(begin, end, ties)
@@ -133,7 +134,7 @@ class Groups:
             keys, starts = prepare(self.scores), np.ones(size + 1, dtype=bool)
             starts[1:-1] = np.diff(keys) >= near if near else keys[1:] != keys[:-1]
             starts[firsts] = True
-            edges = np.flatnonzero(starts)
+            edges: Ints = np.flatnonzero(starts)
             after = np.searchsorted(edges, positives, "right")
             begin, end = edges[after - 1], edges[after]
         else:
@@ -145,10 +146,10 @@ class Groups:
     def _in_order(self, begin: Ints, end: Ints, ties: str) -> Ints:
         """Where the positives stand once the rows of these cells are in that order."""
         lengths = end - begin
-        slots = np.arange(lengths.sum()) + np.repeat(end - np.cumsum(lengths), lengths)
+        slots: Ints = np.arange(lengths.sum()) + np.repeat(end - np.cumsum(lengths), lengths)
         rows, labels = self.order[slots], self.labels[slots]
         last = {"file-order": -rows, "reverse-order": rows, "positives-first": labels}.get(ties, ~labels)
-        moved = np.argsort(2 * len(self.order) * np.repeat(begin, lengths) + last, kind="stable")
+        moved: Ints = np.argsort(2 * len(self.order) * np.repeat(begin, lengths) + last, kind="stable")
         return slots[labels[moved]]
 
     def areas(self, definition: Definition, ties: str | None = None) -> Floats:
@@ -162,7 +163,7 @@ class Groups:
                 return list(table.tallies(*table.counts()))
             places = table.places
             sides = (np.bincount(places, mass * side, table.size) for side in (self.labels, ~self.labels))
-            return list(table.tallies(*sides))
+            return list(table.tallies(*(side.astype(np.float64) for side in sides)))
 
         areas = np.empty(len(self.sizes))
         for members, tally in self.data.remember(("tallies", weighted, prepare, near, ties), counted):

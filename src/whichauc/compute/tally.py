@@ -117,7 +117,7 @@ class Side:
 def bisected(
     scores: Floats, keys: Floats, prepare: Preparation, low: Ints, high: Ints | int
 ) -> tuple[Ints, Ints]:
-    """Where each key's scores begin and end in its ascending stretch. Prepares only the scores it looks at."""
+    """Where each key's scores begin and end in its ascending stretch. Prepares only those it looks at."""
 
     def passing(precedes: np.ufunc) -> Ints:
         passed = low

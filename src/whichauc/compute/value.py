@@ -74,7 +74,7 @@ def means_of_values(definition: Definition, lines: Sequence[Sequence[Value]], si
     shape = len(lines), len(lines[0])
     empty = np.reshape(placeholders, shape)
     counted = np.where(empty & (definition.empty == "skip"), np.nan, np.reshape(ends, (3, *shape)))
-    means, is_empty = mean(definition, counted, sizes).T.tolist(), empty.all(axis=1).tolist()
+    means, is_empty = mean(definition, counted, sizes).T.tolist(), np.asarray(empty.all(axis=1))
     values = []
     for index, (middle, low, high) in enumerate(means):
         own = slice(index * shape[1], (index + 1) * shape[1])

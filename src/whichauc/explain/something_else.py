@@ -30,7 +30,7 @@ class SomethingElse:
     def near(
         cls, centres: Sequence[Hypothesis], targets: Targets, errors: Floats, rows: int, is_series: bool
     ) -> "SomethingElse":
-        """Step is the first centre. `errors` are the numbers' standard errors, and `rows` counts the whole file's."""
+        """Step is the first centre. `errors` are the numbers' standard errors, `rows` the file's."""
         total, step = sum(each.prior for each in centres), centres[0]
         (few, nearly), (many, changed) = priors.NEARLY_THE_SAME_ROWS, priors.ROWS_CHANGED
         scales = ((math.sqrt(min(many / rows, 1.0)), changed), *priors.STANDARD_ERRORS)
