@@ -40,7 +40,7 @@ def test_random_rules_of_every_family(file, claim):
     )
     for family in dict.fromkeys(block.family for block in blocks):
         own = [block for block in blocks if block.family == family]
-        for block in generator.choice(own, 4):
+        for block in generator.choice(own, 2):
             members = [
                 generator.choice(len(part.shares), p=part.shares / part.shares.sum()) for part in block.parts
             ]

@@ -264,3 +264,22 @@ def test_time_and_timezone_settle_doubt():
         search(loaded(ROWS, timezone=zone), shown).found[0] for zone in (None, "Europe/Berlin")
     )
     assert doubted.rule == settled.rule and settled.share > 10 * doubted.share
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ROWS.head(3).assign(label=[1, 0, 1]),
+        ROWS.head(60).assign(score=0.5, amount=np.nan, surface="web", created_at=AT[0]),
+        ROWS.head(60).assign(labelled_at=pd.Timestamp("9999-12-31"), created_at=pd.NaT),
+    ],
+    ids=["three rows", "constant columns", "dates for never"],
+)
+def test_odd_files_are_searched(rows):
+    result = search(loaded(rows), {"value": "0.123456789", "rows": "2"})
+    assert result.found == [] and result.tried > 0
+
+
+def test_a_segment_without_rows_is_not_fatal(data):
+    numbers = [number(ROWS, where={"surface": name}) for name in ("web", "nowhere")]
+    assert search(data, *numbers).found == []

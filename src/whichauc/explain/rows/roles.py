@@ -102,6 +102,8 @@ def find_roles(
 ) -> Roles:
     """`time` names the column that dates the rows, surely or by its name, and `group` one that ties them."""
     dated = [Times(each) for each in columns if each.times is not None and not np.isnat(each.times).all()]
+    # A date such as 9999-12-31 stands for "never", and no day follows it.
+    dated = [each for each in dated if max(map(abs, each.span)) < 500 * 365 * DAY_LENGTH]
     uses = [Use(score, "amount", priors.COLUMNS["score"])] if score else []
     entities: dict[Column, float] = {}
     for column in columns:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from whichauc.compute.evaluation import Column, Evaluation
-from whichauc.errors import InputError
+from whichauc.errors import InputError, NoRows
 from whichauc.explain.rows.choices import Choices, applied
 from whichauc.explain.rows.filters import filter_choices
 from whichauc.explain.rows.frames import Frame
@@ -48,7 +48,10 @@ class Scene:
 
     def frame(self, rule: RowRule) -> Frame:
         if rule not in self._frames:
-            self._frames[rule] = Frame(self.dataset.select(rule), self.dataset.rows_of(rule))
+            try:
+                self._frames[rule] = Frame(self.dataset.select(rule), self.dataset.rows_of(rule))
+            except NoRows:
+                self._frames[rule] = Frame(self.data.take(np.arange(0)), np.arange(0))
         return self._frames[rule]
 
     @cached_property

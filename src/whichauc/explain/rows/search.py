@@ -75,7 +75,8 @@ def search_rows(
 
 def trials(dataset: Dataset, claim: Claim, options: DataOptions, progress: Progress = _quiet) -> list[Trial]:
     """One for rows in memory, and one for each grouping of a stream, whose numbers cannot have filters."""
-    window, scenes = _window_of(claim), Scene.all_of(dataset, options)
+    scenes = Scene.all_of(dataset, options)
+    window = _window_of(claim) if any(scene.roles.times for scene in scenes) else None
     own = selections(claim, RowRule(window=window), options.timezone)
     if window:
         own = tuple(rule.model_copy(update={"period": None}) for rule in own)
@@ -102,7 +103,7 @@ def blocks_for(trial: Trial) -> list[Block]:
         ]
     elif not any(rule.period for rule in trial.own):
         choices["period"] = scene.periods
-    if not trial.window and len(trial.own) == 1:
+    if not trial.window and len(trial.own) == 1 and trial.plain[0]:
         choices |= scene.limits(trial.own[0])
     families = priors.SERIES_FAMILIES if trial.window else priors.FAMILIES
     return list(blocks(family_shares(families, [kind for kind in choices if choices[kind]]), choices))

@@ -91,7 +91,7 @@ class Trial:
         if rules.block.is_applied:
             is_counted = rules.block.parts[-1].size_on and self.targets.shows("rows")[number]
             per_row = 15 if is_counted else 100 * max(len(frame.data.classes), 1)
-            return np.full(len(rules), per_row * (10_000 + len(self.scene.data.labels)), dtype=float)
+            return np.full(len(rules), per_row * (10_000 + len(self.scene.data.labels)) + 5e4 * self.size)
         shares: Floats = np.ones(len(rules))
         if rules.block.family[0] == "window":
             windows, which = np.unique(rules.members[:, 0], return_inverse=True)
@@ -162,7 +162,7 @@ class Trial:
         first, last = next(each.span for each in self.scene.roles.times if each.values is times)
         whole = last - first + 1
         low, high = np.clip((edges - first) / whole, 0, 1).T
-        least = _SMALLEST_FRAME / frame.subsets.size / 2
+        least = _SMALLEST_FRAME / max(frame.subsets.size, 1) / 2
         step = 2.0 ** np.ceil(np.log2(np.maximum(high - low, least)))
         start = np.where(step < 0.125, np.floor(low / step) * step, 0)
         share = np.where(step < 0.125, 2 * step, 1)
