@@ -198,3 +198,14 @@ def test_the_probe_names_common_calculations_from_one_number_and_all_from_three(
     for each, source in zip(known, audit(shown, three).sources, strict=True):
         assert source.verdict == "matched", each[0].name
         assert math.isclose(source.matches[0].values[0], each[0].value, abs_tol=1e-3)
+
+
+def test_a_rule_that_gives_only_the_count_is_a_hint_and_no_cause():
+    rows = FRAME[FRAME.region != "west"]
+    source = judged({"value": f"{step(rows.label, rows.score) - 0.04:.3f}", "rows": len(rows)})
+    assert (source.verdict, source.is_told) == ("unexplained", False)
+    assert source.hints.same_count.values[0] == pytest.approx(step(rows.label, rows.score))
+
+
+def test_a_perfect_number_is_no_evidence_of_a_slip():
+    assert judged("1.000000", FRAME.assign(score=0.5 + S / 2), score="score").verdict == "unexplained"

@@ -6,7 +6,7 @@ and row rules' beside their search. They are judgements, not measurements; bench
 benchmarks/rows.py measure what follows from them.
 """
 
-DEFINITIONS, SLIPS, ROW_RULES, SOMETHING_ELSE = 0.50, 0.08, 0.17, 0.25
+DEFINITIONS, SLIPS, ROW_RULES, SOMETHING_ELSE = 0.36, 0.06, 0.40, 0.18
 
 # Of the definitions' share, what goes to the library that a source is named after or was read from.
 KNOWN_TOOL = 0.7
@@ -69,6 +69,8 @@ BEST_STEP, LAST_STEP = 0.4, 0.4
 STRETCH, SCATTERED = 0.03, 0.05
 # That a figure beside a number means something other than its name says, such as F1 over both classes.
 OTHER_MEANING = 0.05
+# Of a row rule's share, how much again goes to its rows with scores or a calculation that we do not have.
+SAME_RULE_OTHERWISE = 0.3
 # That a number below 1 is a percentage without its sign.
 UNSIGNED_PERCENTAGE = 0.05
 
@@ -81,5 +83,7 @@ ROWS_CHANGED = (20, 0.08)
 STANDARD_ERRORS = ((0.33, 0.2), (1.0, 0.2), (4.0, 0.2))
 # or anywhere.
 ANYWHERE = 0.2
+# Of that, what lands exactly on each of 0, 0.5 and 1, as placeholders and tiny samples do.
+LANDMARK = 0.1
 # The probe's rows are known, so there it is unknown code, which lands this far from step, or else anywhere.
 ON_PROBE = (0.12, 0.5)

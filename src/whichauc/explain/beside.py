@@ -15,7 +15,8 @@ COUNTS = ("rows", "positives", "prevalence")
 _AT_A_CUT = ("precision", "recall", "f1")
 _SLACK = 1e-6
 # What rows that we do not have would count: the same, a round number or share, a few more or fewer, or any.
-_SAME, _ROUND, _CLOSE, _ANY = 0.4, 0.02, 0.2, 0.3
+# The last is generous, since thousands of searched rules make some count fit by luck.
+_SAME, _ROUND, _CLOSE, _ANY = 0.4, 0.02, 0.2, 1.0
 
 
 def _shown(number: Number, name: str) -> tuple[float, float]:
@@ -138,7 +139,7 @@ def _chance_of_count(shown: tuple[int, int], ours: int) -> float:
     if low <= ours <= high:
         return _SAME
     distance, width = min(abs(low - ours), abs(high - ours)), high - low + 1
-    scattered = width * (_CLOSE / distance + _ANY / max(low, 1)) / math.log(ours + 2)
+    scattered = width * (_CLOSE / distance / math.log(ours + 2) + _ANY / max(low, ours))
     shares = (*(tenths / 10 for tenths in range(1, 10)), 0.25, 0.75, 0.05, 0.01, 1 / 3, 1 / 8, 2)
     is_round = len(str(low).rstrip("0")) <= 2 < len(str(low)) or any(
         abs(low - ours * each) <= 1 for each in shares

@@ -45,6 +45,8 @@ class Evidence:
     # When the number was picked from many, as a round from a history: its prior, and the others' odds.
     share: float = 1.0
     other_odds: float = 0.0
+    # The prior of the row rules that give the counts beside the numbers, but not the numbers.
+    counts_only: float = 0.0
 
     @cached_property
     def _likelihoods(self) -> Floats:
@@ -143,6 +145,7 @@ class Evidence:
         key = numbers.tobytes(), figure
         if key not in known:
             counts = self._chances_of_counts[numbers].min(initial=1.0)
+            counts = min(counts + self.counts_only * priors.SAME_RULE_OTHERWISE / priors.SOMETHING_ELSE, 1.0)
             known[key] = self.something_else.log_likelihood(numbers, figure) + math.log(counts)
         if not numbers.any():
             return min(prior, 0.0)

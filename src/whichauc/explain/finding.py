@@ -72,7 +72,15 @@ def listed(decision: Decision) -> list[Hypothesis]:
     fitting = evidence.showing_the_digits
     story = evidence.story_of(lead) if lead else None
     members = set(story.members if story else ())
-    ordered = sorted(fitting, key=lambda each: (each is not lead, each not in members, not each.is_plain))
+    ordered = sorted(
+        fitting,
+        key=lambda each: (
+            each is not lead,
+            each not in members,
+            not evidence.fits_whole(each),
+            not each.is_plain,
+        ),
+    )
     ordered = [each for each in ordered if each is lead or not _changes_nothing(each, fitting)]
     rules = list(dict.fromkeys(each.rule for each in ordered if each.rule))[:_MOST_RULES]
     firsts = {rule: next(each for each in ordered if each.rule == rule) for rule in rules}

@@ -15,7 +15,7 @@ from whichauc.explain.inquiry import Inquiry
 from whichauc.explain.noise import standard_error
 from whichauc.explain.verdict import Decision
 from whichauc.model.claim import Displayed
-from whichauc.model.findings import Hints, OddOneOut, Request, Stretch
+from whichauc.model.findings import Hints, Match, OddOneOut, Request, Stretch
 
 _MOST_DECIMALS, _ENOUGH_DECIMALS = 9, 6
 _MOST_NUMBERS = 50
@@ -30,6 +30,7 @@ def hints(decision: Decision, stretches: Sequence[Stretch]) -> Hints:
         nearest=describe.matches(_nearest(inquiry), inquiry.question) if not stretches else (),
         odd_one_out=odd,
         as_percentage=describe.match(unsigned, inquiry.question) if unsigned else None,
+        same_count=_same_count(inquiry),
         within_noise=_within_noise(inquiry),
         prevalence=_resampled_prevalence(inquiry),
     )
@@ -50,6 +51,16 @@ def as_percentages(inquiry: Inquiry) -> Hypothesis | None:
     # Its rival is any number at all, since nothing here comes near the number as it is written.
     odds = priors.UNSIGNED_PERCENTAGE * stories[0].lead.prior / priors.SOMETHING_ELSE / priors.ANYWHERE
     return stories[0].lead if odds > question.targets.unit.min() * (1 - TOLD) / TOLD else None
+
+
+def _same_count(inquiry: Inquiry) -> Match | None:
+    question, rules = inquiry.question, inquiry.counts_only
+    if not rules or question.rows[0] is None:
+        return None
+    by_luck = priors.SOMETHING_ELSE * beside.chance_of_counts(question.claim.numbers[0], question.rows[0])
+    own = sum(each.prior for each in rules if each.rule == rules[0].rule)
+    total = sum(each.prior for each in rules) + by_luck / priors.SAME_RULE_OTHERWISE
+    return describe.match(rules[0], question) if 1 - own / total <= TOLD else None
 
 
 def _nearest(inquiry: Inquiry) -> list[Hypothesis]:

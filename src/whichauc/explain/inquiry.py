@@ -14,7 +14,7 @@ from whichauc.explain.candidates import Entry, with_tool
 from whichauc.explain.evidence import NAMED, TOLD, Evidence, Story
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
 from whichauc.explain.question import Question
-from whichauc.explain.rows.search import search_rows
+from whichauc.explain.rows.search import RowFit, search_rows
 from whichauc.explain.search import Search
 from whichauc.model.base import Progress
 from whichauc.model.config import DataOptions
@@ -38,8 +38,9 @@ class Inquiry:
     share: float = 1.0
     other_odds: float = 0.0
     hypotheses: list[Hypothesis] = field(default_factory=list)
+    # Row rules that give the counts beside the numbers but not the numbers, likeliest first.
+    counts_only: list[Hypothesis] = field(default_factory=list)
     slips_searched: bool = False
-    rows_searched: bool = False
     tried: int = 0
     not_tried: dict[str, None] = field(default_factory=dict)
 
@@ -68,7 +69,8 @@ class Inquiry:
 
     def _add(self, found: list[Hypothesis]) -> None:
         self.hypotheses = [*self.hypotheses, *found]
-        self.evidence = Evidence(self.question, self.hypotheses, None, self.share, self.other_odds)
+        counted = sum(each.prior for each in self.counts_only)
+        self.evidence = Evidence(self.question, self.hypotheses, None, self.share, self.other_odds, counted)
 
     @property
     def leading(self) -> Story | None:
@@ -89,7 +91,6 @@ class Inquiry:
         self.slips_searched = True
         self._add(self._search(self._inside, slips=True))
         if not (agrees or self.is_settled or self.question.on_probe):
-            self.rows_searched = True
             self._add(self._row_rules())
 
     def _search(self, among: Bools, slips: bool) -> list[Hypothesis]:
@@ -111,7 +112,7 @@ class Inquiry:
         return found
 
     def _row_rules(self) -> list[Hypothesis]:
-        question, found = self.question, list[Hypothesis]()
+        question = self.question
         claim = question.claim.model_copy(update={"rule": None})
         averaging = self.agreed_entry.definition.average
         bases = {
@@ -123,13 +124,16 @@ class Inquiry:
         bases.setdefault(self.agreed_entry.definition, (self.agreed_entry, 0.5))
         total = sum(share for _, share in bases.values()) / priors.ROW_RULES
         search = search_rows(question.dataset, claim, list(bases), self.options, self.progress)
-        for fit in search.found:
+
+        def hypothesis(fit: RowFit) -> Hypothesis:
             entry, share = bases[fit.definition]
             pairs = zip(fit.values, fit.counts, strict=True)
             values = tuple(Value.exact(v, placeholder=v != v) if count else NO_ROWS for v, count in pairs)
-            found.append(
-                Hypothesis(entry, values, fit.share * share / total, rule=fit.rule, rule_fits=fit.fits)
-            )
+            return Hypothesis(entry, values, fit.share * share / total, rule=fit.rule, rule_fits=fit.fits)
+
+        found = list(map(hypothesis, search.found))
+        whole = {each.rule for each in found if each.rule_fits and all(each.rule_fits)}
+        self.counts_only = [hypothesis(fit) for fit in search.near if fit.rule not in whole]
         if question.claim.rule:
             unruled = Search(Question.of(claim, question.dataset, question.zone).rows, self.progress)
             for entry, share in bases.values():

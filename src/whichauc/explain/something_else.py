@@ -53,7 +53,7 @@ class SomethingElse:
         offsets = targets.value - np.array([centre.middles for centre, _, _ in moves])
         scales, shares = np.array([move[1:] for move in moves]).T
         spreads = scales[:, None] * errors
-        anywhere = [np.minimum(targets.unit, 1.0)]
+        anywhere = [np.minimum(targets.unit + priors.LANDMARK * np.isin(targets.value, (0, 0.5, 1)), 1.0)]
         near = np.where(np.isnan(offsets), anywhere[0], _lands_within(offsets, targets.unit, spreads))
         if is_series:  # or along a curve of its own, as smooth as the one shown
             steps = np.nan_to_num(np.abs(np.diff(targets.value, prepend=np.nan)), nan=0.5)

@@ -63,7 +63,7 @@ def _undeclared(inquiry: Inquiry, agrees: bool) -> Decision:
     lead = next((each for each in fitting if each.entry.usual), None)
     # Nobody is suspected of a mistake while a library, used rightly, could have given the number.
     innocent = any(each.entry.calls for each in fitting)
-    if story and story.is_whole and story.chance <= TOLD and (story.lead.is_plain or not innocent):
+    if story and story.is_whole and story.chance <= TOLD and not (story.lead.slip and innocent):
         lead = story.lead
     if lead is None:
         return Decision(inquiry, "unexplained", chance=story.chance if story and story.is_whole else None)

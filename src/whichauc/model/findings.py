@@ -152,6 +152,8 @@ class Hints(Frozen):
     odd_one_out: OddOneOut | None = None
     as_percentage: Match | None = None
     """What would fit if the numbers were percentages that lack their sign."""
+    same_count: Match | None = None
+    """A row rule that gives the count beside the number beyond reasonable chance, but not the number."""
     within_noise: bool | None = None
     """Whether every number lies within sampling noise of the headline definition on its rows."""
     prevalence: float | None = None
