@@ -1,9 +1,15 @@
 """Time and memory as ratios to what users run today, measured side by side.
 
-Usage: python benchmarks/speed.py [processes] [kernels] [growth] [memory]     (all four by default)
+Usage: python benchmarks/speed.py [audits] [jobs] [limits] [streaming] [kernels] [--folder KEPT]
+
+All parts run by default. They write 3 GB of inputs, which --folder keeps for the next run.
 """
 
+import argparse
+import compileall
+import contextlib
 import os
+import platform
 import statistics
 import subprocess
 import sys
@@ -11,12 +17,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
+import speed_inputs as inputs
 from simulate import large
 from sklearn.metrics import average_precision_score
 
@@ -26,15 +32,186 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
 from whichauc.review.bootstrap import resample
+from whichauc.tables.limits import LIMITS
 
-BASELINE = """
-import sys, pandas
-from sklearn.metrics import average_precision_score
-rows = pandas.read_csv(sys.argv[1])
-print(average_precision_score(rows.label, rows.score, sample_weight=rows.get("weight")))
+# The scripts that give only a job's plain numbers.
+READ = """
+import sys, pandas as pd
+from sklearn.metrics import average_precision_score as ap, precision_recall_curve
+rows = pd.read_csv(sys.argv[1])
 """
-COMMAND, STEP = [sys.executable, "-m", "whichauc"], Definition(area="step")
-Row = tuple[str, str, str]
+PLAIN = "print(ap(rows.label, rows.score, sample_weight=rows.get('weight')))"
+CLASSES = "print(ap(rows.label, rows.drop(columns='label')))"
+FOLDS = "print(pd.Series([ap(own.label, own.score) for _, own in rows.groupby('fold')]).mean())"
+DAYS = "print([ap(own.label, own.score) for _, own in rows.groupby(pd.to_datetime(rows.time).dt.date)])"
+SEGMENTS = """
+for own in (rows, *(own for _, own in rows.groupby("country"))):
+    print(ap(own.label, own.score), ap(own.label, own.candidate))
+"""
+THRESHOLDS = """
+precision, recall, cuts = precision_recall_curve(rows.label, rows.score)
+pd.DataFrame({"threshold": cuts, "precision": precision[:-1], "recall": recall[:-1]}).to_csv("theirs.csv")
+"""
+DIFF = """
+other = pd.read_csv(sys.argv[2])
+rows.merge(other, on="txn_id", how="outer")
+print(ap(rows.label, rows.score), ap(other.label, other.score))
+"""
+FROM_PYTHON = """
+import sys, pandas as pd, whichauc
+print(whichauc.audit(pd.read_csv(sys.argv[1]), {"a": sys.argv[2]}))
+"""
+# A small parent in between, since a child's peak memory counts the process that it was forked from.
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.run([sys.executable, *sys.argv[1:]]).returncode
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(f"\\n{code} {time.perf_counter() - start} {used.ru_utime + used.ru_stime} {used.ru_maxrss / 1024}")
+"""
+STEP, MILLION = Definition(area="step"), 1_000_000
+# In the middle of the areas that are tried, so that few can be ruled out cheaply, and given by none.
+UNEXPLAINED = "a=0.28765432"
+_ROUNDS, _PATIENCE = 5, 10
+Row = tuple[str, ...]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+class Job(NamedTuple):
+    arguments: tuple[object, ...]
+    exit_code: int = 0
+    # What its output must hold, which shows that it did the work that is claimed.
+    says: str = ""
+
+    def run(self) -> tuple[Cost, str]:
+        command = [sys.executable, "-c", METER, *map(str, self.arguments)]
+        ran = subprocess.run(command, capture_output=True, text=True, check=True)
+        output, _, figures = ran.stdout.rstrip().rpartition("\n")
+        code, *cost = map(float, figures.split())
+        said = output + ran.stderr
+        assert code == self.exit_code and self.says in said, (self.arguments, code, said[:2000])
+        return Cost(*cost), output
+
+
+def ours(*arguments: object, exit_code: int = 0, says: str = "") -> Job:
+    return Job(("-m", "whichauc", *arguments), exit_code, says)
+
+
+def search(*arguments: object) -> Job:
+    return ours("audit", *arguments, UNEXPLAINED, exit_code=1, says="[unexplained]")
+
+
+def script(code: str, *paths: Path) -> Job:
+    return Job(("-c", READ + code, *paths))
+
+
+def costs(*jobs: Job) -> list[Cost]:
+    """Each job's medians. They take turns, so that a busy moment hits them alike; slow ones get one turn."""
+    rounds, start = [], time.perf_counter()
+    while len(rounds) < _ROUNDS and time.perf_counter() - start < _PATIENCE:
+        rounds.append([job.run()[0] for job in jobs])
+    return [Cost(*each) for each in np.median(rounds, axis=0).tolist()]
+
+
+def against(baseline: Job, *jobs: tuple[str, Job, float | None]) -> Iterator[Row]:
+    """Each job has a name and a target."""
+    theirs, *own = costs(baseline, *(job for _, job, _ in jobs))
+    for (name, _, target), cost in zip(jobs, own, strict=True):
+        ratio = cost.wall / theirs.wall
+        aim = f"{target}{' MISSED' * (ratio > target)}" if target else ""
+        times = f"{cost.wall:.1f} s", f"{theirs.wall:.1f} s"
+        yield name, f"{ratio:.2f}", aim, f"{cost.cpu / theirs.cpu:.2f}", *times, f"{cost.megabytes:,.0f}"
+
+
+RATIOS = "Job", "Ratio", "Target", "Ratio of CPU time", "Ours", "The script", "Our MB"
+
+
+def audits() -> Iterator[Row]:
+    yield RATIOS
+    kinds = ("", "half positives", "text ids", "heavy ties", "weights")
+    cases = [(10_000, ""), *((MILLION, kind) for kind in kinds), *((10 * MILLION, k) for k in kinds[:2])]
+    for rows, kind in cases:
+        path = inputs.binary(rows, kind) if kind else inputs.binary(rows)
+        baseline, size = script(PLAIN, path), f"{rows:,} rows" + f", {kind}" * bool(kind)
+        value, options = f"{float(baseline.run()[1]):.6f}", ["--weight", "weight"] * (kind == "weights")
+        jobs = [(f"matched audit, {size}", ours("audit", path, f"a={value}", *options, says="[matched]"), 1)]
+        if kind in ("", "weights") or (rows, kind) == (MILLION, "half positives"):
+            jobs.append((f"full search, {size}", search(path, *options), None))
+        if not kind and rows <= MILLION:
+            jobs.append((f"matched audit from Python, {size}", Job(("-c", FROM_PYTHON, path, value)), 1))
+        yield from against(baseline, *jobs)
+
+
+def jobs() -> Iterator[Row]:
+    yield RATIOS
+    path = inputs.ten_columns(MILLION)
+    yield from against(script(PLAIN, path), ("full search, a million rows, ten columns", search(path), 4))
+    series = ours("audit", path, "--reported", inputs.series(MILLION, 7), exit_code=1, says="other rows")
+    yield from against(script(DAYS, path), ("the window of 30 daily points, the same file", series, None))
+    for count, rows in ((100, 10_000), (1000, 2000)):
+        path, size = inputs.classes(count, rows), f"{count:,} classes, {rows:,} rows"
+        plain, full = (
+            (f"plain audit, {size}", ours("audit", path), 2),
+            (f"full search, {size}", search(path), None),
+        )
+        yield from against(script(CLASSES, path), plain, full)
+    for count in (2000, 20_000):
+        job = ours("audit", path := inputs.folds(count), "--fold", "fold")
+        yield from against(script(FOLDS, path), (f"plain audit, {count:,} folds of 50 rows", job, 0.5))
+    job = ours("thresholds", path := inputs.binary(MILLION), "--csv", "ours.csv")
+    yield from against(script(THRESHOLDS, path), ("`thresholds --csv`, a million rows", job, 1))
+    paths = inputs.export(MILLION, 0), inputs.export(MILLION, 1)
+    job = ours("diff", *paths, "--key", "txn_id", exit_code=1)
+    yield from against(script(DIFF, *paths), ("`diff`, two files of a million rows", job, 1.5))
+    compare = ("compare", path := inputs.two_models(100_000), "--model", "score", "--model", "candidate")
+    job = ours(*compare, "--by", "country", "--group", "customer")
+    yield from against(script(SEGMENTS, path), ("`compare --by --group`, 100,000 rows", job, None))
+
+
+def limits() -> Iterator[Row]:
+    """Growth leaves out the start-up, which would flatter it."""
+    yield (
+        "At the limit",
+        "Time (60 s)",
+        "MB (4,096)",
+        "Times a tenth of it (about 10)",
+        "One more is refused in",
+    )
+    sized: dict[str, tuple[str, Callable[[int], tuple[object, ...]], Callable[..., Job]]] = {
+        "columns": ("full search, 1,000 rows", lambda n: (inputs.wide(n),), search),
+        "classes": ("5,000 rows", lambda n: (inputs.classes(n, 5000),), partial(ours, "audit")),
+        "folds": ("of 50 rows", lambda n: (inputs.folds(n), "--fold", "fold"), partial(ours, "audit")),
+        "sources": (
+            "half of them searched in full, 10,000 rows",
+            lambda n: (inputs.binary(10_000), "--reported", inputs.sources(n, 10_000)),
+            partial(ours, "audit", exit_code=1),
+        ),
+        "reported numbers": (
+            "in one source, each for 50 rows",
+            lambda n: (inputs.folds(n), "--reported", inputs.by_fold(n)),
+            partial(ours, "audit"),
+        ),
+    }
+    start_up = ours("audit", inputs.binary(1000)).run()[0].wall
+    for what, (remark, arguments, job) in sized.items():
+        limit = LIMITS[what]
+        refusal = ours("audit", *arguments(limit + 1), exit_code=2, says="which is the limit")
+        small, full, refused = costs(job(*arguments(limit // 10)), job(*arguments(limit)), refusal)
+        growth = (full.wall - start_up) / (small.wall - start_up)
+        figures = f"{full.wall:.0f} s", f"{full.megabytes:,.0f}", f"{growth:.1f}", f"{refused.wall:.1f} s"
+        yield f"{limit:,} {what}, {remark}", *figures
+
+
+def streaming() -> Iterator[Row]:
+    yield "Full search of a Parquet file", "Time", "MB (1,024)"
+    for millions in (10, 100):
+        (cost,) = costs(search(inputs.parquet(millions), "--engine", "stream"))
+        yield f"{millions} million rows", f"{cost.wall:.0f} s", f"{cost.megabytes:,.0f}"
 
 
 def seconds(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
@@ -48,44 +225,10 @@ def seconds(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
     return [statistics.median(times) for times in taken]
 
 
-def process(*arguments: object, code: int = 0) -> str:
-    ran = subprocess.run(list(map(str, arguments)), capture_output=True, text=True)
-    assert ran.returncode == code, ran.stdout + ran.stderr
-    return ran.stdout
-
-
-def processes(folder: Path) -> Iterator[Row]:
-    cases = [(rows, "") for rows in (10_000, 1_000_000, 10_000_000)]
-    for rows, kind in cases + [(1_000_000, kind) for kind in ("50% positives", "heavy ties", "weights")]:
-        labels, scores = large(rows, 0.5 if kind == "50% positives" else 0.01)
-        columns = {
-            "label": labels.astype(np.int8),
-            "score": scores.round(2) if kind == "heavy ties" else scores,
-        }
-        options = ["--weight", "weight"] * (kind == "weights")
-        if options:
-            columns["weight"] = np.random.default_rng(1).uniform(0.2, 3, rows).round(3)
-        pyarrow.csv.write_csv(pa.table(columns), path := folder / "rows.csv")
-        baseline, audit = (
-            partial(process, sys.executable, "-c", BASELINE, path),
-            [*COMMAND, "audit", path, *options],
-        )
-        jobs = {
-            "`audit`, number matched": partial(process, *audit, f"a={float(baseline()):.6f}"),
-            "`audit`, full slip search": partial(process, *audit, "a=0.98765432", code=1),
-        } | ({"`--help`": partial(process, *COMMAND, "--help")} if rows == 10_000 else {})
-        theirs, *ours = seconds(baseline, *jobs.values(), rounds=3 if rows > 1_000_000 else 5)
-        for name, taken in zip(jobs, ours, strict=True):
-            yield (
-                f"{name}, {rows:,} rows" + f", {kind}" * bool(kind),
-                f"{taken / theirs:.2f} of the baseline",
-                f"{taken:.2f} s, {theirs:.2f} s",
-            )
-
-
-def kernels(_: Path) -> Iterator[Row]:
+def kernels() -> Iterator[Row]:
     import rapidstats
 
+    yield "In one process", "Result", "Times (ours first)"
     for prevalence in (0.01, 0.5):
         labels, scores = large(10_000_000, prevalence)
         ours, *others = seconds(
@@ -124,66 +267,25 @@ def kernels(_: Path) -> Iterator[Row]:
         )
 
 
-def growth(_: Path) -> Iterator[Row]:
-    def audit(
-        rows: int = 200_000, sources: int = 1, folds: int = 0, classes: int = 0
-    ) -> Callable[[], object]:
-        labels, scores = large(rows)
-        generator = np.random.default_rng(1)
-        columns = {"label": labels, "score": scores, "fold": generator.integers(folds or 1, size=rows)}
-        if classes:
-            truth = generator.integers(classes, size=rows)
-            columns = {"label": truth} | {
-                f"score_{k}": generator.beta(1 + (truth == k), 3) for k in range(classes)
-            }
-        reported = {str(index): f"{0.3 + index / 1000:.7f}" for index in range(sources)}
-        return partial(whichauc.audit, columns, reported, fold="fold" if folds else None, cross_check=False)
-
-    for name, size, others in (
-        ("rows", 500_000, {}),
-        ("sources", 10, {}),
-        ("folds", 5, {}),
-        ("classes", 3, {"rows": 20_000}),
-    ):
-        small, big = seconds(audit(**others, **{name: size}), audit(**others, **{name: 10 * size}), rounds=1)
-        yield (
-            f"slip search, from {size:,} to {10 * size:,} {name}",
-            f"{big / small:.1f} times the time",
-            f"{big:.2f} s, {small:.2f} s",
-        )
+PARTS = {part.__name__: part for part in (audits, jobs, limits, streaming, kernels)}
 
 
-def memory(folder: Path) -> Iterator[Row]:
-    path = folder / "rows.parquet"
-    with pyarrow.parquet.ParquetWriter(
-        path, pa.schema({"label": pa.bool_(), "score": pa.float64()})
-    ) as writer:
-        for seed in range(100):
-            writer.write_table(pa.table(large(1_000_000, seed=seed), names=["label", "score"]))
-    # A small parent in between, since a child's peak counts the process that it was forked from.
-    peak = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:]); "
-        "print(resource.getrusage(-1).ru_maxrss)"
-    )
-    start = time.perf_counter()
-    *report, kilobytes = process(
-        sys.executable, "-c", peak, *COMMAND, "audit", path, "a=0.98765432"
-    ).splitlines()
-    assert "100,000,000 rows" in report[0]
-    yield (
-        "`audit`, full slip search, 100,000,000 rows of Parquet",
-        f"{int(kilobytes) / 1024:.0f} MB at most",
-        f"{time.perf_counter() - start:.0f} s",
-    )
-
-
-def main(wanted: list[str]) -> None:
-    print(f"{os.cpu_count()} cores\n\n| Measure | Result | Times (ours first) |\n|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        for part in (processes, kernels, growth, memory):
-            for row in part(Path(folder)) if not wanted or part.__name__ in wanted else ():
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("parts", nargs="*", type=PARTS.__getitem__)
+    parser.add_argument("--folder")
+    given = parser.parse_args()
+    compileall.compile_dir(Path(whichauc.__file__).parent, quiet=1)  # as pip does when it installs
+    libraries = (f"{name} {version(name)}" for name in ("numpy", "pandas", "pyarrow", "scikit-learn"))
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {', '.join(libraries)}")
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(given.folder or scratch):
+        for part in given.parts or PARTS.values():
+            rows = part()
+            header = next(rows)
+            print(f"\n| {' | '.join(header)} |\n|---|{'---:|' * (len(header) - 1)}")
+            for row in rows:
                 print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

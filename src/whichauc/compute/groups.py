@@ -149,7 +149,7 @@ class Groups:
         slots: Ints = np.arange(lengths.sum()) + np.repeat(end - np.cumsum(lengths), lengths)
         rows, labels = self.order[slots], self.labels[slots]
         last = {"file-order": -rows, "reverse-order": rows, "positives-first": labels}.get(ties, ~labels)
-        moved: Ints = np.argsort(2 * len(self.order) * np.repeat(begin, lengths) + last, kind="stable")
+        moved: Ints = np.lexsort((last, np.repeat(begin, lengths)))
         return slots[labels[moved]]
 
     def areas(self, definition: Definition, ties: str | None = None) -> Floats:

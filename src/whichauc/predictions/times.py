@@ -123,9 +123,9 @@ def _whole_days(moments: Moments) -> bool:
 def _mostly_dates(column: pd.Series) -> bool:
     some = texts(sample(column))
     some = pc.unique(some if pc.any(pc.not_equal(some, "")).as_py() else texts(column))
-    filled = [text for text in some[:: 1 + len(some) // 50].to_pylist() if plain(text) not in MISSING]
-    dates = [text for text in filled if not text.strip().isdigit() and readings(text)]
-    return bool(dates) and 2 * len(dates) >= len(filled)
+    cells = some[:: 1 + len(some) // 50].to_pylist()
+    dates = [text for text in cells if not text.strip().isdigit() and readings(text)]
+    return bool(dates) and 2 * len(dates) >= sum(plain(text) not in MISSING for text in cells)
 
 
 def _moments(cells: pa.ChunkedArray) -> Moments:

@@ -124,7 +124,8 @@ def _running_mean(size: int, definition: Definition, data: Evaluation) -> float:
         raise Absent
     if batches * width > _MOST_RUNNING_CELLS:
         raise NotTried("need the value after each of too many batches")
-    places = np.arange(len(data.labels)) // size * width + cell_codes(keys, prepare(data.scores))
+    codes = data.remember(("codes", prepare), lambda: cell_codes(keys, prepare(data.scores)))
+    places = np.arange(len(data.labels)) // size * width + codes
     mass = data.mass(definition.weights)
     true, false = (
         np.bincount(places[side], None if mass is None else mass[side], batches * width)

@@ -84,9 +84,9 @@ def _other_weights(data: Evaluation) -> Iterator[Variant]:
 
 
 def _deduplicated(whole_row: bool, data: Evaluation) -> Evaluation:
-    if data.shape == "binary" and len(data.ranking().levels) == len(data.labels):
-        return data
     keys = [*data.labels.reshape(len(data.labels), -1).T, *data.scores.reshape(len(data.labels), -1).T]
+    if len(data.ranking().levels if data.shape == "binary" else np.unique(keys[-1])) == len(data.labels):
+        return data
     if whole_row:
         others = (other.codes if other.numbers is None else other.numbers for other in data.others())
         keys += [key for key in (data.weights, data.folds, data.groups, *others) if key is not None]
