@@ -59,7 +59,7 @@ print(ap(rows.label, rows.score), ap(other.label, other.score))
 """
 FROM_PYTHON = """
 import sys, pandas as pd, whichauc
-print(whichauc.audit(pd.read_csv(sys.argv[1]), {"a": sys.argv[2]}))
+print(whichauc.audit(pd.read_csv(sys.argv[1]), {"a": sys.argv[2]}, cross_check=sys.argv[3] == "True"))
 """
 # A small parent in between, since a child's peak memory counts the process that it was forked from.
 METER = """
@@ -143,7 +143,9 @@ def audits() -> Iterator[Row]:
         if kind in ("", "weights") or (rows, kind) == (MILLION, "half positives"):
             jobs.append((f"full search, {size}", search(path, *options), None))
         if not kind and rows <= MILLION:
-            jobs.append((f"matched audit from Python, {size}", Job(("-c", FROM_PYTHON, path, value)), 1))
+            for checks in (False, True):
+                name = f"matched audit from Python, `cross_check={checks}`, {size}"
+                jobs.append((name, Job(("-c", FROM_PYTHON, path, value, checks)), 1))
         yield from against(baseline, *jobs)
 
 
