@@ -4,8 +4,11 @@ PIP := $(BIN)/python -m pip install --quiet
 
 .PHONY: demo test lint install-check lowest-check docs reports bench
 
+# The audit finds sources on other rows, and says so with exit code 1. Any other failure is make's too.
 demo: .venv/.runtime
-	$(BIN)/whichauc audit fixtures/churn/audit.toml --html out/report.html
+	rm -f out/report.html
+	$(BIN)/whichauc audit fixtures/orders/audit.toml --html out/report.html || test $$? -eq 1
+	@test -s out/report.html
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
