@@ -124,7 +124,8 @@ def test_other_figures_are_worked_out_as_scikit_learn_does():
 
 
 def test_a_figure_that_disagrees_stops_a_number_from_agreeing():
-    assert judged({"value": f"{STEP:.2f}", "roc_auc": "0.61"}).verdict == "tentative"
+    for expect in (None, "step"):
+        assert judged({"value": f"{STEP:.2f}", "roc_auc": "0.61"}, expect=expect).verdict == "tentative"
     elsewhere = {
         "precision": f"{precision_score(Y, S > 0.3):.2f}",
         "recall": f"{recall_score(Y, S > 0.3):.2f}",

@@ -115,3 +115,9 @@ def test_among_many_rounds_a_lucky_fit_does_not_pass(tmp_path, places):
     for seed in range(8):
         values = [round(value, places) for value in rounds(seed)[:-1]] + [round(STEP - 0.02, places)]
         assert audit(history(tmp_path, only=values)).exit_code != 0
+
+
+def test_a_round_that_fits_by_luck_is_only_mentioned(tmp_path):
+    values = [round(STEP + (index - 150) / 10_000, 3) for index in range(400)]
+    (source,) = audit(history(tmp_path, only=values)).sources
+    assert source.training.matching is None and values[source.training.possible] == round(STEP, 3)

@@ -135,6 +135,8 @@ def requests(decision: Decision) -> Iterator[Request]:
         digits = []
     if not counted:
         yield "row_count"
+    elif decision.lead and not decision.inquiry.evidence.fits(decision.lead).any():
+        digits = []  # the digits fit already, and it is the count that does not
     yield from digits
     is_dated = any(column.times is not None for column in question.dataset.evaluation.others())
     if is_dated and len(numbers) == 1 and question.claim.history is None:

@@ -37,6 +37,11 @@ class Located:
     def is_named(self) -> bool:
         return self.chance <= NAMED
 
+    @property
+    def is_told(self) -> bool:
+        """Whether it is likely that some round is theirs."""
+        return 1 / (1 + self.odds + self.other_odds) <= TOLD
+
 
 @dataclass(frozen=True, eq=False)
 class Rounds:
@@ -96,7 +101,7 @@ class Rounds:
         return shares
 
     def locate(self, definitions: list[Hypothesis], error: float, rows: int, runs: int) -> Located | None:
-        """The likeliest round, if it is likely that any is theirs. The run is one of `runs`."""
+        """The likeliest round, if any fits. The run is one of `runs`."""
         unit = _IN_FULL if self._decimals is None else 10.0 ** -np.array(self._decimals, dtype=np.float64)
         targets = Targets(
             self.values, np.broadcast_to(unit, self.values.shape), np.zeros(len(self.values), bool)
@@ -117,11 +122,9 @@ class Rounds:
         # A value that repeats in every digit of many is one model, logged twice.
         same = (self.values[fitting] == self.values[fitting[top]]) & (targets.unit[fitting[top]] < 2e-6)
         same[top] = True
-        if 1 / (1 + odds.sum()) > TOLD:
-            return None
         return Located(int(fitting[top]), shares[same].sum(), odds[same].sum(), odds[~same].sum())
 
-    def described(self, judged: int, matching: int | None) -> Training:
+    def described(self, judged: int, matching: int | None, possible: int | None) -> Training:
         steps, size = self.history.steps, len(self.values)
         evenly = np.linspace(0, size - 1, min(size, _MOST_DRAWN)).round().astype(int).tolist()
         kept = sorted({*evenly, self.best, self.last, judged, judged if matching is None else matching})
@@ -131,5 +134,6 @@ class Rounds:
             best=steps[self.best],
             last=steps[self.last],
             judged=steps[judged],
+            possible=None if matching is not None or possible is None else steps[possible],
             matching=None if matching is None else steps[matching],
         )

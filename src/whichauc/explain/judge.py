@@ -103,11 +103,14 @@ class Judge:
         matches = tuple(
             each.model_copy(update={"step": claim.history.steps[index]}) for each in judged.source.matches
         )
-        update = {"matches": matches, "training": rounds.described(index, matching)}
+        update = {
+            "matches": matches,
+            "training": rounds.described(index, matching, located.index if located else None),
+        }
         return replace(judged, source=judged.source.model_copy(update=update))
 
     def _likeliest_round(self, rounds: Rounds, agreed: str, located: Located | None) -> tuple[int, Decision]:
-        if located:
+        if located and located.is_told:
             decision = self._decide(
                 rounds.at(located.index), agreed, False, located.share, located.other_odds
             )

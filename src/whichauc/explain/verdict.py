@@ -39,7 +39,7 @@ def decide(inquiry: Inquiry, declared: bool) -> Decision:
     unsure = _rests_on_dropped_zeros(inquiry, agreed)
     if declared and gives_all:
         chance = _chance_of(inquiry, agreed)
-        if unsure.any():
+        if unsure.any() or (chance > NAMED and _a_figure_disagrees(inquiry)):
             return Decision(inquiry, "tentative", agreed, chance, unsure=unsure)
         return Decision(inquiry, "confirmed", agreed, chance, True)
     agrees = gives_all and not unsure.any() and _may_agree(inquiry)
@@ -95,15 +95,20 @@ def _chance_of(inquiry: Inquiry, hypothesis: Hypothesis) -> float:
 
 
 def _may_agree(inquiry: Inquiry) -> bool:
-    question, weighted = inquiry.question, inquiry.agreed.entry.definition.weights
+    question = inquiry.question
     if (
         question.on_probe
         or inquiry.agreed.is_placeholder
         or all(each.unit > 0.011 for each in question.shown)
     ):
         return False
+    return not _a_figure_disagrees(inquiry)
+
+
+def _a_figure_disagrees(inquiry: Inquiry) -> bool:
+    question, weighted = inquiry.question, inquiry.agreed.entry.definition.weights
     pairs = zip(question.claim.numbers, question.rows, strict=True)
-    return all(beside.others_agree(each, data, weighted) is not False for each, data in pairs if data)
+    return any(beside.others_agree(each, data, weighted) is False for each, data in pairs if data)
 
 
 def _rests_on_dropped_zeros(inquiry: Inquiry, hypothesis: Hypothesis) -> Bools:

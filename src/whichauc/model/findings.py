@@ -129,6 +129,8 @@ class Training(Frozen):
     """The step whose value is the source's number."""
     matching: int | None
     """The step that these predictions belong to, if that is beyond reasonable chance."""
+    possible: int | None = None
+    """Otherwise, the likeliest step that some definition gives, which could well be luck."""
 
 
 class OtherRun(Frozen):
