@@ -29,16 +29,20 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
+def example(arguments: str, *lines: str) -> str:
+    """A block that tests/test_examples.py runs."""
+    return "\n".join(["```console", f"$ whichauc {arguments}", "...", *lines, "...", "```"])
+
+
 def libraries() -> Iterator[str]:
     catalogue = everything()
     yield "# What does my library compute?"
+    yield example("definitions lightgbm", "lightgbm average_precision ...", "  step average precision")
     yield (
-        "Every call below was run, and the tests reproduce [what it "
-        "printed](../fixtures/reference/README.md). "
-        "`whichauc definitions NAME` adds the full signature and a line of code. With `--expect`, a "
-        "name stands "
-        "for the first call that has it and suits the data. The [definitions](definitions.md) page "
-        "has the formulas."
+        "That command gives a library's full signatures, with a line of code for each. Every call below was "
+        "run, and the tests reproduce [what it printed](../fixtures/reference/README.md). With `--expect`, a "
+        "name stands for the first call that has it and suits the data. The [definitions](definitions.md) "
+        "page has the formulas."
     )
     for (library, versions), group in groupby(
         catalogue["calls"], lambda call: (call["library"], call["versions"])
@@ -69,7 +73,15 @@ def libraries() -> Iterator[str]:
 
 def definitions() -> Iterator[str]:
     catalogue = everything()
-    yield "# Definitions"
+    yield "# Which calculations are called PR AUC?"
+    yield "Even four rows give different values, depending on how the curve's points are joined:"
+    yield example(
+        "values fixtures/interleaved/predictions.csv",
+        "0.833333  step average precision",
+        "...",
+        "0.791667  the trapezoid from (0, 1)",
+    )
+    yield "## Formulas"
     yield NOTATION
     rows = (
         (f"`{each['name']}`", each["plain"], f"`{each['formula']}`", each["source"])
@@ -105,6 +117,7 @@ def definitions() -> Iterator[str]:
     )
     yield '```toml\nexpect = "ours"\n\n[definitions.ours]\narea = "step"\npoints = "grid"\nbins = 21\n```'
     yield "## Slips"
+    yield "A slip is a mistake in the pipeline that changes the number. An audit tries each, one at a time."
     yield table(
         ("Slip", "What happened", "Fix"),
         ((f"`{slip['kind']}`", slip["explanation"], slip["fix"]) for slip in catalogue["slips"]),
