@@ -14,16 +14,19 @@ import numpy as np
 from whichauc.compute import counting
 from whichauc.compute.arrays import Bools, Floats, Ints, run_starts
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.preparation import Preparation
+from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.compute.tally import Tally, bisected
 from whichauc.model.definition import Definition
+
+# Where fewer than one row in this many is positive, bisection beats a pass over all rows.
+_RARE = 50
 
 
 class Table(NamedTuple):
     # Where each run begins among the sorted rows, and where the last one ends.
     edges: Ints
     run_places: Ints
-    # Where the positives stand among the sorted rows, once ties are in their order.
+    # For each positive, a sorted row of its run.
     positives: Ints
     # Lines are padded to a few widths: each width, with the groups that have it.
     shelves: list[tuple[int, Ints]]
@@ -68,12 +71,12 @@ class Groups:
         return np.bincount(self.codes)
 
     @cached_property
+    def firsts(self) -> Ints:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
     def order(self) -> Ints:
         """By group, then by ascending score."""
-        if self.rows is not None:  # each class is a column, and short lines sort faster
-            count = len(self.sizes)
-            rows = np.argsort(self.data.scores.reshape(-1, count).T.copy())
-            return (rows * count + np.arange(count)[:, None]).ravel()
         by_score = np.argsort(self.data.scores)
         narrow = self.codes.astype(np.min_scalar_type(len(self.sizes)))  # 16 bits sort by radix
         return by_score[np.argsort(narrow[by_score], kind="stable")]
@@ -85,6 +88,15 @@ class Groups:
     @cached_property
     def scores(self) -> Floats:
         return self.data.scores[self.order]
+
+    @cached_property
+    def positives(self) -> Ints:
+        """Where each stands among the sorted rows, or else a row that ties with it. Ascending."""
+        return np.flatnonzero(self.labels)
+
+    def spans(self, keys: Floats, group: Ints, prepare: Preparation) -> tuple[Ints, Ints]:
+        """Where the rows of each group that have its key begin and end."""
+        return bisected(self.scores, keys, prepare, self.firsts[group], (self.firsts + self.sizes)[group])
 
     def mass(self, weighted: bool) -> Floats | None:
         mass = self.data.mass(weighted)
@@ -108,38 +120,33 @@ class Groups:
 
     def table(self, prepare: Preparation, near: float | None = None, ties: str | None = None) -> Table:
         """With `ties`, every row is a cell, and tied rows come in that order."""
-        positives: Ints = np.flatnonzero(self.labels)
-        firsts = np.cumsum(self.sizes) - self.sizes
-        begin, end = self._cells(positives, firsts, prepare, near)
+        positives, firsts, (begin, end) = self.positives, self.firsts, self._cells(prepare, near)
         if ties:
             positives = self._in_order(begin, end, ties)
             begin, end = positives, positives + 1
         earlier = np.searchsorted(begin, firsts)
         cells, first_runs = np.diff(earlier, append=len(begin)), 2 * earlier + np.arange(len(firsts))
         runs = 2 * np.arange(len(begin)) + np.repeat(np.arange(len(firsts)), cells) + 1
-        edges = np.full(2 * len(begin) + len(firsts) + 1, len(self.labels))
+        edges = np.full(2 * len(begin) + len(firsts) + 1, len(self.scores))
         edges[first_runs], edges[runs], edges[runs + 1] = firsts, begin, end
         offsets, shelves = _shelved(cells)
         places = np.arange(len(edges) - 1) + np.repeat(offsets - first_runs, 2 * cells + 1)
         return Table(edges, places, positives, shelves)
 
-    def _cells(
-        self, positives: Ints, firsts: Ints, prepare: Preparation, near: float | None
-    ) -> tuple[Ints, Ints]:
+    def _cells(self, prepare: Preparation, near: float | None) -> tuple[Ints, Ints]:
         """Where each run of tied rows that holds a positive begins and ends."""
-        size, own = len(self.scores), prepare(self.scores[positives])
+        size, positives, own = len(self.scores), self.positives, prepare(self.scores[self.positives])
         if prepare.bins:
             positives, own = positives[own >= 0], own[own >= 0]
-        if near or 50 * len(positives) > size:
+        if near or _RARE * len(positives) > size:
             keys, starts = prepare(self.scores), np.ones(size + 1, dtype=bool)
             starts[1:-1] = np.diff(keys) >= near if near else keys[1:] != keys[:-1]
-            starts[firsts] = True
+            starts[self.firsts] = True
             edges: Ints = np.flatnonzero(starts)
             after = np.searchsorted(edges, positives, "right")
             begin, end = edges[after - 1], edges[after]
         else:
-            group = self.codes[self.order[positives]]
-            begin, end = bisected(self.scores, own, prepare, firsts[group], (firsts + self.sizes)[group])
+            begin, end = self.spans(own, np.searchsorted(self.firsts, positives, "right") - 1, prepare)
         distinct = run_starts(begin)
         return begin[distinct], end[distinct]
 
@@ -169,6 +176,39 @@ class Groups:
         for members, tally in self.data.remember(("tallies", weighted, prepare, near, ties), counted):
             areas[members] = rule.area(tally)
         return areas
+
+
+class Classes(Groups):
+    """The cells of a table with a column for each class. Columns sort faster one by one."""
+
+    @property
+    def _columns(self) -> Floats:
+        return self.data.scores.reshape(-1, len(self.sizes)).T.copy()
+
+    @cached_property
+    def sizes(self) -> Ints:
+        count = int(self.codes[-1]) + 1
+        return np.full(count, len(self.codes) // count)
+
+    @cached_property
+    def order(self) -> Ints:
+        rows = np.argsort(self._columns)
+        rows *= len(self.sizes)
+        rows += np.arange(len(self.sizes))[:, None]
+        return rows.ravel()
+
+    @cached_property
+    def scores(self) -> Floats:
+        (columns := self._columns).sort()
+        return columns.ravel()
+
+    @cached_property
+    def positives(self) -> Ints:
+        """Looking up a few of them saves the far slower `order`."""
+        cells = np.flatnonzero(self.data.labels)
+        if _RARE * len(cells) > len(self.codes):
+            return np.flatnonzero(self.labels)
+        return np.sort(self.spans(self.data.scores[cells], self.codes[cells], PLAIN)[0])
 
 
 def _shelved(cells: Ints) -> tuple[Ints, list[tuple[int, Ints]]]:

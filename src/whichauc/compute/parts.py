@@ -9,7 +9,7 @@ import numpy as np
 
 from whichauc.compute.arrays import Floats, Ints, run_starts
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.groups import Groups
+from whichauc.compute.groups import Classes, Groups
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
 
@@ -61,8 +61,11 @@ def together(definition: Definition, data: Evaluation) -> Groups | None:
         return None
 
     def by_class() -> Groups:
-        cells, codes = all_cells(data), np.tile(np.arange(len(data.classes)), len(data.labels))
-        return Groups(replace(cells.data), codes, cells.rows)
+        cells, codes = (
+            all_cells(data),
+            np.tile(np.arange(len(data.classes), dtype=np.int16), len(data.labels)),
+        )
+        return Classes(replace(cells.data), codes, cells.rows)
 
     return data.remember("grouped classes", by_class)
 
@@ -122,7 +125,7 @@ def all_cells(data: Evaluation) -> Part:
 
 
 def _flattened(data: Evaluation) -> Part:
-    rows = np.repeat(np.arange(len(data.labels)), len(data.classes))
+    rows = np.repeat(np.arange(len(data.labels), dtype=np.int32), len(data.classes))
     per_row = {"weights": data.weights, "counts": data.counts, "folds": data.folds}
     spread: dict[str, Any] = {name: own[rows] for name, own in per_row.items() if own is not None}
     pooled = Evaluation(data.labels.ravel(), data.scores.ravel(), negated=data.negated, **spread)

@@ -43,7 +43,9 @@ def _describe(values: Values, labels: Sequence[str], positive: str | None) -> Co
     most = MAX_LEVELS if has_fractions else MAX_NAMES
     # Text can spell one value in several ways.
     spellings = most if has_fractions else 4 * most
-    is_varied = len(values.column) > SAMPLE_ROWS and len(distinct(sample(values.column))[1]) > spellings
+    is_varied = (numbers is not None and len(np.unique(numbers[: 2 * most])) > most + 1) or (
+        len(values.column) > SAMPLE_ROWS and len(distinct(sample(values.column))[1]) > spellings
+    )
     if not is_varied and len(values.distinct[1]) <= spellings and len(values.keys) <= most:
         column = _with_levels(column, values, labels, positive)
     elif column.times is None and not has_fractions:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -80,7 +81,8 @@ def _delimited(file: InputFile, frame: pd.DataFrame) -> Table:
         if len(names) == len(cells) == frame.shape[1] and cells == frame.iloc[0].tolist():
             options = (f"sep={separator!r}",) * (separator != ",")
             same = (own for own, name in zip(frame.columns, names, strict=True) if own == name)
-            types = {name: None for name in same if names.count(name) == 1}
+            counts = Counter(names)
+            types = {name: None for name in same if counts[name] == 1}
             return Table("pd.read_csv(", (repr(file.name), *options), ")", types, is_text=True)
     raise NotPlain
 

@@ -110,6 +110,7 @@ def _split(line: str, separator: str, file: str) -> list[str]:
 
 def _parse(data: bytes, offset: int, shape: _Shape, rows_before: int) -> pa.Table:
     names, has_quotes = [str(index) for index in range(shape.width)], data.find(b'"', offset) >= 0
+    block = BLOCK_BYTES * (1 + shape.width // 500)  # every block makes a piece of every column
     first_row, uneven = shape.first_row + rows_before, []
 
     def on_uneven_row(row: arrow_csv.InvalidRow) -> str:
@@ -121,7 +122,7 @@ def _parse(data: bytes, offset: int, shape: _Shape, rows_before: int) -> pa.Tabl
     def parse(handler: Callable[[arrow_csv.InvalidRow], str] | None) -> pa.Table:
         return arrow_csv.read_csv(
             arrow_reader(memoryview(data)[offset:]),
-            arrow_csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=not handler),
+            arrow_csv.ReadOptions(column_names=names, block_size=block, use_threads=not handler),
             arrow_csv.ParseOptions(
                 delimiter=shape.separator,
                 newlines_in_values=has_quotes,

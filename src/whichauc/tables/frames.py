@@ -7,11 +7,13 @@ what was inferred. A column inherits both, so it can say where a faulty cell is.
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from whichauc.errors import InputError
 from whichauc.tables.limits import check_limit
@@ -125,8 +127,13 @@ def sample(rows: Rows) -> Rows:
     """Rows from all over, to judge cheaply what a column holds."""
     if len(rows) <= SAMPLE_ROWS:
         return rows
+    return rows.iloc[_sampled(len(rows))]
+
+
+@lru_cache(maxsize=4)
+def _sampled(size: int) -> NDArray[np.int64]:
     # Not at even steps, which could meet only one kind of row in a table that repeats a pattern.
-    return rows.iloc[np.sort(np.random.default_rng(0).choice(len(rows), SAMPLE_ROWS, replace=False))]
+    return np.sort(np.random.default_rng(0).choice(size, SAMPLE_ROWS, replace=False))
 
 
 def file_of(rows: pd.DataFrame | pd.Series) -> str:

@@ -84,15 +84,16 @@ def _other_weights(data: Evaluation) -> Iterator[Variant]:
 
 
 def _deduplicated(whole_row: bool, data: Evaluation) -> Evaluation:
-    keys = [*data.labels.reshape(len(data.labels), -1).T, *data.scores.reshape(len(data.labels), -1).T]
-    if len(data.ranking().levels if data.shape == "binary" else np.unique(keys[-1])) == len(data.labels):
+    distinct = data.ranking().levels if data.shape == "binary" else np.unique(data.scores[:, :4], axis=0)
+    if len(distinct) == len(data.labels):
         return data
+    keys = [*data.labels.reshape(len(data.labels), -1).T, *data.scores.reshape(len(data.labels), -1).T]
     if whole_row:
         others = (other.codes if other.numbers is None else other.numbers for other in data.others())
         keys += [key for key in (data.weights, data.folds, data.groups, *others) if key is not None]
     order = np.lexsort(keys)
     first = np.append(True, np.any([key[order[1:]] != key[order[:-1]] for key in keys], axis=0))
-    return data.take(np.sort(order[first]))
+    return data if first.all() else data.take(np.sort(order[first]))
 
 
 def _duplicates(_: Evaluation) -> Iterator[Variant]:
