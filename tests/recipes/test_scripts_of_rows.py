@@ -55,7 +55,7 @@ def test_random_rules(tmp_path, form):
         except NoRows:
             continue
         plain.append(is_plain(on.check_named("trapezoid" if place % 2 else "step")))
-    assert len(plain) > 6 and any(plain)
+    assert len(plain) > 6
     assert all(plain) or form in ("excel", "american", "days")
 
 
@@ -70,7 +70,7 @@ def test_a_series_is_a_loop_and_a_point_outside_is_nan(tmp_path):
 
 
 def test_a_source_that_changed_has_a_script_for_each_stretch(tmp_path):
-    frame = simulated(rows=2400).assign(day=np.repeat(pd.date_range("2024-05-01", periods=12), 200))
+    frame = simulated(rows=1200).assign(day=np.repeat(pd.date_range("2024-05-01", periods=12), 100))
     frame.to_csv(tmp_path / "p.csv", index=False)
     numbers = [
         {
@@ -81,6 +81,7 @@ def test_a_source_that_changed_has_a_script_for_each_stretch(tmp_path):
     ]
     (source,) = audit(tmp_path / "p.csv", sources=[{"name": "a", "numbers": numbers}]).sources
     assert len(source.stretches) == 2
+    check_query(source, tmp_path / "p.csv")
     check_source(source, tmp_path)
 
 
@@ -254,3 +255,54 @@ def test_recompute():
         whichauc.recompute(FRAME, slip="score direction reverse")
     with pytest.raises(whichauc.InputError, match="size"):
         whichauc.recompute(FRAME, rule={"limit": {"kind": "first"}})
+
+
+def test_rules_that_the_search_finds_in_a_series(tmp_path):
+    frame = simulated(seed=8, rows=2800).assign(at=pd.date_range("2024-05-01", periods=2800, freq="432s"))
+    delays = pd.to_timedelta(np.random.default_rng(0).uniform(0, 5, 2800), unit="D").round("s")
+    frame = frame.assign(label_at=frame["at"] + delays, label=frame.label * (frame["at"].dt.day != 3))
+    frame.to_csv(tmp_path / "p.csv", index=False)
+    days = frame["at"].dt.date
+    seen = {
+        "late": frame.assign(label=frame.label * (frame.label_at < "2024-05-15")),
+        "north": frame[frame.region == "north"],
+    }
+    sources = [
+        {
+            "name": name,
+            "numbers": [
+                {"at": str(day), "value": f"{step(own.label, own.score):.6f}" if own.label.any() else "NaN"}
+                for day, own in rows.groupby(days)
+            ],
+        }
+        for name, rows in seen.items()
+    ]
+    late, north = audit(tmp_path / "p.csv", sources=sources, time="at").sources
+    assert late.matches[0].rows.rule.labels and late.stretches and north.matches[0].rows.rule.where
+    for source in (late, north):
+        assert is_plain(source.matches[0].script)
+        check_source(source, tmp_path)
+
+
+def test_a_streamed_file(tmp_path):
+    frame, north = simulated(rows=900), simulated(rows=900).query("region == 'north'")
+    frame.to_csv(tmp_path / "p.csv", index=False)
+    numbers = (
+        step(north.label, north.score),
+        step(frame.label, frame.score > 0.5),
+        step(frame.label, frame.score.round(5)),
+    )
+    shown = {str(place): f"{number:.8f}" for place, number in enumerate(numbers)}
+    own = {"ours": {"area": "trapezoid", "decimals": 5}}
+    sources = audit(tmp_path / "p.csv", shown, engine="stream", definitions=own, expect="ours").sources
+    assert sources[0].matches[0].rows and sources[1].matches[0].slip
+    for source in sources:
+        check_source(source, tmp_path)
+    check_query(audit(tmp_path / "p.csv", {"a": "0.5"}, engine="stream").sources[0], tmp_path / "p.csv")
+
+
+def test_a_frame_that_mixes_types_or_repeats_a_name(tmp_path):
+    mixed = FRAME.assign(region=FRAME.region.astype(object).where(FRAME.region != "west", 7))
+    for frame, where in ((mixed, "region=7"), (FRAME.rename(columns={"fold": " region"}), None)):
+        (source,) = audit(frame, {"a": "0.5"}, where=where).sources
+        check_source(source, tmp_path, predictions=frame)

@@ -43,6 +43,10 @@ def recompute(
     if not numbers:
         return []
     sources = [{"name": "recompute", "numbers": numbers, "rule": rule}]
+    with suppress(InputError):  # a large file is counted only for the definitions that are announced
+        options.setdefault(
+            "definitions", {definition: Definition.parse(definition)} if "(" in definition else {}
+        )
     run = prepare(predictions, [], {**options, "sources": sources})
     question = Question.of(run.config.sources[0], run.dataset, run.config.data.timezone)
     base = resolve(definition, run.data, run.config.definitions)

@@ -77,23 +77,26 @@ class Column:
     @cached_property
     def has_many_digits(self) -> bool:
         """As numbers in a text file: too many for pandas before 3.1, which would change the last."""
-        if pc.max(pc.binary_length(self.cells)).as_py() > 15:
-            return True
+        longest = pc.max(pc.binary_length(self.cells)).as_py()
+        if not len("1e-9") <= longest <= 15:
+            return bool(longest > 15)
         sizes = np.abs(np.asarray(self.numbers))
         return bool(((sizes > 0) & (sizes < 1e-7)).any())
 
     @cached_property
+    def is_whole(self) -> bool:
+        return self.numbers is not None and not (np.asarray(self.numbers) % 1 > 0).any()
+
+    @cached_property
     def is_time(self) -> bool:
-        """Typed, in ISO form, or counted in whole seconds, milliseconds or days."""
-        times, cells = self.values.times, self.cells
-        if times is None or isinstance(self.dtype, pd.ArrowDtype | pd.CategoricalDtype):
+        """Typed, or in ISO form; to the microsecond, which is all that whichauc keeps."""
+        cells = self.cells
+        if isinstance(self.dtype, pd.ArrowDtype | pd.CategoricalDtype):
             return False
-        if times.clock.unit:
-            return times.clock.unit in ("s", "ms", "yyyymmdd") and self.kind == "number"
         if self.values.is_text:
             cells = pc.if_else(pc.equal(cells, ""), None, cells)
         for zone in (None, "UTC"):
-            with suppress(pa.ArrowInvalid):
+            with suppress(pa.ArrowException):
                 years = pc.min_max(pc.year(cells.cast(pa.timestamp("us", zone)))).as_py()
                 return bool(years["min"] and years["min"] > 1677 and years["max"] < 2262)  # pandas 2's range
         return False

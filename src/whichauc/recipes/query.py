@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from whichauc.catalog.queries import Source, has_query, query_for
+from whichauc.model.moments import DAY, midnight
 from whichauc.model.rows import Filter, RowRule
 from whichauc.model.rows_sql import as_sql
+from whichauc.model.selections import period_bounds
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.labels import positive_keys
 from whichauc.recipes.reading import Saved
@@ -12,7 +14,7 @@ from whichauc.recipes.recipe import Recipe
 from whichauc.recipes.text import NotPlain
 from whichauc.tables.text import plain
 
-_MOST_SEGMENTS = 1000
+_MOST_SEGMENTS = 400
 
 
 def right_query(recipe: Recipe, saved: Saved) -> str | None:
@@ -23,7 +25,7 @@ def right_query(recipe: Recipe, saved: Saved) -> str | None:
     if any(rule.labels or rule.one_per or rule.limit for rule in recipe.rules):
         return None
     try:
-        rule, by = _together(recipe.rules, dataset)
+        rule, by = _together(_by_day(recipe.rules, dataset), dataset)
         positive = _positive(saved)
     except NotPlain:
         return None
@@ -38,6 +40,24 @@ def right_query(recipe: Recipe, saved: Saved) -> str | None:
         conditions=(f"({as_sql(whole, facts)})",) if whole.where or whole.period else (),
     )
     return query_for(recipe.definition, source)
+
+
+def _by_day(rules: Sequence[RowRule], dataset: Dataset) -> Sequence[RowRule]:
+    """A daily series on a column of days, as filters on that column."""
+    if len({rule.period for rule in rules}) == 1 or not all(rule.period for rule in rules):
+        return rules
+    column, found = dataset.facts(rules[0]).times(rules[0].time), []
+    for rule in rules:
+        start, before = (
+            period_bounds(rule.period) if rule.period and not rule.period.is_relative else (None, None)
+        )
+        if not (
+            start and before == start + DAY == midnight(before) and column.clock and column.clock.whole_days
+        ):
+            raise NotPlain
+        day = Filter(column=column.name, values=(start.date().isoformat(),))
+        found.append(rule.model_copy(update={"period": None}).narrowed((day,)))
+    return found
 
 
 def _together(rules: Sequence[RowRule], dataset: Dataset) -> tuple[RowRule, tuple[str, ...]]:
@@ -65,7 +85,10 @@ def _together(rules: Sequence[RowRule], dataset: Dataset) -> tuple[RowRule, tupl
 
 def _positive(saved: Saved) -> str | None:
     """The positive label as the file spells it; None for 1 or true, which the query takes as they come."""
-    cells = saved.cells(saved.dataset.population.label).distinct.to_pylist()
+    population = saved.dataset.population
+    cells = (
+        saved.cells(population.label).distinct.to_pylist() if saved.dataset.rows else [population.positive]
+    )
     wanted = positive_keys(saved.dataset.options.positive)
     found = [cell for cell in cells if plain(cell) in wanted]
     if len(found) != 1:

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from whichauc.errors import InputError
 from whichauc.model.rows import RowRule
 from whichauc.model.rows_facts import ColumnFacts, FileFacts, changes_labels
 from whichauc.model.rows_pandas import PandasWriter, read_csv_options
+from whichauc.predictions.counted import CountedDataset
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.validation import ValidRows
@@ -38,10 +40,11 @@ class Saved:
     @property
     def has_own_columns(self) -> bool:
         """Whether the labels and scores are known to be columns of the file, as they stand."""
-        rows, options = self.dataset.rows, self.dataset.options
-        if rows is None or options.labels_file or options.model_column:
+        dataset, rows, options = self.dataset, self.dataset.rows, self.dataset.options
+        layout = dataset.plan.layout if isinstance(dataset, CountedDataset) else rows and rows.layout
+        if layout is None or options.labels_file or options.model_column:
             return False
-        return not (rows.layout.is_totals or rows.layout.margins or rows.notes)
+        return not (layout.is_totals or layout.margins or (rows and rows.notes))
 
     @cached_property
     def table(self) -> Table | None:
@@ -49,12 +52,16 @@ class Saved:
             self.rows.as_in_file(self.rows.layout.labels[0])  # which sets `unfiltered` if rows were dropped
             frame = self.rows.unfiltered.frame if self.rows.unfiltered else self.rows.frame
             return None if self.dataset.options.encoding else table_of(self.source, self.file, frame)
-        except NotPlain:
+        except (NotPlain, InputError):
             return None
 
     def cells(self, name: str) -> Column:
         if name not in self._columns:
-            if (values := self.rows.as_in_file(name)) is None:
+            try:
+                values = self.rows.as_in_file(name)
+            except InputError:  # its name is there twice
+                values = None
+            if values is None:
                 raise NotPlain
             self._columns[name] = Column(values, self.table.types.get(values.name) if self.table else None)
         return self._columns[name]
@@ -129,9 +136,11 @@ class Reading:
 
     def times(self, column: ColumnFacts, in_utc: bool) -> str:
         own = self.saved.column(column.name)
-        _require(own.is_time)
-        if column.clock and column.clock.unit:
-            self._read_as(column.name, "number")
+        if unit := column.clock and column.clock.unit:
+            _require(unit in ("s", "ms", "yyyymmdd") and own.is_whole)
+            self._read_as(column.name, "number", exactly=True)
+        else:
+            _require(own.is_time)
         code = PandasWriter(RowRule(), FileFacts(), "df").times(column, in_utc)
         if code not in self._times:
             name = f"{column.name} as {'UTC' if in_utc else 'time'}"

@@ -47,6 +47,8 @@ def recomputing_script(recipe: Recipe, saved: Saved, config: AuditConfig) -> str
 def _name(recipe: Recipe, saved: Saved) -> str:
     """A library's, or the shortest that gives the definition, with no audit.toml at hand."""
     definition, data = recipe.definition, saved.dataset.evaluation
+    if recipe.hypothesis.entry.name:  # the user's own, which a streamed file is then counted for
+        return definition.signature
     libraries = [name for call in recipe.hypothesis.entry.calls[:1] for name in call.names]
     for name in (*libraries, short_name(definition, data)):
         with suppress(InputError):

@@ -39,11 +39,10 @@ class Recipes:
 
         leading = [with_script(source.matches[0], first) for first in listed(judged.decision)[:1]]
         stretches = list(source.stretches)
-        for place, story in enumerate(judged.decision.stretches):
+        for place, hypothesis in enumerate(_of_stretches(judged)):
             if match := stretches[place].match:
-                stretches[place] = stretches[place].model_copy(
-                    update={"match": with_script(match, story.lead)}
-                )
+                update = {"match": with_script(match, hypothesis)}
+                stretches[place] = stretches[place].model_copy(update=update)
         right, measured = Recipe(inquiry.agreed, inquiry.question), _measured(inquiry.agreed)
         return source.model_copy(
             update={
@@ -69,6 +68,15 @@ class Recipes:
         if key not in self._written:
             self._written[key] = write(recipe)
         return self._written[key]
+
+
+def _of_stretches(judged: Judged) -> list[Hypothesis]:
+    decision, lead = judged.decision, judged.decision.lead
+    if decision.stretches or not judged.source.stretches or lead is None:
+        return [story.lead for story in decision.stretches]
+    # With late labels: the definition alone for the earlier points, and then under the rule.
+    own = (each for each in decision.inquiry.hypotheses if each.entry is lead.entry)
+    return [next(each for each in own if each.is_plain), lead]
 
 
 def _measured(agreed: Hypothesis) -> Hypothesis | None:

@@ -15,6 +15,7 @@ import pyarrow as pa
 from whichauc.recipes.text import NotPlain
 from whichauc.tables.files import GZIP, InputFile
 from whichauc.tables.parquet import is_parquet
+from whichauc.tables.text import tidy
 
 _SEPARATORS = ",\t;|"
 _BLOCK = 1 << 20
@@ -46,11 +47,15 @@ def table_of(source: Any, file: InputFile | None, frame: pd.DataFrame) -> Table:
 
 
 def _types(frame: pd.DataFrame) -> dict[str, Any]:
-    # whichauc tidies names, after which a column could go by its neighbour's.
+    # whichauc tidies names, after which a column could go by its neighbour's; and reads a mixture as text.
     names = frame.columns.tolist()
-    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+    if not all(isinstance(name, str) for name in names) or len(set(map(tidy, names))) < len(names):
         raise NotPlain
-    return dict(zip(names, frame.dtypes, strict=True))
+    return {
+        name: column.dtype
+        for name, column in zip(names, (column for _, column in frame.items()), strict=True)
+        if column.dtype != object or pd.api.types.infer_dtype(column) in ("string", "date", "empty")
+    }
 
 
 def _parquet(file: InputFile) -> Table:
