@@ -44,16 +44,14 @@ def right_query(recipe: Recipe, saved: Saved) -> str | None:
 
 def _by_day(rules: Sequence[RowRule], dataset: Dataset) -> Sequence[RowRule]:
     """A daily series on a column of days, as filters on that column."""
-    if len({rule.period for rule in rules}) == 1 or not all(rule.period for rule in rules):
+    if len({rule.period for rule in rules}) == 1 or not rules[0].period:
         return rules
     column, found = dataset.facts(rules[0]).times(rules[0].time), []
     for rule in rules:
-        start, before = (
-            period_bounds(rule.period) if rule.period and not rule.period.is_relative else (None, None)
-        )
-        if not (
-            start and before == start + DAY == midnight(before) and column.clock and column.clock.whole_days
-        ):
+        if not (rule.period and not rule.period.is_relative and column.clock and column.clock.whole_days):
+            raise NotPlain
+        start, before = period_bounds(rule.period)
+        if not start or start != midnight(start) or before != start + DAY:
             raise NotPlain
         day = Filter(column=column.name, values=(start.date().isoformat(),))
         found.append(rule.model_copy(update={"period": None}).narrowed((day,)))
@@ -87,7 +85,9 @@ def _positive(saved: Saved) -> str | None:
     """The positive label as the file spells it; None for 1 or true, which the query takes as they come."""
     population = saved.dataset.population
     cells = (
-        saved.cells(population.label).distinct.to_pylist() if saved.dataset.rows else [population.positive]
+        saved.cells(population.label).distinct.to_pylist()
+        if saved.dataset.rows
+        else [population.positive or "1"]
     )
     wanted = positive_keys(saved.dataset.options.positive)
     found = [cell for cell in cells if plain(cell) in wanted]

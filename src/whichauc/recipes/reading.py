@@ -41,7 +41,8 @@ class Saved:
     def has_own_columns(self) -> bool:
         """Whether the labels and scores are known to be columns of the file, as they stand."""
         dataset, rows, options = self.dataset, self.dataset.rows, self.dataset.options
-        layout = dataset.plan.layout if isinstance(dataset, CountedDataset) else rows and rows.layout
+        layout = dataset.plan.layout if isinstance(dataset, CountedDataset) else None
+        layout = rows.layout if rows else layout
         if layout is None or options.labels_file or options.model_column:
             return False
         return not (layout.is_totals or layout.margins or (rows and rows.notes))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from whichauc.catalog.slips.base import Variant
-from whichauc.explain.hypothesis import Hypothesis
+from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
 from whichauc.explain.question import Question
 from whichauc.model.definition import Definition
 from whichauc.model.rows import RowRule
@@ -16,9 +16,13 @@ class Recipe:
     hypothesis: Hypothesis
     question: Question
 
-    @property
+    @cached_property
     def definition(self) -> Definition:
-        return self.hypothesis.entry.definition
+        hypothesis, definition = self.hypothesis, self.hypothesis.entry.definition
+        # The search for row rules leaves a point without positives undefined, whatever the library prints.
+        undefined = (value.number is None and value is not NO_ROWS for value in hypothesis.values)
+        is_withheld = hypothesis.rule is not None and not definition.is_mean and any(undefined)
+        return definition.but(no_positives=None) if is_withheld else definition
 
     @property
     def variant(self) -> Variant | None:
