@@ -28,8 +28,8 @@ import whichauc
 # Decimals, and whether the row count is shown.
 SINGLE = {"one number, 6 decimals": (6, False), "3 decimals and the row count": (3, True)}
 DAILY = {"28 daily points, 3 decimals": (3, False), "28 daily points, 2 decimals": (2, False)}
-# Where nothing should be named, and little can be.
-WEAK = {"one number, 4 decimals": (4, False)}
+# Where false stories come most easily.
+WEAK = {"one number, 5 decimals": (5, False), "one number, 4 decimals": (4, False)}
 BASELINE = """
 import sys, pandas
 from sklearn.metrics import average_precision_score
