@@ -184,3 +184,17 @@ def test_a_matrix_in_another_order_is_refused():
 def test_both_logits_stay_in_view():
     evaluation = read({"label": TRUTH, "logit_0": SHARE, "logit_1": LOGIT}).evaluation
     assert [column.name for column in evaluation.others()] == ["logit_0", "logit_1"]
+
+
+@pytest.mark.parametrize("flagged", [SCORE > 0.3, SCORE < 0.7])
+@pytest.mark.parametrize("score", [SCORE, SCORE.round(1), (1000 * SCORE).round()])
+def test_a_cut_of_the_score_is_not_taken_for_the_label(flagged, score):
+    columns = {"flagged": flagged.astype(int), "score": score, "status": np.where(TRUTH, "fraud", "legit")}
+    with pytest.raises(whichauc.InputError, match=r"--label.*status"):
+        step(columns)
+    expected = average_precision_score(TRUTH, score)
+    assert step(columns, label="status", positive="fraud") == pytest.approx(expected)
+
+
+def test_a_perfect_model_needs_no_option_when_nothing_else_can_be_the_label():
+    assert step({"fraud": (SCORE > 0.3).astype(int), "score": SCORE, "region": ROWS.region}) == 1

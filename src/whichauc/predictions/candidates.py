@@ -87,6 +87,13 @@ class Candidate:
     def is_probability(self) -> bool:
         return self.is_fractional and bool(self._known.min() >= 0 and self._known.max() <= 1)
 
+    @property
+    def is_two_valued(self) -> bool:
+        """A rare value may have escaped the sample."""
+        if self.is_fractional or len(self.keys) not in (1, 2):
+            return False
+        return len(self.keys) == 2 or len(present(columns.levels(self.column))) == 2
+
     def holds_labels(self, keys: Sequence[str]) -> bool:
         """Whether it holds nothing but these labels, as hard predictions do."""
         if self.is_fractional or not self.keys:
@@ -106,6 +113,15 @@ def sums_to_one(candidates: Sequence[Candidate]) -> bool:
     totals = values[np.isfinite(values).all(axis=1)].sum(axis=1)
     near = np.allclose(totals, 1, atol=0.03) or np.allclose(totals, 100, atol=3)
     return bool(near and len(totals) and not np.isin(values, (0, 1)).all())
+
+
+def is_cut(flags: columns.Levels, scores: Floats) -> bool:
+    """Whether a threshold on the scores tells the values apart. Rounded scores may tie on it."""
+    sides = [scores[flags.rows_with([key]) & np.isfinite(scores)] for key in present(flags)]
+    if len(sides) != 2 or not all(map(len, sides)):
+        return False
+    low, high = sorted(sides, key=np.mean)
+    return bool(low.max() <= high.min() and (low.min() < low.max() or high.min() < high.max()))
 
 
 def rise(scores: Floats | None, labels: Bools) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.errors import InputError
 from whichauc.predictions import names
-from whichauc.predictions.candidates import Candidate, outclasses, rise, sums_to_one
+from whichauc.predictions.candidates import Candidate, is_cut, outclasses, rise, sums_to_one
 from whichauc.predictions.classes import families, own_names, slug, spellings
 from whichauc.predictions.labels import is_yes_or_no, positive_keys, present
 from whichauc.tables.columns import levels, numbers
@@ -103,6 +103,8 @@ def refuse_doubtful_label(
     """Unless its name says that it is the truth, a label may be a feature, or the model's own prediction."""
     if names.label_rank(label.name) > 2 or not label.levels or score.numbers is None:
         return
+    if names.label_rank(label.name) < 2:
+        _refuse_cut_score(label, score, others)
     own = rise(score.numbers, label.levels.rows_with(positive_keys(positive)))
     is_vague = names.is_vague_label(label.name)
     may_follow = _may_follow(label.levels.codes, score.numbers, label.name, score.name)
@@ -126,6 +128,24 @@ def refuse_doubtful_label(
         c for c, its in rivals.items() if outclasses(its, own) or (is_vague and not outclasses(own, its))
     ]
     _only([label, *serious], "labels", "--label")
+
+
+def _refuse_cut_score(label: Candidate, score: Candidate, others: Candidates) -> None:
+    """A column that is just the score above some cut is the model's decision, if another can be the truth."""
+    if not label.levels or score.numbers is None:
+        return
+    if len(label.keys) > 1 and not is_cut(label.levels, score.numbers):  # a sample may lack one value
+        return
+    rivals = [
+        column.name
+        for column in filter(_has_no_role, others)
+        if column is not score and column.is_two_valued and not column.equals(label)
+    ]
+    if rivals and is_cut(levels(label.column), numbers(score.column)):
+        raise InputError(
+            f"In {label.file}, {quoted(label.name)} is just {quoted(score.name)} cut at a threshold, as a "
+            f"model's decision is. Pass --label to name the truth: {listing([*rivals, label.name])}."
+        )
 
 
 def _may_follow(codes: Ints, scores: Floats, label: str, score: str, surely: bool = False) -> bool:
