@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from input_samples import save
 from reported_samples import SAMPLES, TRAINING, facts
-from support import run
+from sklearn.metrics import average_precision_score
+from support import run, simulated
 
 import whichauc
 from whichauc.errors import InputError
@@ -66,8 +67,8 @@ EXPECTED = {
 }
 
 
-# Their points do not cover the day of their stamp in UTC.
-SHIFTED = ("grafana-stamped-at-end.csv", "grafana-berlin-epoch.csv")
+# Its points do not cover the day of their stamp.
+SHIFTED = ("grafana-stamped-at-end.csv",)
 
 
 @pytest.mark.parametrize("file", EXPECTED)
@@ -227,3 +228,50 @@ def test_saved_settings_pin_a_found_row_rule(tmp_path):
     )
     assert "region" in str(tomllib.loads(saved.read_text())["sources"][0]["rule"])
     assert audit(saved, None).sources[0].verdict == "confirmed"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "unread"),
+    [
+        ("r.json", '{"notebook": {"pr_auc": STEP}, "monitor": {"pr_auc": null}}', True),
+        ("r.json", '{"notebook": STEP, "monitor": null}', True),
+        ("r.json", '[{"source": "notebook", "pr_auc": STEP}, {"source": "monitor", "pr_auc": null}]', True),
+        ("r.csv", "notebook,monitor\nSTEP,\n", True),
+        ("r.csv", "notebook_ap,monitor_ap\nSTEP,null\n", True),
+        ("r.csv", "notebook,notes,\nSTEP,,\n", False),
+        ("r.json", '{"test_ap": STEP, "train_ap": null, "seed": null}', False),
+    ],
+)
+def test_a_source_without_a_value_does_not_vanish(tmp_path, name, text, unread):
+    (tmp_path / name).write_text(text.replace("STEP", STEP))
+    result = audit(PREDICTIONS, tmp_path / name, expect="step")
+    assert (result.exit_code, ["monitor" in each for each in result.unread]) == (unread, [True] * unread)
+
+
+@pytest.mark.parametrize(
+    ("zone", "unit", "column", "options"),
+    [
+        ("Europe/Berlin", "D", "at", {}),
+        ("Europe/Berlin", "D", "at", {"timezone": "Europe/Berlin"}),
+        ("Europe/London", "D", "at", {}),
+        ("America/New_York", "W", "at", {}),
+        ("Asia/Kolkata", "M", "at", {}),
+        ("Pacific/Auckland", "W", "at", {}),
+        ("America/New_York", "D", "day", {}),
+        ("Europe/Berlin", "D", "day", {}),
+    ],
+)
+def test_epoch_stamps_at_one_hour_are_a_zones_midnights(tmp_path, zone, unit, column, options):
+    start, end = ("2024-03-28", "2024-04-03") if unit == "D" else ("2024-02-26", "2024-04-22")
+    at = pd.date_range(start, end, periods=1500, tz=zone)[:-1]
+    rows = simulated(rows=len(at))[["label", "score"]]
+    clock = at.tz_localize(None)
+    lines = [
+        f"{period.start_time.tz_localize(zone).timestamp():.0f},"
+        f"{average_precision_score(own.label, own.score)}"
+        for period, own in rows.groupby(clock.to_period(unit))
+    ]
+    (tmp_path / "r.csv").write_text("\n".join(["Time,pr_auc", *lines]))
+    rows[column] = at.tz_convert("UTC") if column == "at" else clock.strftime("%Y-%m-%d")
+    (source,) = audit(rows, tmp_path / "r.csv", **options).sources
+    assert (source.verdict, source.matches[0].name) == ("matched", "step")

@@ -100,6 +100,7 @@ def from_figures(figures: Sequence[Figure], export: Export, names_are_metrics: b
         export.unread += _doubtful(
             [f for f in figures if f.metric not in areas and f.metric not in used], areas, claims
         )
+    export.unread += _without_numbers(figures, areas, export.config.metric is None)
     export.without_area(
         {run: title for run, title in titles.items() if not sources[run] and source_key(title) not in found}
     )
@@ -159,6 +160,19 @@ def _doubtful(left: Sequence[Figure], areas: set[str], claims: Sequence[Claim]) 
         ):
             found.add(figure.metric)
     return sorted(found)
+
+
+def _without_numbers(figures: Sequence[Figure], areas: set[str], takes_all: bool) -> list[str]:
+    """The sources that only a column or a key names, and whose every value is empty or null."""
+    are_sources = takes_all and all(name and meaning(name).kind == "unknown" for name in areas)
+    filled = {figure.metric for figure in figures if not is_gap(figure.text)}
+    empty = {figure.metric for figure in figures if not figure.scope.origin.is_run} - filled - {""}
+    return sorted(
+        name
+        for name in empty
+        if (name in areas or (are_sources and meaning(name).kind == "unknown"))
+        and not meaning(name).is_training
+    )
 
 
 def _of_one_source(origin: Origin, metrics: list[str], export: Export) -> list[str]:

@@ -55,7 +55,8 @@ def read_prometheus(document: Any, export: Export) -> list[Claim] | None:
         ]
     except (KeyError, TypeError, ValueError, AttributeError):
         raise InputError(f"{export.file} is not laid out like an answer of Prometheus to a query.") from None
-    at = stamps("time", [time for _, time, _ in points], partial("{}, point {}".format, export.file))
+    place = partial("{}, point {}".format, export.file)
+    at = stamps("time", [time for _, time, _ in points], place, are_scrapes=True)
     found = [
         (labels, Figure("", text, Scope(at=at[index] if at else None), index + 1, "values"))
         for index, (labels, _, text) in enumerate(points)

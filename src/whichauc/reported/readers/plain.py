@@ -11,10 +11,12 @@ from difflib import get_close_matches
 from whichauc.errors import InputError
 from whichauc.model.claim import Claim, source_key
 from whichauc.reported.export import Export, Origin
-from whichauc.reported.figures import Figure, Scope, Where, from_figures, looks_like_an_area
+from whichauc.reported.figures import Figure, Scope, Where, from_figures, is_gap, looks_like_an_area
 from whichauc.reported.metrics import meaning
 from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, RUN_NAMES, SOURCES, VALUE_KEYS, Sheet, key_of
-from whichauc.tables.text import listing, quoted
+from whichauc.tables.text import listing, quoted, words
+
+_REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "description", "error"}
 
 
 @dataclass
@@ -63,6 +65,8 @@ def read(sheet: Sheet, export: Export) -> list[Claim] | None:
     measured = [name for name in rest if _is_measured(sheet, name, export)]
     if not (value or measured):
         return None
+    if not (value or layout.name or layout.run_id):  # each column may be a source, even an empty one
+        measured += [name for name in rest if name not in measured and _is_blank(sheet, name)]
     scopes = _scopes(sheet, layout, stamps, export)
     if not layout.run_id:
         _leave_text(sorted(set(rest) - set(measured)), sheet, scopes, metric, export)
@@ -97,6 +101,10 @@ def _scopes(sheet: Sheet, layout: _Layout, stamps: list[str | None], export: Exp
 def _is_measured(sheet: Sheet, name: str, export: Export) -> bool:
     is_named = meaning(name).kind not in ("other", "unknown") or bool(export.asked_for([name]))
     return is_named or sheet.is_numeric(name) or any(map(looks_like_an_area, sheet.cells[name][:200]))
+
+
+def _is_blank(sheet: Sheet, name: str) -> bool:
+    return _REMARKS.isdisjoint(words(name)) and all(map(is_gap, sheet.cells[name]))
 
 
 def _parameters(sheet: Sheet, selecting: dict[str, str], export: Export) -> dict[str, str]:
