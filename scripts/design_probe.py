@@ -3,6 +3,7 @@
 Usage: python scripts/design_probe.py [ROUNDS]
 """
 
+import runpy
 import sys
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from whichauc.explain.candidates import Entry, entries
 from whichauc.model.definition import Definition
 
 TARGET = Path(__file__).parents[1] / "src/whichauc/catalog/probe.csv"
+HOME_MADE = Path(__file__).parents[1] / "benchmarks/home_made.py"
 # Unknown code lands near a common definition, so those keep this much room around them.
 ROOM = 0.05
 ROWS = 60
@@ -88,11 +90,28 @@ def designed(found: list[Entry], earlier: list[Floats], rounds: int, seed: int) 
     return rows
 
 
+def cleared(found: list[Entry], rows: tuple[Bools, Floats], rounds: int) -> tuple[Bools, Floats]:
+    """Altered further, until home-made code seldom shows the same three decimals as a common definition."""
+    generator, home_made = np.random.default_rng(0), runpy.run_path(str(HOME_MADE))["home_made"]
+    likely, current = np.array([entry.prior > 0.004 for entry in found]), np.inf
+    for done in range(rounds):
+        trial = altered(*rows, generator) if done else rows
+        values = values_of(found, *trial)
+        if trial[0].sum() >= 8 and (price := cost(found, values, [])) < current:
+            theirs = np.array(list(home_made(trial[0].astype(int), trial[1])))
+            gaps = np.abs(theirs[:, None] - values[likely]).min(axis=1)
+            price += 0.03 * np.maximum(1 - gaps / 0.003, 0).sum()
+            if price < current:
+                rows, current = trial, price
+    return rows
+
+
 def main(rounds: int = 12_000) -> None:
     found = [entry for entry in entries([probe()], {}) if entry.definition != PRECREC]
     lines, earlier = ["part,label,score\n"], []
     for part in range(1, PARTS + 1):
         rows = designed(found, earlier, rounds if part == 1 else rounds // 4, part)
+        rows = cleared(found, rows, rounds // 8) if part == 1 else rows
         earlier.append(values_of(found, *rows))
         spelt = (np.format_float_positional(score, trim="0") for score in rows[1])
         lines += [f"{part},{int(label)},{score}\n" for label, score in zip(rows[0], spelt, strict=True)]

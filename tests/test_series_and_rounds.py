@@ -121,3 +121,13 @@ def test_a_round_that_fits_by_luck_is_only_mentioned(tmp_path):
     values = [round(STEP + (index - 150) / 10_000, 3) for index in range(400)]
     (source,) = audit(history(tmp_path, only=values)).sources
     assert source.training.matching is None and values[source.training.possible] == round(STEP, 3)
+
+
+def test_a_window_gets_no_placeholder_from_days_without_positives():
+    frame = FRAME.assign(label=FRAME.label * (FRAME.day != DAYS[9]))
+    windows = {
+        day: frame[frame.day.isin(DAYS[index - 6 : index + 1])] for index, day in enumerate(DAYS) if index > 5
+    }
+    points = [{"value": f"{step(rows.label, rows.score):.4f}", "at": day} for day, rows in windows.items()]
+    (source,) = audit({"a": points}, frame).sources
+    assert (source.verdict, source.matches[0].name) == ("other_rows", "step")

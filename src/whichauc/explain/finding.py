@@ -140,7 +140,12 @@ def _stretches(decision: Decision, matches: tuple[Match, ...]) -> Iterator[Stret
     if lead and lead.rule and lead.rule.labels and decision.is_explained and not parts and len(left) > 2:
         # Late labels change only the latest points, and the rest are as they should be.
         plain = next(
-            (each for each in inquiry.hypotheses if each.is_plain and each.entry is lead.entry), None
+            (
+                each
+                for each in inquiry.hypotheses
+                if each.is_plain and each.entry.definition == lead.entry.definition
+            ),
+            None,
         )
         if plain and 3 * inquiry.evidence.fits(plain).sum() >= len(left):
             parts = [(inquiry.evidence.fits(plain), describe.match(plain, inquiry.question))]

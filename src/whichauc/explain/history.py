@@ -28,6 +28,8 @@ class Located:
     share: float
     odds: float
     other_odds: float
+    # A round that the likeliest definition gives, however easily that could be luck.
+    possible: int | None
 
     @property
     def chance(self) -> float:
@@ -65,7 +67,8 @@ class Rounds:
     def _decimals(self) -> tuple[int, ...] | None:
         """As printed, or as many as floats that were rounded before they were logged still have."""
         if self.history.decimals is not None:
-            return self.history.decimals
+            # A value with fewer digits than most has lost its zeros.
+            return tuple(np.maximum(self.history.decimals, int(np.median(self.history.decimals))).tolist())
         slack, known = 6e-8 if self.history.float32 else 1e-15, self.values[~np.isnan(self.values)]
         rounded = (count for count in range(2, 7) if (np.abs(known.round(count) - known) < slack).all())
         count = next(rounded, None) if len(known) > 2 or not self.history.float32 else None
@@ -109,7 +112,8 @@ class Rounds:
         measured = [each for each in definitions if not each.is_placeholder]
         if not measured:
             return None
-        fitted = np.array([each.prior for each in measured]) @ targets.likelihoods(measured)
+        likelihoods, weights = targets.likelihoods(measured), np.array([each.prior for each in measured])
+        fitted, by_likeliest = weights @ likelihoods, likelihoods[weights.argmax()] * self.shares
         fitting = np.flatnonzero(fitted > 0)
         if not len(fitting):
             return None
@@ -122,7 +126,8 @@ class Rounds:
         # A value that repeats in every digit of many is one model, logged twice.
         same = (self.values[fitting] == self.values[fitting[top]]) & (targets.unit[fitting[top]] < 2e-6)
         same[top] = True
-        return Located(int(fitting[top]), shares[same].sum(), odds[same].sum(), odds[~same].sum())
+        possible = int(by_likeliest.argmax()) if by_likeliest.any() else None
+        return Located(int(fitting[top]), shares[same].sum(), odds[same].sum(), odds[~same].sum(), possible)
 
     def described(self, judged: int, matching: int | None, possible: int | None) -> Training:
         steps, size = self.history.steps, len(self.values)

@@ -10,7 +10,7 @@ from whichauc.catalog import priors
 from whichauc.compute.arrays import Bools
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.value import Value
-from whichauc.explain.candidates import Entry, with_tool
+from whichauc.explain.candidates import Entry, entries, with_tool
 from whichauc.explain.evidence import NAMED, TOLD, Evidence, Story
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
 from whichauc.explain.question import Question
@@ -18,6 +18,7 @@ from whichauc.explain.rows.search import RowFit, search_rows
 from whichauc.explain.search import Search
 from whichauc.model.base import Progress
 from whichauc.model.config import DataOptions
+from whichauc.model.definition import Definition
 from whichauc.model.rows import ALL_ROWS
 
 # On up to this many rows the slips cost so little that they are listed beside a number that agrees.
@@ -45,18 +46,16 @@ class Inquiry:
     not_tried: dict[str, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.shares = self._shares()
+        self.shares = self._shares(self.entries)
         self.hypotheses = self._search(self._inside, slips=False)
         own = (each for each in self.hypotheses if each.entry is self.agreed_entry)
         search = Search(self.question.rows, self.progress)
         self.agreed = next(own, None) or search.recompute(self.agreed_entry, priors.DEFINITIONS / 10)
         self._add([] if self.agreed in self.hypotheses else [self.agreed])
 
-    def _shares(self) -> Mapping[Entry, float]:
+    def _shares(self, found: list[Entry]) -> Mapping[Entry, float]:
         claim = self.question.claim
-        shares = with_tool(
-            self.entries, [claim.tool or "", *re.findall(r"[a-z][a-z0-9]*", claim.name.lower())]
-        )
+        shares = with_tool(found, [claim.tool or "", *re.findall(r"[a-z][a-z0-9]*", claim.name.lower())])
         if not self.question.on_probe:
             return shares
         # Nobody turns to the probe for a usual calculation, which their own rows would have shown.
@@ -111,17 +110,25 @@ class Inquiry:
         self.not_tried |= dict.fromkeys(search.not_tried())
         return found
 
+    def _bases_for_rules(self) -> dict[Definition, tuple[Entry, float]]:
+        """The definitions that row rules are tried with, and their shares.
+
+        They are the whole file's: a placeholder that one point's own rows need says nothing of a rule's.
+        """
+        agreed, found = self.agreed_entry, entries([self.question.dataset.evaluation], {})
+        bases = {
+            entry.definition: (entry, share)
+            for entry, share in self._shares(found).items()
+            if entry.usual or share > 0.3
+            if (entry.definition.average, entry.definition.folds)
+            == (agreed.definition.average, agreed.definition.folds)
+        }
+        return bases if agreed.usual else {agreed.definition: (agreed, 0.5)} | bases
+
     def _row_rules(self) -> list[Hypothesis]:
         question = self.question
         claim = question.claim.model_copy(update={"rule": None})
-        averaging = self.agreed_entry.definition.average
-        bases = {
-            entry.definition: (entry, share)
-            for entry, share in self.shares.items()
-            if (entry.usual or share > 0.3) and entry.definition.average == averaging
-            if entry.definition.folds == self.agreed_entry.definition.folds
-        }
-        bases.setdefault(self.agreed_entry.definition, (self.agreed_entry, 0.5))
+        bases = self._bases_for_rules()
         total = sum(share for _, share in bases.values()) / priors.ROW_RULES
         search = search_rows(question.dataset, claim, list(bases), self.options, self.progress)
 

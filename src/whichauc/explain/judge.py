@@ -105,7 +105,7 @@ class Judge:
         )
         update = {
             "matches": matches,
-            "training": rounds.described(index, matching, located.index if located else None),
+            "training": rounds.described(index, matching, located.possible if located else None),
         }
         return replace(judged, source=judged.source.model_copy(update=update))
 

@@ -130,7 +130,7 @@ class Training(Frozen):
     matching: int | None
     """The step that these predictions belong to, if that is beyond reasonable chance."""
     possible: int | None = None
-    """Otherwise, the likeliest step that some definition gives, which could well be luck."""
+    """Otherwise, a step that the likeliest definition gives, which could well be luck."""
 
 
 class OtherRun(Frozen):
