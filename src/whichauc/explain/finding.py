@@ -110,9 +110,22 @@ def _shown(decision: Decision) -> Iterator[Shown]:
             beside=tuple(_beside(decision, index)),
             fits=None if fits is None or value is NO_ROWS else bool(fits[index]),
             agreed=inquiry.agreed.values[index].measured,
+            noise=_noise(decision, index),
             outside=value is NO_ROWS,
             unsure_zeros=decision.unsure is not None and bool(decision.unsure[index]),
         )
+
+
+def _noise(decision: Decision, index: int) -> float | None:
+    """A day or a segment has far more than the whole file. Only a gap needs it."""
+    question, agreed = decision.inquiry.question, decision.inquiry.agreed
+    number, data, right = question.claim.numbers[index], question.rows[index], agreed.values[index].measured
+    shown = number.displayed
+    if data is None or right is None or not (number.where or number.at) or not shown.unit:
+        return None
+    if abs(shown.value - right) <= min(shown.unit, 0.01) / 2:
+        return None
+    return 1.96 * standard_error(data, agreed.entry.definition.weights)
 
 
 def _beside(decision: Decision, index: int) -> Iterator[FigureBeside]:

@@ -102,6 +102,8 @@ class Shown(Frozen):
     """Whether the leading story gives this number; null when there is none."""
     agreed: float | None = None
     """What it should be: the declared definition, or else the headline's, on the rows that it names."""
+    noise: float | None = None
+    """Half the width of a 95% interval of step on its own rows, if it names some and is not `agreed`."""
     outside: bool = False
     """True for a point whose window holds none of the file's rows, which is not judged."""
     unsure_zeros: bool = False

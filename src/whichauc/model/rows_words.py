@@ -30,6 +30,9 @@ def _filter(wanted: Filter) -> str:
         forms = _DATE_RANGES if readings(wanted.values[0]) else _RANGES
         return f"with {column} {forms[wanted.op].format(values[0])}"
     listed = " or ".join(filter(None, (", ".join(values[:-1]), values[-1])))
+    if values == list(wanted.values):
+        # Bare numbers would run into the column's name.
+        return f"where {column} is {'not ' * wanted.excludes}{listed}"
     return f"{'without' if wanted.excludes else 'with'} {column} {listed}"
 
 

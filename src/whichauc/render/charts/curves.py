@@ -38,7 +38,7 @@ def dots(xy: XY, label: str | None) -> Mark:
 
 
 def _raw(curve: Curve) -> Mark:
-    return dots(points(curve), "Cut-offs, thinned to what a pixel shows" if curve.thinned else "Each cut-off")
+    return dots(points(curve), "Possible cut-offs" if curve.thinned else "Each cut-off")
 
 
 def _guessing(curve: Curve) -> Mark:
@@ -103,7 +103,7 @@ def areas(curve: Curve, outlines: Outlines | None, explained: Collection[str] = 
 def chosen(curve: Curve, point: Point, model: str) -> Plot:
     marks = [_guessing(curve), _raw(curve)]
     if point.recall is not None and point.precision is not None:
-        marks.append(Mark("ring", [(point.recall, point.precision)], ORANGE, "The rule's cut-off", size=15))
+        marks.append(Mark("ring", [(point.recall, point.precision)], ORANGE, "The proposed cut-off", size=15))
     about = "Flagging more cases moves to the right: more positives are found, and fewer flags are right."
     return Plot("operating-point", f"The cut-offs of {model}", about, marks)
 

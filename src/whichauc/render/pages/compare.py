@@ -30,7 +30,9 @@ def page(result: CompareResult) -> Page:
 
 def _first(result: CompareResult) -> Iterator[Block]:
     yield models.answer(result)
-    yield quote.answer(quote.of_candidate(result, result.record), f"It is by {result.calculation.title}.")
+    yield quote.answer(
+        quote.of_candidate(result, result.record), f"The formula is {result.calculation.title}."
+    )
     yield Bullets(list(models.warnings(result)))
     yield Action(models.next_step(result))
     yield data.meaning(result.record, result.calculation.is_roc, f"{result.baseline:.2g}")

@@ -42,7 +42,7 @@ def outcome(point: OperatingPoint) -> str:
     weighted = " (weighted counts)" * point.weighted
     return (
         f"picks {at.flagged}{cases} cases to act on, and catches {at.caught} positives, {at.recall} of "
-        f"all{weighted}"
+        f"all there are{weighted}"
     )
 
 

@@ -71,13 +71,19 @@ def positives_are(record: Record) -> str:
     return f"the rows where “{data.label}” is {data.positive}"
 
 
-def meaning(record: Record, is_roc: bool = False, guessing: str | None = None) -> PageOnly:
+def meaning(
+    record: Record, is_roc: bool = False, guessing: str | None = None, margin: bool = False
+) -> PageOnly:
     """The terms that the first screen cannot do without."""
+    which = f"Those cases, the positives, are {positives_are(record)}."
+    if record.population.shape != "binary":
+        which = "Here each class takes its turn as the one to find, and the results are combined."
     text = (
         f"{'ROC' if is_roc else 'PR'} AUC grades how well a model puts the cases you want to find at the top "
-        f"of its list. Those cases, the positives, are {positives_are(record)}. A perfect model gets 1"
+        f"of its list. {which} A perfect model gets 1{f', and guessing gets {guessing}' * bool(guessing)}."
     )
-    return PageOnly([Paragraph(text + (f", and guessing gets {guessing}." if guessing else "."), quiet=True)])
+    text += " The margin of error is how far luck in the choice of test cases can move the number." * margin
+    return PageOnly([Paragraph(text, quiet=True)])
 
 
 def sections(record: Record, more: Sequence[tuple[str, str]] = ()) -> Iterator[Section]:

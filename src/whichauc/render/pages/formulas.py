@@ -8,9 +8,9 @@ from whichauc.render import phrases
 
 # Each continues "a formula that ...".
 _AREAS = {
-    "step": "counts only what the model really achieves",
-    "trapezoid": "fills the gaps in the curve with straight lines",
-    "integral": "fills the gaps in the curve with smooth bends",
+    "step": "credits only results that the model reached",
+    "trapezoid": "joins the measured points with straight lines",
+    "integral": "joins the measured points with curved lines",
     "envelope": "smooths over the dips in the curve",
     "lower": "fills each gap in the curve at its lower end",
     "upper": "fills each gap in the curve at its higher end",
@@ -42,7 +42,10 @@ def is_usual(calculation: Calculation) -> bool:
 
 def contrast(calculation: Calculation, right: Calculation) -> str:
     """Continues "a formula that ..."."""
-    own, other = Definition.parse(calculation.definition), Definition.parse(right.definition)
+    return between(Definition.parse(calculation.definition), Definition.parse(right.definition))
+
+
+def between(own: Definition, other: Definition) -> str:
     return phrases.listed(list(_differences(own, other))[:2]) or "differs in a technical detail"
 
 

@@ -7,6 +7,7 @@ from whichauc.model.definition import Definition
 from whichauc.model.identify import Counterexample, IdentifyResult, Worth
 from whichauc.render.blocks import (
     Action,
+    Answer,
     Block,
     Bullets,
     Case,
@@ -19,6 +20,7 @@ from whichauc.render.blocks import (
     Paragraph,
     Section,
 )
+from whichauc.render.pages import formulas
 from whichauc.render.phrases import count, listed, printable, sentence, signed, value
 
 _MOST_RUNS = 12
@@ -32,10 +34,11 @@ def page(result: IdentifyResult) -> Page:
         kind="Code check",
         subject=result.code,
         tone="bad" if result.exit_code else "good",
-        headline=said[0],
+        headline=_in_plain_words(result),
         sections=[
             Section("first", None, _first(result)),
-            Section("main", "What it does", [Bullets(behaviours)] if behaviours else []),
+            Section("main", "What the trials found", _found(result)),
+            Section("main", "How it behaves", [Bullets(behaviours)] if behaviours else []),
             Section("details", "The calculation", _details(result)),
         ],
         context=[_extent(result), *result.setup, *(result.worth.notes if result.worth else ())],
@@ -51,13 +54,26 @@ def reason(result: IdentifyResult) -> str:
     return printable(" ".join([headline(result), *_case(result)]))
 
 
+def _is_open(result: IdentifyResult) -> bool:
+    """Whether the trials ended before they showed anything wrong."""
+    return not result.largest or (not result.finished and result.agreed == result.trials - 1)
+
+
+def _in_plain_words(result: IdentifyResult) -> str:
+    if not result.exit_code:
+        return f"This code is right: it computes {result.expect_title}."
+    if _is_open(result):
+        return "This code could not be checked in full."
+    return f"This code does not {'always ' * bool(result.agreed)}give the right number."
+
+
 def headline(result: IdentifyResult) -> str:
     expected = result.expect_title
     if not result.exit_code:
         return f"This is {expected}."
     if not result.largest:
         return "Unknown: the code gave no number."
-    if not result.finished and result.agreed == result.trials - 1:
+    if _is_open(result):
         return f"Unknown: it gave {expected} on every trial that it finished, but it did not finish them all."
     if not result.title and result.agreed == result.trials:
         return f"Not always {expected}: it is right on plain rows only."
@@ -123,7 +139,48 @@ def _worth(worth: Worth) -> str:
     return f"{where} it gives {value(worth.got)}, and the expected value is {value(worth.expected)}{gap}."
 
 
+def _answers(result: IdentifyResult) -> Iterator[Answer]:
+    worth = result.worth
+    said = f"It was right in {result.agreed:,} of {count(result.trials, 'trial')} on made-up cases."
+    if not result.exit_code or _is_open(result):
+        yield Answer("Can we rely on it?", said, "Cannot tell" if result.exit_code else "Yes")
+        return
+    if result.agreed == result.trials:
+        said = "It is right on ordinary cases, but not on unusual ones."
+    if worth and worth.got is not None and worth.expected is not None:
+        said += f" On your data it gives {value(worth.got)}; the right number is {value(worth.expected)}."
+    elif not worth:
+        said += " How far off it is on your own data was not measured."
+    yield Answer("Can we rely on it?", said, "Not as it is")
+    if result.slip_explanation:
+        yield Answer("Why not?", result.slip_explanation, "A mistake")
+    elif result.definition:
+        how = formulas.between(*map(Definition.parse, (result.definition, result.expect)))
+        yield Answer("Why not?", f"Its formula {how}.", "A different formula")
+    else:
+        yield Answer("Why not?", "No known formula or mistake accounts for all that it does.", "Not known")
+    question = "Which number do we quote?"
+    if worth and worth.expected is not None:
+        yield Answer(question, f"That is the right number for {worth.file}.", value(worth.expected, 3))
+    else:
+        yield Answer(question, "Quote what the code gives once it is corrected.", "None yet")
+
+
 def _first(result: IdentifyResult) -> Iterator[Block]:
+    yield from _answers(result)
+    fix = f" For the engineer: {result.slip_fix}" * bool(result.slip_fix)
+    if not result.finished and result.largest:
+        yield Action("Allow it more time with --timeout, or leave out the large trials with --max-rows.")
+    elif result.right_query_command:
+        ask = "Have its owner replace the query with the one that this prints; --where adds any filters."
+        yield Action(ask + fix, result.right_query_command)
+    elif result.exit_code and result.largest:
+        yield Action(f"Have its owner change it to {result.expect_title}.{fix}")
+
+
+def _found(result: IdentifyResult) -> Iterator[Block]:
+    if result.exit_code:
+        yield Paragraph(headline(result))
     if explanation := " ".join(_explanation(result)):
         yield Paragraph(explanation)
     yield from map(Paragraph, _case(result))
@@ -132,22 +189,13 @@ def _first(result: IdentifyResult) -> Iterator[Block]:
     if result.libraries:
         names = list(dict.fromkeys(call.split()[0] for call in result.libraries))
         yield Paragraph(f"The same calculation is in {listed(names)}.")
-    if not result.finished and result.largest:
-        yield Action("Allow it more time with --timeout, or leave out the large trials with --max-rows.")
-    elif result.right_query_command:
-        yield Action(
-            " ".join(
-                filter(None, [result.slip_fix, "This prints a right query; add any filters with --where."])
-            ),
-            result.right_query_command,
-        )
-    elif result.exit_code and result.slip_fix:
-        yield Action(result.slip_fix)
 
 
 def _extent(result: IdentifyResult) -> str:
     sizes = f" of up to {result.largest:,} rows" * bool(result.largest)
-    return f"{result.code}: {count(result.trials, 'trial')}{sizes}; the expected value on {result.agreed}."
+    return (
+        f"{result.code}: {count(result.trials, 'trial')}{sizes}; {result.agreed:,} gave the expected value."
+    )
 
 
 def _details(result: IdentifyResult) -> Iterator[Block]:

@@ -46,8 +46,11 @@ def both_values(comparison: Comparison, found: Difference) -> str:
     said = f"{found.name} gets {value(own, 3)}, against {base} for {comparison.champion}."
     if found.low is None or comparison.reason:
         return said
-    span = f"{signed(found.low, 3)} to {signed(found.high, 3)}"
-    return f"{said} The difference, {signed(found.value, 3)}, could be {span} on other cases."
+    low, high = (
+        f"{value(abs(end or 0), 3)} {'behind' if (end or 0) < 0 else 'ahead'}"
+        for end in (found.low, found.high)
+    )
+    return f"{said} With other test cases it could be anywhere from {low} to {high}."
 
 
 def headline(comparison: Comparison) -> str:
@@ -56,7 +59,10 @@ def headline(comparison: Comparison) -> str:
 
 def _overall(comparison: Comparison) -> str:
     if len(comparison.differences) == 1:
-        return ranking(comparison, comparison.differences[0])
+        (only,) = comparison.differences
+        if only.verdict == "cannot_tell":
+            return f"These data cannot tell whether {only.name} is better than {comparison.champion}"
+        return ranking(comparison, only)
     ranked = sorted(comparison.differences, key=lambda found: -(found.value or 0))
     better, worse = (
         [found.name for found in ranked if found.verdict == verdict] for verdict in ("better", "worse")
@@ -103,7 +109,7 @@ def answer(comparison: Comparison) -> Answer:
     said = [both_values(comparison, found)]
     if comparison.reason:
         short = "Cannot tell"
-        said.append(f"No difference can be told: {comparison.reason}.")
+        said.append(f"They cannot be told apart: {comparison.reason}.")
     elif found.only_ties:
         said.append("It comes mostly from how equal scores are treated, not from a better ranking.")
     if (weak := weak_segments(comparison)) and found.verdict != "worse":
@@ -152,8 +158,9 @@ def sections(comparison: Comparison, own_curves: Sequence[Curve], part: Part) ->
 def _models(comparison: Comparison, own_curves: Sequence[Curve]) -> Iterator[Block]:
     yield _ranked(comparison, exact=False)
     yield Paragraph(
-        f"All are graded on the same rows, by {comparison.calculation.title}. Lift is the value over "
-        f"{value(comparison.baseline, 4)}, which guessing gets."
+        f"All are graded on the same rows, by {comparison.calculation.title}. Low and high are the "
+        f"plausible range. Lift is the value divided by the {value(comparison.baseline, 4)} that "
+        "guessing gets."
         + " Precision and recall are at the cut-off with the best F-score."
         * bool(comparison.models[0].best),
         quiet=True,

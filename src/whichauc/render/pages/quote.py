@@ -29,6 +29,8 @@ class Quote:
     # The share of positives in production, and the value there.
     production: tuple[float, float] | None = None
     rests_on_one: bool = False
+    # The champion and its value, unless the candidate is shown to be better.
+    fallback: tuple[str, float] | None = None
 
     @property
     def noise(self) -> float | None:
@@ -53,7 +55,8 @@ def _one_sided(record: Record) -> str | None:
 
 def of_candidate(comparison: Comparison, record: Record, prevalence: float | None = None) -> Quote:
     model = comparison.candidate
-    expected = model.value_at_production_prevalence
+    expected, champion = model.value_at_production_prevalence, comparison.models[0].value
+    wins = any(each.name == model.name and each.verdict == "better" for each in comparison.differences)
     return Quote(
         model.value,
         _span(model.low, model.high),
@@ -63,6 +66,7 @@ def of_candidate(comparison: Comparison, record: Record, prevalence: float | Non
         model.name,
         _one_sided(record) or ("the value is undefined on these rows" if model.value is None else None),
         (prevalence, expected) if prevalence and expected is not None else None,
+        fallback=None if wins or champion is None else (comparison.champion, champion),
     )
 
 
@@ -117,16 +121,20 @@ def answer(quote: Quote, formula: str = "") -> Answer:
     said = ["These rows cannot show how uncertain it is."]
     if quote.span:
         low, high = (value(end, quote.decimals) for end in quote.span)
-        said = [f"On other cases like these it could be {low} to {high}."]
+        said = [f"With other test cases it could be anywhere from {low} to {high}."]
     if quote.positives < _FEW_POSITIVES:
         said.append(f"It rests on only {count(quote.positives, 'positive')}.")
     if quote.rests_on_one:
         said.append("A single case moves it a lot.")
+    said += [formula] * bool(formula)
     if quote.production:
         share, expected = quote.production
         said.append(
             f"In production, where {percent(share)} of cases are positives, expect about "
             f"{value(expected, quote.decimals)}."
         )
+    if quote.fallback:
+        name, own = quote.fallback
+        said.append(f"If you keep {name}, quote {value(own, quote.decimals)}.")
     number = value(quote.number, quote.decimals) + f" for {quote.model}" * bool(quote.model)
-    return Answer(question, " ".join([*said, formula]).strip(), number)
+    return Answer(question, " ".join(said), number)

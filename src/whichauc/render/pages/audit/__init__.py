@@ -61,7 +61,8 @@ def _answers(situation: Situation) -> Iterator[Block]:
     if not result.on_probe:
         spread = result.uncertainty
         guessing = None if situation.quote.obstacle else phrases.value(spread.baseline, spread.decimals)
-        yield data.meaning(result.record, result.headline.is_roc, guessing)
+        margin = bool(result.sources) and result.tolerance is None
+        yield data.meaning(result.record, result.headline.is_roc, guessing, margin)
     yield Bullets([*loopholes(situation), *(models.warnings(comparison) if comparison else ())])
 
 
@@ -89,7 +90,7 @@ def _set_aside(result: AuditResult) -> Iterator[str]:
     if result.unread and not any(check.kind == "all_read" for check in result.checks):
         yield f"Not read, and so not checked: {phrases.listed(result.unread, 6, '; ').removesuffix('.')}."
     if runs := [f"{run.name} ({phrases.value(run.last, 4)})" for run in result.other_runs]:
-        yield f"Other runs, which these predictions do not come from: {phrases.listed(runs, 5)}."
+        yield f"Left aside, because the saved predictions come from another training run: {phrases.listed(runs, 5)}."
 
 
 def _at_the_cut_off(result: AuditResult) -> Iterator[str]:
@@ -102,7 +103,7 @@ def _at_the_cut_off(result: AuditResult) -> Iterator[str]:
     if result.comparison and (cut := result.comparison.models[0].operating_point):
         theirs = cutoff.stop_at(cut, point.scale)
         said += (
-            f" By the same rule, {result.comparison.champion} picks {theirs.flagged} and catches "
+            f" Used in the same way, {result.comparison.champion} picks {theirs.flagged} and catches "
             f"{theirs.caught}."
         )
     yield said

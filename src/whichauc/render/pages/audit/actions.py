@@ -23,10 +23,13 @@ def action(account: Account) -> Action:
     step = _remedy(account)
     if account.kind == "right":
         return step
+    if not account.is_measured and account.kind != "placeholder" and not account.quote.obstacle:
+        return Action("Nothing yet: the predictions have to be checked first.")
     if source.within_tolerance:
         return Action(f"Within the tolerance, so this can wait. {step.text}", step.command)
-    if account.matters is False and account.kind in ("formula", "unsure", "unknown") and not source.declared:
-        return Action(f"Not urgent. {step.text}", step.command)
+    is_small = account.matters is False and account.distance
+    if is_small and account.kind in ("formula", "unsure", "unknown") and not source.declared:
+        return Action(f"Not urgent, as its gap is small. {step.text}", step.command)
     return step
 
 
@@ -46,6 +49,8 @@ def _remedy(account: Account) -> Action:
             return Action(f"Have its owner fix it.{then} For the engineer: {lead.slip_fix}")
         case "formula" | "mistake":
             return Action(f"Switch {switch}{then}")
+        case "file":
+            return Action("Find out why this file repeats rows. Change this source only if they belong.")
         case "metric":
             return Action(f"Label it as ROC AUC, or switch {switch}")
         case "placeholder":
@@ -58,7 +63,8 @@ def _remedy(account: Account) -> Action:
             return Action(f"Have it count the agreed rows, or change the agreement.{also}")
         case "rows":
             return Action(
-                f"Agree with its owner which rows count. If these are meant, say so beside the number.{also}",
+                f"Agree with its owner which rows should count. If it keeps its own, have it say so beside "
+                f"the number, and record the agreement.{also}",
                 f"{_AGAIN} --save-config audit.toml",
             )
         case "round" if account.training:
@@ -77,7 +83,7 @@ def _for_stretches(account: Account, switch: str) -> Iterator[str]:
         elif story and has_late_labels(story):
             yield f"Treat {which} as provisional until the labels have arrived."
         elif story and story.rows:
-            yield "Agree with its owner which rows count."
+            yield "Agree with its owner which rows should count."
         if story and not story.slip and story.definition != account.target.definition:
             yield f"Switch {switch}"
     if rest := [at for at, each in enumerate(account.readings) if each.fits is False and not each.story]:
@@ -93,7 +99,7 @@ def _find_out(account: Account) -> Action:
     ask = request(requests(account)[0], account)
     if account.kind == "unsure" or account.result.on_probe:
         return ask
-    return Action(f"Check that it graded this very model, not another checkpoint. {ask.text}", ask.command)
+    return Action(f"Check that it is about this very model, not another version. {ask.text}", ask.command)
 
 
 def requests(account: Account) -> tuple[Request, ...]:
@@ -112,16 +118,16 @@ def request(wanted: Request, account: Account) -> Action:
         "digits": (f"Ask its owner for the number with {digits}.", None),
         "series": ("Ask its owner for its numbers day by day.", f"{_AGAIN} --reported SERIES.csv"),
         "export": (
-            "Ask its owner for the rows that it graded.",
+            "Ask its owner for the rows that it covers.",
             f"whichauc diff {shlex.quote(file)} THEIRS.csv",
         ),
         "code": ("Ask its owner for the code or query behind it.", "whichauc identify FILE.py:FUNCTION"),
         "probe": (
-            "Have it grade the probe, a small test file that tells the formulas apart.",
+            "Run it on the probe, a small test file that tells the formulas apart.",
             "whichauc probe --out probe.csv",
         ),
         "probe_segments": (
-            "Have it grade each of the three parts of a longer probe.",
+            "Run it on each of the three parts of a longer probe.",
             "whichauc probe --parts --out probe.csv",
         ),
         "history": ("Ask its owner for the training log.", f"{_AGAIN} --reported LOG"),

@@ -1,13 +1,17 @@
 """What a source shows and what gives it, in an engineer's terms."""
 
-from whichauc.model.findings import Match, Source, Training
+import re
+
+from whichauc.model.findings import Match, Shown, Source, Training
 from whichauc.render import phrases
 from whichauc.render.pages.audit import series
-from whichauc.render.pages.audit.situation import Account
+from whichauc.render.pages.audit.situation import Account, Reading
 from whichauc.render.phrases import listed
 
 # Up to this chance of error, the engine offers a story as a possibility.
 _LIKELY = 0.2
+_MOST_DECIMALS = 8
+_WELL_KNOWN = ("scikit-learn", "XGBoost", "LightGBM", "CatBoost", "Keras", "Spark", "MLflow", "TorchMetrics")
 
 
 def sure(account: Account) -> str | None:
@@ -16,13 +20,32 @@ def sure(account: Account) -> str | None:
     return phrases.sure(chance) if account.lead and chance is not None and chance <= _LIKELY else None
 
 
+def _needs_every_digit(number: Shown, other: float | None) -> bool:
+    """Whether the two would look equal once shortened, although they are not."""
+    return number.value is not None and other is not None and 1e-12 < abs(number.value - other) < 1e-6
+
+
+def displayed(reading: Reading) -> str:
+    """As it was given, without the tail of a number that was printed in full."""
+    if _needs_every_digit(reading.number, reading.right):
+        return reading.number.text
+    return re.sub(rf"(\.\d{{{_MOST_DECIMALS}}})\d{{3,}}", r"\1…", reading.number.text)
+
+
+def right_number(reading: Reading) -> str:
+    """In the unit of the displayed one."""
+    number = reading.number
+    most = 16 if _needs_every_digit(number, reading.right) else 6
+    return phrases.like(reading.right, number.text, min(number.decimals or 0, most))
+
+
 def each_shown(account: Account) -> list[str]:
     if training := account.training:
         step = training.last if account.kind == "round" else training.judged
         return [f"{phrases.value(account.at_round(step), 5)} (round {step:,})"]
     if len(account.readings) > 3:
         return [f"{len(account.readings):,} numbers"]
-    return [each.number.text + f" ({each.label})" * bool(each.label) for each in account.readings]
+    return [displayed(each) + f" ({each.label})" * bool(each.label) for each in account.readings]
 
 
 def shown(account: Account) -> str:
@@ -34,7 +57,8 @@ def verdict(source: Source) -> str:
 
 
 def recomputed(match: Match, source: Source, index: int = 0) -> str:
-    places = min(max(6, *((number.decimals or 0) + 1 for number in source.numbers)), 16)
+    most = 16 if _needs_every_digit(source.numbers[index], match.values[index]) else _MOST_DECIMALS + 1
+    places = min(max(6, *((number.decimals or 0) + 1 for number in source.numbers)), most)
     places = 6 if source.training else places
     ends = match.bands[index] or (match.values[index],)
     return " to ".join(phrases.value(end, places) for end in ends)
@@ -75,6 +99,11 @@ def cause(account: Account) -> str:
     return story
 
 
+def best_known(source: Source) -> list[str]:
+    """The first of its tools, and a second only if most people know it. The details name the rest."""
+    return [*source.tools[:1], *[name for name in source.tools[1:] if name in _WELL_KNOWN][:1]]
+
+
 def _story(account: Account) -> str:
     source, lead = account.source, account.lead
     if account.is_split:
@@ -86,7 +115,7 @@ def _story(account: Account) -> str:
         if usual:
             return f"fits {listed(usual)}, but so could a number from other rows"
         return "fits nothing beyond chance" if source.matches else "fits nothing that was tried"
-    libraries = f", as in {listed(source.tools, 3)}" if source.tools and not lead.slip else ""
+    libraries = f", as in {listed(best_known(source))}" if source.tools and not lead.slip else ""
     if lead.placeholder and not lead.slip:
         return f"is a placeholder, not a measurement{libraries}"
     what = "a slip: " * bool(lead.slip) + with_value(lead, account)

@@ -12,9 +12,10 @@ from whichauc.render.phrases import listed
 _BADGES: dict[Kind, tuple[Tone, str]] = {
     "right": ("good", "Right"),
     "formula": ("neutral", "Other formula"),
-    "rows": ("neutral", "Other rows"),
+    "rows": ("neutral", "Other cases"),
     "round": ("neutral", "Other round"),
     "mistake": ("bad", "Mistake"),
+    "file": ("unsure", "Check the file"),
     "metric": ("unsure", "Another metric"),
     "placeholder": ("unsure", "Placeholder"),
     "late": ("neutral", "Late labels"),
@@ -74,12 +75,24 @@ def _plain(account: Account) -> str:
         return "It equals the right number in every digit that it shows."
     if kind == "round" and account.training and account.training.matching is not None:
         matching = causes.round_name(account.training, account.training.matching).removesuffix(",")
-        how = f" It uses {_in_plain_words(lead, account)}." if lead and not account.uses_target else ""
+        how = (
+            f" The log also uses {_in_plain_words(lead, account)}."
+            if lead and not account.uses_target
+            else ""
+        )
         return f"The saved predictions come from {matching}.{how}"
     if not lead or not source.is_explained:
         return _doubt(account)
     if kind == "mistake":
         return lead.slip_explanation or "Its formula cannot tell these scores apart."
+    if kind == "file":
+        if account.quote.signal == "backwards":
+            return "It reads the labels or the scores the other way round, and may well be right."
+        return "It counts identical rows once. If this file repeats cases by accident, that is right."
+    if account.differs_as_agreed:
+        if lead.rows:
+            return f"It covers {lead.rows.description}, as agreed for it."
+        return f"It uses its own agreed formula, which {formulas.contrast(lead, account.result.headline)}."
     if kind == "placeholder":
         return "No value exists on these rows, and it prints a stand-in number."
     if kind == "metric":
@@ -87,7 +100,7 @@ def _plain(account: Account) -> str:
     if lead.rows:
         share = f": {causes.share_of_rows(lead, account)}" * (len(source.numbers) == 1)
         also = f" It also uses a formula that {formulas.contrast(lead, account.target)}."
-        return f"It grades {lead.rows.description}{share}." + also * (not account.uses_target)
+        return f"It covers {lead.rows.description}{share}." + also * (not account.uses_target)
     if kind == "right" and not any(
         each.definition == account.target.definition for each in source.matches if each.group == lead.group
     ):
@@ -102,7 +115,7 @@ def _doubt(account: Account) -> str:
         return f"It fits {_in_plain_words(guess, account)}, but that could be a coincidence."
     if account.source.matches:
         return "Nothing explains it better than a coincidence would."
-    return "No formula, mistake or choice of rows that was tried gives it."
+    return "No known formula, mistake or choice of rows was found to give it."
 
 
 def right_numbers(account: Account) -> str | None:
@@ -112,8 +125,7 @@ def right_numbers(account: Account) -> str | None:
         return None
     return listed(
         [
-            phrases.like(each.right, each.number.text, min(each.number.decimals or 0, 6))
-            + f" for {each.label}" * bool(each.label)
+            causes.right_number(each) + f" for {each.label}" * bool(each.label)
             for each in readings
             if each.right is not None
         ]
@@ -122,6 +134,8 @@ def right_numbers(account: Account) -> str | None:
 
 def _in_this_file(account: Account) -> str | None:
     numbers = right_numbers(account)
-    if numbers and account.kind in ("rows", "late", "unsure", "unknown"):
-        return f"This file gives {numbers}."
+    if numbers and account.kind == "rows":
+        return f"The number for all rows is {numbers}."
+    if numbers and account.kind in ("late", "unsure", "unknown"):
+        return f"The saved predictions give {numbers}."
     return None

@@ -12,12 +12,13 @@ from whichauc.render.phrases import agreeing, spelt, value
 _CLAUSES: dict[Kind, tuple[str, str]] = {
     "right": ("is right", "are right"),
     "mistake": ("has a mistake to fix", "have mistakes to fix"),
+    "file": ("may be right, and this file wrong", "may be right, and this file wrong"),
     "metric": ("shows another metric", "show another metric"),
     "placeholder": ("shows no real measurement", "show no real measurement"),
-    "rows": ("counts other rows", "count other rows"),
-    "round": ("shows another training round", "show another training round"),
+    "rows": ("covers different cases", "cover different cases"),
+    "round": ("reports the wrong round of training", "report the wrong round of training"),
     "formula": ("should switch formula", "should switch formula"),
-    "late": ("grades cases before their outcome is known", "grade cases before their outcome is known"),
+    "late": ("counts cases before their outcome is known", "count cases before their outcome is known"),
     "changes": ("changes its method along the way", "change their methods along the way"),
     "partly": ("is only partly explained", "are only partly explained"),
     "unknown": ("is unexplained", "are unexplained"),
@@ -128,13 +129,14 @@ def _figures(situation: Situation) -> str:
     if len(situation.of_kind("right")) == len(accounts) > 1:
         return f"{'Both' if len(accounts) == 2 else f'All {spelt(len(accounts))}'} figures are right."
     if _are_close(situation) and situation.of_kind("right") != accounts:
-        rest = "; ".join(_clauses(situation.of_kind("mistake", "rows", "late", "round", "changes", "partly")))
+        causes = situation.of_kind("mistake", "file", "rows", "late", "round", "changes", "partly")
+        rest = "; ".join(_clauses(causes))
         if len(accounts) > 1:
             return "The figures agree closely enough for any decision" + f", but {rest}" * bool(rest) + "."
         if rest:
             return f"{rest}, though the gap is too small to matter."
-        unknown = ", though the small gap is unexplained" * (accounts[0].kind == "unknown")
-        return f"{accounts[0].name} is close enough for any decision{unknown}."
+        doubts = {"unknown": ", though the small gap is unexplained", "unsure": ", though it is not settled"}
+        return f"{accounts[0].name} is close enough for any decision{doubts.get(accounts[0].kind, '')}."
     if len(clauses := _clauses(accounts)) <= _MOST_CLAUSES:
         differ = len(accounts) > 1 and any(account.distance for account in accounts)
         return "The figures differ: " * differ + f"{'; '.join(clauses)}."

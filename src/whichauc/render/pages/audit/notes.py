@@ -16,13 +16,10 @@ def notes(account: Account) -> Iterator[str]:
     yield from dict.fromkeys(number.note for number in source.numbers if number.note)
     if account.training and account.shows_another_round:
         last = phrases.value(account.at_round(account.training.last), 5)
-        yield (
-            f"The last round, which trackers display, gives {last}. It is another model than these "
-            "predictions."
-        )
+        yield f"Dashboards display the last round, {last}, which is not the model behind these predictions."
     yield from _beside(account)
     if any(number.unsure_zeros for number in source.numbers):
-        yield "The fit rests on last zeros that the display may have added or dropped."
+        yield "That holds only if the display has dropped or added zeros at the end."
     if outside := [each.label for each in account.readings if each.number.outside]:
         yield f"Not judged, since the file has no rows there: {listed(outside, 3)}."
     if source.hints and source.hints.as_percentage:

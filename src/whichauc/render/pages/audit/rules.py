@@ -64,7 +64,7 @@ def _step(check: Check, result: AuditResult) -> Action:
     model, comparison = check.model or "the model", result.comparison
     if check.undecided:
         place = json.dumps(f"{check.column}={check.segment or ''}", ensure_ascii=False)
-        text = "Test on more cases from there, or accept in audit.toml that it stays undecided."
+        text = f"Test on more cases of {_place(check)}, or agree in audit.toml to release without knowing."
         return Action(text, f"accept_undecided = [{place}]")
     if comparison and check.kind in ("candidate_better", "not_worse_by"):
         found = next((each for each in comparison.differences if each.name == check.model), None)
@@ -110,9 +110,7 @@ def unmet(result: AuditResult) -> Iterator[Block]:
 
 def met(result: AuditResult) -> Iterator[str]:
     if passed := [check for check in result.checks if check.passed]:
-        checks = phrases.agreeing(
-            passed, "check of the rules passes", f"{len(passed):,} checks of the rules pass"
-        )
+        checks = phrases.agreeing(passed, "release check passes", f"{len(passed):,} release checks pass")
         yield f"The {'other ' * bool(result.exit_code)}{checks}."
 
 

@@ -35,6 +35,10 @@ def _name(account: Account, index: int) -> str:
     return account.readings[index].label or account.readings[index].number.text
 
 
+def name_of(account: Account, reading: Reading) -> str:
+    return _name(account, account.readings.index(reading))
+
+
 def which(account: Account, indices: Sequence[int]) -> str:
     order = _judged(account)
     wanted, size = set(indices), len(indices)
@@ -91,7 +95,7 @@ def blocks(account: Account, number: int) -> Iterator[Block]:
         shown=[each.number.value for each in readings],
         recomputed=[each.recomputed for each in readings],
         right=[each.right for each in readings],
-        right_is="This file's number" if account.kind == "rows" else "The right number",
+        right_is="The number for all rows" if account.kind == "rows" else "The right number",
         odd=[each.fits is False for each in readings],
         in_percent="%" in readings[0].number.text,
     )

@@ -1,7 +1,7 @@
 """An audit's facts, sorted into what its page speaks of. Nothing here is a sentence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
@@ -15,6 +15,7 @@ from whichauc.render.pages.quote import Quote, of_audit
 # Why a source's number is what it is, the most pressing first.
 Kind = Literal[
     "mistake",
+    "file",
     "metric",
     "placeholder",
     "rows",
@@ -71,9 +72,13 @@ class Account:
     def is_measured(self) -> bool:
         return self.quote.is_given or self.result.on_probe
 
-    @property
-    def noise(self) -> float | None:
-        return self.quote.noise if self.quote.is_given else None
+    def limit(self, reading: Reading | None) -> float | None:
+        """The widest gap that does not matter. Some of the rows are no surer a guide than all of them."""
+        if self.result.tolerance is not None:
+            return self.result.tolerance
+        if not self.quote.is_given or self.quote.noise is None:
+            return None
+        return max(self.quote.noise, (reading and reading.number.noise) or 0)
 
     @property
     def name(self) -> str:
@@ -106,6 +111,14 @@ class Account:
             == (self.target.definition, None, lead.rows, lead.step)
             for each in self.source.matches
         )
+
+    @property
+    def differs_as_agreed(self) -> bool:
+        """Whether it is right by an agreement of its own, which is not that of the number to quote."""
+        own, headline = self.source.declared, self.result.headline
+        if self.kind != "right" or not own or (own.definition == headline.definition and not own.rows):
+            return False
+        return any(each.label or replace(each, right=headline.value).gap for each in self.readings)
 
     @property
     def training(self) -> Training | None:
@@ -141,6 +154,8 @@ class Account:
         source, lead = self.source, self.lead
         if self.is_split:
             return self._kind_of_split()
+        if lead and source.is_explained and self._mends_the_file(lead):
+            return "file"
         if lead and source.is_explained and (lead.slip or source.collapses):
             return "mistake"
         if lead and source.is_explained and lead.placeholder:
@@ -156,6 +171,12 @@ class Account:
         if lead.rows or (self.uses_target and source.verdict == "contradicted"):
             return "late" if has_late_labels(lead) else "rows"
         return "right" if self.uses_target else "formula"
+
+    def _mends_the_file(self, lead: Match) -> bool:
+        """Whether its slip undoes a fault that the page warns of."""
+        if lead.slip_kind in ("reversed-scores", "other-class"):
+            return self.quote.signal == "backwards"
+        return lead.slip_kind == "dropped-duplicates" and bool(self.result.record.population.repeated_ids)
 
     def _kind_of_split(self) -> Kind:
         if any(each.fits is False and not each.story for each in self.readings):
@@ -212,12 +233,18 @@ class Account:
 
     @cached_property
     def furthest(self) -> Reading | None:
-        """The number that lies furthest from what it should be."""
+        """The number that lies furthest from what it should be, among those whose gap matters if any does."""
         readings = self.readings
         if (training := self.training) and self.shows_another_round:
-            last = Shown(text="", value=self.at_round(training.last), decimals=6, at="its last round")
-            readings = [*readings, Reading(last, None, None, None, readings[0].right)]
-        return max((each for each in readings if each.gap), key=lambda each: abs(each.gap or 0), default=None)
+            last = self.at_round(training.last)
+            shown = Shown(text=phrases.value(last, 5), value=last, decimals=5)
+            readings = [Reading(shown, None, None, None, readings[0].right)]
+
+        def weight(reading: Reading) -> tuple[bool, float]:
+            size = abs(reading.gap or 0)
+            return size > (self.limit(reading) or 0), size
+
+        return max((each for each in readings if each.gap), key=weight, default=None)
 
     @property
     def distance(self) -> float:
@@ -232,9 +259,9 @@ class Account:
         measured = judged and all(each.gap is not None for each in judged)
         if self.result.tolerance is not None:
             return True if measured or self.distance > self.result.tolerance else None
-        if self.noise is None:
+        if (noise := self.limit(self.furthest)) is None:
             return None
-        return True if self.distance > self.noise else False if measured else None
+        return True if self.distance > noise else False if measured else None
 
 
 @dataclass(frozen=True)

@@ -58,9 +58,9 @@ class Way:
                 else f"Both give {self.shown(first)}."
             )
         side = "higher" if self.end > self.start else "lower"
-        gap = signed(self.shown_gap, self.places)
-        name = second.name.replace("the second", "The second")
-        return f"{name} is {side} than {first.name}: {self.shown(first)} to {self.shown(second)}, {gap}."
+        metric = "ROC AUC" if self.result.calculation.is_roc else "PR AUC"
+        both = f"{self.shown(second)} against {self.shown(first)}"
+        return f"{metric} is {side} for {second.name} than for {first.name}: {both}."
 
 
 def blocks(way: Way) -> Iterator[Block]:
@@ -70,10 +70,7 @@ def blocks(way: Way) -> Iterator[Block]:
         if way.has_gap and way.notable:
             yield _why(way)
         yield _quote(way)
-    if way.stops and way.start is not None and way.end is not None:
-        yield _waterfall(way, way.start, way.end)
-    elif way.stops:
-        yield Bullets([f"{stop.what}: {stop.detail}" for stop in way.stops])
+    yield data.meaning(result.first.record, result.calculation.is_roc, margin=result.tolerance is None)
     if way.notable:
         yield Heading("Who changes what")
         yield Bullets(list(dict.fromkeys(stop.action for stop in way.notable)))
@@ -81,8 +78,11 @@ def blocks(way: Way) -> Iterator[Block]:
         yield Paragraph(
             "Nobody has to change anything." if way.gap is not None else "Export rows that have positives."
         )
+    if way.stops and way.start is not None and way.end is not None:
+        yield _waterfall(way, way.start, way.end)
+    elif way.stops:
+        yield Bullets([f"{stop.what}: {stop.detail}" for stop in way.stops])
     yield PageOnly([Paragraph(note, quiet=True) for note in result.notes])
-    yield data.meaning(result.first.record, result.calculation.is_roc)
 
 
 def _matters(way: Way) -> Answer:
@@ -93,14 +93,14 @@ def _matters(way: Way) -> Answer:
             "The differences below cancel out." if way.notable else "The numbers are equal.",
             "No gap",
         )
-    size = f"It is {value(abs(way.shown_gap), way.places)}"
+    size = f"The gap is {value(abs(way.shown_gap), way.places)}"
     if way.matters is None:
         return Answer(question, f"{size}, and these rows cannot show whether that is a lot.", "Cannot tell")
     if result.tolerance is not None:
         said = f"{size}, {'beyond' if way.matters else 'within'} your tolerance of {result.tolerance:g}."
     else:
-        luck = f"{'only ' * way.matters}up to {value(result.noise, way.places)}"
-        said = f"{size}. Luck in which cases were tested moves such a number by {luck}."
+        side = "larger than" if way.matters else "within"
+        said = f"{size}, {side} the margin of error, {value(result.noise, way.places)}."
     if not way.matters and any(abs(stop.effect or 0) > (way.limit or 0) for stop in way.stops):
         return Answer(question, f"{said} But it hides larger differences that cancel.", "Not in size")
     return Answer(question, said, "Yes" if way.matters else "No")
