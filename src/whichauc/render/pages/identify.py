@@ -154,7 +154,7 @@ def _answers(result: IdentifyResult) -> Iterator[Answer]:
     yield Answer("Can we rely on it?", said, "Not as it is")
     if result.slip_explanation:
         yield Answer("Why not?", result.slip_explanation, "A mistake")
-    elif result.definition:
+    elif result.definition and result.definition != result.expect:
         how = formulas.between(*map(Definition.parse, (result.definition, result.expect)))
         yield Answer("Why not?", f"Its formula {how}.", "A different formula")
     else:

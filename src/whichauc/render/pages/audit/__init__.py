@@ -90,7 +90,7 @@ def _set_aside(result: AuditResult) -> Iterator[str]:
     if result.unread and not any(check.kind == "all_read" for check in result.checks):
         yield f"Not read, and so not checked: {phrases.listed(result.unread, 6, '; ').removesuffix('.')}."
     if runs := [f"{run.name} ({phrases.value(run.last, 4)})" for run in result.other_runs]:
-        yield f"Left aside, because the saved predictions come from another training run: {phrases.listed(runs, 5)}."
+        yield f"Left aside, as the saved predictions come from another run: {phrases.listed(runs, 5)}."
 
 
 def _at_the_cut_off(result: AuditResult) -> Iterator[str]:

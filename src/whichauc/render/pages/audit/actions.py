@@ -29,7 +29,7 @@ def action(account: Account) -> Action:
         return Action(f"Within the tolerance, so this can wait. {step.text}", step.command)
     is_small = account.matters is False and account.distance
     if is_small and account.kind in ("formula", "unsure", "unknown") and not source.declared:
-        return Action(f"Not urgent, as its gap is small. {step.text}", step.command)
+        return Action(f"Not urgent, as its gap is within the margin of error. {step.text}", step.command)
     return step
 
 
@@ -71,6 +71,7 @@ def _remedy(account: Account) -> Action:
             step, right = account.training.matching or 0, account.readings[0].right
             off = abs((account.at_round(step) or 0) - (right or 0)) > _LOGGED
             also = f" Also switch {switch}" * bool(off and (source.declared or account.matters))
+            also = also or " Switching its formula can wait." * bool(off and lead and not account.uses_target)
             return Action(f"Report round {step:,}, not the last one.{also}", f"{_AGAIN} --step {step}")
     return _find_out(account)
 

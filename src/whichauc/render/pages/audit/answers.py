@@ -121,8 +121,10 @@ def _widest(account: Account, subject: str) -> str:
     assert reading
     shown, right = causes.displayed(reading), causes.right_number(reading)
     where = f" for {series.name_of(account, reading)}" if reading.label else ""
-    if account.kind in ("rows", "file"):
-        return f"{subject} shows {shown}{where}, against {right} for all rows of this file."
+    if account.rows_are_open:
+        return (
+            f"{subject} shows {shown}{where}, against {right} {'in this file' if where else 'for all rows'}."
+        )
     return f"{subject} shows {shown}{where} instead of {right}."
 
 

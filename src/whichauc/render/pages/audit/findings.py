@@ -134,8 +134,8 @@ def right_numbers(account: Account) -> str | None:
 
 def _in_this_file(account: Account) -> str | None:
     numbers = right_numbers(account)
-    if numbers and account.kind == "rows":
+    if numbers and account.rows_are_open and not any(each.label for each in account.readings):
         return f"The number for all rows is {numbers}."
-    if numbers and account.kind in ("late", "unsure", "unknown"):
+    if numbers and account.kind in ("rows", "late", "unsure", "unknown"):
         return f"The saved predictions give {numbers}."
     return None

@@ -19,9 +19,12 @@ def notes(account: Account) -> Iterator[str]:
         yield f"Dashboards display the last round, {last}, which is not the model behind these predictions."
     yield from _beside(account)
     if any(number.unsure_zeros for number in source.numbers):
-        yield "That holds only if the display has dropped or added zeros at the end."
+        yield "Displays may drop or add zeros at the end, so it is unclear how exact this number is."
     if outside := [each.label for each in account.readings if each.number.outside]:
         yield f"Not judged, since the file has no rows there: {listed(outside, 3)}."
+    if source.hints and (same := source.hints.same_count) and same.rows:
+        there = f"they give {causes.recomputed(same, source)}" if len(source.numbers) == 1 else "they differ"
+        yield f"Its count of rows is that of {same.rows.description}, but in this file {there}."
     if source.hints and source.hints.as_percentage:
         yield f"Read as a percentage, it fits {causes.with_value(source.hints.as_percentage, account)}."
 

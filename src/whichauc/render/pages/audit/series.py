@@ -95,7 +95,7 @@ def blocks(account: Account, number: int) -> Iterator[Block]:
         shown=[each.number.value for each in readings],
         recomputed=[each.recomputed for each in readings],
         right=[each.right for each in readings],
-        right_is="The number for all rows" if account.kind == "rows" else "The right number",
+        right_is="This file's number" if account.kind == "rows" else "The right number",
         odd=[each.fits is False for each in readings],
         in_percent="%" in readings[0].number.text,
     )

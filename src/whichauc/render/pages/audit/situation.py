@@ -113,6 +113,11 @@ class Account:
         )
 
     @property
+    def rows_are_open(self) -> bool:
+        """Whether it counts other rows than this file, and no agreement says which are right."""
+        return self.kind == "file" or (self.kind == "rows" and not self.source.declared)
+
+    @property
     def differs_as_agreed(self) -> bool:
         """Whether it is right by an agreement of its own, which is not that of the number to quote."""
         own, headline = self.source.declared, self.result.headline
