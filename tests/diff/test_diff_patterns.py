@@ -32,7 +32,7 @@ def test_four_patterns_at_once():
         (FIRST["shop"].isin(["east", "west"]), 'all with shop "east" or "west"'),
         (FIRST["shop"] != "east", 'all without shop "east"'),
         (FIRST["coupon"].isna(), "all where coupon is missing"),
-        (FIRST["label"] == 0, "all with label 0"),
+        (FIRST["label"] == 0, "all where label is 0"),
         (FIRST["day"] == "2026-05-09", "all on 9 May 2026 (by day)"),
         (
             FIRST["day"].between("2026-05-09", "2026-05-12"),

@@ -137,7 +137,7 @@ def test_the_trapezoid_is_mentioned_when_it_fits_even_if_nothing_is_told():
 )
 def test_an_unexplained_number_gets_the_next_thing_to_fetch(wanted, command):
     action = row(changed(result("unexplained"), ask_for=(wanted,))).action
-    assert command in action.command and "another checkpoint" in action.text
+    assert command in action.command and "another version" in action.text
 
 
 def test_other_rows_are_a_difference_to_agree_on():
@@ -170,7 +170,7 @@ def test_a_history_names_the_round_of_the_predictions_and_the_one_that_is_displa
     found = result("training")
     training = found.sources[0].training
     assert f"round {training.best} of {training.last}, the best, gives" in row(found).cause
-    assert "It is another model than these predictions." in row(found).notes[0]
+    assert "not the model behind these predictions." in row(found).notes[0]
 
 
 def test_a_review_leads_with_the_candidate_and_says_by_how_much_a_rule_is_missed():

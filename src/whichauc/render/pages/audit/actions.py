@@ -104,8 +104,12 @@ def _find_out(account: Account) -> Action:
 
 
 def requests(account: Account) -> tuple[Request, ...]:
-    """Results of the first release name none."""
-    return account.source.ask_for or (("digits",) if account.source.decimals_needed else ("export", "code"))
+    """Results of the first release name none. Where the count fits and the value not, the rows differ."""
+    source = account.source
+    wanted = source.ask_for or (("digits",) if source.decimals_needed else ("export", "code"))
+    if source.hints and source.hints.same_count:
+        return "export", *(each for each in wanted if each != "export")
+    return wanted
 
 
 def request(wanted: Request, account: Account) -> Action:
@@ -120,7 +124,7 @@ def request(wanted: Request, account: Account) -> Action:
         "series": ("Ask its owner for its numbers day by day.", f"{_AGAIN} --reported SERIES.csv"),
         "export": (
             "Ask its owner for the rows that it covers.",
-            f"whichauc diff {shlex.quote(file)} THEIRS.csv",
+            f"whichauc diff {shlex.quote(file) if '.' in file else 'OURS.csv'} THEIRS.csv",
         ),
         "code": ("Ask its owner for the code or query behind it.", "whichauc identify FILE.py:FUNCTION"),
         "probe": (

@@ -12,7 +12,7 @@ from whichauc.render.phrases import agreeing, spelt, value
 _CLAUSES: dict[Kind, tuple[str, str]] = {
     "right": ("is right", "are right"),
     "mistake": ("has a mistake to fix", "have mistakes to fix"),
-    "file": ("may be right, and this file wrong", "may be right, and this file wrong"),
+    "file": ("may be right where this file is wrong", "may be right where this file is wrong"),
     "metric": ("shows another metric", "show another metric"),
     "placeholder": ("shows no real measurement", "show no real measurement"),
     "rows": ("covers different cases", "cover different cases"),

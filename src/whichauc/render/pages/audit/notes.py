@@ -24,7 +24,7 @@ def notes(account: Account) -> Iterator[str]:
         yield f"Not judged, since the file has no rows there: {listed(outside, 3)}."
     if source.hints and (same := source.hints.same_count) and same.rows:
         there = f"they give {causes.recomputed(same, source)}" if len(source.numbers) == 1 else "they differ"
-        yield f"Its count of rows is that of {same.rows.description}, but in this file {there}."
+        yield f"That count fits {same.rows.description}, but in this file {there}."
     if source.hints and source.hints.as_percentage:
         yield f"Read as a percentage, it fits {causes.with_value(source.hints.as_percentage, account)}."
 
