@@ -76,7 +76,9 @@ def _findings(situation: Situation) -> Iterator[Block]:
 def _last_words(situation: Situation) -> Iterator[Block]:
     result, remedy = situation.result, quote.remedy(situation.quote)
     yield Bullets([*_set_aside(result), *_at_the_cut_off(result), *rules.met(result)])
-    if result.on_probe or any(check.kind == "value_defined" and check.fails for check in result.checks):
+    # These rules' own steps are the remedy.
+    said = ("value_defined", "scores_rank")
+    if result.on_probe or any(check.kind in said and check.fails for check in result.checks):
         return
     if remedy:
         yield remedy

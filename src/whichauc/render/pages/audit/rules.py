@@ -39,6 +39,9 @@ def _clause(check: Check, result: AuditResult) -> str:
     return {
         "value_defined": "these rows cannot measure the model",
         "all_read": "some reported numbers were not read",
+        "scores_rank": f"the scores of {model} do not put the positives first",
+        "all_scored": f"{model} has no score for some rows",
+        "cases_once": "some rows are there several times",
         "sha256": "the data have changed",
         "min_positives": "there are too few positives",
         "min_value": f"{model} is below the minimum",
@@ -79,6 +82,9 @@ def _step(check: Check, result: AuditResult) -> Action:
     steps = {
         "value_defined": "Evaluate on rows that have both positives and negatives.",
         "all_read": "Give those numbers in a form that is read, or take them out of the file.",
+        "scores_rank": "Check that the scores were saved whole, in the labels' order and the right way round.",
+        "all_scored": f"Score every row with {model}, or give those rows its fallback score from production.",
+        "cases_once": "Remove the copies, or name each case's id with --group.",
         "operating_point": f"Improve {model}, or agree on a lower target for the cut-off.",
         "min_value": f"Improve {model}, or agree on a lower minimum.",
         "no_worse_in": f"Find out why {model} fails there, and mend it before the release.",
