@@ -1,6 +1,7 @@
 """Ways in which a review could pass without having checked anything."""
 
 import hashlib
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ from support import DATA, run, simulated
 import whichauc
 from whichauc.commands import release
 from whichauc.commands.settings import prepare
+from whichauc.compute.evaluation import Evaluation
 from whichauc.model.findings import Source
-from whichauc.review import gate
+from whichauc.review import copies, gate
 
 FRAME = simulated(rows=600)[["label", "score", "weight", "fold", "region"]]
 NOISE = np.random.default_rng(9).random(len(FRAME))
@@ -82,10 +84,8 @@ def test_a_comparison_with_a_single_negative_decides_nothing():
 def test_every_candidate_must_meet_each_rule(models):
     frame = FRAME.assign(bad=-FRAME.score, good=FRAME.score + FRAME.label)
     result = review(frame, models=models, min_precision=0.9, rules={"min_value": 0.5})
-    assert failed(result) == [("min_value", "bad"), ("operating_point", "bad")]
-    assert result.checks[models.index("bad") - 1].missed_by == pytest.approx(
-        0.5 - step(frame.label, frame.bad)
-    )
+    assert failed(result) == [("scores_rank", "bad"), ("min_value", "bad"), ("operating_point", "bad")]
+    assert result.checks[models.index("bad")].missed_by == pytest.approx(0.5 - step(frame.label, frame.bad))
     assert result.comparison.candidate.name == "good"
 
 
@@ -113,7 +113,7 @@ def test_the_hash_covers_the_labels_file(tmp_path):
 @pytest.mark.parametrize("column", ["weight", "fold", "other", "region"])
 def test_the_hash_of_a_frame_covers_all_that_is_used(column):
     frame = FRAME.assign(other=NOISE)
-    options = {"weight": "weight", "fold": "fold", "models": ["score", "other"], "by": "region"}
+    options = {"weight": "weight", "fold": "fold", "models": ["other", "score"], "by": "region"}
     rules = {"sha256": review(frame, **options).fingerprint}
     changed = frame.assign(**{column: frame[column].to_numpy()[::-1]})
     assert [review(each, rules=rules, **options).exit_code for each in (frame, changed)] == [0, 1]
@@ -140,8 +140,8 @@ def test_copies_of_rows_do_not_make_a_candidate_better():
     frame = FRAME.assign(id=range(600), old=FRAME.score + NOISE / 5)
     options = {"models": ["old", "score"], "rules": {"candidate_better": True}}
     assert review(frame, **options).exit_code == 1
-    assert review(pd.concat([frame] * 30).drop(columns="id"), **options).exit_code == 0
-    assert review(pd.concat([frame] * 30), **options).exit_code == 1
+    assert failed(review(pd.concat([frame] * 30).drop(columns="id"), **options)) == [("cases_once", None)]
+    assert failed(review(pd.concat([frame] * 30), **options)) == [("candidate_better", "score")]
 
 
 LONG = pd.concat([FRAME.assign(case=range(600), model=name) for name in ("a", "b")])
@@ -253,3 +253,84 @@ def test_the_order_of_class_columns_changes_no_interval():
     frame["label"] = list("abc") * 30
     first, second = (review(each).uncertainty.interval for each in (frame, frame[frame.columns[::-1]]))
     assert (first.low, first.high) == pytest.approx((second.low, second.high), abs=1e-12)
+
+
+@pytest.mark.parametrize("declared", [{"expect": "trapezoid"}, {"rules": ANY}])
+@pytest.mark.parametrize(
+    ("scores", "how"), [(0.5, "constant"), (NOISE, "guessing"), (-FRAME.score, "backwards")]
+)
+def test_scores_that_do_not_rank_fail_a_candidate_but_not_a_champion(scores, how, declared):
+    frame = FRAME.assign(other=scores)
+    for options, model in (({"models": ["score", "other"]}, "other"), ({"score": "other"}, None)):
+        result = review(frame, **options, **declared)
+        assert (result.exit_code, failed(result)) == (1, [("scores_rank", model)])
+        assert result.checks[0].items == (how,)
+    assert review(frame, models=["other", "score"], **declared).exit_code == 0
+    assert review(frame, score="other").exit_code == 0
+
+
+@pytest.mark.parametrize("is_long", [False, True])
+def test_a_model_does_not_gain_by_leaving_rows_unscored(is_long):
+    lost = FRAME.score < FRAME.score.quantile(0.3)
+    frame = FRAME.assign(new=FRAME.score.mask(lost))[["label", "score", "new"]]
+    options = {"models": ["score", "new"], "drop_missing": True, "rules": ANY}
+    if is_long:
+        frame = frame.assign(case=range(600)).melt(["case", "label"], var_name="model", value_name="p")
+        options |= {"model_column": "model", "key": "case"}
+    result = review(frame, **options)
+    (unscored,) = result.record.population.unscored
+    assert (result.exit_code, failed(result)) == (1, [("all_scored", "new")])
+    assert (unscored.rows, unscored.positives) == (lost.sum(), FRAME.label[lost].sum())
+
+
+def test_rows_that_no_model_could_be_judged_on_may_be_dropped():
+    frame = FRAME.assign(new=FRAME.score.mask(FRAME.index < 20), score=FRAME.score.mask(FRAME.index < 10))
+    frame["label"] = FRAME.label.mask((FRAME.index >= 10) & (FRAME.index < 20))
+    assert review(frame, models=["score", "new"], drop_missing=True, rules=ANY).exit_code == 0
+
+
+@pytest.mark.parametrize("engine", ["memory", "stream"])
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.concat([FRAME.assign(txn=range(600))] * 2),
+        pd.concat([FRAME, FRAME[:450]]),
+        pd.concat([FRAME, FRAME[FRAME.label == 1]]),
+        pd.concat([FRAME.round(2)] * 3),
+    ],
+)
+def test_copies_are_known_by_their_values(tmp_path, frame, engine):
+    frame.to_parquet(tmp_path / "p.parquet", index=False)
+    result = review(tmp_path / "p.parquet", engine=engine, rules={"min_positives": FRAME.label.sum() + 1})
+    assert failed(result) == [("cases_once", None), ("min_positives", None)]
+    assert result.checks[1].value == pytest.approx(FRAME.label.sum(), abs=3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ties_are_not_taken_for_copies(seed):
+    generator = np.random.default_rng(seed)
+    for rows, decimals, share, apart in product(
+        (300, 5000, 50000), (1, 2, 3, 4), (0.02, 0.5, 0.95), (1, 4, 9)
+    ):
+        labels = generator.random(rows) < share
+        scores = (generator.normal(size=rows) + apart * labels).round(decimals)
+        assert copies.distinct_positives(Evaluation(labels, scores)) is None
+
+
+def test_stacked_models_are_known_under_any_name():
+    stacked = pd.concat([FRAME.assign(variant="a"), FRAME.assign(variant="b", score=FRAME.score + NOISE)])
+    for frame in (stacked, stacked.sort_index(kind="stable")):
+        with pytest.raises(whichauc.InputError, match="each value of 'variant'"):
+            review(frame, rules=ANY)
+    assert review(stacked, rules=ANY, where="variant=a").exit_code == 0
+
+
+def test_stratified_folds_are_not_stacked_models():
+    labels = np.arange(600) < 200
+    frame = pd.DataFrame({"label": labels, "score": labels + 2 * NOISE, "part": np.arange(600) % 5})
+    assert review(frame, rules=ANY).exit_code == 0
+
+
+def test_a_rule_without_a_column_is_refused():
+    with pytest.raises(whichauc.InputError, match="no_worse_in.*names no column"):
+        review(FRAME.assign(other=NOISE), models=["score", "other"], rules={"no_worse_in": []})

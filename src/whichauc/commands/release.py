@@ -8,16 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from whichauc.catalog.probe import is_probe
 from whichauc.commands.compare import comparison_of, model_curves
 from whichauc.commands.run import Run
 from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.explain.judge import Judged
 from whichauc.model.config import Rules
 from whichauc.model.record import Population
 from whichauc.model.review import Check, Comparison, OperatingPoint
-from whichauc.review import fitness, gate
+from whichauc.review import copies, fitness, gate
 from whichauc.review.cross_check import cross_checks
+from whichauc.review.signal import why_not_ranking
 from whichauc.review.thresholds import operating_point
 from whichauc.review.uncertainty import uncertainty
 
@@ -52,14 +55,18 @@ def release_review(run: Run, judged: Sequence[Judged]) -> dict[str, Any]:
 def _cannot_run(run: Run) -> str | None:
     """Why a rule's answer would rest on an approximation or an accident of the file."""
     config, data, population = run.config, run.data, run.dataset.population
-    rules = config.rules
-    on_values = rules.model_copy(update={"sha256": None}) != Rules()
+    rules, on_values = config.rules, config.rules.on_rows
     if rules.sha256 and not population.sha256:
         return "these predictions have no SHA-256. Save them to a file, or remove the rule."
     if on_values and population.pooled_models:
         return (
             f"the rows mix the models that '{population.pooled_models}' names. Compare them with "
             "--model-column and --key, or keep one with --where."
+        )
+    if on_values and not _cases_are_declared(data) and (column := copies.stacking_column(data)):
+        return (
+            f"the same cases are there once for each value of '{column}'. Keep one with --where, compare "
+            "them with --model-column and --key, or name the cases' id with --group."
         )
     if on_values and config.data.model_column and not config.models:
         return "only the rows' order says which model is the champion. List the models, the champion first."
@@ -72,15 +79,32 @@ def _cannot_run(run: Run) -> str | None:
     return None
 
 
+def _cases_are_declared(data: Evaluation) -> bool:
+    return data.groups is not None or data.repeats is not None
+
+
+def _judged_models(run: Run) -> list[tuple[str | None, Evaluation]]:
+    """The candidates, or the only model. A champion may well be a constant."""
+    return [*list(run.dataset.models.items())[1:]] or [(None, run.data)]
+
+
 def _conditions(run: Run, judged: Sequence[Judged]) -> Iterator[Check]:
     """What every declared review needs, whatever its rules. Only failures are listed."""
     definition, rules = run.headline.definition, run.config.rules
     if run.unread:
         yield gate.not_read(run.unread)
+    yield from map(gate.not_scored, run.dataset.population.unscored)
     for data in run.dataset.models.values() or [run.data]:
         if obstacle := fitness.obstacle(definition, data):
             yield gate.unmeasurable(obstacle)
             return
+    for name, data in _judged_models(run):
+        if (how := why_not_ranking(data)) and not is_probe(data):
+            yield gate.does_not_rank(how, name)
+    # Rows that an id shows to be copies count as one case in the rules.
+    is_known = _cases_are_declared(run.data) or run.dataset.population.repeated_ids
+    if rules.on_rows and not is_known and (distinct := copies.distinct_positives(run.data)):
+        yield gate.copied(run.data.positives, distinct)
     # A part without negatives adds a perfect score to the mean; one without positives goes unreviewed.
     if places := fitness.parts_without("negatives", definition, run.data):
         yield gate.unmeasurable("no_negatives", places)
@@ -102,10 +126,11 @@ def _rule_checks(run: Run, comparison: Comparison | None, points: list[Operating
         if repeated:  # it counts an id once in each repeat
             repeats = 1 if run.data.repeats is None else len(np.unique(run.data.repeats))
             positives = min(positives, repeated.positives // repeats)
+        elif run.data.repeats is None:
+            positives = min(positives, copies.distinct_positives(run.data) or positives)
         yield gate.enough_positives(rules.min_positives, positives, repeated.column if repeated else None)
     if rules.min_value is not None:
-        candidates = list(run.dataset.models.items())[1:] if comparison else [(None, run.data)]
-        for name, data in candidates:
+        for name, data in _judged_models(run):
             value = evaluate(run.headline.definition, data)
             measured = not fitness.obstacle(run.headline.definition, data)
             yield gate.high_enough(rules.min_value, value.low if measured else None, name)

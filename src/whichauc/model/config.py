@@ -109,6 +109,18 @@ class Rules(Frozen):
 
     _one_or_more = field_validator("no_worse_in", "accept_undecided", mode="before")(_as_list)
 
+    @field_validator("no_worse_in")
+    @classmethod
+    def _names_a_column(cls, columns: tuple[str, ...]) -> tuple[str, ...]:
+        if not columns:
+            raise ValueError("it names no column, so it would check nothing. Name one, or remove the rule")
+        return columns
+
+    @property
+    def on_rows(self) -> bool:
+        """Whether any rule depends on what the rows hold."""
+        return self.model_copy(update={"sha256": None}) != Rules()
+
     @property
     def compares(self) -> bool:
         return self.candidate_better or self.not_worse_by is not None or bool(self.no_worse_in)

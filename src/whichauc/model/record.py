@@ -15,6 +15,14 @@ class RepeatedIds(Frozen):
     """The ids with a positive row."""
 
 
+class Unscored(Frozen):
+    """Rows that were left out because this model has no score for them, although another has."""
+
+    model: str
+    rows: int
+    positives: int
+
+
 class Population(Frozen):
     file: str
     """The file's name without its folder, or what was passed in its place."""
@@ -25,6 +33,7 @@ class Population(Frozen):
     filters: dict[str, str] = {}
     dropped: int = 0
     """Rows left out for missing values."""
+    unscored: tuple[Unscored, ...] = ()
     rows: int
     positives: int
     """With several classes, summed over them."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
+from whichauc.model.record import Unscored
 from whichauc.predictions.labels import name_positive
 from whichauc.predictions.layout import Layout
 from whichauc.tables.frames import file_of, get_column, place
@@ -22,6 +23,7 @@ class Checks:
     dropped: int = 0
     # For each column with missing values: how many, and the first rows.
     gaps: dict[str, tuple[int, list[int]]] = field(default_factory=dict)
+    unscored: list[Unscored] = field(default_factory=list)
     has_weight: bool = False
     # Up to three distinct scores.
     scores: set[float] = field(default_factory=set)

@@ -161,6 +161,7 @@ def describe_population(
         file=file_of(frame),
         filters=dict(as_pairs(options.where)),
         dropped=checks.dropped,
+        unscored=tuple(checks.unscored),
         rows=evaluation.rows,
         positives=evaluation.positives,
         prevalence=evaluation.prevalence(False),

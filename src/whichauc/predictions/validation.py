@@ -1,7 +1,7 @@
 """From a frame and its layout to validated arrays. Every way of reading passes through here."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from itertools import chain
 
 import numpy as np
@@ -13,6 +13,7 @@ from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.compute.evaluation import Column, Evaluation
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
+from whichauc.model.record import Unscored
 from whichauc.model.rows import Filter, RowRule
 from whichauc.predictions.checks import Checks
 from whichauc.predictions.confidence import as_positive_class
@@ -154,7 +155,31 @@ class ValidRows:
         if gaps:
             incomplete = np.logical_or.reduce(list(gaps.values()))
             self.checks.dropped += self._count(incomplete)
+            self._count_unscored(gaps)
             self._keep(np.flatnonzero(~incomplete))
+
+    def _count_unscored(self, gaps: dict[str, Bools]) -> None:
+        def lacking(names: Iterable[str]) -> Bools:
+            return reduce(
+                np.logical_or, (gaps[n] for n in names if n in gaps), np.zeros(len(self.frame), bool)
+            )
+
+        models = dict(list(self.layout.scores.items())[: self.layout.compared])
+        unscored = {model: lacking(names) for model, names in models.items()}
+        lost_anyway = lacking(gaps.keys() - set(chain(*self.layout.scores.values())))
+        lost_anyway |= np.logical_and.reduce(list(unscored.values()))
+        for model, rows in unscored.items():
+            if (lost := rows & ~lost_anyway).any():
+                found = Unscored(model=model, rows=self._count(lost), positives=self._positives(lost))
+                self.checks.unscored.append(found)
+
+    def _positives(self, mask: Bools) -> int:
+        layout, wanted = self.layout, positive_keys(self.options.positive)
+        if layout.is_totals:
+            return int(self._numbers(layout.labels[0])[mask].sum())
+        if layout.shape == "multiclass":
+            return self._count(mask)
+        return sum(self._count(mask & self.levels(name).rows_with(wanted)) for name in layout.labels)
 
     def _count(self, mask: Bools) -> int:
         if self.layout.is_totals:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from whichauc.model.config import Rules
 from whichauc.model.findings import Source
-from whichauc.model.record import CrossCheck
+from whichauc.model.record import CrossCheck, Unscored
 from whichauc.model.review import Check, CheckKind, Comparison, Difference, Obstacle, OperatingPoint
 
 _SLACK = 1e-12
@@ -15,6 +15,11 @@ _LACKS = {
     "undefined": "the value is undefined",
     "few_positives": "there are too few positives",
     "few_negatives": "there are too few negatives",
+}
+_NOT_RANKING = {
+    "constant": "are the same in every row",
+    "guessing": "do no better than guessing",
+    "backwards": "do worse than guessing",
 }
 
 
@@ -42,6 +47,28 @@ def unmeasurable(obstacle: Obstacle, places: Sequence[str] = (), source: str | N
 def not_read(unread: Sequence[str]) -> Check:
     detail = f"Not read, and so not checked: {'; '.join(unread)}"
     return Check(name="every number read", passed=False, detail=detail, kind="all_read", items=tuple(unread))
+
+
+def does_not_rank(how: str, model: str | None) -> Check:
+    """Such scores can still reach a minimum: the trapezoid gives a constant more than 0.5."""
+    detail = f"The scores{_of(model)} {_NOT_RANKING[how]}."
+    name = f"scores{_of(model)} rank"
+    return Check(name=name, passed=False, detail=detail, kind="scores_rank", model=model, items=(how,))
+
+
+def not_scored(lost: Unscored) -> Check:
+    """A model must not gain by having no score for its hardest cases."""
+    detail = (
+        f"{lost.model} has no score for {lost.rows:,} of the rows that another model scored, with "
+        f"{lost.positives:,} of the positives. Those rows were left out for every model."
+    )
+    name = f"every row scored by {lost.model}"
+    return Check(name=name, passed=False, detail=detail, kind="all_scored", model=lost.model, value=lost.rows)
+
+
+def copied(positives: int, distinct: int) -> Check:
+    detail = f"Rows are there several times: the {positives:,} positives are copies of about {distinct:,}."
+    return Check(name="no copies of rows", passed=False, detail=detail, kind="cases_once", value=distinct)
 
 
 def disagreement(found: CrossCheck) -> Check:

@@ -38,6 +38,14 @@ def signal(data: Evaluation) -> Signal | None:
     return "guessing" if enough and max(area, 0.5) + 1.645 * error < _USEFUL else None
 
 
+def why_not_ranking(data: Evaluation) -> str | None:
+    """A constant ranks nothing, even on too few rows for the test."""
+    if (data.scores == data.scores[0]).all():
+        return "constant"
+    found = signal(data)
+    return None if found == "ranks" else found
+
+
 def _top_evidence(data: Evaluation) -> float:
     """The log-likelihood ratio of the best cut. A model can find a few positives and guess at the rest."""
     tally, share = data.tally(), data.prevalence(False)
