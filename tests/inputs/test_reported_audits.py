@@ -275,3 +275,64 @@ def test_epoch_stamps_at_one_hour_are_a_zones_midnights(tmp_path, zone, unit, co
     rows[column] = at.tz_convert("UTC") if column == "at" else clock.strftime("%Y-%m-%d")
     (source,) = audit(rows, tmp_path / "r.csv", **options).sources
     assert (source.verdict, source.matches[0].name) == ("matched", "step")
+
+
+def test_a_second_area_under_another_name_is_not_taken_for_the_first_ones_mean(tmp_path):
+    (tmp_path / "r.json").write_text(f'{{"pr_auc": {STEP}, "mean_average_precision": 0.3}}')
+    result = audit(PREDICTIONS, tmp_path / "r.json", expect="step")
+    assert (result.exit_code, result.unread) == (1, ("mean_average_precision",))
+
+
+WEEKS = simulated(rows=900)[["label", "score"]].assign(
+    at=pd.date_range("2024-09-30", "2024-10-20 23:00", periods=900)
+)
+
+
+def weekly(path, form, weeks=3):
+    by_week = WEEKS.groupby(WEEKS["at"].dt.to_period("W").dt.start_time)
+    points = [(day.strftime(form), average_precision_score(own.label, own.score)) for day, own in by_week]
+    pd.DataFrame(points[:weeks], columns=["week", "pr_auc"]).to_csv(path, index=False)
+    return path
+
+
+@pytest.mark.parametrize("weeks", [1, 3])
+@pytest.mark.parametrize("form", ["%G-W%V", "Week of %b %d, %Y"])
+@pytest.mark.parametrize("has_column", [False, True])
+def test_weeks_are_read_by_their_names(tmp_path, form, weeks, has_column):
+    mondays = WEEKS["at"].dt.to_period("W").dt.start_time
+    rows = WEEKS.assign(week=mondays.dt.strftime(form)) if has_column else WEEKS
+    (source,) = audit(rows, weekly(tmp_path / "r.csv", form, weeks)).sources
+    assert (source.verdict, source.matches[0].name, len(source.numbers)) == ("matched", "step", weeks)
+
+
+@pytest.mark.parametrize("form", ["%d %b", "%V", "wk %V"])
+def test_dates_that_cannot_be_read_are_refused(tmp_path, form):
+    with pytest.raises(InputError, match="column 'week'.*cannot be read as a date"):
+        audit(WEEKS, weekly(tmp_path / "r.csv", form))
+
+
+def test_an_export_for_other_dates_is_refused_with_both_ranges(tmp_path):
+    with pytest.raises(InputError, match="2023-09-30 to 2023-10-14, while .* 2024-09-30 to 2024-10-20"):
+        audit(WEEKS, weekly(tmp_path / "r.csv", "2023-%m-%d"))
+
+
+@pytest.mark.parametrize(
+    ("where", "absent"),
+    [
+        ("region in west,wset", "wset"),
+        ("region!=nowhere", "nowhere"),
+        ("weight not in 77", "77"),
+        ("region!=West", None),
+        ("fold in 1,2", None),
+    ],
+)
+def test_a_filters_value_that_no_row_has_is_noted(where, absent):
+    rows = simulated()[["label", "score", "region", "weight", "fold"]]
+    for result in (audit(rows, None, where=where), audit(rows, {"a": [{"value": "0.5", "where": [where]}]})):
+        notes = [note for note in result.record.population.notes if "no row has" in note]
+        assert [f"'{absent}'" in note for note in notes] == [True] * bool(absent)
+
+
+def test_an_error_about_an_option_ends_in_one_stop():
+    with pytest.raises(InputError, match=r"\+02:00\.$"):
+        audit(WEEKS, None, timezone="Mars/X")

@@ -126,9 +126,8 @@ def _overridden(config: AuditConfig, options: Mapping[str, Any]) -> AuditConfig:
         return AuditConfig.model_validate(fields)
     except ValidationError as error:
         problem = first_problem(error)
-        raise InputError(
-            f"Options: {problem.partition('.')[2] if problem.split('.')[0] in _SECTIONS else problem}."
-        ) from None
+        problem = problem.partition(".")[2] if problem.split(".")[0] in _SECTIONS else problem
+        raise InputError(f"Options: {problem}{'.' * (not problem.endswith(('.', '?')))}") from None
 
 
 def _renewed(stored: Claim, given: Claim) -> Claim:

@@ -16,12 +16,26 @@ from whichauc.explain.shared_rows import noise_shares
 from whichauc.explain.targets import Targets
 from whichauc.model.claim import Claim, Displayed
 from whichauc.model.findings import ChosenRows
+from whichauc.model.moments import readings
 from whichauc.model.rows import RowRule
 from whichauc.model.selections import selections, stamp_of
 from whichauc.predictions.dataset import Dataset
 
 # More numbers than this add nothing to what is by then certain.
 _MOST_COUNTED = 60
+
+
+def _for_other_dates(claim: Claim, rule: RowRule, dataset: Dataset) -> NoRows | None:
+    """When it is the dates that leave no point with rows, as with last month's export."""
+    moments = (moment for number in claim.numbers for moment in readings(stamp_of(number) or "").values())
+    days = sorted(moment.date().isoformat() for moment in moments)
+    covered = dataset.days_covered(rule) if rule.period else None
+    if not covered or any(covered[0] <= day <= covered[1] for day in days):
+        return None
+    return NoRows(
+        f"The numbers of {claim.name!r} are for other dates than the predictions: {days[0]} to {days[-1]}, "
+        f"while {dataset.population.file} covers {covered[0]} to {covered[1]}. Export both for the same days."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +58,10 @@ class Question:
             except NoRows as fault:
                 rows.append(None)
                 faults.append(fault)
-                if stamp_of(number) is None or len(faults) == len(rules):
-                    raise faults[0 if stamp_of(number) else -1] from None
+                if stamp_of(number) is None:
+                    raise
+                if len(faults) == len(rules):
+                    raise _for_other_dates(claim, rule, dataset) or faults[0] from None
         return cls(dataset, claim, [number.displayed for number in claim.numbers], rules, rows, zone)
 
     def showing(self, shown: Sequence[Displayed]) -> "Question":

@@ -93,7 +93,8 @@ def load(
             rows, request, sha256=digest, read_as="aggregated" if rows.layout.is_totals else "rows"
         )
         progress("Reading the predictions", 1.0)
-    about: dict[str, Any] = {"notes": dataset.population.notes + dataset.notes_on_time(selections)}
+    on_rules = dataset.notes_on_time(selections) + dataset.notes_on_filters(selections)
+    about: dict[str, Any] = {"notes": dataset.population.notes + on_rules}
     if labels:
         about |= {"labels_file": labels.name, "labels_sha256": labels.start_hashing()()}
     dataset.population = dataset.population.model_copy(update=about)

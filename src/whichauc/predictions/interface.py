@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from whichauc.compute.arrays import Ints
@@ -13,6 +14,7 @@ from whichauc.compute.evaluation import Column, Evaluation
 from whichauc.errors import InputError, NoRows
 from whichauc.model.config import DataOptions
 from whichauc.model.findings import ChosenRows
+from whichauc.model.moments import readings
 from whichauc.model.record import Population
 from whichauc.model.rows import ALL_ROWS, Filter, RowRule, as_pairs
 from whichauc.model.rows_facts import FileFacts
@@ -109,6 +111,25 @@ class Dataset(ABC):
         if not (time and others):
             return ()
         return (f"{quoted(time)} was taken to date the rows, not {listing(others)}. --time names another.",)
+
+    def notes_on_filters(self, rules: Iterable[RowRule]) -> tuple[str, ...]:
+        """A mistyped value in a list or after != changes the rows, and still leaves some."""
+        filters = dict.fromkeys((*self.options.where, *(each for rule in rules for each in rule.where)))
+        notes = []
+        for wanted in filters if self.rows else ():  # a sample cannot show that a value is absent
+            values = self._values(wanted.column) if wanted.op in ("!=", "in", "not in") else None
+            if values and (absent := [v for v in wanted.values if not (readings(v) or values.holds(v))]):
+                notes.append(f"A filter on {quoted(values.name)} names {listing(absent)}, which no row has.")
+        return tuple(notes)
+
+    def days_covered(self, rule: RowRule) -> tuple[str, str] | None:
+        """The first and the last, in the rule's column of times. None if the rows are not held."""
+        if not (self.rows and (name := self._sample().time_of(rule, required=False))):
+            return None
+        times = self._sample().values(name).times
+        if not times or not len(known := times.written[~np.isnat(times.written)].astype("M8[D]")):
+            return None
+        return str(known.min()), str(known.max())
 
     def _held(self, purpose: str) -> ValidRows:
         if self.rows is None:

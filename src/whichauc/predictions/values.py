@@ -132,6 +132,12 @@ class Values:
             key = str(int(key))
         return self._codes_of({key})
 
+    def holds(self, value: str) -> bool:
+        """Whether any cell is what a filter's value names."""
+        if not key_of(value):
+            return bool(self.missing.any())
+        return bool((self.numbers == self.number(value)).any() if self.is_fraction else self.matching(value))
+
     def number(self, value: str) -> float:
         """What a filter's value names among fractions; NaN for nothing."""
         key = key_of(value)

@@ -144,14 +144,14 @@ def _doubtful(left: Sequence[Figure], areas: set[str], claims: Sequence[Claim]) 
     """The names of the figures that could be numbers to audit."""
     about = {meaning(name).about for name in areas}
     are_sources = all(name and meaning(name).kind == "unknown" for name in areas)
+    spellings = {meaning(name).spelling for name in areas}
     in_percent = any(claim.numbers[0].displayed.taken_as_percentage for claim in claims)
     found = set()
     for figure in left:
         says = meaning(figure.metric)
         if says.kind in ("area", "auc"):  # beside a PR AUC, its mean and the ROC AUC are no further numbers
-            could_be = not says.is_training and (
-                says.about not in about or (says.kind == "area" and not says.is_summary)
-            )
+            is_own = says.kind == "auc" or (says.is_summary and says.spelling in spellings)
+            could_be = not says.is_training and (says.about not in about or not is_own)
         else:
             could_be = says.kind == "unknown" or (are_sources and says.kind == "other")
         if could_be and (

@@ -67,6 +67,8 @@ class Meaning:
     """The rest of the name, which the figures that belong together share."""
     is_summary: bool = False
     """A mean, a maximum or the like, which the area itself outranks."""
+    spelling: str = ""
+    """How the name says "area". Beside `pr_auc`, `pr_auc_mean` is its mean, but `mean_ap` is not."""
 
     @property
     def is_training(self) -> bool:
@@ -119,7 +121,7 @@ def _area(spaced: str) -> Meaning | None:
     is_spread = bool(ending) and ending <= _SPREADS | _METRICS | _BOOKKEEPING
     if is_spread or before[:1] in (("std",), ("rank",)):
         return Meaning("other", about)
-    return Meaning("area", about, len(about) < len(before + after))
+    return Meaning("area", about, len(about) < len(before + after), found[0].replace(" ", ""))
 
 
 def _told(spaced: str) -> tuple[str, ...]:

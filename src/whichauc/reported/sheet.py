@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from whichauc.errors import InputError
 from whichauc.reported.export import Export
 from whichauc.reported.metrics import meaning
-from whichauc.reported.stamps import stamps
+from whichauc.reported.stamps import names_a_period, stamps, week_start
 from whichauc.tables.files import InputFile
 from whichauc.tables.reading import read_texts
 from whichauc.tables.text import MISSING, is_number, plain, quoted, tidy, words
@@ -92,6 +92,8 @@ class Sheet:
             theirs, cells = export.columns.get(plain(name)), self.cells[name]
             if name.startswith("where.") or (not theirs and _PAPERWORK.intersection(words(name))):
                 continue
+            if not theirs:  # else the predictions may spell their weeks alike
+                cells = [week_start(cell) or cell for cell in cells]
             try:
                 found = stamps(name, cells, partial(self.place, name))
             except InputError:
@@ -104,6 +106,10 @@ class Sheet:
                 export.time = theirs
                 return name, found
         return None, [None] * len(self.rows)
+
+    def seems_to_date(self, name: str) -> bool:
+        """Whether its name says which period a number covers."""
+        return names_a_period(name) and not _PAPERWORK.intersection(words(name))
 
     def selecting(self, names: Collection[str], export: Export) -> dict[str, str]:
         """The columns that select rows, each with the predictions' name for it."""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta, timezone
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone
 
 from whichauc.errors import InputError
 from whichauc.model.moments import DAY, midnight, read_moment, readings
@@ -16,6 +17,22 @@ _HOUR = timedelta(hours=1)
 
 def is_time_name(name: str) -> bool:
     return not _TIMES.isdisjoint(words(name))
+
+
+def names_a_period(name: str) -> bool:
+    """Unlike `fit_time`."""
+    return words(name) == ("time",) or not (_TIMES - {"time", "at"} | {"quarter", "period"}).isdisjoint(
+        words(name)
+    )
+
+
+def week_start(cell: str) -> str | None:
+    """The first day of 2024-W40, or of "Week of Oct 07, 2024"."""
+    if found := re.fullmatch(r"(20\d\d)[- ]?W(\d\d?)", cell, re.ASCII | re.IGNORECASE):
+        with suppress(ValueError):
+            return date.fromisocalendar(int(found[1]), int(found[2]), 1).isoformat()
+    found = re.fullmatch(r"(?:week (?:of|starting|beginning|commencing)|w/c) (.+)", cell, re.IGNORECASE)
+    return found[1] if found else None
 
 
 def stamps(

@@ -10,10 +10,13 @@ from difflib import get_close_matches
 
 from whichauc.errors import InputError
 from whichauc.model.claim import Claim, source_key
+from whichauc.model.moments import DAY, iso, read_moment
+from whichauc.model.rows import Period, RowRule
 from whichauc.reported.export import Export, Origin
 from whichauc.reported.figures import Figure, Scope, Where, from_figures, is_gap, looks_like_an_area
 from whichauc.reported.metrics import meaning
 from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, RUN_NAMES, SOURCES, VALUE_KEYS, Sheet, key_of
+from whichauc.reported.stamps import week_start
 from whichauc.tables.text import listing, quoted, words
 
 _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "description", "error"}
@@ -68,7 +71,10 @@ def read(sheet: Sheet, export: Export) -> list[Claim] | None:
     if not (value or layout.name or layout.run_id):  # each column may be a source, even an empty one
         measured += [name for name in rest if name not in measured and _is_blank(sheet, name)]
     scopes = _scopes(sheet, layout, stamps, export)
+    if time and len(set(stamps) - {None}) == 1 and any(map(week_start, sheet.cells[time])):
+        scopes = list(map(_of_whole_week, scopes))
     if not layout.run_id:
+        _refuse_unread_dates(rest, sheet, scopes, metric)
         _leave_text(sorted(set(rest) - set(measured)), sheet, scopes, metric, export)
     tool = "h2o" if sheet.find("modelid") and sheet.find("aucpr") else None
     figures, expected = [], sheet.column(layout.expect)
@@ -96,6 +102,28 @@ def _scopes(sheet: Sheet, layout: _Layout, stamps: list[str | None], export: Exp
     covered = None if layout.lists_sources or layout.metric else list(zip(wheres, stamps, strict=True))
     origins = _origins(sheet, layout.name, layout.run_id, covered)
     return [Scope(*each) for each in zip(origins, wheres, stamps, strict=True)]
+
+
+def _of_whole_week(scope: Scope) -> Scope:
+    """A lone stamp would be taken for a day."""
+    if not scope.at:
+        return scope
+    before = iso(read_moment(scope.at) + 7 * DAY)
+    return scope._replace(at=None, covers=RowRule(period=Period(start=scope.at, before=before)))
+
+
+def _refuse_unread_dates(names: list[str], sheet: Sheet, scopes: list[Scope], metric: str | None) -> None:
+    """Without their dates, the points of a series would each be judged on all rows."""
+    numbers = [(s.origin.name, s.where, s.at, m) for s, m in zip(scopes, sheet.column(metric), strict=True)]
+    for name in filter(sheet.seems_to_date, names):
+        cells = sheet.cells[name]
+        is_figure = meaning(name).kind not in ("other", "unknown") or any(map(looks_like_an_area, cells))
+        if not is_figure and len(set(zip(numbers, cells, strict=True))) > len(set(numbers)):
+            index = next(index for index, cell in enumerate(cells) if cell)
+            raise InputError(
+                f"{sheet.place(name, index)}: {quoted(cells[index])} cannot be read as a date, and the "
+                "predictions have no such column to select by. Write each period's first day, as 2024-03-14."
+            )
 
 
 def _is_measured(sheet: Sheet, name: str, export: Export) -> bool:
