@@ -49,6 +49,8 @@ class Column:
 
 
 MAX_LEVELS = 50
+# More columns than this are slow to go through one by one.
+_FEW_CLASSES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +116,10 @@ class Evaluation:
     def support(self, weighted: bool) -> Floats:
         """The positives' weight in each class."""
         mass, labels = self.mass(weighted), self.labels.reshape(len(self.labels), -1)
+        if mass is None and len(self.classes) > _FEW_CLASSES:
+            return np.bincount(
+                np.flatnonzero(labels) % len(self.classes), minlength=len(self.classes)
+            ).astype(np.float64)
         if mass is None:
             return np.array([np.count_nonzero(column) for column in labels.T], dtype=np.float64)
         return np.array([mass[column].sum() for column in labels.T])

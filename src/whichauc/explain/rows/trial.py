@@ -1,7 +1,7 @@
 """One claim, and how a rule is measured against its numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -186,5 +186,10 @@ class Trial:
                 lines, self.selected(rules.rule(lines[0]), numbers[lines].tolist()), strict=True
             ):
                 rows[line], positives[line] = (data.rows, data.positives) if data else (0, 0)
-                values[line] = slow_values(data, question.definitions) if data else np.nan
+                values[line] = _values_only(data, question.definitions) if data else np.nan
         return question.judge(numbers, rows, positives, values, self.scene.data)
+
+
+def _values_only(data: Evaluation, definitions: tuple[Definition, ...]) -> list[float]:
+    """The dataset keeps every selection, so what is sorted on the way must not be kept with it."""
+    return data.remember(("values", definitions), lambda: slow_values(replace(data), definitions))
