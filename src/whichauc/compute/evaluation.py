@@ -51,6 +51,7 @@ class Column:
 MAX_LEVELS = 50
 # More columns than this are slow to go through one by one.
 _FEW_CLASSES = 16
+_USUAL = (PLAIN, Preparation(dtype="float32"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,9 +152,9 @@ class Evaluation:
         )
 
     def tally(self, weighted: bool = False, prepare: Preparation = PLAIN) -> Tally:
-        if prepare != PLAIN:  # seldom used twice, and large when positives are common
+        if prepare not in _USUAL:  # seldom used twice, and large when positives are common
             return self.ranking(weighted).tally(prepare)
-        return self.remember(("tally", weighted), self.ranking(weighted).tally)
+        return self.remember(("tally", weighted, prepare), lambda: self.ranking(weighted).tally(prepare))
 
     def remember(self, key: Any, compute: Callable[[], T]) -> T:
         if key not in self.memo:

@@ -13,6 +13,8 @@ def _one_cell_each(above: Floats, negatives: float) -> Tally:
 
 def spread(tally: Tally, negatives_first: bool) -> Tally:
     """The worst or the best order of every tie."""
+    if len(tally.hits) == tally.positives and not tally.tied.any():
+        return tally
     above = tally.above + tally.tied if negatives_first else tally.above
     if len(above) < tally.positives:
         above = above[expand(tally.hits)[0]]

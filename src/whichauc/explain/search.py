@@ -1,7 +1,9 @@
 """Works out the values of the definitions, and of the slips, for one source's numbers."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 import numpy as np
@@ -27,6 +29,9 @@ _BASE_NAMES = ("integral", "trapezoid-flat", "trapezoid-open", "davis-goadrich",
 _BASE_LIBRARIES = ("keras", "torchmetrics", "torcheval")
 # Up to this many numbers, every definition is worked out for all of them, to show what is ruled out.
 _FEW_NUMBERS = 12
+# Threads pay from the first size on. Past the second, two slips' copies of the rows take too much memory.
+_FEWEST_CELLS, _MOST_CELLS_TWICE = 200_000, 5_000_000
+_Job = Callable[["Search"], Iterator[Hypothesis]]
 
 
 @dataclass
@@ -46,32 +51,55 @@ class Search:
         return Hypothesis(entry, self._all(partial(evaluate, entry.definition)), prior)
 
     def definitions(self, shares: Mapping[Entry, float]) -> Iterator[Hypothesis]:
-        for done, (entry, share) in enumerate(shares.items()):
-            self.progress("Computing the definitions", done / len(shares))
-            try:
-                exempt = entry.usual or len(self.selections) <= _FEW_NUMBERS
-                if exempt or self._may_fit(partial(evaluate, entry.definition), entry.definition):
-                    yield self.recompute(entry, priors.DEFINITIONS * share)
-                self.tried += 1
-            except NotTried as why:
-                self._skip(why, entry.calls[0].title if entry.calls else title(entry.definition))
+        jobs = [partial(Search._definition, entry=entry, share=share) for entry, share in shares.items()]
+        return self._run("Computing the definitions", jobs, math.inf)
 
     def slips(self, shares: Mapping[Entry, float], whole: Evaluation) -> Iterator[Hypothesis]:
         bases = {entry: share for entry, share in shares.items() if _is_base(entry)}
-        for done, slip in enumerate(SLIPS):
-            self.progress("Trying pipeline slips", done / len(SLIPS))
-            if slip.binary_only and whole.shape != "binary":
-                continue
-            variants: list[Variant] = []
-            try:
-                if _DETAIL.index(whole.detail) < _DETAIL.index(slip.needs):
-                    raise NotTried(NEEDS_ORDER if slip.needs == "rows" else NEEDS_SCORES)
-                variants.extend(slip.variants(whole))  # keeps those that came before a refusal
-            except NotTried as why:
-                self._skip(why, f"the {slip.kind} slip")
-            own = {entry: share for entry, share in bases.items() if slip.applies(entry.definition)}
-            yield from self._variants(slip, variants, own)
-        self.progress("Trying pipeline slips", 1.0)
+        slips = [slip for slip in SLIPS if whole.shape == "binary" or not slip.binary_only]
+        if whole.detail == "rows":
+            self.progress("Reading the other columns", 0)
+            whole.others()  # once, before any thread asks
+        jobs = [partial(Search._slip, slip=slip, bases=bases, whole=whole) for slip in slips]
+        return self._run("Trying pipeline slips", jobs, _MOST_CELLS_TWICE)
+
+    def _run(self, stage: str, jobs: Sequence[_Job], most_cells: float) -> Iterator[Hypothesis]:
+        """On many rows, two jobs at a time. Each keeps its own counts, so the result is the same."""
+
+        def run(job: _Job) -> tuple[list[Hypothesis], Search]:
+            own = replace(self, tried=0, skipped={})
+            return list(job(own)), own
+
+        data = self.selections[0] if len(self.selections) == 1 else None
+        is_large = data and data.detail == "rows" and _FEWEST_CELLS <= data.labels.size <= most_cells
+        self.progress(stage, 0)
+        with ThreadPoolExecutor(2) as pool:
+            for done, (found, own) in enumerate(pool.map(run, jobs) if is_large else map(run, jobs), 1):
+                self.progress(stage, done / len(jobs))
+                self.tried += own.tried
+                for why, what in own.skipped.items():
+                    self.skipped.setdefault(why, {}).update(what)
+                yield from found
+
+    def _definition(self, entry: Entry, share: float) -> Iterator[Hypothesis]:
+        try:
+            exempt = entry.usual or len(self.selections) <= _FEW_NUMBERS
+            if exempt or self._may_fit(partial(evaluate, entry.definition), entry.definition):
+                yield self.recompute(entry, priors.DEFINITIONS * share)
+            self.tried += 1
+        except NotTried as why:
+            self._skip(why, entry.calls[0].title if entry.calls else title(entry.definition))
+
+    def _slip(self, slip: Slip, bases: Mapping[Entry, float], whole: Evaluation) -> Iterator[Hypothesis]:
+        variants: list[Variant] = []
+        try:
+            if _DETAIL.index(whole.detail) < _DETAIL.index(slip.needs):
+                raise NotTried(NEEDS_ORDER if slip.needs == "rows" else NEEDS_SCORES)
+            variants.extend(slip.variants(whole))  # keeps those that came before a refusal
+        except NotTried as why:
+            self._skip(why, f"the {slip.kind} slip")
+        own = {entry: share for entry, share in bases.items() if slip.applies(entry.definition)}
+        return self._variants(slip, variants, own)
 
     def not_tried(self) -> tuple[str, ...]:
         return tuple(f"Those that {why}: {'; '.join(what)}." for why, what in self.skipped.items())
