@@ -68,3 +68,14 @@ def test_a_code_check_says_in_plain_words_whether_to_rely_on_the_code():
     assert pages.of(found).headline == "This code does not always give the right number."
     assert f"right in {found.agreed} of {found.trials} trials" in answer(found, "rely").text
     assert "equal scores" in answer(found, "Why").text
+
+
+def test_the_number_of_a_compared_model_is_no_mistake():
+    found = audit({"slide": step(ROWS.assign(score=ROWS.candidate))}, models=["score", "candidate"])
+    assert row(found).label == "Other model" and "mistake" not in pages.of(found).headline
+    assert row(found).action.command == 'where = { model = "candidate" }'
+
+
+def test_a_run_that_fails_on_a_small_gap_says_why():
+    found = audit({"slide": f"{float(SHOWN['step']) + 0.0011:.4f}"})
+    assert found.exit_code == 1 and "still fails on slide" in str(found) and "--tolerance" in str(found)

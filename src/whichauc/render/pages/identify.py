@@ -172,7 +172,7 @@ def _first(result: IdentifyResult) -> Iterator[Block]:
     if not result.finished and result.largest:
         yield Action("Allow it more time with --timeout, or leave out the large trials with --max-rows.")
     elif result.right_query_command:
-        ask = "Have its owner replace the query with the one that this prints; --where adds any filters."
+        ask = "Have its owner replace the query with what this command prints (--where adds filters)."
         yield Action(ask + fix, result.right_query_command)
     elif result.exit_code and result.largest:
         yield Action(f"Have its owner change it to {result.expect_title}.{fix}")

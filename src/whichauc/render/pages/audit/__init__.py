@@ -7,7 +7,7 @@ from whichauc.render import phrases
 from whichauc.render.blocks import Action, Alarm, Block, Bullets, Case, Page, Paragraph, Section
 from whichauc.render.pages import cutoff, data, models, quote
 from whichauc.render.pages.audit import actions, answers, causes, engineers, evidence, findings, rules
-from whichauc.render.pages.audit.headline import headline, loopholes
+from whichauc.render.pages.audit.headline import headline, loopholes, small_but_failing
 from whichauc.render.pages.audit.notes import notes
 from whichauc.render.pages.audit.situation import Situation
 
@@ -75,7 +75,9 @@ def _findings(situation: Situation) -> Iterator[Block]:
 
 def _last_words(situation: Situation) -> Iterator[Block]:
     result, remedy = situation.result, quote.remedy(situation.quote)
-    yield Bullets([*_set_aside(result), *_at_the_cut_off(result), *rules.met(result)])
+    yield Bullets(
+        [*small_but_failing(situation), *_set_aside(result), *_at_the_cut_off(result), *rules.met(result)]
+    )
     # These rules' own steps are the remedy.
     said = ("value_defined", "scores_rank")
     if result.on_probe or any(check.kind in said and check.fails for check in result.checks):

@@ -1,5 +1,6 @@
 """What to do about each source."""
 
+import json
 import shlex
 from collections.abc import Iterator
 
@@ -49,6 +50,11 @@ def _remedy(account: Account) -> Action:
             return Action(f"Have its owner fix it.{then} For the engineer: {lead.slip_fix}")
         case "formula" | "mistake":
             return Action(f"Switch {switch}{then}")
+        case "model":
+            return Action(
+                f"If it is meant to be about {account.other_model}, say so in audit.toml.",
+                f"where = {{ model = {json.dumps(account.other_model, ensure_ascii=False)} }}",
+            )
         case "file":
             return Action("Find out why this file repeats rows. Change this source only if they belong.")
         case "metric":
@@ -63,8 +69,8 @@ def _remedy(account: Account) -> Action:
             return Action(f"Have it count the agreed rows, or change the agreement.{also}")
         case "rows":
             return Action(
-                f"Agree with its owner which rows should count. If it keeps its own, have it say so beside "
-                f"the number, and record the agreement.{also}",
+                f"Agree with its owner which rows should count. If its own stay, say so beside the "
+                f"number.{also}",
                 f"{_AGAIN} --save-config audit.toml",
             )
         case "round" if account.training:

@@ -17,6 +17,7 @@ _REASONS: dict[Kind, tuple[str, str, str]] = {
         "makes up for what the warning above describes",
         "make up for what the warning above describes",
     ),
+    "model": ("Another model", "shows the number of another model", "show the numbers of other models"),
     "metric": ("Another metric", "shows ROC AUC, a different grade", "show ROC AUC, a different grade"),
     "placeholder": ("No real value", "shows a stand-in for “undefined”", "show a stand-in for “undefined”"),
     "rows": (

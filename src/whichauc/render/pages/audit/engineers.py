@@ -114,7 +114,8 @@ def _item(group: Sequence[Match], account: Account, in_full: bool) -> Listing.It
         notes += [f"As in {listed(first.libraries, 3, '; ')}."] * bool(first.libraries and not first.slip)
         as_is = not (first.slip or first.rows or account.result.record.population.lower_is_positive)
         if as_is and first.code and first.tools and not (account.lead and account.lead.script):
-            notes.append(f"The call in {first.tools[0]}, on labels y and scores s: {first.code}")
+            language = f" ({first.language})" * bool(first.language)
+            notes.append(f"The call in {first.tools[0]}{language}, on labels y and scores s: {first.code}")
         notes += [first.definition] * bool(first.title)
     single = len(account.source.numbers) == 1
     return Listing.Item(causes.recomputed(first, account.source) if single else "", title, notes)

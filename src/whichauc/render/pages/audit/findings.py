@@ -16,6 +16,7 @@ _BADGES: dict[Kind, tuple[Tone, str]] = {
     "round": ("neutral", "Other round"),
     "mistake": ("bad", "Mistake"),
     "file": ("unsure", "Check the file"),
+    "model": ("unsure", "Other model"),
     "metric": ("unsure", "Another metric"),
     "placeholder": ("unsure", "Placeholder"),
     "late": ("neutral", "Late labels"),
@@ -39,7 +40,9 @@ def finding(account: Account, action: Action) -> Finding:
     return Finding(
         account.name,
         causes.each_shown(account),
-        causes.verdict(source),
+        "changed"
+        if account.kind == "changes" and source.verdict == "unexplained"
+        else causes.verdict(source),
         causes.cause(account),
         tone,
         label,
@@ -85,6 +88,8 @@ def _plain(account: Account) -> str:
         return _doubt(account)
     if kind == "mistake":
         return lead.slip_explanation or "Its formula cannot tell these scores apart."
+    if kind == "model":
+        return f"It is the right number for {account.other_model}, but was not given as that model's."
     if kind == "file":
         if account.quote.signal == "backwards":
             return "It reads the labels or the scores the other way round, and may well be right."

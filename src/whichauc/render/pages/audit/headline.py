@@ -13,6 +13,7 @@ _CLAUSES: dict[Kind, tuple[str, str]] = {
     "right": ("is right", "are right"),
     "mistake": ("has a mistake to fix", "have mistakes to fix"),
     "file": ("may be right where this file is wrong", "may be right where this file is wrong"),
+    "model": ("does not say which model it is about", "do not say which model they are about"),
     "metric": ("shows another metric", "show another metric"),
     "placeholder": ("shows no real measurement", "show no real measurement"),
     "rows": ("covers different cases", "cover different cases"),
@@ -117,6 +118,18 @@ def loopholes(situation: Situation) -> Iterator[str]:
         yield f"No formula is agreed for {names(loose)}, so no check covers which one is used."
 
 
+def small_but_failing(situation: Situation) -> Iterator[str]:
+    """Why a run fails whose headline says that the gap does not matter."""
+    failing = [account for account in situation.accounts if account.source.fails]
+    if (
+        failing
+        and not situation.is_gated
+        and _are_close(situation)
+        and any(each.distance for each in failing)
+    ):
+        yield f"The audit still fails on {names(failing)}. To let small gaps pass, set --tolerance."
+
+
 def _on_the_probe(situation: Situation) -> str:
     first, *others = situation.accounts
     if not others and first.lead and first.source.is_explained and not first.lead.slip:
@@ -129,10 +142,12 @@ def _figures(situation: Situation) -> str:
     if len(situation.of_kind("right")) == len(accounts) > 1:
         return f"{'Both' if len(accounts) == 2 else f'All {spelt(len(accounts))}'} figures are right."
     if _are_close(situation) and situation.of_kind("right") != accounts:
-        causes = situation.of_kind("mistake", "file", "rows", "late", "round", "changes", "partly")
+        causes = situation.of_kind("mistake", "file", "model", "rows", "late", "round", "changes", "partly")
         rest = "; ".join(_clauses(causes))
         if len(accounts) > 1:
             return "The figures agree closely enough for any decision" + f", but {rest}" * bool(rest) + "."
+        if rest and not accounts[0].distance:
+            return f"{rest}."
         if rest:
             return f"{rest}, though the gap is too small to matter."
         doubts = {"unknown": ", though the small gap is unexplained", "unsure": ", though it is not settled"}

@@ -82,7 +82,7 @@ def _step(check: Check, result: AuditResult) -> Action:
     steps = {
         "value_defined": "Evaluate on rows that have both positives and negatives.",
         "all_read": "Give those numbers in a form that is read, or take them out of the file.",
-        "scores_rank": "Check that the scores were saved whole, in the labels' order and the right way round.",
+        "scores_rank": "Check that the scores were saved whole, in the labels' order and not reversed.",
         "all_scored": f"Score every row with {model}, or give those rows its fallback score from production.",
         "cases_once": "Remove the copies, or name each case's id with --group.",
         "operating_point": f"Improve {model}, or agree on a lower target for the cut-off.",

@@ -16,6 +16,7 @@ from whichauc.render.pages.quote import Quote, of_audit
 Kind = Literal[
     "mistake",
     "file",
+    "model",
     "metric",
     "placeholder",
     "rows",
@@ -159,6 +160,8 @@ class Account:
         source, lead = self.source, self.lead
         if self.is_split:
             return self._kind_of_split()
+        if self.other_model:
+            return "model"
         if lead and source.is_explained and self._mends_the_file(lead):
             return "file"
         if lead and source.is_explained and (lead.slip or source.collapses):
@@ -176,6 +179,17 @@ class Account:
         if lead.rows or (self.uses_target and source.verdict == "contradicted"):
             return "late" if has_late_labels(lead) else "rows"
         return "right" if self.uses_target else "formula"
+
+    @cached_property
+    def other_model(self) -> str | None:
+        """The compared model whose right number it shows, without having said so."""
+        lead, comparison = self.lead, self.result.comparison
+        if not (lead and comparison and self.source.is_explained and lead.slip_kind == "other-scores"):
+            return None
+        if len(lead.values) > 1 or lead.rows or self.source.numbers[0].where:
+            return None
+        own = [each for each in comparison.models if abs((each.value or 0) - (lead.values[0] or -1)) < 1e-9]
+        return own[0].name if own else None
 
     def _mends_the_file(self, lead: Match) -> bool:
         """Whether its slip undoes a fault that the page warns of."""
@@ -228,6 +242,8 @@ class Account:
     def _right(self, index: int) -> float | None:
         """Results of the first release do not state it."""
         source, number = self.source, self.source.numbers[index]
+        if self.other_model and self.lead:
+            return self.lead.values[index]
         if number.agreed is not None:
             return number.agreed
         for each in filter(None, (source.declared, *source.matches, *source.ruled_out)):
