@@ -62,7 +62,7 @@ def _explain(found: dict[str, Any]) -> Iterator[str]:
             f"{call['library']} {call['call']} ({call['versions']}; {', '.join(call['data'])})",
             f"  {call['computes']}",
         )
-        yield from (text.Unbroken(f"  {call[key]}") for key in ("definition", "code"))
+        yield from map(text.Unbroken, (f"  {call['definition']}", f"  {call['language']}: {call['code']}"))
     yield from (
         "",
         *dict.fromkeys(f"{call['library']}: {call['note']}" for call in found["calls"] if call["note"]),

@@ -159,7 +159,7 @@ def _one_class(data: Evaluation) -> Iterator[Variant]:
 SLIPS = (
     Slip(
         "hard-predictions",
-        "Yes/no decisions went in where scores belong, so the curve has a single real point.",
+        "It was given the model's yes/no decisions instead of its scores, so the order of the cases is lost.",
         "Pass the scores, such as predict_proba(X)[:, 1], not the output of predict(X).",
         _hard,
         binary_only=False,
