@@ -65,6 +65,7 @@ class Planted(NamedTuple):
     cause: str
     decimals: int
     value: float
+    formula: str = ""
 
 
 def absent_causes(
@@ -99,15 +100,21 @@ def planted(frame: pd.DataFrame, kind: str, weighted: bool, rng: np.random.Gener
         metric = step if rng.random() < 2 / 3 else trapezoid
         # Rows that change nothing, such as negatives below every positive, are no cause.
         if abs((number := value(metric, rows)) - value(metric, frame)) > 1e-12:
-            yield from (Planted("absent", cause, places, number) for places in DECIMALS)
+            yield from (Planted("absent", cause, places, number, metric.__name__) for places in DECIMALS)
     for slip, metric in SLIPS:
         if abs((number := value(metric, frame)) - value(step, frame)) > 1e-12:
             yield Planted("slip", slip, 6, number)
 
 
-def note_absent(outcomes: Outcomes, cause: str, decimals: int, source) -> None:
+def note_absent(outcomes: Outcomes, cause: str, decimals: int, source, formula: str = "") -> None:
     tells = source.is_told and bool(source.matches and (source.matches[0].slip or source.matches[0].rows))
-    outcomes[f"{cause}: a cause is named", decimals].append(source.verdict in NAMED)
+    # The source's own formula gives the same digits on our rows, and is named. Only its rows differ unseen.
+    own = source.verdict == "matched" and any(
+        match.name == formula and not (match.slip or match.rows) for match in source.matches
+    )
+    outcomes[f"{cause}: a wrong cause is named", decimals].append(source.verdict in NAMED and not own)
+    if formula:
+        outcomes[f"{cause}: its own formula is matched", decimals].append(own)
     outcomes[f"{cause}: a slip or row story leads", decimals].append(tells)
 
 
@@ -122,10 +129,10 @@ def measure(files: int, seed: int, weighted: bool) -> Outcomes:
         saved = frame.drop(columns=["margin"] if weighted else ["margin", "weight"])
         options = {"label": "label", "score": "score", "weight": "weight" if weighted else None}
         result = whichauc.audit(saved, shown, resamples=100, cross_check=False, **options)
-        for (case, cause, decimals, _), source in zip(numbers, result.sources, strict=True):
+        for (case, cause, decimals, _, formula), source in zip(numbers, result.sources, strict=True):
             if case == "absent":
-                note_absent(outcomes, cause, decimals, source)
-                note_absent(outcomes, "any absent cause", decimals, source)
+                note_absent(outcomes, cause, decimals, source, formula)
+                note_absent(outcomes, "any absent cause", decimals, source, formula)
             elif case == "slip":
                 equal = [match.slip_kind for match in source.matches if match.group == 0]
                 outcomes["a common slip is named", decimals].append(

@@ -108,6 +108,8 @@ def outcome(planted: Planted, source) -> str:
     if not source.matches or not source.is_told:
         return "not told"
     lead, right = source.matches[0], is_right(planted, source)
+    if source.verdict == "matched" and lead.name == "step" and not planted.is_in_file:
+        return "its own formula matched"
     if source.is_explained and source.verdict != "agrees":
         return "named" if right else "named wrongly"
     is_story = lead.rows or lead.slip
@@ -126,7 +128,9 @@ def found(folder: Path, wheel: Path | None, rounds: int, seed: int) -> None:
         ):
             for evidence, (decimals, counted) in kinds.items():
                 reported = write_reported(planted, decimals, counted, folder / "reported.csv")
-                sources = whichauc.audit(path, reported, label="label", score="score").sources
+                sources = whichauc.audit(
+                    path, reported, label="label", score="score", cross_check=False
+                ).sources
                 for each, source in zip(planted, sources, strict=True):
                     results.append((evidence, file.name, each.cause, each.is_in_file, outcome(each, source)))
     table = pd.DataFrame(results, columns=["evidence", "file", "cause", "is_in_file", "outcome"])
