@@ -15,7 +15,7 @@ from whichauc.compute.evaluate import evaluate
 from whichauc.errors import InputError
 from whichauc.explain import describe
 from whichauc.explain.gaps import to_value
-from whichauc.model.base import Progress
+from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim, source_key
 from whichauc.model.config import DataOptions, Resampling
 from whichauc.model.diff import SIDES, DiffResult, Export, Which
@@ -49,7 +49,7 @@ def diff(
     sources: tuple[Any, Any],
     claims: Sequence[Claim],
     options: Mapping[str, Any],
-    progress: Progress = lambda stage, done: None,
+    progress: Progress = no_progress,
 ) -> Outcome:
     """An option of the data applies to both files, or as first_NAME and second_NAME to one."""
     options = {name: given for name, given in options.items() if given is not None}

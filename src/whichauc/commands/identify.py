@@ -22,7 +22,7 @@ from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
 from whichauc.compute.evaluate import evaluate
 from whichauc.errors import InputError
-from whichauc.model.base import Progress
+from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import AuditConfig
 from whichauc.model.definition import Definition
 from whichauc.model.identify import Counterexample, IdentifyResult, Worth
@@ -96,7 +96,7 @@ def requested(code: Code | None, predictions: Any, options: Mapping[str, Any]) -
     return Request(code, **own, names=Names(label, score, weight, positive, result, binding=not run), run=run)
 
 
-def identify(request: Request, progress: Progress = lambda stage, done: None) -> IdentifyResult:
+def identify(request: Request, progress: Progress = no_progress) -> IdentifyResult:
     run, dialect = request.run, dialect_named(request.dialect) if request.dialect else None
     own = _own_rows(run) if run else None
     custom = run.config.definitions if run else {}

@@ -14,7 +14,7 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import Preparation
 from whichauc.explain.candidates import Entry
 from whichauc.explain.judge import Judge
-from whichauc.model.base import Progress
+from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import AuditConfig, PointRule
 from whichauc.model.record import Record
 from whichauc.model.selections import selections
@@ -27,7 +27,7 @@ from whichauc.review.thresholds import Table
 class Run:
     source: Any
     config: AuditConfig
-    progress: Progress = lambda stage, done: None
+    progress: Progress = no_progress
     # Whether scikit-learn checks the arithmetic, which costs a second or more.
     witnessed: bool = False
     # What was inferred before the predictions were read.

@@ -13,7 +13,7 @@ from whichauc.catalog.lookup import canonical
 from whichauc.commands.config_file import read_config
 from whichauc.commands.run import Run
 from whichauc.errors import InputError
-from whichauc.model.base import Frozen, Progress, first_problem
+from whichauc.model.base import Frozen, Progress, first_problem, no_progress
 from whichauc.model.claim import Claim, Step, source_key
 from whichauc.model.config import POINT_RULES, AuditConfig, DataOptions, PointRule, Resampling
 from whichauc.predictions.dataset import column_names
@@ -38,7 +38,7 @@ def prepare(
     claims: Sequence[Claim],
     options: Mapping[str, Any],
     table: Any = None,
-    progress: Progress = lambda stage, done: None,
+    progress: Progress = no_progress,
 ) -> Run:
     """Options that are given override the file's. `table` is a DataFrame in place of a reported file."""
     config = _overridden(read_config(Path(source)) if is_config(source) else AuditConfig(), options)

@@ -9,6 +9,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 Progress = Callable[[str, float], None]
 
 
+def no_progress(stage: str, done: float) -> None:
+    pass
+
+
 class Frozen(BaseModel):
     """Immutable, and strict about keys: a misspelt one is an error."""
 

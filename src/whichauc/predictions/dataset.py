@@ -8,6 +8,7 @@ import pandas as pd
 
 from whichauc.compute.preparation import Preparation
 from whichauc.errors import InputError
+from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
 from whichauc.predictions.cells import NeedsRows
@@ -42,7 +43,7 @@ def load(
     models: Sequence[str] = (),
     selections: Sequence[RowRule] = (),
     preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: (),
-    progress: Callable[[str, float], None] = lambda task, done: None,
+    progress: Progress = no_progress,
     reserved: Sequence[str] = (),
     point: PointRule | None = None,
 ) -> Dataset:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from whichauc.compute.preparation import Preparation
+from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
 from whichauc.predictions import names
@@ -18,7 +19,7 @@ class Request:
     models: Sequence[str] = ()
     selections: Sequence[RowRule] = ()
     preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: ()
-    progress: Callable[[str, float], None] = lambda task, done: None
+    progress: Progress = no_progress
     # Columns that the caller needs for something else, such as segments.
     reserved: Sequence[str] = ()
     # The operating point that must come out exactly.

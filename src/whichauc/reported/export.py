@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from whichauc.errors import InputError
-from whichauc.model.base import Progress
+from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim, source_key
 from whichauc.model.config import AuditConfig
 from whichauc.predictions.names import label_rank, score_rank
@@ -32,7 +32,7 @@ class Export:
     file: str
     config: AuditConfig
     column_names: Callable[[], Sequence[str]]
-    progress: Progress = lambda stage, done: None
+    progress: Progress = no_progress
     claims: list[Claim] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # What could be a number to audit, and was not read.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from whichauc.errors import InputError
-from whichauc.model.base import Progress
+from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim
 from whichauc.model.config import AuditConfig
 from whichauc.reported.export import PLAIN_FORM, Export, Origin
@@ -36,7 +36,7 @@ def read_reported(
     reported: Any,
     config: AuditConfig,
     columns: Callable[[], Sequence[str]],
-    progress: Progress = lambda stage, done: None,
+    progress: Progress = no_progress,
 ) -> Export:
     """`reported` is a path or a DataFrame. `columns` gives the names of the predictions' columns."""
     if not isinstance(reported, str | os.PathLike):

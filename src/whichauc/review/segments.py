@@ -10,7 +10,7 @@ from whichauc.compute.arrays import Ints
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.parts import rows_of_each
-from whichauc.model.base import Progress
+from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
 from whichauc.model.review import Difference, Obstacle, Reversal, Segment, SegmentDifference
@@ -118,7 +118,7 @@ def _differences(
     errors = np.array([student(risk * share, positives - 1) for share in shares])
     jobs = [(each, data) for data in models.values() for each in both]
     values = np.reshape([evaluate(*job).value for job in jobs], (len(models), -1))
-    drawn = resample(jobs, settings, lambda *_: None, _UNITS).values.reshape(*values.shape, -1)
+    drawn = resample(jobs, settings, no_progress, _UNITS).values.reshape(*values.shape, -1)
     for index, name in enumerate(list(models)[1:], 1):
         gap, margin = values[index] - values[0], errors * np.nanstd(drawn[index] - drawn[0], axis=-1)
         own, neutral = np.clip([gap, gap - margin, gap + margin], -1, 1).T[[0, -1]].tolist()

@@ -15,7 +15,7 @@ from whichauc.explain.rows.stories import merged
 from whichauc.explain.rows.targets import within
 from whichauc.explain.rows.trial import Outcome, RowFit, Trial
 from whichauc.explain.rows.windows import window_choices
-from whichauc.model.base import Progress
+from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim
 from whichauc.model.config import DataOptions
 from whichauc.model.definition import Definition
@@ -39,16 +39,12 @@ class RowSearch:
     """Rules that give the row count shown beside a number, but not its value."""
 
 
-def _quiet(task: str, done: float) -> None:
-    pass
-
-
 def search_rows(
     dataset: Dataset,
     claim: Claim,
     definitions: Sequence[Definition],
     options: DataOptions,
-    progress: Progress = _quiet,
+    progress: Progress = no_progress,
 ) -> RowSearch:
     if not definitions or all(np.isnan(number.displayed.value) for number in claim.numbers):
         return RowSearch([], 0, [], [])
@@ -73,7 +69,9 @@ def search_rows(
     return RowSearch(found, outcome.tried, _not_tried(trial.scene, outcome), near[:_NEAR])
 
 
-def trials(dataset: Dataset, claim: Claim, options: DataOptions, progress: Progress = _quiet) -> list[Trial]:
+def trials(
+    dataset: Dataset, claim: Claim, options: DataOptions, progress: Progress = no_progress
+) -> list[Trial]:
     """One for rows in memory, and one for each grouping of a stream, whose numbers cannot have filters."""
     scenes = Scene.all_of(dataset, options)
     window = _window_of(claim) if any(scene.roles.times for scene in scenes) else None
