@@ -16,7 +16,7 @@ from whichauc.model.claim import Beside, Claim, Number
 from whichauc.model.config import AuditConfig
 from whichauc.model.rows import Filter
 from whichauc.reported.claims import checked_figures
-from whichauc.tables.files import InputFile, to_utf8
+from whichauc.tables.files import InputFile, read_text
 from whichauc.tables.limits import check_limit
 from whichauc.tables.text import quoted, suggestion
 
@@ -66,7 +66,7 @@ class _Float(float):
 def read_config(path: str | os.PathLike[str]) -> AuditConfig:
     source = InputFile(path)
     file, folder = source.name, source.path.parent if source.path else Path()
-    text = to_utf8(source.read("bytes of settings or reported numbers"), file, None)[0].decode()
+    text = read_text(source)
     text = _PATH_LINE.sub(_with_slashes, re.sub(r"\r\n?", "\n", text))
     try:
         fields = _as_text(tomllib.loads(text, parse_float=_Float))

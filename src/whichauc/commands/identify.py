@@ -26,7 +26,7 @@ from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import AuditConfig
 from whichauc.model.definition import Definition
 from whichauc.model.identify import Counterexample, IdentifyResult, Worth
-from whichauc.tables.files import InputFile, to_utf8
+from whichauc.tables.files import InputFile, read_text
 from whichauc.trials import functions
 from whichauc.trials.bench import Bench, Ran
 from whichauc.trials.child import Child
@@ -145,7 +145,8 @@ def _runner(request: Request, dialect: Dialect | None) -> Runner:
             raise InputError("Running a query needs DuckDB and sqlglot. Install the extra whichauc[sql].")
         from whichauc.trials.sql.query import Query
 
-        return Query(_text(str(request.code)) if request.code else request.query or "", dialect, names)
+        text = read_text(InputFile(str(request.code))) if request.code else request.query or ""
+        return Query(text, dialect, names)
     place, _, function = str(request.code).rpartition(":")
     if not place or not all(part.isidentifier() for part in function.split(".")):
         raise InputError(
@@ -154,11 +155,6 @@ def _runner(request: Request, dialect: Dialect | None) -> Runner:
     if place.lower().endswith(".py") and not Path(place).is_file():
         raise InputError(f"There is no file {place}.")
     return Child(partial(functions.loaded, place, function, names))
-
-
-def _text(path: str) -> str:
-    source = InputFile(path)
-    return to_utf8(source.read("bytes of settings or reported numbers"), source.name, None)[0].decode()
 
 
 def _own_rows(run: Run) -> Rows:

@@ -23,7 +23,6 @@ from whichauc.explain.targets import Targets
 from whichauc.model.base import Progress
 from whichauc.model.definition import Definition
 
-_DETAIL = ("cells", "scores", "rows")
 # Slips are tried on step, the trapezoid, and these.
 _BASE_NAMES = ("integral", "trapezoid-flat", "trapezoid-open", "davis-goadrich", "roc")
 _BASE_LIBRARIES = ("keras", "torchmetrics", "torcheval")
@@ -93,7 +92,7 @@ class Search:
     def _slip(self, slip: Slip, bases: Mapping[Entry, float], whole: Evaluation) -> Iterator[Hypothesis]:
         variants: list[Variant] = []
         try:
-            if _DETAIL.index(whole.detail) < _DETAIL.index(slip.needs):
+            if not slip.has_enough(whole):
                 raise NotTried(NEEDS_ORDER if slip.needs == "rows" else NEEDS_SCORES)
             variants.extend(slip.variants(whole))  # keeps those that came before a refusal
         except NotTried as why:

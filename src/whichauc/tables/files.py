@@ -163,6 +163,11 @@ def to_utf8(data: bytes, file: str, encoding: str | None) -> tuple[bytes, tuple[
     return data.removeprefix(b"\xef\xbb\xbf"), notes
 
 
+def read_text(source: InputFile) -> str:
+    """A small file that a person wrote, such as settings or a query."""
+    return to_utf8(source.read("bytes of settings or reported numbers"), source.name, None)[0].decode()
+
+
 def _is_utf8(data: bytes) -> bool:
     try:
         return 0 not in data[:2] and (data.isascii() or bool(data.decode()))

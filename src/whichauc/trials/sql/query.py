@@ -65,9 +65,7 @@ class Query(Runner):
         tables, schema = dict[str, dict[str, str]](), dict[str, dict[str, str]]()
         for number, (path, mentions) in enumerate(lineage.tables.items()):
             filled = {
-                each.name: _filling(each, roles, lineage)
-                for each in lineage.fields.values()
-                if each.table == path
+                each.name: _filling(each, roles) for each in lineage.fields.values() if each.table == path
             }
             name = f"whichauc_{number}"
             tables[name] = {column: f"CAST({value} AS {kind})" for column, (value, kind) in filled.items()}
@@ -85,7 +83,7 @@ class Query(Runner):
         self._child.close()
 
 
-def _filling(field: Field, roles: Roles, lineage: Lineage) -> tuple[str, str]:
+def _filling(field: Field, roles: Roles) -> tuple[str, str]:
     """What a column holds, and its type."""
     role = next((role for role, each in roles.main.items() if each is field), None)
     if role == "label" and roles.classes:
