@@ -10,7 +10,7 @@ from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
 from whichauc.predictions import spark as spark_input
 from whichauc.predictions.dataset import load
-from whichauc.review.thresholds import Table, operating_point
+from whichauc.review.thresholds import ThresholdTable, operating_point
 
 pyspark_sql = pytest.importorskip("pyspark.sql")
 pytestmark = pytest.mark.spark
@@ -91,7 +91,9 @@ def test_grouped_counts_and_a_capacity(session, tmp_path, monkeypatch):
     )
     assert counted.evaluation.detail == "cells"
     assert check_groups(counted, held) == [("region", "at")]
-    one, other = (operating_point(Table.of(each.evaluation), point).selected for each in (counted, held))
+    one, other = (
+        operating_point(ThresholdTable.of(each.evaluation), point).selected for each in (counted, held)
+    )
     assert (one.threshold, one.tp, one.fp) == (other.threshold, other.tp, other.fp)
 
 

@@ -23,7 +23,7 @@ from whichauc.predictions import counted, groups
 from whichauc.predictions.dataset import load
 from whichauc.predictions.edges import Extent, cells_around
 from whichauc.predictions.request import Request
-from whichauc.review.thresholds import Table, operating_point
+from whichauc.review.thresholds import ThresholdTable, operating_point
 from whichauc.tables import delimited, parquet
 
 ORDERS = orders(600, seed=3)
@@ -118,7 +118,9 @@ def test_an_operating_point_is_exact_on_a_stream(tmp_path, options):
     ]
     for rule in (PointRule(**point) for point in points):
         datasets = (load(path, DataOptions(engine=e, **options), point=rule) for e in ("memory", "stream"))
-        held, streamed = (operating_point(Table.of(dataset.evaluation), rule) for dataset in datasets)
+        held, streamed = (
+            operating_point(ThresholdTable.of(dataset.evaluation), rule) for dataset in datasets
+        )
         for part in ("selected", "next_larger"):
             one, other = (
                 getattr(p, part) and getattr(p, part).model_dump(exclude={"cutoff"}) for p in (held, streamed)

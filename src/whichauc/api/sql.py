@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from whichauc.catalog.queries import Source
+from whichauc.catalog.queries import QuerySource
 from whichauc.commands import sql as writing
 from whichauc.errors import InputError
 from whichauc.model.base import first_problem
@@ -32,5 +32,5 @@ def sql(
         raise InputError(f"Options: {first_problem(error)}.") from None
     segments = (by,) if isinstance(by, str) else tuple(by)
     wanted = None if positive is None else str(positive)
-    source = Source(table, label, score, weight, wanted, lower_is_positive, segments, filters)
+    source = QuerySource(table, label, score, weight, wanted, lower_is_positive, segments, filters)
     return writing.sql(definition, dialect, source)

@@ -15,7 +15,7 @@ _RESULTS = {"step": "average_precision", "trapezoid": "pr_auc", "roc": "roc_auc"
 
 
 @dataclass(frozen=True)
-class Source:
+class QuerySource:
     """Where the rows are, by the user's own names."""
 
     table: str = "predictions"
@@ -41,7 +41,9 @@ def has_query(definition: Definition) -> bool:
     return definition.area in _RESULTS and core_of(definition) == plain
 
 
-def query_for(definition: Definition, source: Source, dialect: Dialect = DIALECTS["postgres"]) -> str | None:
+def query_for(
+    definition: Definition, source: QuerySource, dialect: Dialect = DIALECTS["postgres"]
+) -> str | None:
     """The query that computes the definition, or None if SQL for it is not offered."""
     if not has_query(definition):
         return None
@@ -66,7 +68,7 @@ def query_for(definition: Definition, source: Source, dialect: Dialect = DIALECT
     )
 
 
-def totals_query(source: Source, dialect: Dialect) -> str:
+def totals_query(source: QuerySource, dialect: Dialect) -> str:
     if source.weight:
         raise InputError(
             "Totals count rows, so they take no --weight. Export the rows to audit with weights."
@@ -77,7 +79,7 @@ def totals_query(source: Source, dialect: Dialect) -> str:
     return f"-- Export the result with every digit of the scores, then run: whichauc audit FILE\n{body};\n"
 
 
-def _own_names(source: Source, result: str) -> dict[str, str]:
+def _own_names(source: QuerySource, result: str) -> dict[str, str]:
     """The query's own names, each changed if the user's table or a segment has it."""
     taken = {name.lower() for name in (*table_parts(source.table), *source.by)}
     names = {}
@@ -89,7 +91,7 @@ def _own_names(source: Source, result: str) -> dict[str, str]:
 
 
 def _totals(
-    source: Source, dialect: Dialect, own: dict[str, str], weighted: bool, as_doubles: bool
+    source: QuerySource, dialect: Dialect, own: dict[str, str], weighted: bool, as_doubles: bool
 ) -> list[str]:
     label, score = dialect.name(source.label), dialect.name(source.score)
     conditions = [f"{label} IS NOT NULL", f"{score} IS NOT NULL"]

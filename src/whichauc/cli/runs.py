@@ -17,7 +17,7 @@ from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
 from whichauc.model.results import AnyResult
 from whichauc.reported.typed import parse_arguments
-from whichauc.review.thresholds import Table
+from whichauc.review.thresholds import ThresholdTable
 
 Kind = TypeVar("Kind", bound=AnyResult)
 
@@ -76,7 +76,7 @@ def _is_disputed(result: AnyResult) -> bool:
     return not all(check.agrees for check in result.record.cross_checks)
 
 
-def _every_threshold(table: Table) -> Iterator[str | bytes]:
+def _every_threshold(table: ThresholdTable) -> Iterator[str | bytes]:
     import pyarrow as pa
     from pyarrow import csv
 

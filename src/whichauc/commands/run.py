@@ -20,7 +20,7 @@ from whichauc.model.record import Record
 from whichauc.model.selections import selections
 from whichauc.predictions.dataset import Dataset, load
 from whichauc.review.cross_check import cross_checks
-from whichauc.review.thresholds import Table
+from whichauc.review.thresholds import ThresholdTable
 
 
 @dataclass
@@ -78,8 +78,8 @@ class Run:
         return self.judge.declared(self.agreed or "step", [self.data])
 
     @cached_property
-    def table(self) -> Table:
-        return Table.of(self.data, (self.config.operating_point or PointRule()).beta)
+    def table(self) -> ThresholdTable:
+        return ThresholdTable.of(self.data, (self.config.operating_point or PointRule()).beta)
 
     def record(self) -> Record:
         population = self.dataset.population

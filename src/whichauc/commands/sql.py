@@ -5,12 +5,12 @@ from dataclasses import replace
 from whichauc.catalog.areas import title
 from whichauc.catalog.dialects import dialect_named
 from whichauc.catalog.lookup import canonical, resolve
-from whichauc.catalog.queries import Source, query_for, totals_query
+from whichauc.catalog.queries import QuerySource, query_for, totals_query
 from whichauc.catalog.trial_rows import weighted
 from whichauc.errors import InputError
 
 
-def sql(name: str, dialect: str, source: Source) -> str:
+def sql(name: str, dialect: str, source: QuerySource) -> str:
     spoken = dialect_named(dialect)
     if len({column.lower() for column in source.by}) < len(source.by):
         raise InputError("--by names a column twice.")

@@ -22,7 +22,7 @@ from whichauc.model.definition import Definition
 _RARE = 50
 
 
-class Table(NamedTuple):
+class RunTable(NamedTuple):
     # Where each run begins among the sorted rows, and where the last one ends.
     edges: Ints
     run_places: Ints
@@ -118,7 +118,7 @@ class Groups:
 
         return self.data.remember(("sides", weighted), summed)
 
-    def table(self, prepare: Preparation, near: float | None = None, ties: str | None = None) -> Table:
+    def table(self, prepare: Preparation, near: float | None = None, ties: str | None = None) -> RunTable:
         """With `ties`, every row is a cell, and tied rows come in that order."""
         positives, firsts, (begin, end) = self.positives, self.firsts, self._cells(prepare, near)
         if ties:
@@ -131,7 +131,7 @@ class Groups:
         edges[first_runs], edges[runs], edges[runs + 1] = firsts, begin, end
         offsets, shelves = _shelved(cells)
         places = np.arange(len(edges) - 1) + np.repeat(offsets - first_runs, 2 * cells + 1)
-        return Table(edges, places, positives, shelves)
+        return RunTable(edges, places, positives, shelves)
 
     def _cells(self, prepare: Preparation, near: float | None) -> tuple[Ints, Ints]:
         """Where each run of tied rows that holds a positive begins and ends."""

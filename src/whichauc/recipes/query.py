@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from whichauc.catalog.queries import Source, has_query, query_for
+from whichauc.catalog.queries import QuerySource, has_query, query_for
 from whichauc.model.moments import DAY, midnight
 from whichauc.model.rows import Filter, RowRule
 from whichauc.model.rows_sql import as_sql
@@ -30,7 +30,7 @@ def right_query(recipe: Recipe, saved: Saved) -> str | None:
     except NotPlain:
         return None
     facts, whole = dataset.facts(rule), dataset.from_file(rule)
-    source = Source(
+    source = QuerySource(
         label=population.label,
         score=facts.score,
         weight=population.weight if recipe.definition.weights else None,

@@ -16,7 +16,7 @@ from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.validation import ValidRows
 from whichauc.recipes.columns import Column, Kind
-from whichauc.recipes.table import Table, table_of
+from whichauc.recipes.table import ReadCall, read_call
 from whichauc.recipes.text import NotPlain, bracketed
 from whichauc.tables.files import InputFile
 
@@ -48,11 +48,11 @@ class Saved:
         return not (layout.is_totals or layout.margins or (rows and rows.notes))
 
     @cached_property
-    def table(self) -> Table | None:
+    def table(self) -> ReadCall | None:
         try:
             self.rows.as_in_file(self.rows.layout.labels[0])  # which sets `unfiltered` if rows were dropped
             frame = self.rows.unfiltered.frame if self.rows.unfiltered else self.rows.frame
-            return None if self.dataset.options.encoding else table_of(self.source, self.file, frame)
+            return None if self.dataset.options.encoding else read_call(self.source, self.file, frame)
         except (NotPlain, InputError):
             return None
 

@@ -22,7 +22,7 @@ _BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
-class Table:
+class ReadCall:
     # What stands before the options, such as "pd.read_csv(", and the first of those.
     opening: str
     arguments: tuple[str, ...]
@@ -32,12 +32,12 @@ class Table:
     is_text: bool = False
 
 
-def table_of(source: Any, file: InputFile | None, frame: pd.DataFrame) -> Table:
+def read_call(source: Any, file: InputFile | None, frame: pd.DataFrame) -> ReadCall:
     """`frame` has all the rows that whichauc read."""
     if frame.attrs["notes"]:  # such as a title above the header, or another encoding
         raise NotPlain
     if isinstance(source, pd.DataFrame):
-        return Table("predictions.reset_index(", ("drop=True",), ")", _types(source))
+        return ReadCall("predictions.reset_index(", ("drop=True",), ")", _types(source))
     if file is None or file.is_pipe or file.parts != (file.path,) or file.name.startswith("~"):
         raise NotPlain
     try:
@@ -58,17 +58,17 @@ def _types(frame: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _parquet(file: InputFile) -> Table:
+def _parquet(file: InputFile) -> ReadCall:
     import pyarrow.parquet as pq
 
     schema = pq.read_schema(file.path)
     indexes = (schema.pandas_metadata or {}).get("index_columns", [])
     ascends = all(isinstance(index, dict) and index["step"] > 0 for index in indexes)
     closing = ")" if ascends else ").reset_index(drop=True)"
-    return Table("pd.read_parquet(", (repr(file.name),), closing, _types(schema.empty_table().to_pandas()))
+    return ReadCall("pd.read_parquet(", (repr(file.name),), closing, _types(schema.empty_table().to_pandas()))
 
 
-def _delimited(file: InputFile, frame: pd.DataFrame) -> Table:
+def _delimited(file: InputFile, frame: pd.DataFrame) -> ReadCall:
     name = Path(file.name.lower())
     # pandas goes by the name, and whichauc by the content.
     is_zipped = name.suffix == ".gz"
@@ -88,7 +88,7 @@ def _delimited(file: InputFile, frame: pd.DataFrame) -> Table:
             same = (own for own, name in zip(frame.columns, names, strict=True) if own == name)
             counts = Counter(names)
             types = {name: None for name in same if counts[name] == 1}
-            return Table("pd.read_csv(", (repr(file.name), *options), ")", types, is_text=True)
+            return ReadCall("pd.read_csv(", (repr(file.name), *options), ")", types, is_text=True)
     raise NotPlain
 
 

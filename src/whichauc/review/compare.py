@@ -19,7 +19,7 @@ from whichauc.review import fitness
 from whichauc.review.bootstrap import resample
 from whichauc.review.differences import NOTHING, difference, intervals, luck_in_ties, tie_neutral
 from whichauc.review.signal import signal
-from whichauc.review.thresholds import Table, operating_point
+from whichauc.review.thresholds import ThresholdTable, operating_point
 from whichauc.review.uncertainty import (
     at_prevalence,
     baseline,
@@ -128,7 +128,7 @@ def _row(
     prevalence: float | None,
 ) -> ModelRow:
     value, step = evaluate(definition, data).measured, sibling(definition, "step")
-    table = Table.of(data, rule.beta if rule else 1.0) if data.shape == "binary" else None
+    table = ThresholdTable.of(data, rule.beta if rule else 1.0) if data.shape == "binary" else None
     choice = operating_point(table, rule, name) if table and rule else None
     return ModelRow(
         name=name,

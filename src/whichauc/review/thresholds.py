@@ -17,7 +17,7 @@ _SLACK = 1e-12
 
 
 @dataclass(frozen=True)
-class Table:
+class ThresholdTable:
     """Row 0 flags nothing; each later row flags one more distinct score."""
 
     data: Evaluation
@@ -27,7 +27,7 @@ class Table:
     beta: float
 
     @classmethod
-    def of(cls, data: Evaluation, beta: float = 1.0) -> "Table":
+    def of(cls, data: Evaluation, beta: float = 1.0) -> "ThresholdTable":
         if data.shape != "binary":
             raise InputError(
                 "An operating point needs binary data. Choose one class with --score and --positive."
@@ -75,7 +75,7 @@ def _first_best(values: Floats) -> int:
     return int(np.argmax(values >= values.max() - _SLACK * abs(values.max())))
 
 
-def operating_point(table: Table, rule: PointRule, model: str | None = None) -> OperatingPoint:
+def operating_point(table: ThresholdTable, rule: PointRule, model: str | None = None) -> OperatingPoint:
     data, flagged = table.data, table.tp + table.fp
     scale = rule.volume / flagged[-1] if rule.volume else 1.0
     row, words, met = _choose(table, rule, flagged * scale)
@@ -120,7 +120,7 @@ def _kind(rule: PointRule) -> tuple[PointKind, float | None]:
     return "f_beta" if rule.cost_fp is None else "cost", None
 
 
-def _choose(table: Table, rule: PointRule, flagged: Floats) -> tuple[int, str, bool]:
+def _choose(table: ThresholdTable, rule: PointRule, flagged: Floats) -> tuple[int, str, bool]:
     """The row, the rule in words, and whether the row satisfies it."""
     positives = table.tp[-1]
     if rule.threshold is not None:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
-from whichauc.catalog.queries import Source
+from whichauc.catalog.queries import QuerySource
 from whichauc.catalog.trial_rows import Rows
 from whichauc.predictions import names
 from whichauc.tables.text import words
@@ -59,7 +59,7 @@ class Runner:
     keeps_order = True
     has_segments = False
     # For a query: its own table and columns.
-    source: Source | None = None
+    source: QuerySource | None = None
 
     def run(self, rows: Rows, seconds: float | None) -> Outcome:
         """Gives up after that many seconds."""

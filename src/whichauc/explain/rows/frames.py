@@ -13,7 +13,7 @@ from whichauc.compute.subsets import Bits, Subsets, is_bounded, pack
 from whichauc.errors import NotTried
 from whichauc.explain.rows.candidates import Candidates
 from whichauc.explain.rows.choices import Choices, Values
-from whichauc.explain.rows.targets import Targets
+from whichauc.explain.rows.targets import RuleTargets
 from whichauc.model.definition import Definition
 
 _WORDS_AT_ONCE = 120_000
@@ -51,10 +51,10 @@ class Measured(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Question:
+class RuleQuestion:
     """What to measure. The definitions are all quick and treat weights alike, or else all slow."""
 
-    targets: Targets
+    targets: RuleTargets
     definitions: tuple[Definition, ...]
     # Whether to work out even the values that cannot fit.
     is_exact: bool = False
@@ -96,7 +96,7 @@ class Frame:
         chosen[slice(None) if self.rows is None else self.rows] = True
         return chosen
 
-    def cost(self, question: Question, shares: Floats) -> Floats:
+    def cost(self, question: RuleQuestion, shares: Floats) -> Floats:
         """Roughly the nanoseconds that a rule takes, on each of these shares of the rows."""
         definitions, rows = question.definitions, shares * self.subsets.size
         if not self.subsets.can_do(definitions[0]):
@@ -106,7 +106,7 @@ class Frame:
             cells = np.minimum(cells, 150 + cells / 10)
         return 6000 + (0.2 if self.data.mass(definitions[0].weights) is None else 6) * rows + 40 * cells
 
-    def measure(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
+    def measure(self, rules: Candidates, numbers: Ints, question: RuleQuestion) -> Measured:
         """Line i is rule i on the claim's number numbers[i]."""
         parts, edges, width = rules.block.parts, rules.edges(numbers), len(question.definitions)
         known = self._known.setdefault(
@@ -136,7 +136,7 @@ class Frame:
             values = np.where(np.isinf(low), np.inf, low + (high - low) / 3)
         return question.judge(numbers, rows, positives, values, self.data)
 
-    def _needs_value(self, facts: Floats, numbers: Ints, question: Question) -> Bools:
+    def _needs_value(self, facts: Floats, numbers: Ints, question: RuleQuestion) -> Bools:
         low, high = facts[:, 2:].reshape(len(facts), 2, -1).swapaxes(0, 1)
         is_open = low < high
         if not question.is_exact:
@@ -146,7 +146,7 @@ class Frame:
         needed: Bools = is_open.any(axis=1) & (facts[:, 0] > 0) & (counts_fit | question.is_exact)
         return needed
 
-    def _values(self, kept: Bits, hits: Bits, numbers: Ints, question: Question) -> Floats:
+    def _values(self, kept: Bits, hits: Bits, numbers: Ints, question: RuleQuestion) -> Floats:
         definitions = question.definitions
         if self.subsets.can_do(definitions[0]):
             wanted = question.targets.wanted(numbers, definitions)

@@ -11,7 +11,7 @@ import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, Ints, ratio
 from whichauc.explain.rows.candidates import Block, Candidates, affordable, chosen
-from whichauc.explain.rows.frames import Question
+from whichauc.explain.rows.frames import RuleQuestion
 from whichauc.explain.rows.trial import Outcome, Trial
 
 # After this many points, this many rules are left.
@@ -37,7 +37,7 @@ class _Finalist:
 
 class _Race:
     def __init__(
-        self, trial: Trial, blocks: Sequence[Block], question: Question, inside: Ints, share: float
+        self, trial: Trial, blocks: Sequence[Block], question: RuleQuestion, inside: Ints, share: float
     ) -> None:
         """It may spend this share of the trial's budget."""
         self.trial, self.blocks, self.inside, self.share = trial, blocks, inside, share
@@ -201,7 +201,7 @@ def _around(seed: Candidates, blocks: Sequence[Block]) -> Iterator[Candidates]:
             yield block.of(members)
 
 
-def search_series(trial: Trial, blocks: Sequence[Block], questions: Sequence[Question]) -> Outcome:
+def search_series(trial: Trial, blocks: Sequence[Block], questions: Sequence[RuleQuestion]) -> Outcome:
     is_all_outside = not any(trial.plain)
     inside = np.flatnonzero([bool(each) or is_all_outside for each in trial.plain])
     outcome = Outcome()

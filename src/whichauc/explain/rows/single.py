@@ -6,7 +6,7 @@ import numpy as np
 
 from whichauc.compute.arrays import Floats
 from whichauc.explain.rows.candidates import Block, Candidates, affordable, chosen
-from whichauc.explain.rows.frames import Question
+from whichauc.explain.rows.frames import RuleQuestion
 from whichauc.explain.rows.targets import within
 from whichauc.explain.rows.trial import Outcome, RowFit, Trial
 
@@ -17,7 +17,7 @@ _RAREST_UNCOUNTED, _RAREST_APPLIED = 5e-7, 5e-6
 _NEAR = 8
 
 
-def search_numbers(trial: Trial, blocks: Sequence[Block], questions: Sequence[Question]) -> Outcome:
+def search_numbers(trial: Trial, blocks: Sequence[Block], questions: Sequence[RuleQuestion]) -> Outcome:
     targets, outcome = trial.targets, Outcome()
     is_counted = targets.shows("rows") | targets.shows("positives")
     order = np.lexsort((np.isnan(targets.values), ~is_counted, ~targets.shows("rows")))
@@ -74,7 +74,7 @@ def _with_right_count(trial: Trial, rules: Candidates, number: int) -> Candidate
 
 
 def _paid_for(
-    trial: Trial, groups: Sequence[Candidates], number: int, question: Question, budget: float
+    trial: Trial, groups: Sequence[Candidates], number: int, question: RuleQuestion, budget: float
 ) -> Iterator[Candidates]:
     # Applied rules are slow, and have a budget of their own so that the quick ones cannot crowd them out.
     for is_applied, part, least in ((False, 0.75, 60), (True, 0.25, 6)):
@@ -84,7 +84,7 @@ def _paid_for(
         yield from chosen(own, kept)
 
 
-def _fitting(trial: Trial, rules: Candidates, order: Sequence[int], question: Question) -> list[RowFit]:
+def _fitting(trial: Trial, rules: Candidates, order: Sequence[int], question: RuleQuestion) -> list[RowFit]:
     for number in order:
         rules = rules.take(trial.measure(rules, np.full(len(rules), number), question).fits_some())
         if not len(rules):
@@ -92,7 +92,7 @@ def _fitting(trial: Trial, rules: Candidates, order: Sequence[int], question: Qu
     return [fit for fit in trial.fits(rules, question) if all(fit.fits)]
 
 
-def _with_counts_only(trial: Trial, groups: Sequence[Candidates], question: Question) -> list[RowFit]:
+def _with_counts_only(trial: Trial, groups: Sequence[Candidates], question: RuleQuestion) -> list[RowFit]:
     """The likeliest rules that give every row count. Late labels leave any count as it is."""
     numbers, counted = np.flatnonzero(trial.targets.shows("rows")), []
     for rules in _likeliest([each for each in groups if "labels" not in each.block.family], 10 * _NEAR):

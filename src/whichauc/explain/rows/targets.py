@@ -14,7 +14,7 @@ _ANY = (-np.inf, np.inf)
 
 
 @dataclass(frozen=True)
-class Targets:
+class RuleTargets:
     values: Floats
     units: Floats
     # The least and the most.
@@ -23,7 +23,7 @@ class Targets:
     prevalence: Floats
 
     @classmethod
-    def of(cls, numbers: Sequence[Number]) -> "Targets":
+    def of(cls, numbers: Sequence[Number]) -> "RuleTargets":
         shown = np.array([(number.displayed.value, number.displayed.unit) for number in numbers])
         rows = np.array([number.count("rows") or _ANY for number in numbers], dtype=float)
         positives = np.array([number.count("positives") or _ANY for number in numbers], dtype=float)

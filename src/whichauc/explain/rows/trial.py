@@ -10,9 +10,9 @@ from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.explain.rows.candidates import Candidates
-from whichauc.explain.rows.frames import Frame, Measured, Question, slow_values
+from whichauc.explain.rows.frames import Frame, Measured, RuleQuestion, slow_values
 from whichauc.explain.rows.scene import Scene
-from whichauc.explain.rows.targets import Targets, within
+from whichauc.explain.rows.targets import RuleTargets, within
 from whichauc.model.base import Progress
 from whichauc.model.claim import Claim
 from whichauc.model.definition import Definition
@@ -62,7 +62,7 @@ class Trial:
     ) -> None:
         """`own` are the rows that each number names, before the `window` that a series' dates suggest."""
         self.scene, self.claim, self.progress = scene, claim, progress
-        self.targets, self.size = Targets.of(claim.numbers), len(claim.numbers)
+        self.targets, self.size = RuleTargets.of(claim.numbers), len(claim.numbers)
         places = {rule: place for place, rule in enumerate(dict.fromkeys(own))}
         self.own, self.window = list(places), window
         self.frames = [scene.frame(rule) for rule in places]
@@ -77,15 +77,15 @@ class Trial:
     def plain_values(self, definition: Definition) -> Floats:
         return np.array([slow_values(each, [definition])[0] if each else np.nan for each in self.plain])
 
-    def questions(self, definitions: Sequence[Definition]) -> list[Question]:
+    def questions(self, definitions: Sequence[Definition]) -> list[RuleQuestion]:
         """The definitions in groups that are measured together."""
         groups: dict[object, list[Definition]] = {}
         for each in definitions:
             is_quick = self.frames[0].subsets.can_do(each)
             groups.setdefault((is_quick, is_quick and each.weights), []).append(each)
-        return [Question(self.targets, tuple(group)) for group in groups.values()]
+        return [RuleQuestion(self.targets, tuple(group)) for group in groups.values()]
 
-    def costs(self, rules: Candidates, number: int, question: Question) -> Floats:
+    def costs(self, rules: Candidates, number: int, question: RuleQuestion) -> Floats:
         """Roughly the nanoseconds that each rule takes on that number."""
         frame, first = self.frames[int(self.frame_of[number])], rules.block.parts[0]
         if rules.block.is_applied:
@@ -100,7 +100,7 @@ class Trial:
             )[1][which]
         return frame.cost(question, shares)
 
-    def measure(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
+    def measure(self, rules: Candidates, numbers: Ints, question: RuleQuestion) -> Measured:
         """Line i is rule i on the number numbers[i]."""
         if rules.block.is_applied:
             return self._by_applying(rules, numbers, question)
@@ -122,14 +122,14 @@ class Trial:
                 measured.fill(some, narrow.measure(rules.take(some), numbers[some], question))
         return measured
 
-    def measure_on(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
+    def measure_on(self, rules: Candidates, numbers: Ints, question: RuleQuestion) -> Measured:
         """Every rule on every one of these numbers, which make a second axis."""
         every = rules.take(np.repeat(np.arange(len(rules)), len(numbers)))
         return self.measure(every, np.tile(numbers, len(rules)), question).by_rule(len(rules))
 
-    def fits(self, rules: Candidates, question: Question) -> list[RowFit]:
+    def fits(self, rules: Candidates, question: RuleQuestion) -> list[RowFit]:
         """Each rule with each definition, on all the numbers."""
-        exact = Question(question.targets, question.definitions, is_exact=True)
+        exact = RuleQuestion(question.targets, question.definitions, is_exact=True)
         rows, positives, values, fits = self.measure_on(rules, np.arange(self.size), exact)
         values[np.isinf(values)] = np.nan
         return [
@@ -168,7 +168,7 @@ class Trial:
         share = np.where(step < 0.125, 2 * step, 1)
         return first + whole * np.column_stack([start, start + share]) + [-1, 1], share
 
-    def _by_applying(self, rules: Candidates, numbers: Ints, question: Question) -> Measured:
+    def _by_applying(self, rules: Candidates, numbers: Ints, question: RuleQuestion) -> Measured:
         rows, positives, values, _ = Measured.blank(len(rules), len(question.definitions))
         *others, last = rules.block.parts
         is_needed = np.ones(len(rules), dtype=bool)

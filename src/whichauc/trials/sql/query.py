@@ -6,7 +6,7 @@ from functools import partial
 from sqlglot import exp
 
 from whichauc.catalog.dialects import DIALECTS, Dialect
-from whichauc.catalog.queries import Source
+from whichauc.catalog.queries import QuerySource
 from whichauc.catalog.trial_rows import Rows
 from whichauc.errors import InputError
 from whichauc.tables.text import listing, words
@@ -54,7 +54,7 @@ class Query(Runner):
             if field not in (*roles.main.values(), *roles.segments)
             for each in field.mentions
         )
-        self.source = Source(
+        self.source = QuerySource(
             roles.main["score"].table,
             label.name,
             roles.main["score"].name,
