@@ -73,5 +73,6 @@ def _with_levels(column: Column, values: Values, labels: Sequence[str], positive
 def _with_entities(column: Column, values: Values) -> Column:
     if column.numbers is None:
         return replace(column, codes=values.ranks)  # some slips sort the rows by an id
-    codes, seen = pd.factorize(column.numbers, use_na_sentinel=False)
-    return replace(column, codes=codes) if len(seen) < len(codes) else column
+    if len(np.unique(column.numbers)) == len(column.numbers):  # ids, which sort far faster than they hash
+        return column
+    return replace(column, codes=pd.factorize(column.numbers, use_na_sentinel=False)[0])

@@ -126,7 +126,7 @@ def _top_mean(
         return place
 
     codes = grouping(data)
-    sizes = np.bincount(codes)
+    sizes = data.remember(("group sizes", which), lambda: np.bincount(codes))
     # Short lists, as in search; in long ones the top rows say nothing of a PR AUC.
     if not top < sizes.max() <= 100 * top:
         raise Absent
