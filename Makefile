@@ -35,7 +35,7 @@ bench: .venv/.bench
 	$(BIN)/python benchmarks/matching.py
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/identify.py
-	$(BIN)/python benchmarks/rows.py
+	$(BIN)/python benchmarks/rows.py found
 	$(BIN)/python benchmarks/diff.py
 	$(BIN)/python benchmarks/stores.py
 

@@ -124,7 +124,7 @@ def requests(decision: Decision) -> Iterator[Request]:
     has_few_digits = any(each.unit and each.decimals < _ENOUGH_DECIMALS for each in question.shown)
     digits: list[Request] = ["digits"] if has_few_digits else []
     if question.on_probe:
-        yield from digits
+        yield from digits if decision.inquiry.evidence.showing_the_digits else []
         if len(numbers) == 1:
             yield "probe_segments"
         yield "code"

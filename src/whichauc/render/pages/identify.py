@@ -24,6 +24,7 @@ from whichauc.render.pages import formulas
 from whichauc.render.phrases import count, listed, printable, sentence, signed, value
 
 _MOST_RUNS = 12
+_PLAINER = {"ties in any order": "when scores tie, its answer changes with the order of the rows"}
 _WEIGHTED = "with row weights"
 
 
@@ -83,7 +84,7 @@ def headline(result: IdentifyResult) -> str:
     if not wanted - {_WEIGHTED} <= found:
         return f"Not {expected}: {f'{result.slip}, in' if result.slip else 'it is'} {result.title}."
     # The same formula: say only what differs.
-    settings = [each for each in result.title.split(", ") if each not in wanted]
+    settings = [_PLAINER.get(each, each) for each in result.title.split(", ") if each not in wanted]
     return f"Not {expected}: {'; '.join(filter(None, [result.slip, *settings])) or 'weights do not count'}."
 
 

@@ -69,8 +69,8 @@ def _remedy(account: Account) -> Action:
             return Action(f"Have it count the agreed rows, or change the agreement.{also}")
         case "rows":
             return Action(
-                f"Agree with its owner which rows should count. If its own stay, say so beside the "
-                f"number.{also}",
+                f"Agree with its owner which rows should count. If it keeps these, name them beside "
+                f"its number.{also}",
                 f"{_AGAIN} --save-config audit.toml",
             )
         case "round" if account.training:

@@ -6,8 +6,9 @@ from whichauc.render.blocks import Tone
 from whichauc.render.pages import data, models
 from whichauc.render.pages.audit import rules
 from whichauc.render.pages.audit.situation import Account, Kind, Situation, names
-from whichauc.render.phrases import agreeing, spelt, value
+from whichauc.render.phrases import agreeing, count, spelt, value
 
+_TOO_FEW_POSITIVES = 10
 # What to say of one source of each kind, and of several.
 _CLAUSES: dict[Kind, tuple[str, str]] = {
     "right": ("is right", "are right"),
@@ -99,6 +100,11 @@ def _release(situation: Situation) -> tuple[Tone, str]:
         return "unsure", f"Every check passes, but {'; '.join(doubts)}."
     if situation.result.comparison and any(_unguarded(situation)):
         return "unsure", f"Every check passes, but {next(_unguarded(situation))}."
+    if (positives := situation.result.record.population.positives) < _TOO_FEW_POSITIVES:
+        return (
+            "unsure",
+            f"Every check passes, but {count(positives, 'positive')} cannot show how good the model is.",
+        )
     return "good", "The release may go: every check passes."
 
 
