@@ -26,22 +26,24 @@ class Column:
     name: str
     # Set when every cell is a number, or missing and so NaN.
     numbers: Floats | None = None
-    # Set for text, and for numbers with at most MAX_LEVELS values: each row's index into `levels`.
+    # Set for categories and entities: equal for equal cells, and an index into `names` if there are any.
     codes: Ints | None = None
-    # Empty when there are more than MAX_LEVELS.
-    levels: tuple[str, ...] = ()
+    # The distinct values; empty when there are too many to list.
+    names: tuple[str, ...] = ()
     # Set when the cells are the label's own values, as in a column of hard predictions.
     as_labels: Bools | None = None
-    # Set for dates and times, with NaT where one is missing: in UTC if `zone` is set, else as written.
+    # Set for dates and times, with NaT where one is missing: in UTC if `clock` has a zone, else as written.
     times: NDArray[np.datetime64] | None = None
-    zone: str | None = None
     # With `times`: the same without their offsets, and how to put a moment on either scale.
     written: NDArray[np.datetime64] | None = None
     clock: Clock | None = None
     # Set when some cells are missing.
     missing: Bools | None = None
-    # Like `levels`, but for up to 300 values.
-    names: tuple[str, ...] = ()
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """`names`, if they are few."""
+        return self.names if len(self.names) <= MAX_LEVELS else ()
 
     def take(self, rows: Ints | Bools) -> "Column":
         per_row = ("numbers", "codes", "as_labels", "times", "written", "missing")

@@ -36,9 +36,7 @@ def _describe(values: Values, labels: Sequence[str], positive: str | None) -> Co
     numbers = values.numbers if values.is_numeric and not np.isinf(values.numbers).any() else None
     column = Column(values.name, numbers)
     if (times := values.times) and times.unread is None and times.placeholder is None and not times.ambiguous:
-        column = replace(
-            column, times=times.utc, zone=times.clock.zone, written=times.written, clock=times.clock
-        )
+        column = replace(column, times=times.utc, written=times.written, clock=times.clock)
     has_fractions = numbers is not None and bool((numbers > np.floor(numbers)).any())
     most = MAX_LEVELS if has_fractions else MAX_NAMES
     # Text can spell one value in several ways.
@@ -66,8 +64,7 @@ def _with_levels(column: Column, values: Values, labels: Sequence[str], positive
     codes = np.argsort([values.keys[key] for key in keys]).astype(np.int32)[values.codes]
     alike = set(keys) <= set(labels) or (is_yes_or_no(labels) and is_yes_or_no(keys))
     as_labels = np.array([key in positive_keys(positive) for key in keys])[codes] if alike else None
-    levels = names if len(names) <= MAX_LEVELS else ()
-    return replace(column, codes=codes, levels=levels, names=names, as_labels=as_labels)
+    return replace(column, codes=codes, names=names, as_labels=as_labels)
 
 
 def _with_entities(column: Column, values: Values) -> Column:
