@@ -12,7 +12,7 @@ from rule_samples import TIME_FORMS, loaded, orders, random_rules, with_times
 from whichauc.errors import NoRows
 from whichauc.model.rows import RowRule
 from whichauc.model.rows_facts import NEW_LABEL, changes_labels
-from whichauc.model.rows_pandas import as_pandas, read_csv_options
+from whichauc.model.rows_pandas import PandasWriter, read_csv_options
 from whichauc.model.rows_sql import as_sql
 
 ORDERS = orders()
@@ -69,7 +69,7 @@ def test_pandas_on_the_saved_file(tmp_path, form, case):
     for rule, label, pairs in cases(dataset, 12, seed=len(form) + 10 * len(case)):
         facts = dataset.facts(rule)
         names = {"pd": pd, "df": pd.read_csv(tmp_path / "p.csv", **read_csv_options(facts))}
-        exec(as_pandas(dataset.from_file(rule), facts), names)
+        exec("\n".join(PandasWriter(dataset.from_file(rule), facts, "df").lines()), names)
         assert sorted(zip(names["df"].score, np.array(names["df"][label], float), strict=True)) == pairs, rule
 
 

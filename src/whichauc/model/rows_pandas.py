@@ -24,15 +24,6 @@ from whichauc.model.rows_facts import (
 GAPS = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "None"]
 
 
-def as_pandas(rule: RowRule, facts: FileFacts | None = None, frame: str = "df") -> str:
-    """Lines that leave the rule's rows in `frame`, given `import pandas as pd`. Empty for all rows.
-
-    Labels that the rule changes come as a further column, `NEW_LABEL`. The frame's index must ascend, and a
-    CSV must be read with `read_csv_options`.
-    """
-    return "\n".join(PandasWriter(rule, facts or FileFacts(), frame).lines())
-
-
 def read_csv_options(facts: FileFacts) -> dict[str, Any]:
     """Left to itself, pandas would read the store 007 as 7, and the region NA as missing."""
     texts = [column.name for column in facts.columns.values() if column.kind == "text" and not column.clock]
@@ -49,6 +40,11 @@ class PandasWriter:
     frame: str
 
     def lines(self) -> list[str]:
+        """They leave the rule's rows in `frame`, given `import pandas as pd`. Empty for all rows.
+
+        Labels that the rule changes come as a further column, `NEW_LABEL`. The frame's index must ascend, and
+        a CSV must be read with `read_csv_options`.
+        """
         rule, df = self.rule, self.frame
         lines = [f"{df} = {df}[{self.condition(each)}]" for each in conditions(rule, self.facts)]
         label = self.condition(is_positive(self.facts))

@@ -16,7 +16,6 @@ from whichauc.compute.evaluation import MAX_LEVELS, Evaluation
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
 from whichauc.model.diff import Which
-from whichauc.model.moments import zone_of
 from whichauc.predictions import names
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.times import read_times
@@ -46,10 +45,7 @@ def seconds(column: pd.Series, zone: str | None = None, is_time: bool = False) -
     times = read_times(column, is_time)
     if times is None or times.unread is not None or times.ambiguous or np.isnat(times.utc).all():
         return None
-    moments = times.written
-    if zone and not times.clock.whole_days:
-        moments = pd.DatetimeIndex(times.utc, tz="UTC").tz_convert(zone_of(zone)).tz_localize(None).to_numpy()
-    return np.asarray((moments - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+    return np.asarray((times.local(zone) - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
 
 
 @dataclass(frozen=True, eq=False)

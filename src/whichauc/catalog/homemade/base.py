@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from whichauc.catalog.slips.base import Measure
 from whichauc.catalog.trial_rows import Rows
 from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
-
-Measure = Callable[[Definition, Evaluation], float]
 
 STEP = Definition(area="step")
 TRAPEZOIDS = tuple(Definition(area="trapezoid", start=start) for start in ("one", "none", "flat"))

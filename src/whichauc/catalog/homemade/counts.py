@@ -12,10 +12,10 @@ from whichauc.catalog.homemade.base import (
     TRAPEZOIDS,
     Departure,
     Fault,
-    Measure,
     by_row,
     either_way,
 )
+from whichauc.catalog.slips.base import Measure
 from whichauc.compute import counting
 from whichauc.compute.arrays import Floats, ratio
 from whichauc.compute.evaluate import evaluate

@@ -13,6 +13,8 @@ from whichauc.model.definition import Definition
 SELDOM = 0.1
 _DETAIL = ("cells", "scores", "rows")
 
+Measure = Callable[[Definition, Evaluation], float]
+
 
 class Absent(Exception):
     """The column or segment that a variant needs is not among these rows."""
@@ -42,7 +44,7 @@ class Variant:
     phrase: str
     rows: Callable[[Evaluation], Evaluation] | None = None
     change: Callable[[Definition], Definition] | None = None
-    measure: Callable[[Definition, Evaluation], float] | None = None
+    measure: Measure | None = None
     truncated: bool = False
     # Relative to the slip's other variants.
     prior: float = 1.0

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import Code, Slip, Variant, is_plain, is_plain_step
+from whichauc.catalog.slips.base import Code, Measure, Slip, Variant, is_plain, is_plain_step
 from whichauc.catalog.slips.classes import Predict, predictions
 from whichauc.compute import mistakes
 from whichauc.compute.arrays import Floats
@@ -14,7 +14,6 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import Tally
 from whichauc.model.definition import Definition
 
-Measure = Callable[[Definition, Evaluation], float]
 _CURVE = "precision, recall, _ = precision_recall_curve(y, s{weights})"
 _METRICS = {
     "F1": "f1_score",
