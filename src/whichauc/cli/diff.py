@@ -83,6 +83,3 @@ def diff(
     listed = {"csv": frame_lines(outcome.rows())} if outcome.rows and "csv" in out.paths else {}
     out.deliver(outcome.result, listed)
     raise typer.Exit(outcome.result.exit_code)
-
-
-COMMANDS: tuple[Command, ...] = (diff,)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from whichauc.cli.options import Command, outputs, taking
+from whichauc.cli.options import outputs, taking
 
 _DIALECTS = "postgres, bigquery, snowflake, spark, databricks, trino, duckdb or sqlite"
 _NAMES, _OWN = "Names, if they cannot be worked out", "Your own predictions"
@@ -117,6 +117,3 @@ def sql(
         where=where or (),
     )
     files.write({files.STDOUT: query})
-
-
-COMMANDS: tuple[Command, ...] = (identify, sql)

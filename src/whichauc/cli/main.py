@@ -103,7 +103,7 @@ def audit(
     raise typer.Exit(runs.audit(predictions, numbers or [], save_config, options))
 
 
-for command in (*diff.COMMANDS, *identify.COMMANDS):
+for command in (diff.diff, identify.identify, identify.sql):
     app.command()(command)
 
 
