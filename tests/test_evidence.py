@@ -29,7 +29,8 @@ def judged(number, frame=FRAME, **options):
 
 
 def test_the_priors_are_shares():
-    assert priors.DEFINITIONS + priors.SLIPS + priors.ROW_RULES + priors.SOMETHING_ELSE == pytest.approx(1)
+    total = priors.DEFINITIONS + priors.SLIPS + priors.ROW_RULES + priors.SOMETHING_ELSE
+    assert total == pytest.approx(1)
     moves = (priors.NEARLY_THE_SAME_ROWS, priors.ROWS_CHANGED, *priors.STANDARD_ERRORS)
     assert sum(share for _, share in moves) + priors.ANYWHERE == pytest.approx(1)
     assert set(priors.SLIP_WEIGHTS) == {slip.kind for slip in SLIPS}

@@ -72,7 +72,10 @@ def test_malformed_rules(rule, message):
             {"period": {"last_days": 28}, "where": "surface!=partner"},
             'the last 28 days, without surface "partner"',
         ),
-        ({"where": ["amount>=100", "fold in 1,2"]}, "the rows with amount at least 100 and where fold is 1 or 2"),
+        (
+            {"where": ["amount>=100", "fold in 1,2"]},
+            "the rows with amount at least 100 and where fold is 1 or 2",
+        ),
         (
             {"period": {"start": "2024-03-01", "before": "2024-03-08"}},
             "the days from 1 March 2024 to 7 March 2024",
