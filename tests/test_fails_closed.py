@@ -263,6 +263,9 @@ def test_scores_that_do_not_rank_fail_a_candidate_but_not_a_champion(scores, how
     frame = FRAME.assign(other=scores)
     for options, model in (({"models": ["score", "other"]}, "other"), ({"score": "other"}, None)):
         result = review(frame, **options, **declared)
+        if not model and "expect" in declared:  # nothing is asked of the model
+            assert result.exit_code == 0 and "may go" not in str(result)
+            continue
         assert (result.exit_code, failed(result)) == (1, [("scores_rank", model)])
         assert result.checks[0].items == (how,)
     assert review(frame, models=["other", "score"], **declared).exit_code == 0

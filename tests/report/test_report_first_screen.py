@@ -191,7 +191,7 @@ def test_every_missed_rule_gets_its_step_and_a_worse_candidate_is_not_sent_for_m
     rows = ROWS.assign(candidate=ROWS.candidate[::-1].to_numpy())
     rules = {"candidate_better": True, "min_positives": 500, "min_recall": 0.9}
     missed = first(audit({}, rows, models=["score", "candidate"], capacity=100, rules=rules), Status)
-    assert len({each.action.text for each in missed}) == 3
+    assert len({each.action.text for each in missed}) == len(missed) == 4  # its scores do not rank, either
     assert all("clearly worse" in each.action.text for each in missed if "more positives" in each.action.text)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from whichauc.catalog.probe import is_probe
 from whichauc.commands.compare import comparison_of, model_curves
 from whichauc.commands.run import Run
 from whichauc.compute.evaluate import evaluate
@@ -98,8 +97,9 @@ def _conditions(run: Run, judged: Sequence[Judged]) -> Iterator[Check]:
         if obstacle := fitness.obstacle(definition, data):
             yield gate.unmeasurable(obstacle)
             return
-    for name, data in _judged_models(run):
-        if (how := why_not_ranking(data)) and not is_probe(data):
+    # A declared definition alone is about the sources' formulas, which any scores can show.
+    for name, data in _judged_models(run) if rules.on_rows or run.config.models else ():
+        if how := why_not_ranking(data):
             yield gate.does_not_rank(how, name)
     # Rows that an id shows to be copies count as one case in the rules.
     is_known = _cases_are_declared(run.data) or run.dataset.population.repeated_ids

@@ -6,7 +6,7 @@ from whichauc.model.record import Record
 from whichauc.model.results import AuditResult
 from whichauc.model.review import Comparison, Signal
 from whichauc.render.blocks import Action, Alarm, Answer
-from whichauc.render.pages import definitions
+from whichauc.render.pages import definitions, models
 from whichauc.render.phrases import count, percent, value
 
 _FEW_POSITIVES = 100
@@ -57,6 +57,7 @@ def of_candidate(comparison: Comparison, record: Record, prevalence: float | Non
     model = comparison.candidate
     expected, champion = model.value_at_production_prevalence, comparison.models[0].value
     wins = any(each.name == model.name and each.verdict == "better" for each in comparison.differences)
+    wins = wins and not models.weak_segments(comparison)
     return Quote(
         model.value,
         _span(model.low, model.high),
