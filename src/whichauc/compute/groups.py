@@ -34,7 +34,7 @@ class RunTable(NamedTuple):
     @property
     def places(self) -> Ints:
         """Of the sorted rows."""
-        return np.repeat(self.run_places, np.diff(self.edges))
+        return np.repeat(self.run_places.astype(np.int32), np.diff(self.edges))
 
     def counts(self) -> tuple[Floats, Floats]:
         """The positives and the negatives at each place."""

@@ -77,7 +77,7 @@ class Units:
             strata = of_group
         members = rows_of_each(strata)
         most = max((limit or _UNITS) // len(members), 12)
-        units, sizes = np.empty(len(strata), dtype=np.int64), list[int]()
+        units, sizes = np.empty(len(strata), dtype=np.int32), list[int]()
         for chosen in members:
             size = len(chosen) if len(chosen) <= most else min(most, _BUNDLES)
             units[chosen] = sum(sizes) + generator.permutation(len(chosen)) % size
@@ -114,9 +114,9 @@ def sum_by_place(counts: Floats, units: Ints, places: Ints, mass: Floats | None,
     if not len(units):
         return drawn
     used, low, high = np.bincount(places, minlength=width) > 0, units.min(), units.max() + 1
-    line, shape = (np.cumsum(used) - 1)[places], (int(used.sum()), int(high - low))
+    line, shape = (np.cumsum(used, dtype=np.int32) - 1)[places], (int(used.sum()), int(high - low))
     if shape[0] * shape[1] < max(12 * len(units), 100_000):
-        dense = np.bincount(line * shape[1] + (units - low), mass, shape[0] * shape[1])
+        dense = np.bincount(line * np.int64(shape[1]) + (units - low), mass, shape[0] * shape[1])
         drawn[used] = dense.reshape(shape).astype(np.float64) @ counts[low:high]
     else:
         from scipy.sparse import coo_array  # slow to load

@@ -1,6 +1,5 @@
 """Works out the values of the definitions, and of the slips, for one source's numbers."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -28,8 +27,8 @@ _BASE_NAMES = ("integral", "trapezoid-flat", "trapezoid-open", "davis-goadrich",
 _BASE_LIBRARIES = ("keras", "torchmetrics", "torcheval")
 # Up to this many numbers, every definition is worked out for all of them, to show what is ruled out.
 _FEW_NUMBERS = 12
-# Threads pay from the first size on. Past the second, two slips' copies of the rows take too much memory.
-_FEWEST_CELLS, _MOST_CELLS_TWICE = 200_000, 5_000_000
+# Threads pay from this many cells on. Past the other two sizes, two jobs at once take too much memory.
+_FEWEST_CELLS, _MOST_FOR_SLIPS, _MOST_FOR_DEFINITIONS = 200_000, 5_000_000, 20_000_000
 _Job = Callable[["Search"], Iterator[Hypothesis]]
 
 
@@ -51,7 +50,7 @@ class Search:
 
     def definitions(self, shares: Mapping[Entry, float]) -> Iterator[Hypothesis]:
         jobs = [partial(Search._definition, entry=entry, share=share) for entry, share in shares.items()]
-        return self._run("Computing the definitions", jobs, math.inf)
+        return self._run("Computing the definitions", jobs, _MOST_FOR_DEFINITIONS)
 
     def slips(self, shares: Mapping[Entry, float], whole: Evaluation) -> Iterator[Hypothesis]:
         bases = {entry: share for entry, share in shares.items() if _is_base(entry)}
@@ -60,9 +59,9 @@ class Search:
             self.progress("Reading the other columns", 0)
             whole.others()  # once, before any thread asks
         jobs = [partial(Search._slip, slip=slip, bases=bases, whole=whole) for slip in slips]
-        return self._run("Trying pipeline slips", jobs, _MOST_CELLS_TWICE)
+        return self._run("Trying pipeline slips", jobs, _MOST_FOR_SLIPS)
 
-    def _run(self, stage: str, jobs: Sequence[_Job], most_cells: float) -> Iterator[Hypothesis]:
+    def _run(self, stage: str, jobs: Sequence[_Job], most_cells: int) -> Iterator[Hypothesis]:
         """On many rows, two jobs at a time. Each keeps its own counts, so the result is the same."""
 
         def run(job: _Job) -> tuple[list[Hypothesis], Search]:
