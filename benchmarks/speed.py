@@ -139,7 +139,7 @@ def audits() -> Iterator[Row]:
         path = inputs.binary(rows, kind) if kind else inputs.binary(rows)
         baseline, size = script(PLAIN, path), f"{rows:,} rows" + f", {kind}" * bool(kind)
         value, options = f"{float(baseline.run()[1]):.6f}", ["--weight", "weight"] * (kind == "weights")
-        jobs = [(f"matched audit, {size}", ours("audit", path, f"a={value}", *options, says="[matched]"), 1)]
+        jobs = [(f"matched audit, {size}", ours("audit", path, f"a={value}", *options, says="a is right"), 1)]
         if kind in ("", "weights") or (rows, kind) == (MILLION, "half positives"):
             jobs.append((f"full search, {size}", search(path, *options), None))
         if not kind and rows <= MILLION:
