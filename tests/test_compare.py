@@ -129,3 +129,9 @@ def test_totals_are_paired_like_their_rows():
     (by_rows,), (by_totals,) = (compare(frame, ["m0", "m1"]).differences for frame in (rows, totals))
     width = by_rows.high - by_rows.low
     assert (by_totals.low, by_totals.high) == pytest.approx((by_rows.low, by_rows.high), abs=0.1 * width)
+
+
+def test_segments_that_differ_only_by_leading_zeros_stay_apart():
+    frame = simulated().assign(other=lambda rows: rows.score.round(1), store=["007", "7", "12"] * 300)
+    result = whichauc.compare(frame, ["score", "other"], by=["store"], resamples=100, cross_check=False)
+    assert {each.name: each.rows for each in result.segments} == {"007": 300, "7": 300, "12": 300}

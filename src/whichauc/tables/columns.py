@@ -1,5 +1,6 @@
 """A column's cells as numbers, texts, categories or keys, whichever type the file gave them."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from whichauc.errors import InputError
 from whichauc.tables.frames import as_texts, decoded, fault, place
 from whichauc.tables.numbers import BadCell, parse_numbers
 from whichauc.tables.text import WRAPPED, is_number, natural, plain, tidy
+
+_ZERO_PADDED = re.compile(r"\s*0\d+\s*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,11 @@ def levels(column: pd.Series) -> Levels:
 def levels_of(codes: Ints, cells: pa.Array) -> Levels:
     written = cells.to_pylist()
     keys = [plain(text) for text in written]
+    # Where leading zeros are all that tells values apart, as with the stores 007 and 7, they count.
+    exact = [
+        text.strip() if _ZERO_PADDED.fullmatch(text) else key for text, key in zip(written, keys, strict=True)
+    ]
+    keys = exact if len(set(exact)) > len(set(keys)) else keys
     names = dict(zip(reversed(keys), reversed(written), strict=True))
     order = {key: index for index, key in enumerate(sorted(names, key=natural))}
     shown = tuple(key if is_number(key) else tidy(names[key]) for key in order)
