@@ -21,7 +21,8 @@ def holds(new, old):
 )
 def test_a_stored_result_loses_nothing_and_renders(path):
     assert holds(run("render", path, "--json", "-").json, json.loads(path.read_text()))
-    assert "predictions.csv" in run("render", path, "--html", "-").out
+    subject = "by_rows" if path.stem == "identify" else "predictions.csv"
+    assert subject in run("render", path, "--html", "-").out
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*/audit.toml")), ids=lambda path: path.parent.name)
