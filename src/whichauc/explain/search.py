@@ -29,6 +29,8 @@ _BASE_LIBRARIES = ("keras", "torchmetrics", "torcheval")
 _FEW_NUMBERS = 12
 # Threads pay from this many cells on. Past the other two sizes, two jobs at once take too much memory.
 _FEWEST_CELLS, _MOST_FOR_SLIPS, _MOST_FOR_DEFINITIONS = 200_000, 5_000_000, 20_000_000
+# More folds are mostly Python's own work, in which threads only hinder each other.
+_MOST_FOLDS = 500
 _Job = Callable[["Search"], Iterator[Hypothesis]]
 
 
@@ -70,6 +72,8 @@ class Search:
 
         data = self.selections[0] if len(self.selections) == 1 else None
         is_large = data and data.detail == "rows" and _FEWEST_CELLS <= data.labels.size <= most_cells
+        if data and len(data.fold_names) > _MOST_FOLDS:
+            is_large = False
         self.progress(stage, 0)
         with ThreadPoolExecutor(2) as pool:
             for done, (found, own) in enumerate(pool.map(run, jobs) if is_large else map(run, jobs), 1):
