@@ -15,6 +15,6 @@ bash "$repository/scripts/run_commands.sh"
 echo "Works when installed from a wheel"
 
 pip uninstall --quiet --yes whichauc
-pip install --quiet "whichauc[sql] @ git+file://$repository"
+pip install --quiet "whichauc[sql] @ git+file://localhost$repository"
 bash "$repository/scripts/run_commands.sh" sql
 echo "Works when installed from git"
