@@ -18,7 +18,8 @@ from whichauc.review.uncertainty import class_values
 def audit(run: Run) -> AuditResult:
     config, data, definition = run.config, run.data, run.headline.definition
     judged, other_runs = run.judge.judge_all(config.sources, config.expect, run.agreed or "step")
-    sources = tuple(map(Recipes(run.dataset, run.source, config).added_to, judged))
+    recipes = Recipes(run.dataset, run.source, config)
+    sources = tuple(recipes.added_to(each) for each in judged)
     headline = describe.value_entry(run.headline, evaluate(definition, data), data)
     review = release_review(run, judged)
     interval = review["uncertainty"].interval

@@ -75,7 +75,7 @@ def _of_stretches(judged: Judged) -> list[Hypothesis]:
     if decision.stretches or not judged.source.stretches or lead is None:
         return [story.lead for story in decision.stretches]
     # With late labels: the definition alone for the earlier points, and then under the rule.
-    own = (each for each in decision.inquiry.hypotheses if each.entry is lead.entry)
+    own = (each for each in decision.inquiry.hypotheses if each.entry.definition == lead.entry.definition)
     return [next(each for each in own if each.is_plain), lead]
 
 

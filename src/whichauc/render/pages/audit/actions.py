@@ -106,7 +106,9 @@ def _find_out(account: Account) -> Action:
     ask = request(requests(account)[0], account)
     if account.kind == "unsure" or account.result.on_probe:
         return ask
-    return Action(f"Check that it is about this very model, not another version. {ask.text}", ask.command)
+    return Action(
+        f"Check that it is about this very model, not another version or checkpoint. {ask.text}", ask.command
+    )
 
 
 def requests(account: Account) -> tuple[Request, ...]:
