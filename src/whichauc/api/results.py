@@ -32,7 +32,13 @@ class _Displayable:
         return formats.notebook(cast(Document, self))
 
 
-class Audit(_Displayable, AuditResult):
+class _Decided(_Displayable):
+    def __bool__(self) -> bool:
+        """So that `assert audit(...)` is a test."""
+        return cast("Audit | Diff | Identify", self).exit_code == 0
+
+
+class Audit(_Decided, AuditResult):
     pass
 
 
@@ -48,15 +54,11 @@ class Thresholds(_Displayable, ThresholdsResult):
     pass
 
 
-class Diff(_Displayable, DiffResult):
+class Diff(_Decided, DiffResult):
     pass
 
 
-class Identify(_Displayable, IdentifyResult):
-    def __bool__(self) -> bool:
-        """So that `assert identify(function)` is a test."""
-        return self.exit_code == 0
-
+class Identify(_Decided, IdentifyResult):
     def __repr__(self) -> str:
         """What a failed assertion shows."""
         from whichauc.render.pages.identify import reason

@@ -16,6 +16,7 @@ from whichauc.review.uncertainty import class_values
 
 
 def audit(run: Run) -> AuditResult:
+    run.tries_labels = run.config.judges_model
     config, data, definition = run.config, run.data, run.headline.definition
     judged, other_runs = run.judge.judge_all(config.sources, config.expect, run.agreed or "step")
     recipes = Recipes(run.dataset, run.source, config)

@@ -3,8 +3,10 @@
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from whichauc.errors import InputError
 from whichauc.model.base import first_problem
 from whichauc.model.claim import Beside, Claim, Number
-from whichauc.model.config import AuditConfig
+from whichauc.model.config import AuditConfig, DataOptions
 from whichauc.model.rows import Filter
 from whichauc.reported.claims import checked_figures
 from whichauc.tables.files import InputFile, read_text
@@ -21,7 +23,8 @@ from whichauc.tables.limits import check_limit
 from whichauc.tables.text import quoted, suggestion
 
 _PATH_LINE = re.compile(
-    r'^(\s*(?:data\.)?(?:predictions|labels_file|reported)\s*=\s*)"([^"\n]*)"', re.MULTILINE
+    r'^(\s*(?:data\.)?(?:predictions|labels_file|reported)\s*=\s*)"((?:[^"\n]|(?<=\\)"(?=[^#\n]*"))*)"',
+    re.MULTILINE,
 )
 _TEXT_KEYS = {
     "value",
@@ -40,6 +43,7 @@ _TEXT_KEYS = {
     "time",
     "model_column",
     "by",
+    "ignore",
     "models",
     "no_worse_in",
     "where",
@@ -67,7 +71,7 @@ def read_config(path: str | os.PathLike[str]) -> AuditConfig:
     source = InputFile(path)
     file, folder = source.name, source.path.parent if source.path else Path()
     text = read_text(source)
-    text = _PATH_LINE.sub(_with_slashes, re.sub(r"\r\n?", "\n", text))
+    text = _PATH_LINE.sub(partial(_with_slashes, folder), re.sub(r"\r\n?", "\n", text))
     try:
         fields = _as_text(tomllib.loads(text, parse_float=_Float))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -80,7 +84,8 @@ def read_config(path: str | os.PathLike[str]) -> AuditConfig:
         if not table[key].strip():
             raise InputError(f"{file}: {key} is empty; it must name a file.")
         if table[key] != "-" and "://" not in table[key]:
-            table[key] = str(folder / os.path.expanduser(table[key].replace("\\", "/")))  # noqa: PTH111
+            path = table[key] if os.path.lexists(folder / table[key]) else table[key].replace("\\", "/")
+            table[key] = str(folder / os.path.expanduser(path))  # noqa: PTH111
     try:
         config = AuditConfig.model_validate(fields)
     except ValidationError as error:
@@ -96,10 +101,12 @@ def _checked(claim: Claim, file: str) -> Claim:
     return claim.model_copy(update={"numbers": tuple(numbers)})
 
 
-def _with_slashes(line: re.Match[str]) -> str:
-    r"""In "runs\new.csv" TOML would see a line break."""
-    if re.search(r"\\u[0-9a-fA-F]{4}", line[2]):
-        return line[0]
+def _with_slashes(folder: Path, line: re.Match[str]) -> str:
+    r"""In "runs\new.csv" TOML would see a line break. Escapes that give a file's name are meant."""
+    with suppress(tomllib.TOMLDecodeError):
+        meant = tomllib.loads(f'path = "{line[2]}"')["path"]
+        if os.path.lexists(folder / meant) or re.search(r'\\(u[0-9a-fA-F]{4}|")', line[2]):
+            return line[0]
     return line[1] + '"' + re.sub(r"\\\\?", "/", line[2]) + '"'
 
 
@@ -175,6 +182,12 @@ def config_text(config: AuditConfig, folder: Path) -> str:
             lines += ["", "[sources.rule]", *(_line(key, value) for key, value in rule.items())]
         sections.append("\n".join(["[[sources]]", *lines, ""]))
     return "\n".join(sections)
+
+
+def settings_text(options: Mapping[str, Any]) -> str:
+    """Some data options, as lines under [data]."""
+    fields = DataOptions(**options).model_dump(mode="json", include=set(options))
+    return "\n".join(_line(key, value) for key, value in _as_typed(fields).items())
 
 
 def _as_typed(value: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from whichauc.commands import rereading
 from whichauc.commands.compare import comparison_of, model_curves
 from whichauc.commands.run import Run
 from whichauc.compute.evaluate import evaluate
@@ -17,9 +18,10 @@ from whichauc.explain.judge import Judged
 from whichauc.model.config import Rules
 from whichauc.model.record import Population
 from whichauc.model.review import Check, Comparison, OperatingPoint
-from whichauc.review import copies, fitness, gate
+from whichauc.predictions.readings import other_readings
+from whichauc.review import fitness, gate
 from whichauc.review.cross_check import cross_checks
-from whichauc.review.signal import why_not_ranking
+from whichauc.review.signal import is_leak, is_own_prediction, why_not_ranking
 from whichauc.review.thresholds import operating_point
 from whichauc.review.uncertainty import uncertainty
 
@@ -29,15 +31,9 @@ def release_review(run: Run, judged: Sequence[Judged]) -> dict[str, Any]:
     config, data, sources = run.config, run.data, [each.source for each in judged]
     if config.uncertainty.prevalence and data.shape != "binary":
         raise InputError("--prevalence needs binary data. Choose one class with --score and --positive.")
-    if why := _cannot_run(run):
-        raise InputError(f"The rules cannot be checked: {why}")
-    comparison = comparison_of(run) if config.models or config.by or config.data.model_column else None
-    points = [model.choice for model in comparison.models[1:] if model.choice] if comparison else []
-    if config.operating_point and not points:
-        points = [operating_point(run.table, config.operating_point)]
-    checks = list(_rule_checks(run, comparison, points))
-    if checks or config.expect or config.rules != Rules() or any(source.declared for source in sources):
-        checks[:0] = _conditions(run, judged)
+    comparison, points, checks = _review(run, judged)
+    if config.judges_model and not any(check.fails for check in checks):
+        checks += _doubts(run)
     if run.witnessed:
         checks[:0] = [gate.disagreement(found) for found in cross_checks(data) if not found.agrees]
     return {
@@ -51,35 +47,50 @@ def release_review(run: Run, judged: Sequence[Judged]) -> dict[str, Any]:
     }
 
 
+def _review(
+    run: Run, judged: Sequence[Judged]
+) -> tuple[Comparison | None, list[OperatingPoint], list[Check]]:
+    config = run.config
+    if why := _cannot_run(run):
+        raise InputError(f"The rules cannot be checked: {why}")
+    comparison = comparison_of(run) if config.models or config.by or config.data.model_column else None
+    points = [model.choice for model in comparison.models[1:] if model.choice] if comparison else []
+    if config.operating_point and not points:
+        points = [operating_point(run.table, config.operating_point)]
+    checks = list(_rule_checks(run, comparison, points))
+    if checks or config.expect or config.rules != Rules() or any(each.source.declared for each in judged):
+        checks[:0] = _conditions(run, judged)
+    return comparison, points, checks
+
+
+def _doubts(run: Run) -> Iterator[Check]:
+    """What keeps a review from passing although its rules are met."""
+    readings = other_readings(run.dataset, run.config)
+    yield from rereading.doubts(run, readings, lambda other: _review(other, [])[2])
+    if run.config.rules.accept_perfect or run.dataset.population.rival_labels:
+        return
+    champion, *candidates = run.dataset.models.items() or [(None, run.data)]
+    leaks = [gate.leaked(name) for name, data in candidates if is_leak(data, champion[1])]
+    cuts = (name for name, data in (champion, *candidates) if is_own_prediction(data))
+    if leaks or run.config.data.label:
+        yield from leaks
+    else:
+        yield from (gate.own_prediction(run.dataset.population.label, name) for name in cuts)
+
+
 def _cannot_run(run: Run) -> str | None:
-    """Why a rule's answer would rest on an approximation or an accident of the file."""
+    """Why a rule's answer would rest on an accident of the file."""
     config, data, population = run.config, run.data, run.dataset.population
     rules, on_values = config.rules, config.rules.on_rows
     if rules.sha256 and not population.sha256:
         return "these predictions have no SHA-256. Save them to a file, or remove the rule."
-    if on_values and population.pooled_models:
-        return (
-            f"the rows mix the models that '{population.pooled_models}' names. Compare them with "
-            "--model-column and --key, or keep one with --where."
-        )
-    if on_values and not _cases_are_declared(data) and (column := copies.stacking_column(data)):
-        return (
-            f"the same cases are there once for each value of '{column}'. Keep one with --where, compare "
-            "them with --model-column and --key, or name the cases' id with --group."
-        )
     if on_values and config.data.model_column and not config.models:
         return "only the rows' order says which model is the champion. List the models, the champion first."
     if on_values and config.models and sum(fnmatchcase(m, config.models[0]) for m in run.dataset.models) > 1:
         return f"'{config.models[0]}' fits several columns. Name the champion first, by itself."
     if rules.compares and data.repeats is not None and data.groups is None:
         return "repeats score each case again, which narrows every interval. Name its id with --group."
-    if (rules.compares or rules.min_positives) and population.unchecked_ids:
-        return f"the ids in '{population.unchecked_ids}' may repeat, which only --engine memory can see."
     return None
-
-
-def _cases_are_declared(data: Evaluation) -> bool:
-    return data.groups is not None or data.repeats is not None
 
 
 def _judged_models(run: Run) -> list[tuple[str | None, Evaluation]]:
@@ -92,7 +103,6 @@ def _conditions(run: Run, judged: Sequence[Judged]) -> Iterator[Check]:
     definition, rules = run.headline.definition, run.config.rules
     if run.unread:
         yield gate.not_read(run.unread)
-    yield from map(gate.not_scored, run.dataset.population.unscored)
     for data in run.dataset.models.values() or [run.data]:
         if obstacle := fitness.obstacle(definition, data):
             yield gate.unmeasurable(obstacle)
@@ -101,10 +111,6 @@ def _conditions(run: Run, judged: Sequence[Judged]) -> Iterator[Check]:
     for name, data in _judged_models(run) if rules.on_rows or run.config.models else ():
         if how := why_not_ranking(data):
             yield gate.does_not_rank(how, name)
-    # Rows that an id shows to be copies count as one case in the rules.
-    is_known = _cases_are_declared(run.data) or run.dataset.population.repeated_ids
-    if rules.on_rows and not is_known and (distinct := copies.distinct_positives(run.data)):
-        yield gate.copied(run.data.positives, distinct)
     # A part without negatives adds a perfect score to the mean; one without positives goes unreviewed.
     if places := fitness.parts_without("negatives", definition, run.data):
         yield gate.unmeasurable("no_negatives", places)
@@ -126,8 +132,6 @@ def _rule_checks(run: Run, comparison: Comparison | None, points: list[Operating
         if repeated:  # it counts an id once in each repeat
             repeats = 1 if run.data.repeats is None else len(np.unique(run.data.repeats))
             positives = min(positives, repeated.positives // repeats)
-        elif run.data.repeats is None:
-            positives = min(positives, copies.distinct_positives(run.data) or positives)
         yield gate.enough_positives(rules.min_positives, positives, repeated.column if repeated else None)
     if rules.min_value is not None:
         for name, data in _judged_models(run):

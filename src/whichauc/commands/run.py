@@ -38,6 +38,8 @@ class Run:
     exported: Collection[str] = ()
     # Further columns that are neither labels nor scores, such as a key.
     reserved: Sequence[str] = ()
+    # Whether a doubt about the label is left to the release review, which tries each reading.
+    tries_labels: bool = False
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -55,6 +57,7 @@ class Run:
             preparations=self._preparations,
             point=config.operating_point,
             progress=self.progress,
+            tries_labels=self.tries_labels,
         )
 
     @property

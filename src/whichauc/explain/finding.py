@@ -182,7 +182,7 @@ def _distance(decision: Decision) -> tuple[float | None, float | None]:
             return None, None
         gaps.append(abs(shown.value - value.value))
         reaches.append(gaps[-1] + shown.unit / 2 * shown.is_short)
-    return max(gaps, default=None), max(reaches, default=None)
+    return max(gaps, default=None), max(reaches, default=None) if question.is_mostly_judged else None
 
 
 def _collapses(lead: Hypothesis, decision: Decision) -> bool:

@@ -123,6 +123,8 @@ def requests(decision: Decision) -> Iterator[Request]:
     numbers = question.claim.numbers
     has_few_digits = any(each.unit and each.decimals < _ENOUGH_DECIMALS for each in question.shown)
     digits: list[Request] = ["digits"] if has_few_digits else []
+    if decision.lead and not question.is_mostly_judged:
+        yield "other_days"
     if question.on_probe:
         yield from digits if decision.inquiry.evidence.showing_the_digits else []
         if len(numbers) == 1:

@@ -23,6 +23,7 @@ from whichauc.predictions.dataset import Dataset
 
 # More numbers than this add nothing to what is by then certain.
 _MOST_COUNTED = 60
+_LEAST_JUDGED = 0.8
 
 
 def _for_other_dates(claim: Claim, rule: RowRule, dataset: Dataset) -> NoRows | None:
@@ -74,6 +75,11 @@ class Question:
     @cached_property
     def inside(self) -> list[Evaluation]:
         return [data for data in self.rows if data is not None]
+
+    @property
+    def is_mostly_judged(self) -> bool:
+        """An export often has a day or two more than the file. A pass on a small part would say little."""
+        return len(self.inside) >= _LEAST_JUDGED * len(self.rows)
 
     @cached_property
     def on_probe(self) -> bool:

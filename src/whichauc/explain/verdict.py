@@ -39,7 +39,8 @@ def decide(inquiry: Inquiry, declared: bool) -> Decision:
     unsure = _rests_on_dropped_zeros(inquiry, agreed)
     if declared and gives_all:
         chance = _chance_of(inquiry, agreed)
-        if unsure.any() or (chance > NAMED and _a_figure_disagrees(inquiry)):
+        is_doubtful = unsure.any() or (chance > NAMED and _a_figure_disagrees(inquiry))
+        if is_doubtful or not inquiry.question.is_mostly_judged:
             return Decision(inquiry, "tentative", agreed, chance, unsure=unsure)
         return Decision(inquiry, "confirmed", agreed, chance, True)
     agrees = gives_all and not unsure.any() and _may_agree(inquiry)

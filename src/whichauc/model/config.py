@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, FiniteFloat, field_validator, model_validator
 
 from whichauc.model.base import Frozen
 from whichauc.model.claim import Claim, Number, Step
@@ -52,7 +52,19 @@ class DataOptions(Frozen):
     sheet: str | None = None
     encoding: str | None = None
     drop_missing: bool = False
+    unscored: Literal["drop"] | FiniteFloat | None = None
+    """The score of a row that has none, or "drop" if such rows are rightly left out."""
+    copies: Literal["drop", "keep"] | None = None
+    """Whether rows that repeat an id, or whose values show them to be copies, are dropped or are cases."""
+    ignore: tuple[str, ...] = ()
+    """Columns that play no part, whatever they look like."""
     engine: Literal["auto", "memory", "stream", "spark"] = "auto"
+
+    _one_or_more = field_validator("ignore", mode="before")(_as_list)
+
+    @property
+    def fallback_score(self) -> float | None:
+        return None if self.unscored == "drop" else self.unscored
 
     @field_validator("key", mode="before")
     @classmethod
@@ -106,6 +118,8 @@ class Rules(Frozen):
     min_precision: float | None = Field(default=None, ge=0, le=1)
     min_recall: float | None = Field(default=None, ge=0, le=1)
     sha256: str | None = Field(default=None, pattern="^[0-9a-fA-F]{64}$")
+    accept_perfect: bool = False
+    """A perfect ranking is real here, and no leak of the labels."""
 
     _one_or_more = field_validator("no_worse_in", "accept_undecided", mode="before")(_as_list)
 
@@ -119,7 +133,7 @@ class Rules(Frozen):
     @property
     def on_rows(self) -> bool:
         """Whether any rule depends on what the rows hold."""
-        return self.model_copy(update={"sha256": None}) != Rules()
+        return self.model_copy(update={"sha256": None, "accept_perfect": False}) != Rules()
 
     @property
     def compares(self) -> bool:
@@ -155,6 +169,12 @@ class AuditConfig(Frozen):
     uncertainty: Resampling = Resampling()
     operating_point: PointRule | None = None
     rules: Rules = Rules()
+
+    @property
+    def judges_model(self) -> bool:
+        """Whether anything is demanded of what the rows hold."""
+        point = self.operating_point or PointRule()
+        return self.rules.on_rows or (point.min_precision, point.min_recall) != (None, None)
 
     @property
     def segment_columns(self) -> tuple[str, ...]:

@@ -9,7 +9,9 @@ Verdict = Literal[
     "confirmed", "matched", "agrees", "contradicted", "slip", "other_rows", "unexplained", "tentative"
 ]
 # Evidence to ask the other side for. "probe_segments" is a number for each part of the probe.
-Request = Literal["row_count", "digits", "series", "export", "code", "probe", "probe_segments", "history"]
+Request = Literal[
+    "row_count", "digits", "series", "export", "code", "probe", "probe_segments", "history", "other_days"
+]
 
 
 class Calculation(Frozen):

@@ -55,6 +55,8 @@ class Population(Frozen):
     """A column of ids that may repeat, which is not known since the rows were only counted."""
     pooled_models: str | None = None
     """A column that names several models, whose rows are mixed here."""
+    rival_labels: tuple[str, ...] = ()
+    """Columns that are as likely to be the truth as `label`. Only a release review goes on with any."""
     notes: tuple[str, ...] = ()
     """Whatever was inferred while reading, in full sentences."""
 

@@ -21,6 +21,8 @@ CheckKind = Literal[
     "scores_rank",
     "all_scored",
     "cases_once",
+    "other_reading",
+    "no_leak",
     "sha256",
     "min_positives",
     "min_value",
@@ -258,9 +260,13 @@ class Check(Frozen):
     obstacle: Obstacle | None = None
     """Why the rule could not be evaluated, in which case it has not passed."""
     undecided: bool = False
-    """True for a segment that neither passed nor failed, which gives exit code 3."""
+    """True for a check that neither passed nor failed, which gives exit code 3."""
     items: tuple[str, ...] = ()
     """The hash that was found, what was not read, or the classes or folds that cannot be measured."""
+    if_so: str | None = None
+    """For another reading of the file: what adopts it, under [data] in audit.toml."""
+    if_not: str | None = None
+    """The line of audit.toml that dismisses the doubt."""
 
     _upgrade = model_validator(mode="before")(upgrade.check)
 

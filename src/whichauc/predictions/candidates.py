@@ -116,12 +116,14 @@ def sums_to_one(candidates: Sequence[Candidate]) -> bool:
 
 
 def is_cut(flags: columns.Levels, scores: Floats) -> bool:
-    """Whether a threshold on the scores tells the values apart. Rounded scores may tie on it."""
-    sides = [scores[flags.rows_with([key]) & np.isfinite(scores)] for key in present(flags)]
+    """Whether a threshold on the scores tells nearly all values apart. Rounded scores may tie on it."""
+    sides = [np.sort(scores[flags.rows_with([key]) & np.isfinite(scores)]) for key in present(flags)]
     if len(sides) != 2 or not all(map(len, sides)):
         return False
     low, high = sorted(sides, key=np.mean)
-    return bool(low.max() <= high.min() and (low.min() < low.max() or high.min() < high.max()))
+    exceptions = np.arange(len(high)) + len(low) - np.searchsorted(low, high, "right")
+    varies = low[0] < low[-1] or high[0] < high[-1]
+    return bool(varies and exceptions.min() <= min(len(low), len(high)) // 50)
 
 
 def rise(scores: Floats | None, labels: Bools) -> float:

@@ -48,6 +48,8 @@ class Plan:
         options = request.options
         if request.models or options.model_column or options.group or options.labels_file or request.reserved:
             raise NeedsRows("comparing models, segments, groups and a file of labels need every row")
+        if options.copies == "drop":
+            raise NeedsRows("dropping copies needs every row")
         if rule := next(filter(needs_every_row, request.selections), None):
             raise NeedsRows(f"every row is needed for {describe(rule)}")
         if first.empty:

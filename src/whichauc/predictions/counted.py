@@ -39,6 +39,8 @@ class Engine(Protocol):
 
     def count_groups(self, groups: Groups, cells: Cells) -> dict[Grouping, Totals]: ...
 
+    def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]: ...
+
     def share_rows(self, one: RowRule, other: RowRule) -> bool: ...
 
     def time_facts(self, rule: RowRule) -> FileFacts: ...
@@ -58,7 +60,7 @@ class CountedDataset(Dataset):
             self._counted = {rule: main if data is coarse else data for rule, data in self._counted.items()}
         more = {"sha256": sha256(), "read_as": read_as, "notes": engine.notes}
         population = describe_population(plan.first, plan.layout, request, engine.checks, main, **more)
-        super().__init__(main, population, request.options)
+        super().__init__(main, population, plan.layout, request.options)
 
     def _exact_at_capacity(self, data: Evaluation, point: PointRule) -> Evaluation:
         """Other points end at a positive's score, where a cell ends. A capacity can end among negatives."""
@@ -100,8 +102,11 @@ class CountedDataset(Dataset):
         cells = Cells(cell_edges(data.scores[data.labels], *ends, ()), data.negated)
         return groups.evaluations(self.engine.count_groups(groups, cells), cells)
 
-    def _sample(self) -> Selector:
+    def sample(self) -> Selector:
         return self.plan.selector
+
+    def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]:
+        return self.engine.positives_by(names, most)
 
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
         return self.engine.share_rows(self.plan.settled(one), self.plan.settled(other))
@@ -109,7 +114,7 @@ class CountedDataset(Dataset):
     def _split_model(self, rule: RowRule) -> tuple[str | None, RowRule]:
         return split_model(self.plan.first, rule)
 
-    def _incomplete(self) -> Sequence[str]:
+    def incomplete(self) -> Sequence[str]:
         return self.engine.incomplete
 
     def _time_facts(self, rule: RowRule) -> FileFacts:

@@ -46,6 +46,7 @@ def load(
     progress: Progress = no_progress,
     reserved: Sequence[str] = (),
     point: PointRule | None = None,
+    tries_labels: bool = False,
 ) -> Dataset:
     """Reads a path ("-" for standard input), a frame, a dict of arrays, or (labels, scores[, weights]).
 
@@ -68,7 +69,7 @@ def load(
         options = options.model_copy(
             update={role: getattr(options, role) or _named(role, a) for role, a in roles}
         )
-    request = Request(options, models, selections, preparations, progress, reserved, point)
+    request = Request(options, models, selections, preparations, progress, reserved, point, tries_labels)
     file = InputFile(source) if isinstance(source, str | os.PathLike) else None
     labels = InputFile(options.labels_file) if options.labels_file else None
     sha256 = file.start_hashing() if file else None

@@ -16,7 +16,7 @@ from whichauc.model.rows_facts import Clock
 from whichauc.predictions.cells import PLAIN_KINDS, Cells, Plan, Totals
 from whichauc.predictions.selector import Selector
 from whichauc.predictions.spare import MAX_NAMES, describe_columns
-from whichauc.tables.frames import from_arrow
+from whichauc.tables.frames import find_column, from_arrow
 
 MAX_CATEGORIES = 12
 # Over all groupings. While they are counted and searched, each costs about 100 bytes.
@@ -35,7 +35,10 @@ class Groups:
         self.plan, self.time = plan, None
         with suppress(InputError):
             self.time = plan.selector.time_of(ALL_ROWS, required=False)
-        free = [name for name in plan.first.columns if name not in (*plan.layout.labels, plan.score)]
+        ignored = [find_column(plan.first, name) for name in plan.options.ignore]
+        free = [
+            name for name in plan.first.columns if name not in (*plan.layout.labels, plan.score, *ignored)
+        ]
         few = [c.name for c in describe_columns(plan.selector, free) if c.levels and c.times is None]
         self.categories = few[:MAX_CATEGORIES]
         self.columns = [*self.categories, *filter(None, [self.time])]

@@ -97,14 +97,22 @@ def _could_be_labels(column: Candidate, columns: Candidates, positive: str | Non
     return 1 < len(keys) <= len(columns) and bool(_class_columns(columns, keys))
 
 
+class DoubtfulLabel(InputError):
+    def __init__(self, label: Candidate, rivals: Candidates, doubt: str) -> None:
+        self.rivals = [column.name for column in rivals]
+        choices = listing([*self.rivals, label.name])
+        super().__init__(f"In {label.file}, {doubt}. Pass --label to name the truth: {choices}.")
+
+
 def refuse_doubtful_label(
-    label: Candidate, score: Candidate, others: Candidates, positive: str | None
+    label: Candidate, scores: Candidates, others: Candidates, positive: str | None
 ) -> None:
-    """Unless its name says that it is the truth, a label may be a feature, or the model's own prediction."""
+    """Unless its name says that it is the truth, a label may be a feature, or a model's own prediction."""
+    score = scores[0]
     if names.label_rank(label.name) > 2 or not label.levels or score.numbers is None:
         return
-    if names.label_rank(label.name) < 2:
-        _refuse_cut_score(label, score, others)
+    for each in scores:
+        _refuse_cut_score(label, each, others)
     own = rise(score.numbers, label.levels.rows_with(positive_keys(positive)))
     is_vague = names.is_vague_label(label.name)
     may_follow = _may_follow(label.levels.codes, score.numbers, label.name, score.name)
@@ -119,15 +127,15 @@ def refuse_doubtful_label(
     if rivals and may_follow and score.is_fractional and len(label.keys) == 2:
         codes = levels(label.column).codes
         if _may_follow(codes, numbers(score.column), label.name, score.name, surely=True):
-            raise InputError(
-                f"In {label.file}, {quoted(label.name)} follows from {quoted(score.name)}, as a prediction "
-                "from PyCaret and the like does. "
-                f"Pass --label to name the truth: {listing(c.name for c in (*rivals, label))}."
+            doubt = (
+                f"{quoted(label.name)} follows from {quoted(score.name)}, as a prediction from PyCaret does"
             )
+            raise DoubtfulLabel(label, list(rivals), doubt)
     serious = [
         c for c, its in rivals.items() if outclasses(its, own) or (is_vague and not outclasses(own, its))
     ]
-    _only([label, *serious], "labels", "--label")
+    if serious:
+        raise DoubtfulLabel(label, serious, "several columns could be the labels")
 
 
 def _refuse_cut_score(label: Candidate, score: Candidate, others: Candidates) -> None:
@@ -137,15 +145,20 @@ def _refuse_cut_score(label: Candidate, score: Candidate, others: Candidates) ->
     if len(label.keys) > 1 and not is_cut(label.levels, score.numbers):  # a sample may lack one value
         return
     rivals = [
-        column.name
+        column
         for column in filter(_has_no_role, others)
         if column is not score and column.is_two_valued and not column.equals(label)
     ]
-    if rivals and is_cut(levels(label.column), numbers(score.column)):
-        raise InputError(
-            f"In {label.file}, {quoted(label.name)} is just {quoted(score.name)} cut at a threshold, as a "
-            f"model's decision is. Pass --label to name the truth: {listing([*rivals, label.name])}."
+    if not rivals or not is_cut(levels(label.column), scores := numbers(score.column)):
+        return
+    if names.label_rank(label.name) > 1:  # a very good model, unless its scores go with a rival too
+        flags = {column: levels(column.column) for column in rivals}
+        rivals = [c for c, own in flags.items() if abs(rise(scores, own.rows_with(c.keys[:1]))) > 4]
+    if rivals:
+        doubt = (
+            f"{quoted(label.name)} is just {quoted(score.name)} cut at a threshold, as a model's decision is"
         )
+        raise DoubtfulLabel(label, rivals, doubt)
 
 
 def _may_follow(codes: Ints, scores: Floats, label: str, score: str, surely: bool = False) -> bool:

@@ -16,6 +16,7 @@ from whichauc.predictions.request import Request
 from whichauc.predictions.selector import Selector
 from whichauc.predictions.validation import ValidRows
 from whichauc.predictions.values import Values
+from whichauc.tables.columns import commonest
 from whichauc.tables.text import plain
 
 
@@ -28,7 +29,7 @@ class HeldDataset(Dataset):
         described = describe_population(
             rows.frame, layout, request, rows.checks, main, notes=rows.notes, **population
         )
-        super().__init__(main, described, request.options)
+        super().__init__(main, described, layout, request.options)
         self.rows, self.models = rows, dict(list(evaluations.items())[: layout.compared])
         self._choices: dict[RowRule, Choice] = {}
         self._by_rows: dict[tuple[int, bytes], Evaluation] = {}
@@ -36,8 +37,14 @@ class HeldDataset(Dataset):
     def grouped(self) -> Sequence[Evaluation]:
         return [] if self.evaluation.detail == "rows" else [self.evaluation]
 
-    def _sample(self) -> Selector:
+    def sample(self) -> Selector:
         return self.rows.selector()
+
+    def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]:
+        data, frame = self.evaluation, self.rows.frame_with(names)
+        rows = data.labels if data.shape == "binary" else slice(None)
+        counts = None if data.counts is None else data.counts[rows]
+        return {name: commonest(frame[name][rows], most, counts) for name in names}
 
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
         if self.rows.base_of(one) is not self.rows.base_of(other):
@@ -71,7 +78,7 @@ class HeldDataset(Dataset):
                     return model, rule.without([wanted])
         return split_model(self.rows.frame, rule)
 
-    def _incomplete(self) -> Sequence[str]:
+    def incomplete(self) -> Sequence[str]:
         return self.rows.incomplete
 
     def _time_facts(self, rule: RowRule) -> FileFacts:

@@ -34,8 +34,10 @@ from whichauc.tables.text import listing, quoted
 
 
 class Dataset(ABC):
-    def __init__(self, evaluation: Evaluation, population: Population, options: DataOptions) -> None:
-        self.evaluation, self.population, self.options = evaluation, population, options
+    def __init__(
+        self, evaluation: Evaluation, population: Population, layout: Layout, options: DataOptions
+    ) -> None:
+        self.evaluation, self.population, self.layout, self.options = evaluation, population, layout, options
         self.models: dict[str, Evaluation] = {}
         # Every file that was read.
         self.paths: tuple[Path, ...] = ()
@@ -61,7 +63,7 @@ class Dataset(ABC):
     def from_file(self, rule: RowRule) -> RowRule:
         """The rule for code that starts from the whole file: with --where, and without incomplete rows."""
         label = self.population.label
-        names = [name for name in self._incomplete() if not (rule.labels and name == label)]
+        names = [name for name in self.incomplete() if not (rule.labels and name == label)]
         complete = tuple(Filter(column=name, op="present") for name in names)
         return self._split_model(rule.narrowed((*self.options.where, *complete)))[1]
 
@@ -99,15 +101,15 @@ class Dataset(ABC):
 
     def time_column(self) -> str | None:
         """The one that dates the rows. It is an error if several could."""
-        return self._sample().time_of(ALL_ROWS, required=False)
+        return self.sample().time_of(ALL_ROWS, required=False)
 
     def notes_on_time(self, rules: Iterable[RowRule]) -> tuple[str, ...]:
         """If the rules leave it to the file which of several columns dates the rows."""
         undated = (rule for rule in rules if (rule.needs_time or rule.in_order_of_time) and not rule.time)
         if self.options.time or not (rule := next(undated, None)):
             return ()
-        time = self._sample().time_of(rule, required=False)
-        others = [name for name in self._sample().time_columns if name != time and name not in rule.columns]
+        time = self.sample().time_of(rule, required=False)
+        others = [name for name in self.sample().time_columns if name != time and name not in rule.columns]
         if not (time and others):
             return ()
         return (f"{quoted(time)} was taken to date the rows, not {listing(others)}. --time names another.",)
@@ -124,9 +126,9 @@ class Dataset(ABC):
 
     def days_covered(self, rule: RowRule) -> tuple[str, str] | None:
         """The first and the last, in the rule's column of times. None if the rows are not held."""
-        if not (self.rows and (name := self._sample().time_of(rule, required=False))):
+        if not (self.rows and (name := self.sample().time_of(rule, required=False))):
             return None
-        times = self._sample().values(name).times
+        times = self.sample().values(name).times
         if not times or not len(known := times.written[~np.isnat(times.written)].astype("M8[D]")):
             return None
         return str(known.min()), str(known.max())
@@ -144,11 +146,15 @@ class Dataset(ABC):
         """In place of rows that are not held: counts whose `others` are categories and days."""
 
     @abstractmethod
+    def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]:
+        """For each column, the positives of its `most` commonest cells. With several classes, the rows."""
+
+    @abstractmethod
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
         """True also when that cannot be known."""
 
     @abstractmethod
-    def _sample(self) -> Selector:
+    def sample(self) -> Selector:
         """Over every column, and enough rows to tell what each holds."""
 
     @abstractmethod
@@ -158,7 +164,8 @@ class Dataset(ABC):
     def _split_model(self, rule: RowRule) -> tuple[str | None, RowRule]: ...
 
     @abstractmethod
-    def _incomplete(self) -> Sequence[str]: ...
+    def incomplete(self) -> Sequence[str]:
+        """The columns for whose missing values rows were left out."""
 
     @abstractmethod
     def _time_facts(self, rule: RowRule) -> FileFacts:
@@ -192,6 +199,7 @@ def describe_population(
         score=next(iter(layout.scores)),
         positive=positive,
         lower_is_positive=options.lower_is_positive,
+        rival_labels=tuple(layout.rival_labels),
         notes=tuple(dict.fromkeys(notes)),
         **({role: find_column(frame, name) for role, name in roles.items() if name} | repeats | more),
     )

@@ -54,6 +54,7 @@ class Layout:
     # Columns that may show a case to be there several times: its id, and the model that scored it.
     ids: list[str] = field(default_factory=list)
     model_names: list[str] = field(default_factory=list)
+    rival_labels: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -81,7 +82,7 @@ def find_layout(
     selected = list(dict.fromkeys(model for model, _ in splits if model))
     asked = list(models) or [name for name in (options.score or splits[0][0],) if name]
     with_role = {get_column(frame, name, option).name for option, name in request.roles.items()}
-    with_role |= {find_column(frame, name) for name in (*request.reserved, *request.keys)}
+    with_role |= {find_column(frame, name) for name in (*request.reserved, *request.keys, *options.ignore)}
     # A column that is cut at a number can still be the score.
     keys = {each.column for _, rule in splits for each in rule.where if each.op in ("=", "in")}
     taken = with_role | {find_column(frame, key) for key in (*keys, options.time) if key}
@@ -110,7 +111,14 @@ def find_layout(
         )
     if layout.shape == "binary" and not layout.is_totals:
         if not (options.label or truth) and not layout.margins:
-            guess.refuse_doubtful_label(finder.labels[0], columns[used[0]], free, options.positive)
+            try:
+                guess.refuse_doubtful_label(
+                    finder.labels[0], [columns[n] for n in used], free, options.positive
+                )
+            except guess.DoubtfulLabel as doubt:
+                if not request.tries_labels:
+                    raise
+                layout.rival_labels = doubt.rivals
         hard = [column.name for column in hard_predictions(free, finder.keys, used)]
         if len(finder.keys) <= 2:
             layout.hard = hard

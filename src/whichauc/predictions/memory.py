@@ -15,13 +15,14 @@ from whichauc.predictions.confidence import looks_like_confidence
 from whichauc.predictions.join import with_labels
 from whichauc.predictions.layout import find_layout, split_model
 from whichauc.predictions.long_table import pivot
+from whichauc.predictions.repeats import copied_rows
 from whichauc.predictions.request import Request
 from whichauc.predictions.selector import Selector
 from whichauc.predictions.validation import ValidRows
 from whichauc.tables.columns import arrow, distinct
 from whichauc.tables.frames import file_of, find_column, get_column, with_columns
 from whichauc.tables.parquet import ParquetParts
-from whichauc.tables.text import quoted
+from whichauc.tables.text import counted, quoted
 from whichauc.tables.vectors import expand_vectors
 
 
@@ -74,6 +75,9 @@ def valid_rows(
     else:
         layout = find_layout(frame, request, truth, unread or ())
     rows = ValidRows(frame, layout, options, Checks())
+    if options.copies == "drop" and len(copies := copied_rows(rows)):
+        rows = ValidRows(frame.drop(index=copies), layout, options, Checks())
+        rows.notes.append(f"Left out {counted(len(copies), 'row')} as copies.")
     rows.unfiltered = unfiltered
     rows.checks.conclude(frame, layout, options)
     data, is_named = rows.evaluation(), options.score or (request.models and not options.model_column)

@@ -20,6 +20,17 @@ _ID = {"id", "uuid", "guid"}
 _CASE = {"row", "case", "record", "sample", "example", "instance", "observation", "prediction", "inference"}
 _CASE |= {"txn", "tx", "transaction", "request", "event", "impression", "unique"}
 _MODEL = {"model", "algorithm", "algo", "classifier", "estimator"}
+_VARIANT = {"arm", "variant", "version", "run", "experiment", "seed", "checkpoint", "challenger", "candidate"}
+ENTITY = {"customer", "user", "account", "patient", "client", "member", "subject", "person", "visitor"}
+ENTITY |= {"device", "session", "card", "entity", "household", "subscriber", "borrower", "player", "email"}
+_ENTITY_SHORT = {"cust", "acct", "uid", "userid", "customerid", "accountid", "patientid", "mrn", "msisdn"}
+_NAMING = _ID | {"key", "no", "nr", "num", "number", "code", "name", "hash", "ref", "address"}
+_WEIGHT = {"weight", "weights", "wt", "wgt", "w", "ipw"}
+_SAMPLING = {"sample", "sampling", "downsample", "downsampling", "subsample"}
+_PART = {"split", "set", "subset", "dataset", "partition", "part", "fold", "kfold", "cv", "phase", "stage"}
+TRAINING = frozenset({"train", "training", "trn", "fit"})
+TEST = frozenset({"test", "testing", "tst", "holdout", "heldout", "oot"})
+VALIDATION = frozenset({"valid", "validation", "val", "dev", "eval", "evaluation"})
 
 
 @lru_cache(maxsize=1 << 16)
@@ -85,6 +96,48 @@ def is_case_id(name: str) -> bool:
 def is_model(name: str) -> bool:
     parts = _words(name)
     return bool(parts & _MODEL) and parts <= _MODEL | {"name", "id", "version", "type", "ml"}
+
+
+def is_variant(name: str) -> bool:
+    """Whether it could name one of several models, or of several runs of one."""
+    parts = _words(name)
+    return is_model(name) or bool(parts & _VARIANT and parts <= _VARIANT | _NAMING | {"test", "ab"})
+
+
+def is_entity(name: str) -> bool:
+    """Whether it names one person or account, as `customer_id` does and `customer_type` does not."""
+    parts, entities = _words(name), ENTITY | _ENTITY_SHORT
+    return bool(parts & entities) and parts <= entities | _NAMING
+
+
+def could_be_truth(name: str) -> bool:
+    """Unlike `first_class` or `gold_member`."""
+    return bool(label_rank(name) and (_words(name) - {"class", "gold", "obs"}) & (_TRUTH | _LABEL))
+
+
+def weight_rank(name: str) -> int:
+    """2 for a usual name of row weights, 1 for one that a parcel's weight could have too."""
+    parts = _words(name)
+    if not parts & _WEIGHT:
+        return 0
+    return 2 if parts <= _WEIGHT | _SAMPLING | _CASE | {"class", "obs", "importance", "survey"} else 1
+
+
+def is_sampling_rate(name: str) -> bool:
+    return bool(_words(name) & _SAMPLING and _words(name) & {"rate", "prob", "probability", "fraction"})
+
+
+def is_partition(name: str) -> bool:
+    """Whether its values would be disjoint parts of the cases."""
+    return bool(_words(name) & (_PART | {"shard", "batch", "chunk"}))
+
+
+def marks_training(name: str) -> bool | None:
+    """For a yes-or-no column: True if yes means a training row, False if it means a test row."""
+    parts = _words(name) - _PART - {"is", "in", "was", "used", "for", "flag", "row", "data"}
+    if len(parts) != 1:
+        return None
+    return True if parts <= TRAINING else False if parts <= TEST else None
 
 
 def count_of(name: str) -> bool | None:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Ints
+from whichauc.compute.copies import originals
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.model.record import RepeatedIds
@@ -16,6 +17,7 @@ from whichauc.predictions import names
 from whichauc.predictions.checks import Checks
 from whichauc.predictions.layout import Layout
 from whichauc.predictions.request import Request
+from whichauc.predictions.validation import ValidRows
 from whichauc.tables.columns import arrow, identifiers, is_text
 from whichauc.tables.frames import file_of
 from whichauc.tables.text import MISSING, listing, plain, quoted
@@ -53,6 +55,18 @@ def describe_repeats(
             fields.setdefault("pooled_models", name)
         notes.append(f"Rows of every {quoted(name)} were pooled; --where {quoted(name + '=NAME')} takes one.")
     return fields, notes
+
+
+def copied_rows(rows: ValidRows) -> pd.Index:
+    """Those that repeat an id, or else whose values show them to be copies."""
+    data = rows.evaluation()
+    if data.detail != "rows":
+        raise InputError(f"{file_of(rows.frame)} holds totals, from which copies cannot be dropped.")
+    for name in rows.layout.ids:
+        if _repeated_ids(rows.frame[name], data):
+            cases = pd.DataFrame({"id": id_codes(rows.frame[name]), "repeat": data.repeats})
+            return rows.frame.index[cases.duplicated().to_numpy()]
+    return rows.frame.index[~originals([rows.evaluation(name) for name in rows.layout.scores])]
 
 
 def _repeated_ids(column: pd.Series, data: Evaluation) -> RepeatedIds | None:

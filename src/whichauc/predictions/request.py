@@ -24,6 +24,8 @@ class Request:
     reserved: Sequence[str] = ()
     # The operating point that must come out exactly.
     point: PointRule | None = None
+    # A release review tries each column that could be the label. Any other run must be told which it is.
+    tries_labels: bool = False
 
     @cached_property
     def rules(self) -> list[RowRule]:

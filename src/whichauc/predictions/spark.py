@@ -166,6 +166,8 @@ class _Spark:
         lookup = self.columns.frame.sparkSession.createDataFrame(
             entries, "key array<string>, selection int, kind long"
         )
+        if (fallback := self.plan.options.fallback_score) is not None:
+            score = f.nanvl(score, f.lit(fallback))
         score = (0.0 - score if self.plan.options.lower_is_positive else score).alias("score")
         rows = self.columns.frame.select(
             members.key.alias("key"), score, self._weights().alias("weight"), *more
@@ -261,6 +263,23 @@ class _Spark:
             if category is not None:
                 counted[wanted[number]] = self._as_totals(own, own["kind"] + category)
         return counted
+
+    def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]:
+        from pyspark.sql import Window
+
+        f, members = self.f, self._members_of[ALL_ROWS]
+        texts = f.array([f.coalesce(self.columns.get(name).cast("string"), f.lit("")) for name in names])
+        positives = members.rows.frame.index[members.rows.labels]
+        rows = self._rows(members, [(positives, np.ones(len(positives), np.int64))], texts.alias("texts"))
+        totals = (
+            rows.select(f.posexplode("texts").alias("selection", "text")).groupBy("selection", "text").count()
+        )
+        rank = f.row_number().over(Window.partitionBy("selection").orderBy(f.desc("count"), "text"))
+        found = _split(totals.withColumn("rank", rank).where(f.col("rank") <= most), len(names))
+        return {
+            name: dict(zip(own["text"].tolist(), own["count"].tolist(), strict=True))
+            for name, own in zip(names, found, strict=True)
+        }
 
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
         members = self._members_of.get(one)

@@ -28,6 +28,7 @@ from whichauc.predictions.selector import Selector
 from whichauc.predictions.validation import ValidRows
 from whichauc.predictions.values import Values
 from whichauc.tables import parquet
+from whichauc.tables.columns import commonest
 from whichauc.tables.files import GZIP, InputFile
 from whichauc.tables.reading import is_plain_csv
 
@@ -206,6 +207,11 @@ class _Stream:
                 kept = affordable({own: len(each.keys) for own, each in counters.items()})
                 counters = {own: each for own, each in counters.items() if own in kept}
         return {own: counter.totals() for own, counter in counters.items()}
+
+    def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]:
+        pieces = self.pieces.read(names, "Looking at the other columns")
+        positives = pd.concat(rows.frame[list(names)][rows.labels] for rows in pieces)
+        return {name: commonest(positives[name], most) for name in names}
 
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
         index = self._batches.get(one, {}).get(other)

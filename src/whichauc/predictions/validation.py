@@ -136,8 +136,9 @@ class ValidRows:
                 gaps[name] = np.isnan(self._numbers(name))
             elif len(values := present(self.levels(name))) < len(self.levels(name).keys):
                 gaps[name] = ~self.levels(name).rows_with(values)
-        for name in chain(*layout.scores.values(), layout.margins.values()):
-            gaps[name] = np.isnan(self._scores(name))
+        if options.fallback_score is None:
+            for name in chain(*layout.scores.values(), layout.margins.values()):
+                gaps[name] = np.isnan(self._scores(name))
         if options.weight:
             gaps[options.weight] = np.isnan(self._numbers(options.weight))
         for name in filter(None, (options.fold, options.repeat)):
@@ -284,18 +285,21 @@ class ValidRows:
         if (len(names) > 1) != (layout.shape != "binary"):
             raise InputError(f"{listing(names)} is one column, but the labels have several classes.")
         subtracted = [layout.margins[name] for name in names if name in layout.margins]
+        fallback = options.fallback_score
         for name in names + subtracted:
-            if not (finite := np.isfinite(self._scores(name))).all():
+            cells = self._scores(name)
+            if (bad := ~np.isfinite(cells) if fallback is None else np.isinf(cells)).any():
                 raise fault(
-                    self._column(name), finite.argmin(), "is not a finite number, so it cannot be ranked"
+                    self._column(name), bad.argmax(), "is not a finite number, so it cannot be ranked"
                 )
         scores = np.column_stack(list(map(self._scores, names))) if names[1:] else self._scores(names[0])
         if subtracted:
             scores = scores - self._scores(subtracted[0])
-        if layout.shape == "binary" and self.counts is None and len(scores) and not options.lower_is_positive:
-            hard = list(map(self._column, layout.hard))
-            scores, notes = as_positive_class(names[0], scores, self.labels, hard, options.positive)
-            self.notes += notes
+        if fallback is None:
+            scores = self._of_positive_class(names[0], scores, slice(None))
+        else:
+            known, given, scores = ~np.isnan(scores), scores, np.full(scores.shape, fallback)
+            scores[known] = self._of_positive_class(names[0], given[known], known)
         if not self._evaluations and len(self.checks.scores) < 3:
             few = np.unique(scores[:1000])
             self.checks.scores |= set((few if len(few) > 2 else np.unique(scores))[:3].tolist())
@@ -317,9 +321,20 @@ class ValidRows:
             others=cache(lambda: self._others([] if subtracted else names)),
         )
 
+    def _of_positive_class(self, name: str, scores: Floats, rows: Bools | slice) -> Floats:
+        is_plain = (
+            self.layout.shape == "binary" and self.counts is None and not self.options.lower_is_positive
+        )
+        if not is_plain or not len(scores):
+            return scores
+        hard = [self._column(each)[rows] for each in self.layout.hard]
+        scores, notes = as_positive_class(name, scores, self.labels[rows], hard, self.options.positive)
+        self.notes += notes
+        return scores
+
     def _others(self, scores: list[str]) -> list[Column]:
         options, frame = self.options, self.whole_frame
-        roles = filter(None, (options.weight, options.fold, options.repeat, options.group))
+        roles = filter(None, (options.weight, options.fold, options.repeat, options.group, *options.ignore))
         used = {*scores, *self.layout.labels, *(find_column(frame, name) for name in roles)}
         rest = [name for name in frame.columns if name not in used]
         return self.described(rest)

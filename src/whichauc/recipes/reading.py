@@ -11,7 +11,6 @@ from whichauc.errors import InputError
 from whichauc.model.rows import RowRule
 from whichauc.model.rows_facts import ColumnFacts, FileFacts, changes_labels
 from whichauc.model.rows_pandas import PandasWriter, read_csv_options
-from whichauc.predictions.counted import CountedDataset
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.validation import ValidRows
@@ -40,10 +39,8 @@ class Saved:
     @property
     def has_own_columns(self) -> bool:
         """Whether the labels and scores are known to be columns of the file, as they stand."""
-        dataset, rows, options = self.dataset, self.dataset.rows, self.dataset.options
-        layout = dataset.plan.layout if isinstance(dataset, CountedDataset) else None
-        layout = rows.layout if rows else layout
-        if layout is None or options.labels_file or options.model_column:
+        layout, rows, options = self.dataset.layout, self.dataset.rows, self.dataset.options
+        if options.labels_file or options.model_column or options.fallback_score is not None:
             return False
         return not (layout.is_totals or layout.margins or (rows and rows.notes))
 

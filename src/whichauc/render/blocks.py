@@ -83,7 +83,7 @@ class Status:
     tone: Tone
     label: str
     text: str
-    action: Action | None = None
+    actions: Sequence[Action] = ()
 
 
 class Numeral(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from whichauc.model.config import Rules
 from whichauc.model.findings import Source
-from whichauc.model.record import CrossCheck, Unscored
+from whichauc.model.record import CrossCheck
 from whichauc.model.review import Check, CheckKind, Comparison, Difference, Obstacle, OperatingPoint
 
 _SLACK = 1e-12
@@ -56,19 +56,31 @@ def does_not_rank(how: str, model: str | None) -> Check:
     return Check(name=name, passed=False, detail=detail, kind="scores_rank", model=model, items=(how,))
 
 
-def not_scored(lost: Unscored) -> Check:
-    """A model must not gain by having no score for its hardest cases."""
-    detail = (
-        f"{lost.model} has no score for {lost.rows:,} of the rows that another model scored, with "
-        f"{lost.positives:,} of the positives. Those rows were left out for every model."
+def leaked(model: str | None) -> Check:
+    return Check(
+        name=f"no leak of the labels into {model}",
+        passed=False,
+        undecided=True,
+        detail=f"{model} ranks the rows all but perfectly, and the champion does not. That usually means "
+        "that the labels leaked into its scores, or that it was trained on these rows.",
+        kind="no_leak",
+        model=model,
+        if_not="accept_perfect = true",
     )
-    name = f"every row scored by {lost.model}"
-    return Check(name=name, passed=False, detail=detail, kind="all_scored", model=lost.model, value=lost.rows)
 
 
-def copied(positives: int, distinct: int) -> Check:
-    detail = f"Rows are there several times: the {positives:,} positives are copies of about {distinct:,}."
-    return Check(name="no copies of rows", passed=False, detail=detail, kind="cases_once", value=distinct)
+def own_prediction(label: str, model: str | None) -> Check:
+    return Check(
+        name="labels are not predictions",
+        passed=False,
+        undecided=True,
+        detail=f"'{label}' is just the scores{_of(model)} cut at a threshold, as a model's own prediction "
+        "is, or as leaked labels are. Then it measures nothing.",
+        kind="no_leak",
+        model=model,
+        column=label,
+        if_not="accept_perfect = true",
+    )
 
 
 def disagreement(found: CrossCheck) -> Check:

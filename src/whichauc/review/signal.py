@@ -46,6 +46,25 @@ def why_not_ranking(data: Evaluation) -> str | None:
     return None if found == "ranks" else found
 
 
+def is_leak(candidate: Evaluation, champion: Evaluation) -> bool:
+    """Whether it leaps to a ranking that real models do not reach."""
+    return candidate.positives >= _FEWEST and _step(candidate) >= 0.995 and _step(champion) < 0.9
+
+
+def is_own_prediction(data: Evaluation) -> bool:
+    """Whether the labels are the scores cut at a threshold. A truly perfect model leaves a margin."""
+    if data.shape != "binary" or data.positives < _FEWEST or _step(data) < 0.999:
+        return False
+    below, above = np.unique(data.scores[~data.labels])[-10:], np.unique(data.scores[data.labels])[:10]
+    return data.detail == "cells" or bool(above[0] - below[-1] <= min(np.ptp(below), np.ptp(above)))
+
+
+def _step(data: Evaluation) -> float:
+    return evaluate(
+        Definition(area="step", average="binary" if data.shape == "binary" else "micro"), data
+    ).value
+
+
 def _top_evidence(data: Evaluation) -> float:
     """The log-likelihood ratio of the best cut. A model can find a few positives and guess at the rest."""
     tally, share = data.tally(), data.prevalence(False)

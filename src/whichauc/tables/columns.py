@@ -69,6 +69,14 @@ def distinct(column: pd.Series) -> tuple[Ints, pa.Array]:
     return np.asarray(encoded.indices), _as_text(encoded.dictionary, column)
 
 
+def commonest(column: pd.Series, most: int, counts: Ints | None = None) -> dict[str, int]:
+    """Its `most` commonest cells as text, and how often each occurs. A row may stand for `counts` rows."""
+    codes, cells = distinct(column)
+    totals = np.bincount(codes, counts, len(cells)).astype(np.int64)
+    top = np.argsort(-totals, kind="stable")[:most]
+    return dict(zip(cells.take(top).to_pylist(), totals[top].tolist(), strict=True))
+
+
 def levels(column: pd.Series) -> Levels:
     return levels_of(*distinct(column))
 

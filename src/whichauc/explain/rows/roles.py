@@ -15,6 +15,7 @@ from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import T, normalised
 from whichauc.model.moments import zone_of
 from whichauc.model.rows_facts import Clock
+from whichauc.predictions.names import ENTITY
 from whichauc.predictions.times import dates_label, dates_something_else
 
 # The limits for wide files.
@@ -22,8 +23,6 @@ MAX_FILTERED, MAX_TIMES, MAX_ENTITIES = 30, 3, 3
 
 _FEW_VALUES = 20
 _ID = {"id", "ids", "idx", "index", "key", "uuid", "guid", "unnamed", "hash", "nr"}
-_ENTITY = {"customer", "user", "account", "patient", "client", "member", "subject", "person", "visitor"}
-_ENTITY |= {"device", "session", "card", "entity", "household", "subscriber", "borrower", "player", "email"}
 DAY_LENGTH = 86_400e6
 _EPOCH = datetime(1970, 1, 1)
 
@@ -142,7 +141,7 @@ def _uses(column: Column) -> tuple[float, list[Use]]:
     """The column's weight as an entity, and the filters on its values."""
     numbers = column.numbers
     words = _words(column.name)
-    names_entity = bool(words) and words[-1] in _ENTITY
+    names_entity = bool(words) and words[-1] in ENTITY
     names_id = (
         not words or bool(_ID.intersection(words)) or (words[-1] in ("no", "number") and len(words) > 1)
     )
@@ -159,7 +158,7 @@ def _uses(column: Column) -> tuple[float, list[Use]]:
     counts_rows = is_whole and distinct == rows and numbers is not None and _is_monotonic(numbers)
     is_id = is_whole and (names_id or names_entity or counts_rows)
     # A store is a category even if its column is called an id, but a customer is not.
-    is_barred = is_id and (distinct > _FEW_VALUES or (names_id and bool(_ENTITY.intersection(words))))
+    is_barred = is_id and (distinct > _FEW_VALUES or (names_id and bool(ENTITY.intersection(words))))
     is_few, uses = distinct <= _FEW_VALUES, []
     if column.names and 4 * distinct <= rows and not is_barred:
         kind = "category" if numbers is None or distinct == 2 else "few numbers" if is_few else "one number"
@@ -168,7 +167,7 @@ def _uses(column: Column) -> tuple[float, list[Use]]:
         uses.append(Use(column, "amount", priors.COLUMNS["threshold on few numbers" if is_few else "amount"]))
     if distinct == rows or distinct < _FEW_VALUES or not (is_id or numbers is None):
         return 0.0, uses
-    return (3.0 if _ENTITY.intersection(words) else 1.0 if is_id else 0.2 if uses else 0.7), uses
+    return (3.0 if ENTITY.intersection(words) else 1.0 if is_id else 0.2 if uses else 0.7), uses
 
 
 def _is_whole(numbers: Floats) -> bool:

@@ -31,6 +31,8 @@ class Quote:
     rests_on_one: bool = False
     # The champion and its value, unless the candidate is shown to be better.
     fallback: tuple[str, float] | None = None
+    # What has to be settled before it is quoted.
+    doubt: str | None = None
 
     @property
     def noise(self) -> float | None:
@@ -72,6 +74,15 @@ def of_candidate(comparison: Comparison, record: Record, prevalence: float | Non
 
 
 def of_audit(result: AuditResult) -> Quote:
+    doubt = None
+    if result.record.population.rival_labels:
+        doubt = "audit.toml names the column of true outcomes as its label"
+    elif any(check.if_not for check in result.checks):
+        doubt = "the doubt below is settled"
+    return replace(_of_audit(result), doubt=doubt)
+
+
+def _of_audit(result: AuditResult) -> Quote:
     """A review of several models is about the candidate."""
     headline, spread, record = result.headline, result.uncertainty, result.record
     share, expected = spread.production_prevalence, spread.value_at_production_prevalence
@@ -119,6 +130,8 @@ def answer(quote: Quote, formula: str = "") -> Answer:
         return Answer(question, f"There is no number to quote: {quote.obstacle}.", "None")
     if not quote.is_given:
         return Answer(question, "There is no number to quote until the scores are checked.", "None yet")
+    if quote.doubt:
+        return Answer(question, f"There is no number to quote until {quote.doubt}.", "None yet")
     said = ["These rows cannot show how uncertain it is."]
     if quote.span:
         low, high = (value(end, quote.decimals) for end in quote.span)

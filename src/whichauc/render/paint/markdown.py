@@ -55,8 +55,9 @@ def _block(block: b.Block) -> Iterator[str]:
             plain = map(escape, (block.name, " / ".join(block.shown), block.verdict, cause))
             yield _row([*plain, _action(block.action, in_table=True)])
         case b.Status():
-            action = f" {_action(block.action)}" if block.action else ""
-            yield f"- **{escape(block.label)}:** {escape(block.text)}{action}"
+            yield " ".join(
+                [f"- **{escape(block.label)}:** {escape(block.text)}", *map(_action, block.actions)]
+            )
         case b.Grid() if block.rows:
             rule = ["---:" if number else "---" for number in block.numeric]
             body = (

@@ -79,7 +79,7 @@ def _block(block: b.Block) -> Iterator[str]:
             yield from _action(block.action, "  -> ")
         case b.Status():
             yield f"[{block.label}]  {block.text}"
-            yield from _action(block.action, "  -> ") if block.action else ()
+            yield from (line for action in block.actions for line in _action(action, "  -> "))
         case b.Grid() if block.rows:
             yield from table(block)
         case b.Listing(items) if items:

@@ -143,6 +143,10 @@ def request(wanted: Request, account: Account) -> Action:
             "Run it on each of the three parts of a longer probe.",
             "whichauc probe --parts --out probe.csv",
         ),
+        "other_days": (
+            "Add the predictions of the days that were not judged, or export only this file's days.",
+            None,
+        ),
         "history": ("Ask its owner for the training log.", f"{_AGAIN} --reported LOG"),
     }[wanted]
     return Action(text, command)

@@ -110,6 +110,9 @@ def _story(account: Account) -> str:
         return series.stretches(account, series.title)
     if source.verdict == "agrees":
         return f"equals the value to quote, by {account.target.title}, in every digit shown"
+    if lead and source.verdict == "tentative" and "other_days" in source.ask_for:
+        judged = sum(not number.outside for number in source.numbers)
+        return f"fits {series.title(lead)}, but only {judged:,} of its numbers are for this file's days"
     usual = [with_value(each, account) for each in account.usual_fits if not lead or each.group != lead.group]
     if not lead:
         if usual:

@@ -10,6 +10,17 @@ from whichauc.render.blocks import Action, Block, Case, Download, Grid, Paragrap
 from whichauc.render.pages import models
 
 _MOST_SHOWN = 6
+# For the headline: each other reading of the file, and a leak.
+_OPEN = {
+    "label": "another column may hold the true outcomes",
+    "weight": "the rows may need weights",
+    "training": "some rows may be those that the model learned from",
+    "models": "the file may mix several models",
+    "group": "rows that belong together were counted as separate cases",
+    "copies": "some rows may be copies",
+    "unscored": "rows without a score were left out",
+    "no_leak": "the result is too good to trust without a check for leaked labels",
+}
 
 
 def _failed(result: AuditResult) -> list[Check]:
@@ -24,8 +35,11 @@ def problems(result: AuditResult) -> list[str]:
 
 
 def open_points(result: AuditResult) -> list[str]:
-    places = list(dict.fromkeys(_place(check) for check in result.checks if check.undecided))
-    return [f"there are too few cases to judge {phrases.listed(places, 3)}"] * bool(places)
+    undecided = [check for check in result.checks if check.undecided]
+    points = [_OPEN[kind] for check in undecided for kind in check.items or [check.kind] if kind in _OPEN]
+    if places := list(dict.fromkeys(_place(check) for check in undecided if check.kind == "no_worse_in")):
+        points.append(f"there are too few cases to judge {phrases.listed(places, 3)}")
+    return list(dict.fromkeys(points))
 
 
 def _place(check: Check) -> str:
@@ -61,6 +75,21 @@ def _finding(check: Check) -> str:
         return check.detail
     size = phrases.amount(check.missed_by) if check.kind == "min_positives" else phrases.size(check.missed_by)
     return f"{check.detail} That misses by {size}."
+
+
+def _steps(check: Check, result: AuditResult) -> list[Action]:
+    if check.kind == "no_leak":
+        return [
+            Action("Find out whether the model could see the outcomes, or the labels came from its scores."),
+            Action("If neither is so, write this under [rules] in audit.toml:", check.if_not),
+        ]
+    if check.kind != "other_reading":
+        return [_step(check, result)]
+    steps = []
+    for lead, lines in (("If so", check.if_so), ("If not", check.if_not)):
+        for index, line in enumerate((lines or "").splitlines()):
+            steps.append(Action("And:" if index else f"{lead}, write this under [data] in audit.toml:", line))
+    return steps
 
 
 def _step(check: Check, result: AuditResult) -> Action:
@@ -105,9 +134,9 @@ def unmet(result: AuditResult) -> Iterator[Block]:
     checks = [*_failed(result), *(check for check in result.checks if check.undecided)]
     for check in checks[:_MOST_SHOWN]:
         if check.undecided:
-            yield Status("unsure", "Undecided", _finding(check), _step(check, result))
+            yield Status("unsure", "Undecided", _finding(check), _steps(check, result))
         else:
-            yield Status("bad", "Not met", _finding(check), _step(check, result))
+            yield Status("bad", "Not met", _finding(check), _steps(check, result))
     if rest := checks[_MOST_SHOWN:]:
         yield Paragraph(
             f"Also not met or undecided: {phrases.listed([check.name for check in rest], 4, '; ')}."
@@ -135,5 +164,6 @@ def cases(result: AuditResult) -> Iterator[Case]:
         if check.passed:
             yield Case("rules", check.name, "passed", [check.detail])
         elif check.kind != "cross_check":
-            lines = [*dict.fromkeys((_finding(check), _step(check, result).text)), *check.items]
+            steps = [f"{step.text} {step.command or ''}".strip() for step in _steps(check, result)]
+            lines = [_finding(check), *steps, *check.items]
             yield Case("rules", check.name, "skipped" if check.undecided else "failure", lines)

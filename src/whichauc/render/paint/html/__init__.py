@@ -68,7 +68,7 @@ def _said(blocks: Iterable[b.Block]) -> Iterator[str]:
             case b.Chooser():
                 yield from block.said
             case b.Status():
-                yield f"{block.label}: {block.text}" + (f" {block.action.text}" if block.action else "")
+                yield " ".join([f"{block.label}: {block.text}", *(action.text for action in block.actions)])
 
 
 def _asset(name: str) -> str:
