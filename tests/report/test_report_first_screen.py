@@ -191,8 +191,12 @@ def test_every_missed_rule_gets_its_step_and_a_worse_candidate_is_not_sent_for_m
     rows = ROWS.assign(candidate=ROWS.candidate[::-1].to_numpy())
     rules = {"candidate_better": True, "min_positives": 500, "min_recall": 0.9}
     missed = first(audit({}, rows, models=["score", "candidate"], capacity=100, rules=rules), Status)
-    assert len({each.actions[0].text for each in missed}) == len(missed) == 4  # its scores do not rank, either
-    assert all("clearly worse" in each.actions[0].text for each in missed if "more positives" in each.action.text)
+    assert (
+        len({each.actions[0].text for each in missed}) == len(missed) == 4
+    )  # its scores do not rank, either
+    assert all(
+        "clearly worse" in each.actions[0].text for each in missed if "more positives" in each.action.text
+    )
 
 
 def test_a_pass_lets_the_release_go_but_endorses_no_candidate_that_no_rule_tested():

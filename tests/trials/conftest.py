@@ -53,3 +53,9 @@ def postgres():
             yield run
         finally:
             call("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """Spares each query the start of a process."""
+    monkeypatch.setattr("whichauc.trials.sql.query.Child", lambda build: build())

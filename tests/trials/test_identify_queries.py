@@ -23,12 +23,6 @@ MONITORING = ROOT / "fixtures/identify/monitoring.sql"
 SOME = ("RANK", "RANGE sum over a row count", "NTILE", "integer division", "top-k by row", "NULL labels")
 
 
-@pytest.fixture
-def in_this_process(monkeypatch):
-    """Spares each query the start of a process."""
-    monkeypatch.setattr(queries, "Child", lambda build: build())
-
-
 def on_postgres(postgres, query, labels, scores):
     cells = (
         ["NULL" if each is None or each != each else repr(each) for each in row]
@@ -150,7 +144,7 @@ def test_a_dialects_null_order_is_kept(in_this_process, dialect, place):
         ("postgres", "SELECT our_auc(y, score) FROM preds", "our_auc has no known counterpart"),
         ("trino", by_range(precision="1.0 * hits / flagged"), "Trino rounds"),
         ("trino", "SELECT SUM(y) * approx_percentile(score, 0.5) FROM preds", "is approximate"),
-        ("postgres", "SELECT AVG(y * score) FROM {{ ref('preds') }}", "template"),
+        ("postgres", "SELECT AVG(y * {{ column }}) FROM preds", "neither names a table"),
         ("postgres", "SELECT AVG(a * b) FROM preds", "Pass --score"),
         ("postgres", "SELECT AVG(y * score) AS a, AVG(y) AS b FROM preds", "Pass --column"),
         ("postgres", "SELECT " + "(" * 5000 + "1" + ")" * 5000, "cannot be read|nested too deeply"),

@@ -24,6 +24,9 @@ TABLE = pd.concat([FRAME, GAPS]).astype({"label": "Int64"}).assign(flag=lambda f
 # Names that the query uses itself, a keyword, and every kind of quote.
 TABLE = TABLE.assign(positives=TABLE.region, order=TABLE.score, **{ODD: TABLE.label})
 TABLE = TABLE.reset_index(drop=True)
+TABLE = TABLE.assign(
+    vip=TABLE.index % 3 == 0, bit=(TABLE.index % 3 == 0) * 1, store=(TABLE.fold + 10).astype(str)
+)
 
 
 def on_duckdb(query):
@@ -110,6 +113,28 @@ def test_names_stay_names_and_labels_may_be_text_or_booleans(answer):
         {"label": "flag"},
     ):
         assert float(answer(**options)[0][0]) == pytest.approx(truth, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ({"where": "vip=true"}, "vip"),
+        ({"where": "vip!=true"}, "not vip"),
+        ({"where": "vip=0"}, "not vip"),
+        ({"where": "bit=True"}, "vip"),
+        ({"where": "store=12"}, "fold == 2"),
+        ({"where": "store not in 12,13"}, "fold not in (2, 3)"),
+        ({"where": "fold in 1,2"}, "fold in (1, 2)"),
+        ({"label": "flag", "positive": 1}, "fold >= 0"),
+        ({"label": "flag", "positive": True}, "fold >= 0"),
+        ({"positive": "true"}, "fold >= 0"),
+    ],
+    ids=str,
+)
+def test_a_typed_value_fits_whichever_type_the_column_has(answer, options, rows):
+    part = TABLE[: len(FRAME)].query(rows)
+    truth = average_precision_score(part.label.astype(int), part.score)
+    assert float(answer(**options)[0][0]) == pytest.approx(truth, abs=1e-12)
 
 
 def test_lower_scores_can_mean_positive_and_no_positives_give_null(answer):

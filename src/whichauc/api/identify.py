@@ -12,4 +12,5 @@ def identify(code: identifying.Code | None = None, predictions: Any = None, **op
     `code` is a function, "file.py:name", "module:name" or the path of a .sql file. In its place, give
     `query` (SQL as text) or `command`. The options are the command's, with underscores.
     """
-    return displayable(Identify, identifying.identify(identifying.requested(code, predictions, options)))
+    result, _ = identifying.identify(identifying.requested(code, predictions, options))
+    return displayable(Identify, result)

@@ -1,12 +1,15 @@
 """SQL that gives a definition's value, or the totals from which `audit` computes any of them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from whichauc.catalog.areas import family
 from whichauc.catalog.dialects import DIALECTS, Dialect, table_parts
 from whichauc.errors import InputError
 from whichauc.model.definition import Definition
+from whichauc.model.moments import readings
 from whichauc.model.rows import Filter, RowRule
+from whichauc.model.rows_facts import Clock, ColumnFacts, Compared, During, FileFacts, OneOf, conditions
 from whichauc.model.rows_sql import as_sql
 
 _OWN_TABLES = ("totals", "running", "points")
@@ -28,6 +31,12 @@ class QuerySource:
     where: tuple[Filter, ...] = ()
     # Further conditions, already in SQL.
     conditions: tuple[str, ...] = ()
+    # In place of another query: its steps that make `table`, as SQL by name; the names of the tables that
+    # those read; and how it gives its result.
+    steps: Mapping[str, str] = field(default_factory=dict)
+    taken: tuple[str, ...] = ()
+    result: str | None = None
+    percent: bool = False
 
 
 def core_of(definition: Definition) -> Definition:
@@ -57,8 +66,11 @@ def query_for(
     tables = {own["totals"]: _totals(source, dialect, own, definition.weights, as_doubles=True)}
     for name, columns in steps.items():
         tables[name] = _select([*by, *columns], list(tables)[-1])
-    defined = ",\n".join(f"{name} AS (\n{_text(lines, '  ')}\n)" for name, lines in tables.items())
-    last = _text(_select([*by, f"{area} AS {own[_RESULTS[definition.area]]}"], list(tables)[-1]))
+    named = (f"{name} AS (\n{_text(lines, '  ')}\n)" for name, lines in tables.items())
+    defined = ",\n".join([*source.steps.values(), *named])
+    result = dialect.name(source.result) if source.result else own[_RESULTS[definition.area]]
+    area = f"100 * {area}" if source.percent else area
+    last = _text(_select([*by, f"{area} AS {result}"], list(tables)[-1]))
     groups = f"\nGROUP BY {', '.join(by)}\nORDER BY {', '.join(by)}" if by else ""
     title = family(definition).title + ", with row weights" * definition.weights
     return (
@@ -81,7 +93,7 @@ def totals_query(source: QuerySource, dialect: Dialect) -> str:
 
 def _own_names(source: QuerySource, result: str) -> dict[str, str]:
     """The query's own names, each changed if the user's table or a segment has it."""
-    taken = {name.lower() for name in (*table_parts(source.table), *source.by)}
+    taken = {name.lower() for name in (*table_parts(source.table), *source.by, *source.steps, *source.taken)}
     names = {}
     for name in (*_OWN_TABLES, *_OWN_COLUMNS, result):
         names[name] = name
@@ -94,13 +106,13 @@ def _totals(
     source: QuerySource, dialect: Dialect, own: dict[str, str], weighted: bool, as_doubles: bool
 ) -> list[str]:
     label, score = dialect.name(source.label), dialect.name(source.score)
-    conditions = [f"{label} IS NOT NULL", f"{score} IS NOT NULL"]
-    conditions += [_condition(each, dialect) for each in source.where]
-    conditions += source.conditions
+    tests = [f"{label} IS NOT NULL", f"{score} IS NOT NULL"]
+    tests += [_condition(each, dialect) for each in source.where]
+    tests += source.conditions
     each_row = "1"
     if weighted and source.weight:
         each_row = f"CAST({dialect.name(source.weight)} AS {dialect.double})"
-        conditions.append(f"{dialect.name(source.weight)} <> 0")
+        tests.append(f"{dialect.name(source.weight)} <> 0")
     if source.positive is None:
         is_positive = f"CAST({label} AS INTEGER) = 1"  # the cast lets booleans in
     else:
@@ -111,12 +123,29 @@ def _totals(
         total = f"SUM(CASE WHEN {is_positive} THEN {then} ELSE {otherwise} END)"
         total = f"CAST({total} AS {dialect.double})" if as_doubles and not weighted else total
         columns.append(f"{total} AS {own[name]}")
-    where = [f"{'  AND' if place else 'WHERE'} {condition}" for place, condition in enumerate(conditions)]
+    where = [f"{'  AND' if place else 'WHERE'} {test}" for place, test in enumerate(tests)]
     return [*_select(columns, dialect.table(source.table)), *where, f"GROUP BY {groups}"]
 
 
 def _condition(wanted: Filter, dialect: Dialect) -> str:
-    return as_sql(RowRule(where=(wanted,)), name=dialect.name, text=dialect.text)
+    """The column's type is unknown, so the test has to hold for whichever could hold such values."""
+    rule, column = RowRule(where=(wanted,)), dialect.name(wanted.column)
+    has_offset = any(moment.tzinfo for value in wanted.values for moment in readings(value).values())
+    zoned = {wanted.column: ColumnFacts(wanted.column, clock=Clock("UTC"))}
+    facts = FileFacts(zoned if has_offset else {})
+    (condition,) = conditions(rule, facts)
+    if isinstance(condition, OneOf) and any(wanted.values):
+        tests = dict.fromkeys(dialect.equals(column, value) for value in wanted.values if value)
+        test = " OR ".join([*tests, *([f"{column} IS NULL"] if condition.or_missing else [])])
+        if condition.negated:
+            return f"NOT ({test})" if condition.or_missing else f"(NOT ({test}) OR {column} IS NULL)"
+        return f"({test})" if " OR " in test else test
+    if isinstance(condition, During) and dialect.key == "trino":
+        column = column if has_offset else f"CAST({column} AS TIMESTAMP)"
+        return as_sql(rule, facts, name=lambda _: column, text=lambda text: f"TIMESTAMP {dialect.text(text)}")
+    if isinstance(condition, Compared) and dialect.key == "sqlite":  # which would compare text as text
+        column = f"CAST({column} AS NUMERIC)"
+    return as_sql(rule, facts, name=lambda _: column, text=dialect.text)
 
 
 def _area(definition: Definition, own: dict[str, str], window: str) -> tuple[dict[str, list[str]], str]:

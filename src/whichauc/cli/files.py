@@ -18,6 +18,13 @@ STDOUT = "-"
 Content = str | bytes | Iterable[str | bytes]
 # In an exported folder: the SHA-256 and name of each file that is ours to replace.
 _MANIFEST = ".whichauc"
+_SUFFIXES = {
+    "html": (".html", ".htm"),
+    "json": (".json",),
+    "markdown": (".md", ".markdown"),
+    "junit": (".xml", ".junit"),
+    "csv": (".csv",),
+}
 
 
 def check(targets: Iterable[str], inputs: Iterable[str | Path | None]) -> None:
@@ -48,6 +55,21 @@ def check(targets: Iterable[str], inputs: Iterable[str | Path | None]) -> None:
         # Replacing a file asks only its folder's permission.
         if not status.st_mode & 0o222 or not os.access(target, os.W_OK):
             raise InputError(f"Cannot write {target}: it is read-only.")
+
+
+def is_replaceable(target: str, form: str) -> bool:
+    """For a run that does not know all its inputs: whether the file is new, or likely an earlier report."""
+    path = Path(target)
+    return path.suffix.lower() in _SUFFIXES[form] or not path.is_file() or not path.stat().st_size
+
+
+def refuse_other_kinds(targets: Mapping[str, str]) -> None:
+    for form, target in targets.items():
+        if not is_replaceable(target, form):
+            raise InputError(
+                f"{target} exists and may be part of the code, so it will not be replaced. Choose a name "
+                f"that ends in {_SUFFIXES[form][0]}."
+            )
 
 
 def _status(path: str | Path) -> os.stat_result | None:

@@ -21,6 +21,10 @@ def _finding_things(
     score: Annotated[str | None, _option("NAME", "The scores' column or argument.", _NAMES)] = None,
     weight: Annotated[str | None, _option("NAME", "The row weights' column or argument.", _NAMES)] = None,
     positive: Annotated[str | None, _option("VALUE", "The label that counts as positive.", _NAMES)] = None,
+    lower_is_positive: Annotated[
+        bool | None,
+        typer.Option("--lower-is-positive", help="Lower scores mean positive.", rich_help_panel=_NAMES),
+    ] = None,
     column: Annotated[str | None, _option("NAME", "Which of a query's results is the area.", _NAMES)] = None,
     where: Annotated[list[str] | None, _option("FILTER", _WHERE, _OWN)] = None,
     drop_missing: Annotated[
@@ -38,6 +42,10 @@ def identify(
     command: Annotated[
         str | None, _option("LINE", "Or a program that reads the CSV file {} and prints a number.")
     ] = None,
+    call: Annotated[
+        str | None,
+        _option("EXPRESSION", "How to call the function f, with labels, scores, weights, np and pd."),
+    ] = None,
     dialect: Annotated[str | None, _option("NAME", f"The query's database: {_DIALECTS}.")] = None,
     expect: Annotated[str | None, _option("DEFINITION", "What it should compute (step).")] = None,
     timeout: Annotated[float | None, _option("SECONDS", "The time limit of each run (15).")] = None,
@@ -54,7 +62,7 @@ def identify(
 
     This runs the code that you name.
 
-    Exit code: 0 it is the expected definition, 1 it is not, 2 could not run.
+    Exit code: 0 it is the expected definition, 1 it is not, 2 could not run, 3 not settled.
     """
     from whichauc.cli import files
     from whichauc.cli.outputs import Outputs
@@ -65,22 +73,27 @@ def identify(
     out = Outputs.taken_from(options, predictions)
     options |= {
         "command": command,
+        "call": call,
         "dialect": dialect,
         "expect": expect,
         "timeout": timeout,
         "max_rows": max_rows,
     }
     request = identifying.requested(code, predictions, options)
+    # What a program reads is unknown, and so is what a module imports before it hangs.
+    files.refuse_other_kinds(out.paths)
     with Bar() as progress:
-        result = identifying.identify(request, progress)
-    out.inputs += request.inputs
+        result, read = identifying.identify(request, progress)
+    out.inputs += read
     ready = {}
     if save_config and (config := identifying.pinned(request, result)):
         out.paths["config"], ready["config"] = save_config, config_text(config, Path(save_config).parent)
         files.refuse_to_replace(save_config, ready["config"])
     out.deliver(result, ready)
     if save_config and not ready:
-        files.remark(f"{save_config} was not written: only a definition without a slip can be pinned.")
+        files.remark(
+            f"{save_config} was not written: only a definition without a slip or a doubt can be pinned."
+        )
     raise typer.Exit(result.exit_code)
 
 

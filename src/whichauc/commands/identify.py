@@ -10,13 +10,12 @@ from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from whichauc.catalog import trial_rows
 from whichauc.catalog.areas import family, title
 from whichauc.catalog.dialects import Dialect, dialect_named
 from whichauc.catalog.lookup import resolve
-from whichauc.catalog.queries import query_for
 from whichauc.catalog.trial_rows import Rows
 from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
@@ -34,7 +33,7 @@ from whichauc.trials.examine import Examination
 from whichauc.trials.runner import Names, Runner
 
 Code = str | os.PathLike[str] | Callable[..., Any]
-_OWN_OPTIONS = ("command", "query", "dialect", "expect", "timeout", "max_rows")
+_OWN_OPTIONS = ("command", "query", "call", "dialect", "expect", "timeout", "max_rows")
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,9 @@ class Request:
     code: Code | None = None
     command: str | None = None
     query: str | None = None
+    call: str | None = None
     dialect: str | None = None
+    lower_is_positive: bool = False
     expect: str | None = None
     names: Names = Names()
     timeout: float = 15
@@ -59,6 +60,8 @@ class Request:
             )
         if self.dialect and not self.is_sql:
             raise InputError("--dialect applies only to a SQL query.")
+        if self.call is not None and (self.is_sql or self.command is not None):
+            raise InputError("--call applies only to a Python function.")
         if not 0 < self.timeout <= 86_400:
             raise InputError("--timeout is in seconds, above 0 and up to 86400.")
         if self.max_rows is not None and self.max_rows < 500:
@@ -67,12 +70,6 @@ class Request:
     @property
     def is_sql(self) -> bool:
         return self.query is not None or (not callable(self.code) and str(self.code).lower().endswith(".sql"))
-
-    @property
-    def inputs(self) -> list[str | Path]:
-        """Whatever may be a file that was read, which no output must replace."""
-        named = [str(self.code), str(self.code).rpartition(":")[0], *shlex.split(self.command or "")]
-        return [*filter(os.path.isfile, named), *(self.run.dataset.paths if self.run else ())]
 
     @property
     def subject(self) -> str:
@@ -90,13 +87,17 @@ def requested(code: Code | None, predictions: Any, options: Mapping[str, Any]) -
     label, score, weight, positive = (
         given.pop(name, None) for name in ("label", "score", "weight", "positive")
     )
+    own["lower_is_positive"] = bool(
+        given.pop("lower_is_positive", False) or (run and run.config.data.lower_is_positive)
+    )
     if given and not run:
         raise InputError(f"The option {next(iter(given))} is unknown, or applies only to --predictions.")
     positive = None if positive is None else str(positive)
     return Request(code, **own, names=Names(label, score, weight, positive, result, binding=not run), run=run)
 
 
-def identify(request: Request, progress: Progress = no_progress) -> IdentifyResult:
+def identify(request: Request, progress: Progress = no_progress) -> tuple[IdentifyResult, list[str | Path]]:
+    """The result, and whatever may be a file that was read, which no output must replace."""
     run, dialect = request.run, dialect_named(request.dialect) if request.dialect else None
     own = _own_rows(run) if run else None
     custom = run.config.definitions if run else {}
@@ -104,32 +105,43 @@ def identify(request: Request, progress: Progress = no_progress) -> IdentifyResu
     sample = trial_rows.weighted().data
     expected = resolve(name, sample, custom)
     with closing(_runner(request, dialect)) as runner:
-        bench = Bench(runner, request.timeout, progress)
+        bench = Bench(runner, request.timeout, progress, request.lower_is_positive)
         bench.run_trials(request.max_rows)
         if not (runner.takes_weights or request.names.weight or "weights=yes" in name.replace(" ", "")):
             expected = expected.but(weights=False)
         theirs = bench.run(own) if own and bench.finished else None
         found = Examination(bench, expected, custom, theirs)
         found.conclude()
-    return IdentifyResult(
-        exit_code=0 if found.passed else 1,
+    largest = max((len(ran.rows) for ran in bench.counted if ran.outcome.value is not None), default=0)
+    is_open = found.doubts if found.passed else not found.understood and largest and bench.finished
+    result = IdentifyResult(
+        exit_code=3 if is_open else 0 if found.passed else 1,
         verdict="identified" if found.hypothesis else "unknown",
         code=request.subject,
         expect=expected.signature,
         expect_title=title(expected.but(no_positives=None)),
         **_named(found),
         behaviours=tuple(found.behaviours),
-        counterexample=_counterexample(found.counterexample, expected) if found.counterexample else None,
+        counterexample=_counterexample(found.counterexample, expected, bench)
+        if found.counterexample
+        else None,
         percent=bench.reading.scale != 1,
         trials=len(bench.counted),
         agreed=found.agreed,
         finished=bench.finished,
-        largest=max((len(ran.rows) for ran in bench.counted if ran.outcome.value is not None), default=0),
+        largest=largest,
         setup=tuple(runner.setup),
+        untested=tuple(runner.untested),
+        doubts=tuple(found.doubts),
+        understood=found.understood,
+        call_example=None if found.understood else runner.call_example,
         worth=_worth(run, theirs, expected, bench) if run and theirs else None,
-        **({} if found.passed else _right_query(runner, expected, dialect or dialect_named("duckdb"))),
+        **_right_query(found),
+        dialect=dialect.key if dialect else None,
         version=version("whichauc"),
     )
+    named = [str(request.code), str(request.code).rpartition(":")[0], *shlex.split(request.command or "")]
+    return result, [*filter(os.path.isfile, [*named, *runner.paths]), *(run.dataset.paths if run else ())]
 
 
 def _runner(request: Request, dialect: Dialect | None) -> Runner:
@@ -139,7 +151,7 @@ def _runner(request: Request, dialect: Dialect | None) -> Runner:
 
         return Program(request.command, names)
     if callable(request.code):
-        return functions.Function(request.code, names)
+        return functions.function_runner(request.code, names, request.call)
     if request.is_sql:
         if not all(map(find_spec, ("duckdb", "sqlglot"))):
             raise InputError("Running a query needs DuckDB and sqlglot. Install the extra whichauc[sql].")
@@ -154,7 +166,7 @@ def _runner(request: Request, dialect: Dialect | None) -> Runner:
         )
     if place.lower().endswith(".py") and not Path(place).is_file():
         raise InputError(f"There is no file {place}.")
-    return Child(partial(functions.loaded, place, function, names))
+    return Child(partial(functions.loaded, place, function, names, request.call))
 
 
 def _own_rows(run: Run) -> Rows:
@@ -181,14 +193,14 @@ def _named(found: Examination) -> dict[str, Any]:
     return fields
 
 
-def _counterexample(ran: Ran, expected: Definition) -> Counterexample:
-    rows = ran.rows
+def _counterexample(ran: Ran, expected: Definition, bench: Bench) -> Counterexample:
+    rows = bench.as_given(ran.rows)
     return Counterexample(
         labels=tuple(None if math.isnan(label) else int(label) for label in rows.labels.tolist()),
         scores=tuple(rows.scores.tolist()),
         weights=None if rows.weights is None else tuple(rows.weights.tolist()),
         got=ran.outcome.value,
-        expected=evaluate(expected, rows.data).value,
+        expected=evaluate(expected, ran.rows.data).value,
         problem=ran.outcome.problem,
     )
 
@@ -207,31 +219,37 @@ def _worth(run: Run, ran: Ran, expected: Definition, bench: Bench) -> Worth:
     )
 
 
-def _right_query(runner: Runner, expected: Definition, dialect: Dialect) -> Mapping[str, Any]:
-    source = runner.source
-    if (
-        not source
-        or (expected.weights and not source.weight)
-        or not (query := query_for(expected, source, dialect))
+def _right_query(found: Examination) -> Mapping[str, Any]:
+    """Not for scores that are only ranked the other way round, which may be meant."""
+    bench, expected, slip = found.bench, found.expected, found.hypothesis and found.hypothesis.departure
+    if found.passed or not (found.understood and bench.runner.is_query and bench.finished):
+        return {}
+    from whichauc.trials.sql.query import Query
+    from whichauc.trials.sql.replacement import plain_source, replacement
+
+    original = cast(Query, bench.runner)
+    if (slip and slip.fault.kind == "reversed-scores") or not (
+        query := replacement(original, expected, bench)
     ):
         return {}
-    name = family(expected).name
+    if not (source := plain_source(original)):
+        return {"right_query": query}
     options = {
-        "dialect": dialect.key,
+        "dialect": original.dialect.key,
         "table": source.table,
         "label": source.label,
         "score": source.score,
-        "weight": source.weight if expected.weights else None,
-        "positive": source.positive,
     }
-    typed = [word for option, value in options.items() if value for word in (f"--{option}", value)]
-    typed += [word for column in source.by for word in ("--by", column)]
-    return {"right_query": query, "right_query_command": shlex.join(["whichauc", "sql", name, *typed])}
+    options |= {"weight": source.weight} if expected.weights and source.weight else {}
+    typed = [word for option, value in options.items() for word in (f"--{option}", value)]
+    typed += ["--lower-is-positive"] if bench.lower_is_positive else []
+    command = shlex.join(["whichauc", "sql", family(expected).name, *typed])
+    return {"right_query": query, "right_query_command": command}
 
 
 def pinned(request: Request, result: IdentifyResult) -> AuditConfig | None:
     """Settings under which `audit` expects what the code computes. None unless that is a plain definition."""
-    if not result.definition or result.slip:
+    if not result.definition or result.slip or result.doubts:
         return None
     config = request.run.config if request.run else AuditConfig()
     if config.data.predictions == "-":

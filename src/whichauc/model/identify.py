@@ -35,7 +35,7 @@ class Worth(Frozen):
 
 class IdentifyResult(Document):
     command: Literal["identify"] = "identify"
-    exit_code: Literal[0, 1]
+    exit_code: Literal[0, 1, 3]
     verdict: Literal["identified", "unknown"]
     code: str
     """The function, the query's file or the command."""
@@ -66,8 +66,18 @@ class IdentifyResult(Document):
     """The rows of the largest trial on which it gave a number."""
     setup: tuple[str, ...] = ()
     """How the code was run, and whatever had to be assumed for that."""
+    untested: tuple[str, ...] = ()
+    """Those lines of `setup` that name filters and joins, which lie outside the formula."""
+    doubts: tuple[str, ...] = ()
+    """What the code does to labels, scores or rows that was not tested. With any, it does not pass."""
+    understood: bool = True
+    """False when the code may not have got the rows as it takes them. Nothing is then said of its formula."""
+    call_example: str | None = None
+    """For a function that was not understood: an example of --call."""
     worth: Worth | None = None
     right_query: str | None = None
-    """For a query that differs: one that gives the expected definition on the same table."""
+    """For a query that differs: a right one, if running both showed the same rows, labels and groups."""
     right_query_command: str | None = None
+    """If that is one whole table: a command that prints the like."""
+    dialect: str | None = None
     version: str

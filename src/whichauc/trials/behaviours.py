@@ -24,6 +24,10 @@ def _does(outcome: Outcome) -> str:
     return outcome.problem or ("gives no value" if outcome.value is None else f"gives {outcome.value:.6g}")
 
 
+def on_ordinary_rows(ran: Ran, expected: float) -> str:
+    return f"On {len(ran.rows):,} ordinary rows, whose area is {expected:.3f}, it {_does(ran.outcome)}."
+
+
 def failures(bench: Bench) -> Iterator[str]:
     if failed := [ran for ran in bench.counted if ran.outcome.value is None]:
         others = f" It gives no number on {len(failed)} trials in all." * (len(failed) > 1)
@@ -102,15 +106,15 @@ def missing_labels(bench: Bench, ran: Ran) -> tuple[str, str | None]:
     return "other", "Rows with a missing (NULL) label change the result."
 
 
-def missing_scores(bench: Bench) -> Iterator[str]:
+def missing_scores(bench: Bench) -> tuple[str, str | None]:
+    """The treatment of rows without a score, and what there is to say about it."""
     ran = bench.run(trial_rows.with_missing("scores"))
     if ran.outcome.value is None or bench.same(ran, bench.counted[0]):
-        return
+        return "left out", None
     for score, place in ((0.999, "first"), (0.001, "last")):
         if bench.same(ran, bench.run(replace(ran.rows, scores=np.nan_to_num(ran.rows.scores, nan=score)))):
-            yield f"It ranks rows with a missing (NULL) score {place}."
-            return
-    yield "Rows with a missing (NULL) score change the result."
+            return place, f"It ranks rows with a missing (NULL) score {place}."
+    return "other", "Rows with a missing (NULL) score change the result."
 
 
 def manners(bench: Bench) -> Iterator[str]:

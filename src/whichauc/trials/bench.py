@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -67,6 +67,7 @@ class Bench:
     runner: Runner
     timeout: float
     progress: Progress
+    lower_is_positive: bool = False
     # The trials on which the code must give the definition's value.
     counted: list[Ran] = field(default_factory=list)
     # Those that it may decline: scores beyond 0 to 1, and the extra large ones.
@@ -80,9 +81,13 @@ class Bench:
     def gave_up(self) -> bool:
         return self.hangs >= _MOST_HANGS
 
+    def as_given(self, rows: Rows) -> Rows:
+        """The rows as the code gets them."""
+        return replace(rows, scores=np.round(1 - rows.scores, 16)) if self.lower_is_positive else rows
+
     def run(self, rows: Rows, seconds: float | None = None) -> Ran:
         """A run with its own, shorter limit may be given up without consequence."""
-        outcome = self.runner.run(rows, min(seconds or self.timeout, self.timeout))
+        outcome = self.runner.run(self.as_given(rows), min(seconds or self.timeout, self.timeout))
         self.hangs += outcome.hung and seconds is None
         self.noisy |= outcome.noisy
         return Ran(rows, outcome)

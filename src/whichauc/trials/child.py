@@ -18,6 +18,7 @@ from whichauc.trials.runner import Outcome, Runner, timed_out
 # Loading a large library may take longer than a trial.
 _LOADING_SECONDS = 40
 _ENDED = object()
+_FACTS = ("setup", "doubts", "takes_weights", "call_example", "groups")
 
 
 def stop(process: "subprocess.Popen[bytes]") -> None:
@@ -50,7 +51,11 @@ class Child(Runner):
         reply = self._ask(self._build, seconds)
         if isinstance(reply, InputError):
             raise reply
+        self._learn(reply[1])
         return reply[0] if self._process is None else None
+
+    def _learn(self, facts: dict[str, Any]) -> None:
+        vars(self).update(facts, paths={*self.paths, *facts.get("paths", ())})
 
     def run(self, rows: Rows, seconds: float | None) -> Outcome:
         if self._process is None and (failure := self._start(max(seconds or 0, _LOADING_SECONDS))):
@@ -59,7 +64,7 @@ class Child(Runner):
         if isinstance(reply, InputError):
             raise reply
         outcome, facts = reply
-        vars(self).update(facts)
+        self._learn(facts)
         return Outcome(*outcome)
 
     def _ask(self, message: object, seconds: float | None) -> Any:
@@ -113,11 +118,20 @@ def serve() -> None:
     for stream in (0, 1):  # the code may read and print what it likes
         os.dup2(nowhere, stream)
     requests = _messages(asked, lambda: os._exit(0))
+    opened, told = set[str](), set[str]()
+    sys.addaudithook(lambda event, details: opened.add(str(details[0])) if event == "open" else None)
+
+    def reply(outcome: Outcome | None, runner: Runner) -> None:
+        modules = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+        paths = {*opened, *filter(None, modules)} - told
+        told.update(paths)
+        facts = {name: getattr(runner, name) for name in _FACTS}
+        _send(replies, (outcome, facts | {"paths": [os.path.abspath(path) for path in paths]}))  # noqa: PTH100
+
     try:
         runner: Runner = requests.get()()
-        _send(replies, (None, {}))
+        reply(None, runner)
         while True:
-            outcome = runner.run(requests.get(), None)
-            _send(replies, (outcome, {"setup": runner.setup, "takes_weights": runner.takes_weights}))
+            reply(runner.run(requests.get(), None), runner)
     except InputError as error:
         _send(replies, error)

@@ -7,6 +7,7 @@ from whichauc.catalog import trial_rows
 from whichauc.catalog.homemade.base import Departure
 from whichauc.catalog.homemade.counts import MISSING_LABELS
 from whichauc.catalog.queries import core_of
+from whichauc.compute.evaluate import evaluate
 from whichauc.model.definition import Definition
 from whichauc.trials import behaviours, probes
 from whichauc.trials.bench import Bench, Ran
@@ -14,6 +15,8 @@ from whichauc.trials.hypotheses import Hypothesis, definitions
 from whichauc.trials.naming import Search
 from whichauc.trials.shrinking import smallest
 
+# On ordinary rows, every known formula and binning lies this close to step.
+_PLAUSIBLE = 0.2
 _NULLS_COUNTED = Departure(MISSING_LABELS, "rows with a NULL label counted in the denominator", ())
 
 
@@ -28,6 +31,9 @@ class Examination:
     theirs: Ran | None = None
     hypothesis: Hypothesis | None = None
     passed: bool = False
+    # False if nothing shows that the code got the trials' rows in the way that it takes real ones.
+    understood: bool = True
+    doubts: list[str] = field(default_factory=list)
     agreed: int = 0
     counterexample: Ran | None = None
     behaviours: list[str] = field(default_factory=list)
@@ -42,7 +48,9 @@ class Examination:
             failures = [] if wanted.fits(theirs, bench.reading) else [theirs]
         self.agreed, self.passed = len(bench.counted) - len(failures), not failures
         self.behaviours += [*behaviours.failures(bench), *behaviours.dependences(bench)]
+        self.doubts += bench.runner.doubts
         if all(ran.outcome.value is None for ran in bench.counted):
+            self.understood = bool(bench.hangs)  # which needs more time, not another call
             return
         known = definitions(
             [ran.rows.data for ran in bench.counted if ran.trial and ran.trial.tag], self.custom
@@ -51,6 +59,13 @@ class Examination:
             self.hypothesis = Hypothesis(self.expected.but(weights=False))
         else:
             self._explain(failures, list(known))
+        if not self.hypothesis and (self.doubts or not self._is_ever_plausible()):
+            self.understood, self.counterexample = False, None
+            opening = bench.counted[0]
+            self.behaviours.insert(
+                0, behaviours.on_ordinary_rows(opening, evaluate(self.expected, opening.rows.data).value)
+            )
+            return
         if self.hypothesis and not self.hypothesis.departure:
             core = core_of(self.hypothesis.base)
             self.libraries = [
@@ -60,6 +75,20 @@ class Examination:
             if bench.finished and not bench.gave_up:
                 check()
         self.behaviours += [*behaviours.edge_cases(bench), *behaviours.manners(bench)]
+
+    def _is_ever_plausible(self) -> bool:
+        """Whether it follows the area on the ordinary trials, as any formula for it would."""
+        bench = self.bench
+        ordinary = [bench.counted[0], *(ran for ran in bench.counted if 300 < len(ran.rows) < 500)]
+        pairs = [
+            (bench.reading.number(ran.outcome), evaluate(self.expected, ran.rows.data).value)
+            for ran in ordinary
+        ]
+        is_near = [got is not None and abs(got - right) < _PLAUSIBLE for got, right in pairs]
+        is_exact = (
+            Hypothesis(self.expected).fits(ran, bench.reading) for ran in bench.counted if len(ran.rows) > 20
+        )
+        return all(is_near) or any(is_exact)
 
     def _explain(self, failures: list[Ran], known: list[Definition]) -> None:
         bench, wanted = self.bench, Hypothesis(self.expected)
@@ -94,7 +123,9 @@ class Examination:
             weighted = found and replace(found, base=found.base.but(weights=True))
             if ran.outcome.value is None:
                 self.behaviours.append(f"With row weights it {ran.outcome.problem or 'gives no value'}.")
-            elif bench.same(ran, bench.run(replace(rows, weights=None))):
+            elif bench.same(ran, bench.run(replace(rows, weights=None))) and not bench.same(
+                ran, bench.counted[0]
+            ):
                 self.behaviours.append("It ignores the row weights that it is given.")
             elif weighted and weighted.base.weights and weighted.fits(ran, bench.reading):
                 self.hypothesis = weighted
@@ -107,11 +138,25 @@ class Examination:
     def _missing_cells(self) -> None:
         ran = self.bench.run(trial_rows.with_missing("labels"))
         treatment, remark = behaviours.missing_labels(self.bench, ran)
-        self.behaviours += [*filter(None, [remark]), *behaviours.missing_scores(self.bench)]
+        place, on_scores = behaviours.missing_scores(self.bench)
+        self.behaviours += filter(None, [remark, on_scores])
         # A table holds NULL until the label arrives. A function's caller is not meant to pass any.
-        if self.passed and self.hypothesis and self.bench.runner.source and treatment != "left out":
+        runner = self.bench.runner
+        if not (self.passed and self.hypothesis and runner.is_query):
+            return
+        if treatment == "negatives" and runner.may_lack_labels:
+            self.doubts.append(
+                "It counts a case without a row of labels as a negative. That is right only if that table "
+                "lists every positive by the time that the query runs."
+            )
+        elif treatment != "left out":
             named = replace(self.hypothesis, departure=_NULLS_COUNTED)
             self._fail(named if treatment == "negatives" else None, ran)
+        if place in ("first", "other"):
+            self.doubts.append(
+                f"{on_scores} A few such rows can halve the value. Leave them out, with IS NOT NULL on the "
+                "score, or rank them last, with NULLS LAST."
+            )
 
     def _segments(self) -> None:
         bench, alone = self.bench, self.bench.counted[0]

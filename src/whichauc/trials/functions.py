@@ -1,9 +1,12 @@
 """Calls a Python function in the way that it wants to be called."""
 
+import ast
 import contextlib
 import importlib.util
 import inspect
 import io
+import json
+import shlex
 import signal
 import sys
 import threading
@@ -19,11 +22,22 @@ import numpy as np
 from whichauc.catalog.trial_rows import Rows, opening
 from whichauc.errors import InputError
 from whichauc.tables.text import suggestion
-from whichauc.trials.runner import Names, Outcome, Role, Runner, as_outcome, name_ranks, raised, timed_out
+from whichauc.trials.runner import (
+    Names,
+    Outcome,
+    Role,
+    Runner,
+    as_outcome,
+    brief,
+    name_ranks,
+    raised,
+    timed_out,
+)
 
 Parameter = inspect.Parameter
 Slots = dict[Role, Parameter]
 _UNNAMED = [Parameter(name, Parameter.POSITIONAL_ONLY) for name in ("first", "second")]
+_EXAMPLE = "f(np.c_[1 - scores, scores], labels)[0]"
 
 
 def _tensor(values: Any) -> Any:
@@ -56,6 +70,33 @@ class _Sink(io.TextIOBase):
         return len(text)
 
 
+def function_runner(function: Callable[..., Any], names: Names, call: str | None) -> Runner:
+    return Function(function, names) if call is None else Call(function, call)
+
+
+class Call(Runner):
+    """In the way that the user wrote down."""
+
+    def __init__(self, function: Callable[..., Any], call: str) -> None:
+        try:
+            tree = ast.parse(call.strip(), mode="eval")
+        except (SyntaxError, ValueError) as error:
+            raise InputError(f"--call is no Python expression: {brief(error)}. {_advice(_EXAMPLE)}") from None
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        if not used >= {"f", "labels", "scores"}:
+            raise InputError(f"--call has to use f, labels and scores. {_advice(_EXAMPLE)}")
+        self._code = compile(tree, "--call", "eval")
+        self._names = _globals(function) | {"f": function, "np": np}
+        if "pd" in used:
+            self._names["pd"] = importlib.import_module("pandas")
+        self.takes_weights, self.setup = "weights" in used, [f"Called as {call.strip()}."]
+        self.call_example = _EXAMPLE
+
+    def run(self, rows: Rows, seconds: float | None) -> Outcome:
+        arrays = {f"{role}s": np.array(values) for role, values in _values(rows).items()}
+        return _guarded(lambda: eval(self._code, self._names | arrays), seconds)
+
+
 class Function(Runner):
     def __init__(self, function: Callable[..., Any], names: Names) -> None:
         self._function = function
@@ -68,6 +109,7 @@ class Function(Runner):
             self._orders = _orders(self._parameters, names)
         self.takes_weights = "weight" in (self._columns or self._orders[0])
         self._way: tuple[Slots, str] | None = None
+        self.call_example = _example(self._parameters)
 
     def run(self, rows: Rows, seconds: float | None) -> Outcome:
         if self._way is None and (failure := self._choose_way(seconds)):
@@ -93,9 +135,7 @@ class Function(Runner):
         return None
 
     def _call(self, rows: Rows, slots: Slots, holder: str, seconds: float | None) -> Outcome:
-        labels = rows.labels if np.isnan(rows.labels).any() else rows.labels.astype(np.int64)
-        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-        values: dict[Role, Any] = {"label": labels, "score": rows.scores, "weight": weights}
+        values = _values(rows)
         if self._columns:
             import pandas as pd
 
@@ -113,15 +153,46 @@ class Function(Runner):
             if each.kind is each.KEYWORD_ONLY or each.name not in given:
                 break
             ordered.append(given.pop(each.name))
-        with _quiet() as sink:
-            try:
-                with _deadline(seconds):
-                    outcome = as_outcome(self._function(*ordered, **given))
-            except _Late:
-                outcome = timed_out(seconds)
-            except (Exception, SystemExit) as error:
-                outcome = raised(error)
-        return outcome._replace(noisy=sink.used)
+
+        def call() -> Any:
+            returned = self._function(*ordered, **given)
+            if slots and isinstance(returned, tuple | list | dict) and returned:
+                roles = {each.name: f"{role}s" for role, each in slots.items() if role != "weight"}
+                arguments = ", ".join(roles[each.name] for each in self._parameters if each.name in roles)
+                part = next(iter(returned)) if isinstance(returned, dict) else 0
+                self.call_example = f"f({arguments})[{json.dumps(part, default=str)}]"
+            return returned
+
+        return _guarded(call, seconds)
+
+
+def _values(rows: Rows) -> dict[Role, Any]:
+    labels = rows.labels if np.isnan(rows.labels).any() else rows.labels.astype(np.int64)
+    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    return {"label": labels, "score": rows.scores, "weight": weights}
+
+
+def _guarded(call: Callable[[], Any], seconds: float | None) -> Outcome:
+    with _quiet() as sink:
+        try:
+            with _deadline(seconds):
+                outcome = as_outcome(call())
+        except _Late:
+            outcome = timed_out(seconds)
+        except (Exception, SystemExit) as error:
+            outcome = raised(error)
+    return outcome._replace(noisy=sink.used)
+
+
+def _example(parameters: list[Parameter]) -> str:
+    """One with as many arguments as the function needs."""
+    frame = 'pd.DataFrame({"label": labels, "score": scores})'
+    needed = sum(each.default is each.empty for each in parameters)
+    return {1: "f(list(zip(scores, labels)))", 3: f'f({frame}, "label", "score")'}.get(needed, _EXAMPLE)
+
+
+def _advice(example: str) -> str:
+    return f"It sees f, labels, scores, weights, np and pd, as in --call {shlex.quote(example)}"
 
 
 def _oddness(outcome: Outcome) -> int:
@@ -149,7 +220,8 @@ def _frame_columns(function: Callable[..., Any], names: Names) -> dict[Role, str
     """By the names that the function's code mentions."""
     code = getattr(inspect.unwrap(function), "__code__", None)
     mentioned = [*(each.default for each in _parameters(function))]
-    mentioned += [*code.co_consts, *code.co_names] if code else []
+    attributes = [name for name in code.co_names if name not in _globals(function)] if code else []
+    mentioned += [*code.co_consts, *attributes] if code else []
     texts = [each for each in mentioned if isinstance(each, str) and each.isidentifier()]
     columns: dict[Role, str] = {"label": "label", "score": "score"}
     for role in get_args(Role):
@@ -157,6 +229,10 @@ def _frame_columns(function: Callable[..., Any], names: Names) -> dict[Role, str
         if max(ranks.values(), default=0):
             columns[role] = max(ranks, key=ranks.__getitem__)
     return columns | {role: name for role, name in names.given.items() if names.binding or name in texts}
+
+
+def _globals(function: Callable[..., Any]) -> dict[str, Any]:
+    return dict(getattr(inspect.unwrap(function), "__globals__", {}))
 
 
 def _orders(parameters: list[Parameter], names: Names) -> list[Slots]:
@@ -176,7 +252,9 @@ def _orders(parameters: list[Parameter], names: Names) -> list[Slots]:
     )
     if rest or len(wanted) < len(open_roles):
         problem = f"also needs {', '.join(rest)}" if rest else "does not take labels and scores"
-        raise InputError(f"The function {problem}. Wrap it in one that takes just (labels, scores).")
+        raise InputError(
+            f"The function {problem}. Say how to call it with --call. {_advice(_example(parameters))}"
+        )
     wanted.sort(key=parameters.index)
     orders: list[Slots] = [
         dict(zip(open_roles, each, strict=True)) | slots for each in (wanted, wanted[::-1])
@@ -219,7 +297,7 @@ def _deadline(seconds: float | None) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, *timer)
 
 
-def loaded(place: str, name: str, names: Names) -> Function:
+def loaded(place: str, name: str, names: Names, call: str | None) -> Runner:
     """Imports a file or a module. This runs its code, so it belongs in a child process."""
     is_file = place.lower().endswith(".py")
     sys.path.append(str(Path.cwd()))
@@ -235,7 +313,7 @@ def loaded(place: str, name: str, names: Names) -> Function:
         raise InputError(f"{place} has no function '{name}'.{suggestion(name, own)}") from None
     if not callable(function):
         raise InputError(f"'{name}' in {place} is not a function.")
-    return Function(function, names)
+    return function_runner(function, names, call)
 
 
 def _from_file(path: Path) -> Any:

@@ -1,13 +1,12 @@
 """What every way of running someone's code has in common."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
-from whichauc.catalog.queries import QuerySource
 from whichauc.catalog.trial_rows import Rows
 from whichauc.predictions import names
 from whichauc.tables.text import words
@@ -54,12 +53,20 @@ class Runner:
 
     # How the code is run, and whatever had to be assumed for that.
     setup: Sequence[str] = ()
+    # Those lines of `setup` that say which of the code's rows were not tested.
+    untested: Sequence[str] = ()
+    # What it does to labels, scores or rows that the trials could not test.
+    doubts: Sequence[str] = ()
     takes_weights = False
     # False where the order of tied rows is the database's to choose.
     keeps_order = True
-    has_segments = False
-    # For a query: its own table and columns.
-    source: QuerySource | None = None
+    # For a function: how --call could say what it takes.
+    call_example: str | None = None
+    # The files that it read or imported, as far as they are known.
+    paths: Collection[str] = ()
+    is_query = has_segments = may_lack_labels = False
+    # For a query: the other cells of each row of its result, when there are two segments.
+    groups: Sequence[str] = ()
 
     def run(self, rows: Rows, seconds: float | None) -> Outcome:
         """Gives up after that many seconds."""

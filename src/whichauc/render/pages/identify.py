@@ -1,7 +1,9 @@
 """What someone's code computes, and the smallest case that shows it."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Literal
 
 from whichauc.model.definition import Definition
 from whichauc.model.identify import Counterexample, IdentifyResult, Worth
@@ -26,15 +28,17 @@ from whichauc.render.phrases import count, listed, printable, sentence, signed, 
 _MOST_RUNS = 12
 _PLAINER = {"ties in any order": "when scores tie, its answer changes with the order of the rows"}
 _WEIGHTED = "with row weights"
+_OUTCOMES: dict[int, Literal["passed", "failure", "skipped"]] = {0: "passed", 1: "failure", 3: "skipped"}
 
 
 def page(result: IdentifyResult) -> Page:
-    said = [headline(result), *_explanation(result), *_case(result)]
-    behaviours = [each for each in result.behaviours if each not in said]
+    said = [headline(result), *result.doubts, *_explanation(result), *_case(result)]
+    behaviours = [each for each in result.behaviours if not any(each in line for line in said)]
+    setup = [each for each in result.setup if each not in result.untested]
     return Page(
         kind="Code check",
         subject=result.code,
-        tone="bad" if result.exit_code else "good",
+        tone="unsure" if result.exit_code == 3 or _is_open(result) else "bad" if result.exit_code else "good",
         headline=_in_plain_words(result),
         sections=[
             Section("first", None, _first(result)),
@@ -42,8 +46,10 @@ def page(result: IdentifyResult) -> Page:
             Section("main", "How it behaves", [Bullets(behaviours)] if behaviours else []),
             Section("details", "The calculation", _details(result)),
         ],
-        context=[_extent(result), *result.setup, *(result.worth.notes if result.worth else ())],
-        cases=[Case("code", result.code, "failure" if result.exit_code else "passed", [*said, *behaviours])],
+        context=[_extent(result), *setup, *(result.worth.notes if result.worth else ())],
+        cases=[
+            Case("code", result.code, _OUTCOMES[result.exit_code], [*said, *result.untested, *behaviours])
+        ],
         csv="counterexample",
         names=[result.code],
         version=result.version,
@@ -52,28 +58,50 @@ def page(result: IdentifyResult) -> Page:
 
 def reason(result: IdentifyResult) -> str:
     """On one line, for a failed assertion."""
-    return printable(" ".join([headline(result), *_case(result)]))
+    return printable(" ".join([headline(result), *result.doubts, *_case(result)]))
 
 
 def _is_open(result: IdentifyResult) -> bool:
-    """Whether the trials ended before they showed anything wrong."""
-    return not result.largest or (not result.finished and result.agreed == result.trials - 1)
+    """Whether the trials ended before they showed anything wrong, or never reached the formula."""
+    was_cut_short = not result.finished and result.agreed == result.trials - 1
+    return not (result.largest and result.understood) or was_cut_short
+
+
+def _is_right(result: IdentifyResult) -> bool:
+    """The formula, whatever else the code does."""
+    return result.exit_code != 1 and result.understood
+
+
+def _is_reversed(result: IdentifyResult) -> bool:
+    return result.slip_kind == "reversed-scores"
 
 
 def _in_plain_words(result: IdentifyResult) -> str:
-    if not result.exit_code:
-        return f"This code is right: it computes {result.expect_title}."
+    if _is_right(result) and result.doubts:
+        return "The formula is right, but the number may still be wrong."
+    if _is_right(result):
+        subject = "The formula" if result.untested else "This code"
+        return f"{subject} is right: it computes {result.expect_title}."
+    if not result.understood:
+        part = "the call" if result.call_example else "it"
+        return f"This code could not be checked: {part} was not understood."
     if _is_open(result):
         return "This code could not be checked in full."
+    if _is_reversed(result):
+        return "This code ranks the scores the other way round, which is right only if that is meant."
     return f"This code does not {'always ' * bool(result.agreed)}give the right number."
 
 
 def headline(result: IdentifyResult) -> str:
     expected = result.expect_title
-    if not result.exit_code:
-        return f"This is {expected}."
+    if _is_right(result):
+        return f"The formula is {expected}." if result.doubts or result.untested else f"This is {expected}."
     if not result.largest:
         return "Unknown: the code gave no number."
+    if not result.understood:
+        return (
+            "Unknown: the trials may not have reached the code as real rows do, so its numbers show nothing."
+        )
     if _is_open(result):
         return f"Unknown: it gave {expected} on every trial that it finished, but it did not finish them all."
     if not result.title and result.agreed == result.trials:
@@ -91,7 +119,7 @@ def headline(result: IdentifyResult) -> str:
 def _explanation(result: IdentifyResult) -> Iterator[str]:
     if result.slip_explanation:
         yield result.slip_explanation
-    elif result.exit_code and result.definition and result.plain:
+    elif result.exit_code == 1 and result.definition and result.plain:
         found, wanted = map(Definition.parse, (result.definition, result.expect))
         if (found.area, found.start) != (wanted.area, wanted.start):
             yield f"It {result.plain[0].lower()}{result.plain[1:]}" if found.area != "step" else result.plain
@@ -109,7 +137,7 @@ def _case(result: IdentifyResult) -> Iterator[str]:
             rows = f"{len(case.labels):,} rows (--csv writes them)"
         got, expected = _apart(case, result.percent)
         yield f"Smallest case: {rows} {case.problem or f'gives {got}'}; it should give {expected}."
-    elif result.exit_code:
+    elif not _is_right(result):
         yield from result.behaviours[:1]
 
 
@@ -143,8 +171,19 @@ def _worth(worth: Worth) -> str:
 def _answers(result: IdentifyResult) -> Iterator[Answer]:
     worth = result.worth
     said = f"It was right in {result.agreed:,} of {count(result.trials, 'trial')} on made-up cases."
-    if not result.exit_code or _is_open(result):
-        yield Answer("Can we rely on it?", said, "Cannot tell" if result.exit_code else "Yes")
+    if not result.understood:
+        yield Answer(
+            "Can we rely on it?", "It may be right: the trials show nothing either way.", "Cannot tell"
+        )
+        return
+    if result.exit_code != 1 or _is_open(result):
+        yes = "On the formula, yes" if result.untested else "Yes"
+        yield Answer("Can we rely on it?", said, "Cannot tell" if result.exit_code else yes)
+        return
+    if _is_reversed(result):
+        yield Answer(
+            "Can we rely on it?", "That depends on which end of the scores means positive.", "Perhaps"
+        )
         return
     if result.agreed == result.trials:
         said = "It is right on ordinary cases, but not on unusual ones."
@@ -169,13 +208,26 @@ def _answers(result: IdentifyResult) -> Iterator[Answer]:
 
 def _first(result: IdentifyResult) -> Iterator[Block]:
     yield from _answers(result)
+    yield Bullets([*result.doubts, *result.untested])
     fix = f" For the engineer: {result.slip_fix}" * bool(result.slip_fix)
-    if not result.finished and result.largest:
+    if not result.finished and result.understood:
         yield Action("Allow it more time with --timeout, or leave out the large trials with --max-rows.")
-    elif result.right_query_command:
-        ask = "Have its owner replace the query with what this command prints (--where adds filters)."
-        yield Action(ask + fix, result.right_query_command)
-    elif result.exit_code and result.largest:
+    elif result.call_example:
+        ask = "Say how to call the function f, with labels, scores, weights, np and pd. For example:"
+        yield Action(ask, f"--call {shlex.quote(result.call_example)}")
+    elif result.exit_code == 3 and result.doubts:
+        yield Action("Ask its owner whether that is meant. To measure it, audit its number on the real rows.")
+    elif not result.understood:
+        yield Action(
+            "Check at the top which columns it was given. --label, --score and --positive name others."
+        )
+    elif _is_reversed(result):
+        ask = "If it is not meant, have its owner reverse the order. If it is, check it again with:"
+        yield Action(ask, "--lower-is-positive")
+    elif result.right_query:
+        yield Action(f"Have its owner replace the query with this one, which keeps its rows and groups.{fix}")
+        yield Code(f"A right query, for {result.dialect or 'duckdb'}", result.right_query, "sql")
+    elif result.exit_code:
         yield Action(f"Have its owner change it to {result.expect_title}.{fix}")
 
 
@@ -208,8 +260,6 @@ def _details(result: IdentifyResult) -> Iterator[Block]:
         "Library calls": "; ".join(result.libraries),
     }
     yield Facts([(name, text) for name, text in facts.items() if text])
-    if result.right_query:
-        yield Code("A right query", result.right_query, "sql")
     case = result.counterexample
     columns = {"label": case.labels, "score": case.scores, "weight": case.weights} if case else {}
     cells = {name: column for name, column in columns.items() if column}

@@ -22,6 +22,8 @@ def translate(query: exp.Query, schema: dict[str, dict[str, str]], dialect: Dial
             _refuse_unknown(query, dialect)
             tables: dict[str, object] = dict(schema)
             query = qualify(query, dialect=dialect.key, schema=tables, validate_qualify_columns=False)
+            if dialect.key == "trino":
+                _refuse_decimals(query.copy(), tables)
             query = annotate_types(query, schema=tables, dialect=dialect.key)
             # Innermost first, so that each change is part of what its parent sees.
             for node in reversed(list(query.walk())):
@@ -50,11 +52,25 @@ def _faithful(node: exp.Expr, dialect: Dialect) -> exp.Expr | None:
         return _division(node, dialect)
     if isinstance(node, exp.Cast):
         return _cast(node, dialect)
+    if isinstance(node, exp.GenerateSeries):
+        return _series(node)
     if isinstance(node, exp.WidthBucket) and node.args.get("num_buckets"):
         return _width_bucket(node)
     if dialect.key == "postgres" and isinstance(node, exp.Sum):
         _postgres_sum(node)
     return None
+
+
+def _series(node: exp.GenerateSeries) -> exp.Expr | None:
+    """DuckDB's takes only whole steps."""
+    step = node.args.get("step")
+    if step is None or step.is_type(*exp.DataType.INTEGER_TYPES):
+        return None
+    count = "CAST(FLOOR((:end - :start) / :step + 1e-9) AS BIGINT)"
+    formula = f"LIST_TRANSFORM(GENERATE_SERIES(0, {count}), LAMBDA i: ROUND(:start + i * :step, 12))"
+    parts = {name: exp.cast(node.args[name], Type.DOUBLE) for name in ("start", "end", "step")}
+    values = exp.replace_placeholders(sqlglot.parse_one(formula, "duckdb"), **parts)
+    return exp.Explode(this=values) if isinstance(node, exp.ExplodingGenerateSeries) else values
 
 
 def _width_bucket(node: exp.Expr) -> exp.Expr:
@@ -77,11 +93,8 @@ def _postgres_sum(total: exp.Sum) -> None:
 
 def _division(node: exp.Div, dialect: Dialect) -> exp.Expr:
     top, bottom = node.left, node.right
-    if dialect.key == "trino" and _is_decimal(node):
-        raise refusal("Trino rounds 1.0 * a / b to a few decimals, unlike CAST(a AS DOUBLE) / b")
-    if dialect.key in _FAILING_ON_ZERO or (
-        dialect.key == "trino" and node.is_type(*exp.DataType.INTEGER_TYPES)
-    ):
+    is_exact = dialect.key == "trino" and node.is_type(*exp.DataType.INTEGER_TYPES)
+    if (dialect.key in _FAILING_ON_ZERO or is_exact) and not node.find_ancestor(exp.Try):
         failure = exp.Anonymous(this="error", expressions=[exp.Literal.string("division by zero")])
         bottom = exp.case().when(bottom.eq(0), failure).else_(bottom)
     else:
@@ -91,19 +104,22 @@ def _division(node: exp.Div, dialect: Dialect) -> exp.Expr:
     return divide(this=top, expression=bottom)
 
 
-def _is_decimal(node: exp.Expr) -> bool:
-    """Whether Trino works it out in decimals: from integers, and at least one number such as 1.0."""
-    terms = list(node.walk(prune=lambda each: not isinstance(each, exp.Binary | exp.Paren)))
-    leaves = [each for each in terms if not isinstance(each, exp.Binary | exp.Paren)]
-    decimals = [
-        each.is_type(Type.DECIMAL) or (each.is_number and not each.is_int and "e" not in each.name.lower())
-        for each in leaves
-    ]
-    exact = (
-        is_decimal or each.is_type(*exp.DataType.INTEGER_TYPES)
-        for each, is_decimal in zip(leaves, decimals, strict=True)
-    )
-    return any(decimals) and all(exact)
+def _refuse_decimals(query: exp.Query, tables: dict[str, object]) -> None:
+    """In Trino 1.0 is a decimal, and a mean or a quotient keeps no more digits than went into it."""
+    for literal in list(query.find_all(exp.Literal)):
+        if literal.is_number and not literal.is_int and "e" not in literal.name.lower():
+            literal.replace(exp.cast(literal.copy(), Type.DECIMAL))
+    for kind in query.find_all(exp.DataType):
+        if kind.is_type(Type.DECIMAL):
+            kind.set("expressions", None)
+    for node in annotate_types(query, schema=tables, dialect="trino").find_all(exp.Div, exp.Avg):
+        parts = [node.left, node.right] if isinstance(node, exp.Div) else [node.this]
+        is_exact = all(part.is_type(Type.DECIMAL, *exp.DataType.INTEGER_TYPES) for part in parts)
+        if is_exact and any(part.is_type(Type.DECIMAL) for part in parts):
+            raise InputError(
+                "Trino rounds this query's divisions and means: a number such as 1.0 makes them decimals, "
+                "which can keep as little as one digit. Write 1e0, or cast to DOUBLE, and check it again."
+            )
 
 
 def _cast(node: exp.Cast, dialect: Dialect) -> exp.Expr | None:
