@@ -281,6 +281,7 @@ def test_a_sound_file_with_harmless_columns_passes_untouched(tmp_path, seed, eng
         customer_id=generator.integers(2000, size=rows),
         region_id=generator.integers(4, size=rows) + frame.label,
         transport=generator.choice(["train", "bus", "car"], rows),
+        device=generator.choice(["ios", "android"], rows),
         is_mobile=generator.random(rows) < 0.4,
         had_chargeback=generator.random(rows) < frame.score,
         predicted=frame.score > 0.5,

@@ -11,3 +11,7 @@ class NotTried(Exception):
 
 class NoRows(InputError):
     """A selection holds no row of the file."""
+
+
+class KeysDiffer(InputError):
+    """Rows cannot be matched. The message quotes keys, which stay out of reports that are passed on."""

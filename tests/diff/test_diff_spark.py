@@ -29,7 +29,7 @@ def test_spark_finds_what_memory_does_and_collects_no_key(session, monkeypatch):
     for kind, step in expected.items():
         assert (found[kind].rows, found[kind].effect) == (step.rows, pytest.approx(step.effect, abs=1e-12))
         assert found[kind].pattern == step.pattern
-    assert not any({"key", "about0", "about1"} & set(table.column_names) for table in collected)
+    assert collected and not any({"key", "about0", "about1"} & set(table.column_names) for table in collected)
 
 
 def test_another_scale_moves_almost_nothing_in_spark(session):
@@ -43,3 +43,9 @@ def test_keys_that_do_not_overlap_in_spark(session):
     second = EVERY.assign(order_id="T" + EVERY["order_id"].astype(str))
     with pytest.raises(whichauc.InputError, match="share only 0 of 3,000 keys.*'5.*'T5"):
         whichauc.diff(*map(session.createDataFrame, (EVERY, second)))
+
+
+def test_a_float32_copy_changes_no_score(session):
+    first = EVERY[:600].round({"score": 4})
+    second = first.astype({"score": "float32"})
+    assert steps(*map(session.createDataFrame, (first, second))) == steps(first, second) == {}

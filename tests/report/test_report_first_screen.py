@@ -195,7 +195,7 @@ def test_every_missed_rule_gets_its_step_and_a_worse_candidate_is_not_sent_for_m
         len({each.actions[0].text for each in missed}) == len(missed) == 4
     )  # its scores do not rank, either
     assert all(
-        "clearly worse" in each.actions[0].text for each in missed if "more positives" in each.action.text
+        "clearly worse" in each.actions[0].text for each in missed if "more positives" in each.actions[0].text
     )
 
 

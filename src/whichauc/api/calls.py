@@ -13,8 +13,10 @@ from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
 from whichauc.model.claim import Claim
 from whichauc.reported.typed import from_pairs
+from whichauc.tables.files import reading_pipes_once
 
 
+@reading_pipes_once()
 def audit(predictions: Any, reported: Any = None, **options: Any) -> Audit:
     """Says which calculation gives each reported number.
 
@@ -31,16 +33,19 @@ def audit(predictions: Any, reported: Any = None, **options: Any) -> Audit:
     return displayable(Audit, auditing.audit(run))
 
 
+@reading_pipes_once()
 def values(predictions: Any, everything: bool = False, **options: Any) -> Values:
     """The main definitions' values, or with `everything` all of them."""
     return displayable(Values, valuing.values(_run(predictions, [], options), everything))
 
 
+@reading_pipes_once()
 def compare(predictions: Any, models: Sequence[str] | None = None, **options: Any) -> Compare:
     """Compares score columns on the same rows; the first is the champion."""
     return displayable(Compare, comparing.compare(_run(predictions, [], {"models": models, **options})))
 
 
+@reading_pipes_once()
 def thresholds(predictions: Any, **options: Any) -> Thresholds:
     """Chooses an operating point by one rule, such as capacity=100; by default the best F1."""
     return displayable(Thresholds, cutting.thresholds(_run(predictions, [], options)))

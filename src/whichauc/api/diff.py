@@ -10,6 +10,7 @@ from whichauc.api.results import Diff, displayable
 from whichauc.commands import diff as diffing
 from whichauc.errors import InputError
 from whichauc.reported.typed import from_pairs
+from whichauc.tables.files import reading_pipes_once
 
 
 class DiffWithRows(Diff):
@@ -24,6 +25,7 @@ class DiffWithRows(Diff):
         return self._rows()
 
 
+@reading_pipes_once()
 def diff(first: Any, second: Any, reported: Mapping[str, Any] | None = None, **options: Any) -> DiffWithRows:
     """Accounts for the gap between two exports: paths, DataFrames, or two Spark DataFrames.
 

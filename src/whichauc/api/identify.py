@@ -4,8 +4,10 @@ from typing import Any
 
 from whichauc.api.results import Identify, displayable
 from whichauc.commands import identify as identifying
+from whichauc.tables.files import reading_pipes_once
 
 
+@reading_pipes_once()
 def identify(code: identifying.Code | None = None, predictions: Any = None, **options: Any) -> Identify:
     """Runs code on designed trials and says what it computes. True only if that is the expected definition.
 

@@ -13,6 +13,7 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError, NotTried
 from whichauc.explain.question import Question
 from whichauc.model.definition import Definition
+from whichauc.tables.files import reading_pipes_once
 from whichauc.tables.text import quoted, suggestion
 
 Each = Sequence[Mapping[str, Any]]
@@ -24,6 +25,7 @@ def recompute(predictions: Any, definition: str = ..., *, each: Each, **options:
 def recompute(predictions: Any, definition: str = ..., **options: Any) -> float: ...
 
 
+@reading_pipes_once()
 def recompute(
     predictions: Any,
     definition: str = "step",

@@ -13,6 +13,12 @@ from whichauc.model.definition import Definition, split_signature
 
 Listing = dict[str, list[dict[str, Any]]]
 
+VARIABLES = (
+    "In the code, y, s and w are arrays (for H2O, frames) of labels from 0, scores and weights. Y and S have "
+    "a column for each of the k classes. df has the columns label, score and weight, or a score for each "
+    "class. Any other name, such as model, is the library's own input."
+)
+
 
 def everything() -> Listing:
     return _listing([named.definition for named in NAMED], calls(), documented(), SLIPS)

@@ -9,7 +9,7 @@ import typer
 from whichauc.cli import diff, identify
 from whichauc.cli.loading import loading
 from whichauc.cli.options import comparison, data, operating_point, outputs, resampling, share, taking
-from whichauc.errors import InputError
+from whichauc.errors import InputError, KeysDiffer
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -197,6 +197,10 @@ def main() -> None:
         if stop.code == 2:  # Typer has printed what is wrong with the arguments
             _report("The command's arguments are wrong; its log says how.")
         raise
+    except KeysDiffer as error:
+        _fail(
+            str(error), "The rows cannot be matched by their keys. The run's log says why, and quotes some."
+        )
     except InputError as error:
         _fail(str(error))
     except MemoryError:
@@ -208,11 +212,11 @@ def main() -> None:
         _fail(f"whichauc has a fault: {error!r}. Set WHICHAUC_DEBUG=1 to see where.")
 
 
-def _fail(message: str) -> None:
+def _fail(message: str, for_reports: str | None = None) -> None:
     from whichauc.cli import files
 
     files.remark(f"Error: {message}")
-    _report(message)
+    _report(for_reports or message)
     sys.exit(2)
 
 

@@ -65,6 +65,7 @@ def _explain(found: dict[str, Any]) -> Iterator[str]:
         yield from map(text.Unbroken, (f"  {call['definition']}", f"  {call['language']}: {call['code']}"))
     yield from (
         "",
+        *([listing.VARIABLES] if found["calls"] else []),
         *dict.fromkeys(f"{call['library']}: {call['note']}" for call in found["calls"] if call["note"]),
     )
     for each in found["documented"]:

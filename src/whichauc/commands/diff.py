@@ -149,7 +149,7 @@ def _run(
         whose = "" if isinstance(source, str | os.PathLike) else f"In the {which} table: "
         option = re.search(r"--(label|score|positive|weight|fold|where|sheet|encoding)\b", str(error))
         hint = f" For this file alone, write --{which}-{option[1]}." if option else ""
-        raise InputError(f"{whose}{error}{hint}") from None
+        raise type(error)(f"{whose}{error}{hint}") from None
     return run
 
 

@@ -18,6 +18,7 @@ from whichauc.explain.judge import Judged
 from whichauc.model.config import Rules
 from whichauc.model.record import Population
 from whichauc.model.review import Check, Comparison, OperatingPoint
+from whichauc.predictions.privacy import are_personal
 from whichauc.predictions.readings import other_readings
 from whichauc.review import fitness, gate
 from whichauc.review.cross_check import cross_checks
@@ -38,7 +39,9 @@ def release_review(run: Run, judged: Sequence[Judged]) -> dict[str, Any]:
         checks[:0] = [gate.disagreement(found) for found in cross_checks(data) if not found.agrees]
     return {
         "exit_code": gate.exit_code(sources, checks),
-        "uncertainty": uncertainty(run.headline.definition, data, config.uncertainty, run.progress),
+        "uncertainty": uncertainty(
+            run.headline.definition, _anonymous(run), config.uncertainty, run.progress
+        ),
         "fingerprint": fingerprint(run.dataset.population),
         "checks": tuple(checks),
         "comparison": comparison,
@@ -93,6 +96,15 @@ def _cannot_run(run: Run) -> str | None:
     return None
 
 
+def _anonymous(run: Run) -> Evaluation:
+    """Folds that are people or accounts are listed by number."""
+    data, column = run.data, run.dataset.population.fold
+    if not (column and are_personal(column, data.fold_names)):
+        return data
+    numbers = tuple(f"#{place + 1}" for place in range(len(data.fold_names)))
+    return data.remember("anonymous", lambda: replace(data, fold_names=numbers))
+
+
 def _judged_models(run: Run) -> list[tuple[str | None, Evaluation]]:
     """The candidates, or the only model. A champion may well be a constant."""
     return [*list(run.dataset.models.items())[1:]] or [(None, run.data)]
@@ -112,9 +124,9 @@ def _conditions(run: Run, judged: Sequence[Judged]) -> Iterator[Check]:
         if how := why_not_ranking(data):
             yield gate.does_not_rank(how, name)
     # A part without negatives adds a perfect score to the mean; one without positives goes unreviewed.
-    if places := fitness.parts_without("negatives", definition, run.data):
+    if places := fitness.parts_without("negatives", definition, _anonymous(run)):
         yield gate.unmeasurable("no_negatives", places)
-    elif rules.about_values and (places := fitness.parts_without("positives", definition, run.data)):
+    elif rules.about_values and (places := fitness.parts_without("positives", definition, _anonymous(run))):
         yield gate.unmeasurable("no_positives", places)
     for each in judged:
         if each.source.declared:

@@ -20,6 +20,7 @@ from whichauc.model.record import Record
 from whichauc.model.selections import selections
 from whichauc.predictions.dataset import Dataset, load
 from whichauc.review.cross_check import cross_checks
+from whichauc.review.signal import signal
 from whichauc.review.thresholds import ThresholdTable
 
 
@@ -92,6 +93,7 @@ class Run:
             distinct_scores=counting.distinct_scores(self.data),
             definition=self.headline.definition.signature,
             versions={"python": platform.python_version(), **{name: version(name) for name in packages}},
+            backwards=signal(self.data) == "backwards",
             cross_checks=cross_checks(self.data) if self.witnessed else (),
         )
 

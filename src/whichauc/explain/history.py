@@ -85,6 +85,12 @@ class Rounds:
             )
         return len(steps) - 1 - steps[::-1].index(step)
 
+    @property
+    def skips_rounds(self) -> bool:
+        """A booster can stop at any round, whichever of them it printed."""
+        is_boosted = self.claim.tool in ("xgboost", "lightgbm", "catboost")
+        return is_boosted and (self.history.by_position or bool((np.diff(self.history.steps) > 1).any()))
+
     def at(self, index: int) -> Claim:
         """The source as if it showed that round's value alone."""
         if index == self.last:
@@ -132,7 +138,10 @@ class Rounds:
     def described(self, judged: int, matching: int | None, possible: int | None) -> Training:
         steps, size = self.history.steps, len(self.values)
         evenly = np.linspace(0, size - 1, min(size, _MOST_DRAWN)).round().astype(int).tolist()
-        kept = sorted({*evenly, self.best, self.last, judged, judged if matching is None else matching})
+        own = judged if matching is None else matching
+        # Of the values that share a step, the one that is spoken of.
+        shown = {steps[index]: index for index in (*evenly, self.best, judged, own, self.last)}
+        kept, displayed = sorted(shown.values()), self.index_of(steps[own])
         return Training(
             steps=tuple(steps[index] for index in kept),
             values=tuple(self.history.values[index] for index in kept),
@@ -141,4 +150,6 @@ class Rounds:
             judged=steps[judged],
             possible=None if matching is not None or possible is None else steps[possible],
             matching=None if matching is None else steps[matching],
+            overwritten=matching is not None and bool(abs(self.values[displayed] - self.values[own]) > 1e-6),
+            by_position=self.history.by_position,
         )

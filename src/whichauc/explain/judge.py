@@ -103,10 +103,12 @@ class Judge:
         matches = tuple(
             each.model_copy(update={"step": claim.history.steps[index]}) for each in judged.source.matches
         )
-        update = {
+        update: dict[str, object] = {
             "matches": matches,
             "training": rounds.described(index, matching, located.possible if located else None),
         }
+        if rounds.skips_rounds and matching is None and judged.source.ask_for:
+            update["ask_for"] = ("every_round", *judged.source.ask_for)
         return replace(judged, source=judged.source.model_copy(update=update))
 
     def _likeliest_round(self, rounds: Rounds, agreed: str, located: Located | None) -> tuple[int, Decision]:

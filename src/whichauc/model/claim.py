@@ -150,6 +150,8 @@ class History(Frozen):
     """How many each value was printed with; left out where the file holds the floats themselves."""
     float32: bool = False
     """True when the file stores them in single precision."""
+    by_position: bool = False
+    """True when the file gives no steps that tell its values apart, so that they are counted from 0."""
 
 
 Step = Literal["best", "last"] | int

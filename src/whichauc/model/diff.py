@@ -116,7 +116,7 @@ class DiffResult(Document):
     second: Export
     calculation: Calculation
     """Behind both values and every effect."""
-    matched_by: Literal["key", "position"] | None
+    matched_by: Literal["key", "position", "values"] | None
     """Null when the rows could not be matched, so that there are no steps."""
     matched: int
     """The rows that both files hold."""

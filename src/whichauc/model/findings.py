@@ -10,7 +10,16 @@ Verdict = Literal[
 ]
 # Evidence to ask the other side for. "probe_segments" is a number for each part of the probe.
 Request = Literal[
-    "row_count", "digits", "series", "export", "code", "probe", "probe_segments", "history", "other_days"
+    "row_count",
+    "digits",
+    "series",
+    "export",
+    "code",
+    "probe",
+    "probe_segments",
+    "history",
+    "other_days",
+    "every_round",
 ]
 
 
@@ -135,6 +144,10 @@ class Training(Frozen):
     """The step that these predictions belong to, if that is beyond reasonable chance."""
     possible: int | None = None
     """Otherwise, a step that the likeliest definition gives, which could well be luck."""
+    overwritten: bool = False
+    """True when another value was logged at the matching step later, which is the one displayed."""
+    by_position: bool = False
+    """True when the steps are only positions in a list of values, and not the training's rounds."""
 
 
 class OtherRun(Frozen):

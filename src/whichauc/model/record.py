@@ -76,5 +76,7 @@ class Record(Frozen):
     definition: str
     """The signature behind the headline value; it states the weighting and the averaging."""
     versions: dict[str, str]
+    backwards: bool = False
+    """True when the scores do clearly worse than guessing, as if read the wrong way round."""
     cross_checks: tuple[CrossCheck, ...] = ()
     """Run only when a report is written, since scikit-learn is slow to load."""

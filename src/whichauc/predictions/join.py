@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whichauc.errors import InputError
+from whichauc.errors import InputError, KeysDiffer
 from whichauc.tables.columns import identifiers
 from whichauc.tables.frames import (
     are_positions,
@@ -69,7 +69,7 @@ def _by_key(frame: pd.DataFrame, truth: pd.DataFrame, keys: Sequence[str], is_lo
             problem = (
                 f"is a repeated key, as in {counted(repeated.sum(), 'row')} in all; each must appear once"
             )
-            raise fault(each, repeated.argmax(), problem)
+            raise fault(each, repeated.argmax(), problem, KeysDiffer)
     rows = np.asarray(pc.index_in(pa.array(ours), pa.array(theirs)).fill_null(-1))
     unused = np.bincount(rows[rows >= 0], minlength=len(truth)) == 0
     if (rows < 0).any() or unused.any():
@@ -79,6 +79,7 @@ def _by_key(frame: pd.DataFrame, truth: pd.DataFrame, keys: Sequence[str], is_lo
             row,
             f"has no match. Unmatched keys: {(rows < 0).sum():,} of {len(frame):,} in {file_of(frame)}, "
             f"and {unused.sum():,} of {len(truth):,} in {file_of(truth)}",
+            KeysDiffer,
         )
     return truth.drop(columns=[get_column(truth, key, "--key").name for key in keys]).iloc[rows]
 

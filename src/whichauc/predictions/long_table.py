@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from whichauc.compute.arrays import Floats, Ints
-from whichauc.errors import InputError
+from whichauc.errors import InputError, KeysDiffer
 from whichauc.predictions.checks import Checks
 from whichauc.predictions.join import case_keys
 from whichauc.predictions.layout import Layout, find_layout
@@ -88,13 +88,14 @@ def _rows_by_case(keys: pd.Series, models: Ints, names: Sequence[str]) -> Ints:
             repeated.argmax(),
             f"is a repeated key for the model {quoted(names[models[repeated.argmax()]])}, as in "
             f"{counted(repeated.sum(), 'row')} in all. Name more columns in --key, with commas between them",
+            KeysDiffer,
         )
     if (partial := np.bincount(cases) < len(names)).any():
         lacking = len(distinct_cases) - np.bincount(models, minlength=len(names))
         each = [
             f"{quoted(name)} lacks {count:,}" for name, count in zip(names, lacking, strict=True) if count
         ]
-        raise InputError(
+        raise KeysDiffer(
             f"{file_of(keys)}: only some models scored {partial.sum():,} of "
             f"{counted(len(partial), 'case')}, such "
             f"as {quoted(distinct_cases[int(partial.argmax())])}: {', '.join(each[:5])}. Models "
@@ -115,4 +116,5 @@ def _refuse_disagreement(column: pd.Series, rows: Ints, keys: pd.Series, is_numb
             row,
             f"differs from another model's row for the case {quoted(keys.iloc[row])}. The models disagree on "
             f"{counted(differs.any(axis=1).sum(), 'case')}, and must agree on all",
+            KeysDiffer,
         )

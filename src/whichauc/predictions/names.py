@@ -24,6 +24,22 @@ _VARIANT = {"arm", "variant", "version", "run", "experiment", "seed", "checkpoin
 ENTITY = {"customer", "user", "account", "patient", "client", "member", "subject", "person", "visitor"}
 ENTITY |= {"device", "session", "card", "entity", "household", "subscriber", "borrower", "player", "email"}
 _ENTITY_SHORT = {"cust", "acct", "uid", "userid", "customerid", "accountid", "patientid", "mrn", "msisdn"}
+_ALSO_CATEGORIES = {"device", "card", "client", "member", "session", "entity", "subject", "player", "visitor"}
+_PERSONAL = {
+    "name",
+    "surname",
+    "username",
+    "login",
+    "phone",
+    "msisdn",
+    "mail",
+    "ip",
+    "address",
+    "iban",
+    "ssn",
+}
+_PERSONAL |= {"passport", "owner", "holder", "contact", "employee", "agent", "driver", "doctor", "seller"}
+_FEW_CATEGORIES = 20
 _NAMING = _ID | {"key", "no", "nr", "num", "number", "code", "name", "hash", "ref", "address"}
 _WEIGHT = {"weight", "weights", "wt", "wgt", "w", "ipw"}
 _SAMPLING = {"sample", "sampling", "downsample", "downsampling", "subsample"}
@@ -108,6 +124,14 @@ def is_entity(name: str) -> bool:
     """Whether it names one person or account, as `customer_id` does and `customer_type` does not."""
     parts, entities = _words(name), ENTITY | _ENTITY_SHORT
     return bool(parts & entities) and parts <= entities | _NAMING
+
+
+def names_individuals(name: str, values: int) -> bool:
+    """Whether each of a column's values stands for one person or account. `device` may say iOS or Android."""
+    parts = _words(name)
+    if not is_entity(name):
+        return (is_id(name) or bool(parts & _PERSONAL)) and values > _FEW_CATEGORIES
+    return bool(parts & _NAMING) or values > (_FEW_CATEGORIES if parts <= _ALSO_CATEGORIES else 4)
 
 
 def could_be_truth(name: str) -> bool:

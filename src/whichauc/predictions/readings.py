@@ -17,6 +17,7 @@ from whichauc.predictions import names
 from whichauc.predictions.candidates import Candidate, is_cut
 from whichauc.predictions.interface import Dataset
 from whichauc.predictions.labels import is_yes_or_no, positive_keys
+from whichauc.predictions.privacy import are_personal
 from whichauc.predictions.repeats import id_codes
 from whichauc.predictions.values import key_of
 from whichauc.tables.frames import find_column
@@ -161,6 +162,8 @@ def _models(file: _File) -> Iterator[Reading]:
             continue
         if len(Candidate(file.frame, name).keys) > len(positives):  # some value has no positives
             continue
+        if are_personal(name, list(positives)):  # each user may well have one hit among as many items
+            continue
         likeness = 0.9 if names.is_variant(name) else 1.0
         if min(positives.values()) < likeness * max(positives.values()):
             continue
@@ -198,7 +201,10 @@ def _groups(file: _File) -> Iterator[Reading]:
     labels = data.labels.reshape(len(data.labels), -1)[:, 0].astype(np.float64)
     scores = [each.scores.reshape(len(labels), -1)[:, 0] for each in file.models]
     for column in file.discrete if data.detail == "rows" else ():
-        name, is_entity = column.name, names.is_entity(column.name)
+        name, is_entity = (
+            column.name,
+            names.is_entity(column.name) and names.names_individuals(column.name, len(column.keys)),
+        )
         if (len(column.keys) < _FEWEST_GROUPS and not is_entity) or (repeated and repeated.column == name):
             continue
         if (codes := id_codes(column.column)) is None:

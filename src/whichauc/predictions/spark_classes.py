@@ -17,7 +17,7 @@ from whichauc.model.rows import RowRule
 from whichauc.model.rows_facts import Clock, Compared, During, arrived_in_time
 from whichauc.predictions.cells import Plan
 from whichauc.predictions.selector import Selector, microseconds
-from whichauc.predictions.spark_session import column
+from whichauc.predictions.spark_session import as_double, column
 from whichauc.predictions.times import DAY_IN_MICROSECONDS as DAY
 from whichauc.tables.text import quoted, tidy
 
@@ -48,9 +48,8 @@ class Columns:
         return kind.startswith(("double", "float", "decimal", "boolean")) or kind.endswith("int")
 
     def number(self, name: str) -> Any:
-        """NaN where it is missing. Through text, a float shown as 0.7 is 0.7, as in memory."""
-        found = self.get(name).cast("string") if self.type(name) == "float" else self.get(name)
-        return self.f.coalesce(found.cast("double"), self.f.lit(np.nan))
+        """NaN where it is missing."""
+        return self.f.coalesce(as_double(self.frame, self.get(name)), self.f.lit(np.nan))
 
     def refuse_unless_exact(self, name: str) -> None:
         place = f"{self.plan.file}, column {quoted(name)}"

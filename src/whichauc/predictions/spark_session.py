@@ -120,3 +120,8 @@ def in_zones(table: pa.Table, zones: Mapping[str, str | None]) -> pa.Table:
             cells = cells.cast(pa.int64()).cast(pa.timestamp("us", zones[name]))
             table = table.set_column(index, name, cells)
     return table
+
+
+def as_double(frame: Any, cells: Any) -> Any:
+    """Through text, a float shown as 0.7 is 0.7, as in memory."""
+    return (cells.cast("string") if frame.select(cells).dtypes[0][1] == "float" else cells).cast("double")

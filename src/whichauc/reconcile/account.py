@@ -16,10 +16,11 @@ _RISING = ("multiplied", "logit", "sigmoid", "log", "exp", "power", "odds", "lin
 
 
 class Matching(NamedTuple):
-    # Each file's columns; none when rows were matched by position.
+    # Each file's columns; none when rows were matched by position or by their values.
     key: tuple[tuple[str, ...], tuple[str, ...]]
     rows: int
     notes: Sequence[str]
+    by_values: bool = False
 
 
 class Differences(Protocol):
@@ -53,7 +54,7 @@ def account(
         if not (found.is_noise(kind) and abs(effect or 0) < 1e-13):
             steps.append(_step(kind, count, effect, matching.rows, **found.about(kind, count)))
     return {
-        "matched_by": "key" if matching.key[0] else "position",
+        "matched_by": "key" if matching.key[0] else "values" if matching.by_values else "position",
         "matched": matching.rows,
         "steps": tuple(sorted(steps, key=lambda step: -abs(step.effect or 0))),
         "notes": (*matching.notes, *[words.HOLES] * bool(split and split.has_holes)),

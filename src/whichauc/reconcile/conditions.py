@@ -20,6 +20,7 @@ from whichauc.model.rows import Filter, Operator, Period, RowRule
 from whichauc.tables.text import plain
 
 DAY = 86_400
+WITHHELD = "(withheld)"
 _MOST_LISTED = 6
 # Where two wordings select the same rows, this makes the plainer one win.
 _NUDGE = 0.01
@@ -40,6 +41,8 @@ class Feature:
     levels: tuple[str, ...] = ()
     # For times: the file's last, in days since 1970.
     last_day: float = 0.0
+    # For a key, and for names of people or accounts: a pattern says how many of the levels, not which.
+    is_private: bool = False
 
     def followed_by(self, other: "Feature | None", rows: Ints) -> "Feature":
         """With these rows of the other file's column; they count as missing if it has none."""
@@ -80,6 +83,8 @@ class Condition:
         feature, op = self.feature, self.op
         if feature.levels:
             texts = [feature.levels[int(index)] for index in sorted(self.values)]
+            if feature.is_private:
+                texts = [WITHHELD] * len(texts)
             if len(texts) == 1:
                 op = "=" if op == "in" else "!="
         else:

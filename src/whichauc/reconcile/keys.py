@@ -1,14 +1,14 @@
 """Finds the columns that name a row in both files."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Bools, Ints
-from whichauc.errors import InputError
+from whichauc.errors import InputError, KeysDiffer
 from whichauc.reconcile.changes import rank_correlation
 from whichauc.reconcile.pairing import NO_KEY, Pairing, joint_codes, pair
 from whichauc.reconcile.sides import MOST_COLUMNS, Side, Sides, is_id_name, seconds
@@ -91,6 +91,35 @@ class Key:
         scores = first.scores[rows[0]].ravel(), second.scores[rows[1]].ravel()
         return max(by_labels, abs(rank_correlation(*scores)))
 
+    @cached_property
+    def by_values(self) -> "Key":
+        """No key at all, so that rows match those with the same label and score."""
+        return Key(self.sides, ((), ()), np.full(len(self.codes), NO_KEY))
+
+    @cached_property
+    def is_renumbered(self) -> bool:
+        """Whether each file numbers its own rows, so that one number stands for different ones."""
+        if not all(
+            len(own) == 1 and _counts(side, own[0]) for side, own in zip(self.sides, self.names, strict=True)
+        ):
+            return False
+        rows, (first, second) = self.pairing.matched, (side.data for side in self.sides)
+        # A label and its score move together. Were it only the scores that moved, the labels would stay.
+        moved = np.count_nonzero(
+            (first.labels[rows[0]] != second.labels[rows[1]])
+            & (first.scores[rows[0]] != second.scores[rows[1]])
+        )
+        if not moved:
+            return False
+        alike = self.by_values.pairing.matched
+        # Any two samples have rows alike if they have few distinct scores, and then in like order too.
+        is_distinct = len(np.unique(first.scores)) >= _LEAST_DISTINCT * first.scores.size
+        keeps_order = is_distinct and np.mean(np.diff(alike[1]) > 0) > 0.9 if len(alike[1]) > 1 else False
+        fewest = min(len(first.labels), len(second.labels))
+        return bool(self.agreement >= 0.3 or keeps_order) and 2 * (fewest - len(alike[0])) < min(
+            int(moved), fewest
+        )
+
     def spelt(self) -> str:
         ours, theirs = (" + ".join(map(quoted, names)) for names in self.names)
         return ours if ours == theirs else f"{ours} = {theirs}"
@@ -114,7 +143,7 @@ def apart(files: Sequence[str], key: str, shared: int, of: int, examples: Sequen
     spellings = "; ".join(
         f"{file} has {listing(own) or 'no others'}" for file, own in zip(files, examples, strict=True)
     )
-    return InputError(
+    return KeysDiffer(
         f"The files share only {shared:,} of {counted(of, 'key')} in {key}: {spellings}. Spell the keys "
         "alike, name another column with --key, or pass --no-key if these really are other rows."
     )
@@ -136,7 +165,10 @@ def named_key(sides: Sides, first: Names, second: Names) -> Key:
         tuple(str(get_column(side.frame, name, f"--key, or --{side.which}-key").name) for name in own)
         for side, own in zip(sides, names, strict=True)
     ]
-    return Key.of(sides, *found).refuse_if_apart()
+    key = Key.of(sides, *found).refuse_if_apart()
+    if key.is_renumbered:
+        key.notes += (f"{key.spelt()} seems only to number each file's rows. Try it without --key.",)
+    return key
 
 
 def _split(side: Side, names: Names) -> Names:
@@ -152,8 +184,12 @@ def _noted(key: Key) -> Key:
 
 def found_key(sides: Sides) -> Key | None:
     """The one candidate that pairs like rows. Columns that are named like ids come first."""
+    renumbered: list[Key] = []
     for is_named, candidates in _candidates(sides):
         keys = [key for names in candidates[:_MOST_CANDIDATES] if (key := Key.of(sides, *names)).is_distinct]
+        renumbered += [key for key in keys if key.is_renumbered]
+        counters = {key.names[0][0] for key in renumbered}
+        keys = [key for key in keys if counters.isdisjoint(key.names[0])]
         least = 0.3 if is_named else 0.8
         fitting = [key for key in keys if key.overlaps and key.agreement >= least]
         if any(not _pair_alike(fitting[0], other) for other in fitting[1:]):
@@ -161,9 +197,13 @@ def found_key(sides: Sides) -> Key | None:
             raise InputError(f"Several columns could be the key, and disagree: {spelt}. Name one with --key.")
         if fitting:
             return _noted(fitting[0])
-        if is_named and len(keys) == 1:
+        if is_named and len(keys) == 1 and not renumbered:
             keys[0].refuse_if_apart()
-    return None
+    if not renumbered:
+        return None
+    counter = renumbered[0].spelt()
+    note = f"Rows were matched by label and score, since {counter} only numbers each file's rows."
+    return replace(renumbered[0].by_values, notes=(note,))
 
 
 def _pair_alike(one: Key, other: Key) -> bool:

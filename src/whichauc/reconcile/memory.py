@@ -40,7 +40,7 @@ class InMemory:
     def matching(self) -> Matching:
         key, notes = self.key, list(self.key.notes)
         for index, side in enumerate(key.sides):
-            if keyless := int((key.of_side(index) == NO_KEY).sum()):
+            if key.names[0] and (keyless := int((key.of_side(index) == NO_KEY).sum())):
                 notes.append(words.keyless(keyless, side.name))
             if len(side.others) > MOST_COLUMNS:
                 notes.append(f"Patterns were looked for in the first {MOST_COLUMNS} columns of {side.name}.")
@@ -48,7 +48,7 @@ class InMemory:
             notes.append(words.unsure(key.pairing.unsure))
         if key.agreement < 0.1:
             notes.append(words.unrelated(key.spelt()))
-        return Matching(key.names, len(key.pairing.matched[0]), notes)
+        return Matching(key.names, len(key.pairing.matched[0]), notes, bool(key.codes.max() == NO_KEY))
 
     def _of_matched(self, field: str) -> tuple[NDArray[Any], NDArray[Any]]:
         (first, second), rows = self.key.sides, self.key.pairing.matched

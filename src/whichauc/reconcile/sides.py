@@ -1,6 +1,6 @@
 """One of the two files: its labels and scores, and its columns as what patterns can be made of."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,6 +18,7 @@ from whichauc.model.config import DataOptions
 from whichauc.model.diff import Which
 from whichauc.predictions import names
 from whichauc.predictions.dataset import Dataset
+from whichauc.predictions.privacy import are_personal
 from whichauc.predictions.times import read_times
 from whichauc.reconcile.conditions import DAY, Feature
 from whichauc.tables import columns
@@ -81,9 +82,9 @@ class Side:
         return {plain(name): name for name in self.frame.columns.tolist() if name in chosen}
 
     def features(self, key: Collection[str] = (), left_out: Collection[str] = ()) -> list[Feature]:
-        """Never of a lone key, since a pattern must not show one."""
         skipped = {*left_out, *(key if len(key) == 1 else ())}
-        return [each for name in self._searched.values() if name not in skipped for each in self._of(name)]
+        found = (each for name in self._searched.values() if name not in skipped for each in self._of(name))
+        return list(without_keys(found, key))
 
     def twin(self, feature: Feature, of: "Side") -> Feature | None:
         """This file's column with the name or the role that the feature's has in the other."""
@@ -128,6 +129,15 @@ class Side:
 Sides = tuple[Side, Side]
 
 
+def without_keys(features: Iterable[Feature], key: Collection[str]) -> Iterator[Feature]:
+    """A pattern shows no part of a key but its dates."""
+    for each in features:
+        if each.name not in key or each.kind == "times":
+            yield each
+        elif each.kind == "levels":
+            yield replace(each, is_private=True)
+
+
 def is_like_an_id(name: str) -> bool:
     return is_id_name(name) or not _ID_WORDS.isdisjoint(words(name)[-1:] + words(name)[:1])
 
@@ -141,16 +151,19 @@ def features_of(
     try:
         if (times := seconds(column, zone, is_time)) is not None:
             return [Feature(name, "times", times, last_day=float(np.nanmax(times) // DAY))]
-        numbers = None if is_like_an_id(name) else _numbers(column)
+        some = pc.unique(columns.texts(sample(column))).to_pylist()
+        numbers = (
+            None if is_like_an_id(name) or names.names_individuals(name, len(some)) else _numbers(column)
+        )
         most = MAX_LEVELS if numbers is not None else MOST_LEVELS
         most = max(min(most, rows // 100), min(MAX_LEVELS, rows // 5))
-        if len(pc.unique(columns.texts(sample(column)))) <= most:
+        if len(some) <= most:
             codes, cells = columns.distinct(column)
             if len(cells) <= most and len((levels := columns.levels_of(codes, cells)).keys) > 1:
                 found.append(_of_levels(name, levels))
     except InputError:  # lists and the like
         return []
-    if numbers is not None and not (found and len(found[0].levels) <= 2):
+    if numbers is not None and not (found and (len(found[0].levels) <= 2 or found[0].is_private)):
         found.append(Feature(name, "numbers", numbers))
     return found
 
@@ -168,7 +181,8 @@ def _of_levels(name: str, levels: columns.Levels) -> Feature:
     """With every spelling of a missing cell as one level."""
     shown = ["" if key in BLANK else text for key, text in zip(levels.keys, levels.names, strict=True)]
     merged, distinct = pd.factorize(np.array(shown, dtype=object))
-    return Feature(name, "levels", merged.astype(np.int16)[levels.codes], tuple(distinct))
+    codes, is_private = merged.astype(np.int16)[levels.codes], are_personal(name, list(distinct))
+    return Feature(name, "levels", codes, tuple(distinct), is_private=is_private)
 
 
 def comparable(

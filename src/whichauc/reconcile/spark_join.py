@@ -6,7 +6,7 @@ from typing import Any
 from whichauc.errors import InputError
 from whichauc.model.record import Population
 from whichauc.predictions.labels import positive_keys
-from whichauc.predictions.spark_session import column
+from whichauc.predictions.spark_session import as_double, column
 from whichauc.reconcile.effects import MATCHED, ONLY_FIRST, SURPLUS_FIRST
 from whichauc.reconcile.keys import LEAST_OVERLAP, Names, apart
 from whichauc.reconcile.sides import is_id_name
@@ -62,8 +62,8 @@ def rows_of(frame: Any, data: Population, key: Sequence[Any], about: Sequence[An
     spellings = [row[0] for row in frame.select(label).distinct().collect()]
     known = [text for text in spellings if text is not None and text not in BLANKS]
     positive = [text for text in known if plain(text) in positive_keys(plain(data.positive or ""))]
-    score = named(frame, data.score).cast("double")
-    weight = named(frame, data.weight).cast("double") if data.weight else f.lit(1.0)
+    score = as_double(frame, named(frame, data.score))
+    weight = as_double(frame, named(frame, data.weight)) if data.weight else f.lit(1.0)
     is_complete = label.isin(known) & ~f.isnan(score + weight) & (score + weight).isNotNull()
     return frame.where(is_complete).select(
         f.when(f.coalesce(*key).isNotNull(), f.array(*key)).alias("key"),

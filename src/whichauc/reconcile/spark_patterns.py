@@ -43,7 +43,8 @@ def coarse_columns(frame: Any, data: Population, key: Names) -> list[Coarse]:
 
     cells = {}
     for name, kind in frame.dtypes[:MOST_COLUMNS]:
-        if key != (name,) and "<" not in kind and kind not in ("vector", "binary"):
+        is_key = name in key and (len(key) == 1 or not kind.startswith(("timestamp", "date")))
+        if not is_key and "<" not in kind and kind not in ("vector", "binary"):
             cell = column(frame, name)
             cells[name, False] = (cell.cast("date") if kind.startswith("timestamp") else cell).cast("string")
             if spark_join.is_number(kind) and not is_like_an_id(name):

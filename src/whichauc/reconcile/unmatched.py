@@ -19,7 +19,8 @@ _MOST_LISTED = 12
 
 
 def _features(side: Side, kind: str) -> dict[str, Feature]:
-    return {plain(each.name): each for each in side.features(left_out=side.outcomes) if each.kind == kind}
+    found = side.features(left_out=side.outcomes)
+    return {plain(each.name): each for each in found if each.kind == kind and not each.is_private}
 
 
 def _day(number: Any) -> str:

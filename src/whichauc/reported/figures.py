@@ -205,10 +205,15 @@ def _points(figures: list[Figure], name: str, export: Export) -> list[Figure]:
     stamps = {figure.scope.at for dated in series.values() for figure in dated}
     for dated in series.values():
         dated.sort(key=_moment)
-        changes = [next(same) for _, same in groupby(dated, lambda figure: figure.text)]
         is_scraped = len(dated) > 1 and timedelta() < _moment(dated[1]) - _moment(dated[0]) < timedelta(
             days=1
         )
+        if is_scraped and (start := next((at for at, each in enumerate(dated) if is_number(each.text)), 0)):
+            export.note(
+                f"{quoted(name)} begins without a value, as a new gauge does. Those points were left."
+            )
+            del dated[:start]
+        changes = [next(same) for _, same in groupby(dated, lambda figure: figure.text)]
         # Days can share two or three decimals by chance.
         is_stuck = len({figure.scope.at for figure in dated}) > 2 and len(dated[0].text.rstrip("0")) > 5
         if len(changes) == 1 and (is_scraped or is_stuck) and is_number(dated[0].text):

@@ -18,6 +18,8 @@ from whichauc.tables.text import listing, plain, quoted
 
 # A number with more decimals than this was not rounded by anybody.
 _ROUNDED = 12
+# MLflow's databases store an infinity as the largest float.
+_INFINITE = 1e308
 
 
 @dataclass
@@ -37,6 +39,10 @@ class Series:
     expect: str | None = None
     on_training_data: bool = False
     where: dict[str, str] = field(default_factory=dict)
+    # Whether the steps only count a list's entries, of which the training may have skipped some.
+    by_position: bool = False
+    # Which of its run's several models it is about.
+    model: str = ""
     # The source's name, from {run} and {metric}.
     naming: str = "{run} {metric}"
 
@@ -96,7 +102,11 @@ def _claim(
     origin, split = series.origin, meaning(series.metric).evaluation_set
     naming = "{run} {metric}" if series.naming == "{run}" and (wanted[1:] or not title) else series.naming
     name = " ".join(
-        [naming.format(run=title, metric=series.metric), *map("=".join, series.where.items())]
+        [
+            naming.format(run=title, metric=series.metric),
+            *filter(None, [series.model]),
+            *map("=".join, series.where.items()),
+        ]
     ).strip()
     if (parsed := _history(series)) is None:
         export.unread.append(name)
@@ -109,7 +119,8 @@ def _claim(
     ):
         # The predictions are from at most one of its evaluation sets, as from at most one run.
         run = f"{title} {' '.join(split) or series.metric}".strip()
-    where = (export.model(origin.name) if origin.is_run else {}) | series.where
+    run = f"{run} {series.model}" if series.model else run
+    where = (export.model(series.model or origin.name) if origin.is_run else {}) | series.where
     shown = number(last, f"{export.file}, {quoted(name)}", where=where, **figures)
     tool = series.tool or tool_of(series.metric)
     return [Claim(name=name, numbers=(shown,), history=history, run=run, tool=tool, expect=series.expect)]
@@ -122,7 +133,7 @@ def _history(series: Series) -> tuple[History, str] | None:
     values = np.asarray(series.values if printed is None else [float(each) for each in printed], dtype=float)[
         order
     ]
-    finite = np.isfinite(values)
+    finite = np.abs(values) < _INFINITE
     known = values[finite]
     if (largest := np.abs(known).max(initial=0)) > 100:
         return None
@@ -141,8 +152,11 @@ def _history(series: Series) -> tuple[History, str] | None:
     if largest > 1.000001:
         last += "%" if abs(known[-1]) <= 1.000001 else ""
         values, decimals = values / 100, None if decimals is None else decimals + 2
+    steps = np.asarray(series.steps)[order]
+    is_unstepped = bool(steps[0] == steps[-1]) and len(np.unique(known)) > 2
     history = History.model_construct(  # validating a million values would take longer than reading them
-        steps=tuple(np.asarray(series.steps)[order].tolist()),
+        steps=tuple(range(len(steps)) if is_unstepped else steps.tolist()),
+        by_position=series.by_position or is_unstepped,
         values=tuple((values if finite.all() else np.where(finite, values, np.array(None))).tolist()),
         decimals=None if decimals is None else tuple(decimals.tolist()),
         float32=float32,

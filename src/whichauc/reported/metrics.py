@@ -31,8 +31,9 @@ _FIGURES = {
     "f1": r"f 1",
     "auc": r"auc",
 }
-_TRAINING = _set("train training learn")
+_TRAINING = _set("train training learn dtrain trainset trn")
 _SPLITS = _TRAINING | _set("test testing val valid validation eval evaluation dev holdout oof cv")
+_SPLITS |= _set("dtest dval dvalid deval testset valset validset")
 _FILLERS = _set("metric metrics data dataset value score binary classification epoch curve summary result s")
 _VARIANTS = _set("macro micro weighted class at k top multiclass multilabel vs iterations")
 _SUMMARIES = _set("mean median min max best step")

@@ -61,7 +61,7 @@ class InputFile:
 
     def open(self) -> IO[bytes]:
         if self.is_pipe:
-            return io.BytesIO(_drain(self.path or sys.stdin))
+            return io.BytesIO(_drain(self.path) if self.path else _piped(sys.stdin))
         return self.parts[0].open("rb")
 
     def start(self) -> bytes:
@@ -111,9 +111,21 @@ class InputFile:
 
 
 @cache
-def _drain(pipe: Any) -> bytes:
-    if isinstance(pipe, Path):
-        return pipe.read_bytes()
+def _drain(pipe: Path) -> bytes:
+    return pipe.read_bytes()
+
+
+@contextmanager
+def reading_pipes_once() -> Iterator[None]:
+    """Within one call a named pipe gives the same whenever it is opened. The next call reads it anew."""
+    try:
+        yield
+    finally:
+        _drain.cache_clear()
+
+
+@cache
+def _piped(pipe: Any) -> bytes:
     if pipe is None or pipe.isatty():
         raise InputError("Nothing is piped to standard input. Name a file in place of '-'.")
     return bytes(pipe.buffer.read())

@@ -185,5 +185,7 @@ def place(column: pd.Series, position: int | np.integer[Any] | None = None) -> s
     return f"{file_of(column)}, column {quoted(str(column.name))}" + f", row {number}" * (number is not None)
 
 
-def fault(column: pd.Series, position: int | np.integer[Any], problem: str) -> InputError:
-    return InputError(f"{place(column, position)}: {quoted(str(column.iloc[int(position)]))} {problem}.")
+def fault(
+    column: pd.Series, position: int | np.integer[Any], problem: str, kind: type[InputError] = InputError
+) -> InputError:
+    return kind(f"{place(column, position)}: {quoted(str(column.iloc[int(position)]))} {problem}.")

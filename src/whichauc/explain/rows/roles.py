@@ -16,6 +16,7 @@ from whichauc.explain.rows.choices import T, normalised
 from whichauc.model.moments import zone_of
 from whichauc.model.rows_facts import Clock
 from whichauc.predictions.names import ENTITY
+from whichauc.predictions.privacy import are_personal
 from whichauc.predictions.times import dates_label, dates_something_else
 
 # The limits for wide files.
@@ -159,6 +160,7 @@ def _uses(column: Column) -> tuple[float, list[Use]]:
     is_id = is_whole and (names_id or names_entity or counts_rows)
     # A store is a category even if its column is called an id, but a customer is not.
     is_barred = is_id and (distinct > _FEW_VALUES or (names_id and bool(ENTITY.intersection(words))))
+    is_barred = is_barred or are_personal(column.name, column.names)
     is_few, uses = distinct <= _FEW_VALUES, []
     if column.names and 4 * distinct <= rows and not is_barred:
         kind = "category" if numbers is None or distinct == 2 else "few numbers" if is_few else "one number"

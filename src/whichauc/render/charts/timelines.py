@@ -114,7 +114,7 @@ def training(name: str, source: str, history: Training) -> Plot:
         f"{source}: round by round",
         about,
         [mark for mark in marks if mark.xy],
-        x_label="Training round",
+        x_label="Entry in the log" if history.by_position else "Training round",
         y_label="PR AUC",
         x_ticks=[(at[step][0], f"{step:,}") for step in ends],
         y_ticks=ticks,

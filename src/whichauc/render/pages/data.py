@@ -36,6 +36,15 @@ def context(record: Record, scores: Sequence[str] = ()) -> list[str]:
     return ["  ".join([f"{size}.", *used]), *data.notes, *unchecked]
 
 
+def direction(record: Record, option: str = "--") -> list[Alarm]:
+    """For pages that quote no number, and so do not withhold one."""
+    text = (
+        "These scores do worse than guessing: are they read the wrong way round? "
+        f"If so, change {option}positive or {option}lower-is-positive."
+    )
+    return [Alarm("scores beat guessing", text)] if record.backwards else []
+
+
 def alarms(record: Record) -> list[Alarm]:
     data = record.population
     found = [

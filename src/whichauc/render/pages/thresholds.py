@@ -39,7 +39,7 @@ def page(result: ThresholdsResult) -> Page:
             Section("main", "Other cut-offs", _others(result)),
             *data.sections(record),
         ],
-        alarms=data.alarms(record),
+        alarms=[*data.alarms(record), *data.direction(record)],
         context=data.context(record),
         cases=[
             Case("rules", "operating point", "passed" if result.met else "failure", [headline, *chooser.said])

@@ -24,7 +24,7 @@ def page(result: ValuesResult) -> Page:
             *definitions.classes(result.classes, result.curves[1:], "main"),
             *data.sections(record),
         ],
-        alarms=data.alarms(record),
+        alarms=[*data.alarms(record), *data.direction(record)],
         context=data.context(record),
         csv="definitions",
         version=data.version(record),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from whichauc.errors import InputError
@@ -37,6 +38,8 @@ def read(document: Any, export: Export) -> list[Claim] | None:
         for data, metrics in document.items()
         for metric, texts in metrics.items()
     ]
+    if "learn" in document:  # CatBoost lists only every metric_period-th round
+        found = [replace(series, by_position=True, tool="catboost") for series in found]
     return from_series(found, export)
 
 

@@ -13,7 +13,7 @@ _VALUE = r"(-?\d+(?:\.\d*)?(?:e[-+]\d\d)?|-?nan|-?inf)(?![\w.])"
 _COLOURS = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _ROUND = re.compile(r"\[(\d{1,9})\]\s+(?=\w)")
 _XGBOOST = re.compile(rf"(?<![\w.@=-])(\w[\w.]*-[\w.@=-]+):{_VALUE}")
-_LIGHTGBM = re.compile(rf"(?<![\w.-])([\w.-]+'s \w[\w@ -]{{0,60}}): {_VALUE}")
+_LIGHTGBM = re.compile(rf"(?<![\w.-])((?:[^\W\d][\w.-]* ){{0,3}}[\w.-]+'s \w[\w@ -]{{0,60}}): {_VALUE}")
 _CATBOOST = re.compile(r"\b(\d{1,9}):\s+(?=(?:learn|test): )")
 _CATBOOST_SET = re.compile(rf"\b(learn|test\d*|best): {_VALUE}")
 _EPOCH = re.compile(r"\bEpoch (\d{1,9})/\d+")

@@ -7,8 +7,10 @@ import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whichauc.errors import InputError
 from whichauc.model.claim import Claim
@@ -23,6 +25,18 @@ _LINE = re.compile(
     r"(\d{1,18}) (-?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan|inf))(?: (-?\d{1,18})(?: (.*))?)?", re.ASCII
 )
 _POINT = np.dtype([("run", "i8"), ("step", "i8"), ("time", "i8"), ("value", "f8"), ("is_nan", "?")])
+
+
+class _Subject(NamedTuple):
+    """What a value was measured on."""
+
+    dataset: str = ""
+    model: str = ""
+    name: str = ""
+
+
+# By step and time.
+Subjects = dict[tuple[int, int], _Subject]
 
 
 def read_metric_file(text: str, export: Export) -> list[Claim] | None:
@@ -139,7 +153,7 @@ def _in_database(store: sqlite3.Connection, export: Export) -> list[Series]:
     # With few runs, SQLite can go by its index of them.
     among = f" AND runs.rowid IN ({', '.join(map(str, runs))})" if export.config.run else ""
     joined = f"FROM metrics JOIN runs USING (run_uuid) WHERE key = ?{among}"
-    found = []
+    found, subjects = list[Series](), _subjects(store, tables)
     metrics = store.execute("SELECT DISTINCT key FROM metrics ORDER BY key").fetchall()
     for done, (metric,) in enumerate(metrics):
         export.advance(done / len(metrics) / 2)
@@ -155,7 +169,44 @@ def _in_database(store: sqlite3.Connection, export: Export) -> list[Series]:
         points = points[np.lexsort((points["time"], points["run"]))]
         for part in np.split(points, np.flatnonzero(np.diff(points["run"])) + 1):
             if len(part) and (run := runs.get(int(part["run"][0]))):
-                found.append(
-                    Series(str(metric), run, part["step"], np.where(part["is_nan"], np.nan, part["value"]))
-                )
+                found += _by_subject(str(metric), run, part, subjects.get((run.id, metric), {}))
     return found
+
+
+def _subjects(store: sqlite3.Connection, tables: set[str]) -> dict[tuple[str, str], Subjects]:
+    """By run and metric. MLflow 3 keeps these beside the run's own list, which mixes them."""
+    found: dict[tuple[str, str], Subjects] = {}
+    if {"logged_model_metrics", "logged_models"} <= tables:
+        for run, metric, step, time, dataset, model, name in store.execute(
+            "SELECT run_id, metric_name, metric_step, metric_timestamp_ms, coalesce(dataset_name, ''), "
+            "model_id, name FROM logged_model_metrics JOIN logged_models USING (model_id)"
+        ):
+            found.setdefault((run, metric), {})[step, time] = _Subject(str(dataset), str(model), str(name))
+    return found
+
+
+def _by_subject(metric: str, run: Origin, points: NDArray[Any], subjects: Subjects) -> Iterator[Series]:
+    """A series for each dataset, and for each model unless those are checkpoints at steps of their own."""
+    values = np.where(points["is_nan"], np.nan, points["value"])
+    if not subjects:
+        yield Series(metric, run, points["step"], values)
+        return
+    about = [subjects.get(moment, _Subject()) for moment in points[["step", "time"]].tolist()]
+    datasets = dict.fromkeys(each.dataset for each in about)
+    for dataset in datasets:
+        own = np.array([each.dataset == dataset for each in about])
+        models = {each.model: each.name for each in about if each.dataset == dataset}
+        name = f"{metric} {dataset}".strip() if len(datasets) > 1 else metric
+        if len(models) == 1 or len(np.unique(points["step"][own])) == own.sum():
+            yield Series(name, run, points["step"][own], values[own])
+            continue
+        for model, title in models.items():
+            rows = own & np.array([each.model == model for each in about])
+            is_distinct = list(models.values()).count(title) == 1
+            yield Series(
+                name,
+                run,
+                points["step"][rows],
+                values[rows],
+                model=title if is_distinct else f"{title} {model[:10]}",
+            )

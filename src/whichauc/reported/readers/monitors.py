@@ -42,6 +42,8 @@ def read_grafana(sheet: Sheet, export: Export) -> list[Claim] | None:
 
 def read_prometheus(document: Any, export: Export) -> list[Claim] | None:
     data = document.get("data", document) if isinstance(document, dict) else None
+    if isinstance(document, list) and document and all(map(_is_series, document)):  # as promtool prints it
+        data = {"resultType": "matrix" if "values" in document[0] else "vector", "result": document}
     if not isinstance(data, dict) or "resultType" not in data:
         return None
     try:
@@ -62,6 +64,12 @@ def read_prometheus(document: Any, export: Export) -> list[Claim] | None:
         for index, (labels, _, text) in enumerate(points)
     ]
     return _claims(found, data["resultType"] != "matrix", export)
+
+
+def _is_series(entry: Any) -> bool:
+    if not isinstance(entry, dict) or not isinstance(entry.get("metric"), dict):
+        return False
+    return isinstance(entry.get("values", entry.get("value")), list)
 
 
 def _labels(title: str) -> dict[str, str]:

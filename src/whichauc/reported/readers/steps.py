@@ -18,8 +18,8 @@ from whichauc.tables.files import InputFile
 from whichauc.tables.text import MISSING, is_number, natural, plain, quoted
 
 Key = tuple[Origin, Where, str]
-# Keras' history and XGBoost's cross-validation, whose rows have no other number.
-_NUMBERED_BY_POSITION = re.compile(r"val_loss|test-.*-std")
+# Keras' history and the boosters' cross-validation, whose rows have no other number.
+_NUMBERED_BY_POSITION = re.compile(r"val_loss|test-.*-std|.*-stdv")
 _WHOLE = re.compile(r"(-?\d{1,18})(?:[.,]0*)?", re.ASCII)
 
 

@@ -6,6 +6,7 @@ The libraries that come with its messages import PyTorch or TensorFlow where the
 import struct
 from collections.abc import Iterable, Iterator
 from functools import cache
+from operator import itemgetter
 from typing import IO, Any
 
 from whichauc.reported.export import Export, Origin
@@ -14,7 +15,12 @@ from whichauc.tables.text import counted
 
 # As much of event.proto, summary.proto and tensor.proto as holds scalars: name, number, type, repeated.
 _MESSAGES = {
-    "Event": [("step", 2, "int64", False), ("summary", 5, "Summary", False)],
+    "Event": [
+        ("step", 2, "int64", False),
+        ("summary", 5, "Summary", False),
+        ("session_log", 7, "SessionLog", False),
+    ],
+    "SessionLog": [("status", 1, "int32", False)],
     "Summary": [("value", 1, "Value", True)],
     "Value": [
         ("tag", 1, "bytes", False),
@@ -29,6 +35,7 @@ _MESSAGES = {
     ],
 }
 _FLOAT, _DOUBLE = 1, 2
+_START = 1
 
 
 def is_events(start: bytes) -> bool:
@@ -42,14 +49,27 @@ def scalars(files: Iterable[tuple[str, IO[bytes]]], run: Origin, prefix: str, ex
     points: dict[bytes, list[tuple[int, float, bool]]] = {}
     for name, stream in files:
         for _ in _events(stream, event, name, export):
+            if event.session_log.status == _START:
+                _purge(points.values(), event.step, export)
             for value in event.summary.value:
                 if scalar := _scalar(value):
-                    points.setdefault(value.tag, []).append((event.step, *scalar))
+                    logged = points.setdefault(value.tag, [])
+                    if logged and event.step < logged[-1][0]:
+                        _purge([logged], event.step, export)
+                    logged.append((event.step, *scalar))
     found = []
-    for tag, logged in points.items():
+    for tag, logged in filter(itemgetter(1), points.items()):
         steps, values, single = zip(*logged, strict=True)
         found.append(Series(prefix + tag.decode(errors="replace"), run, steps, values, float32=any(single)))
     return found
+
+
+def _purge(series: Iterable[list[tuple[int, float, bool]]], step: int, export: Export) -> None:
+    """When a run restarts, TensorBoard forgets what had been logged from that step on."""
+    for logged in series:
+        if logged and logged[-1][0] >= step:
+            logged[:] = [point for point in logged if point[0] < step]
+            export.note(f"A run in {export.file} was restarted. The steps that it purged were left.")
 
 
 def _events(stream: IO[bytes], event: Any, name: str, export: Export) -> Iterator[None]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from whichauc.model.findings import Request
 from whichauc.render import phrases
 from whichauc.render.blocks import Action
-from whichauc.render.pages.audit import findings, series
+from whichauc.render.pages.audit import causes, findings, series
 from whichauc.render.pages.audit.situation import Account, has_late_labels
 
 _AGAIN = "whichauc audit ..."
@@ -73,12 +73,15 @@ def _remedy(account: Account) -> Action:
                 f"its number.{also}",
                 f"{_AGAIN} --save-config audit.toml",
             )
+        case "round" if account.training and account.training.overwritten:
+            return Action("Several values share one step. Log each under a name or a step of its own.")
         case "round" if account.training:
             step, right = account.training.matching or 0, account.readings[0].right
             off = abs((account.at_round(step) or 0) - (right or 0)) > _LOGGED
             also = f" Also switch {switch}" * bool(off and (source.declared or account.matters))
             also = also or " Switching its formula can wait." * bool(off and lead and not account.uses_target)
-            return Action(f"Report round {step:,}, not the last one.{also}", f"{_AGAIN} --step {step}")
+            which = causes.step_name(account.training, step)
+            return Action(f"Report {which}, not the last one.{also}", f"{_AGAIN} --step {step}")
     return _find_out(account)
 
 
@@ -146,6 +149,10 @@ def request(wanted: Request, account: Account) -> Action:
         "other_days": (
             "Add the predictions of the days that were not judged, or export only this file's days.",
             None,
+        ),
+        "every_round": (
+            "Ask its owner for a log of every round: the saved model's may be one that this log skips.",
+            f"{_AGAIN} --reported LOG",
         ),
         "history": ("Ask its owner for the training log.", f"{_AGAIN} --reported LOG"),
     }[wanted]

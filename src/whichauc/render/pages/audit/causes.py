@@ -42,7 +42,7 @@ def right_number(reading: Reading) -> str:
 def each_shown(account: Account) -> list[str]:
     if training := account.training:
         step = training.last if account.kind == "round" else training.judged
-        return [f"{phrases.value(account.at_round(step), 5)} (round {step:,})"]
+        return [f"{phrases.value(account.at_round(step), 5)} ({step_name(training, step)})"]
     if len(account.readings) > 3:
         return [f"{len(account.readings):,} numbers"]
     return [displayed(each) + f" ({each.label})" * bool(each.label) for each in account.readings]
@@ -78,8 +78,14 @@ def share_of_rows(match: Match, account: Account) -> str:
     return f"{count:,} of {total:,} rows" if count <= total else f"{count:,} rows, from {total:,}"
 
 
+def step_name(training: Training, step: int) -> str:
+    return f"{'entry' if training.by_position else 'round'} {step:,}"
+
+
 def round_name(training: Training, step: int) -> str:
-    return f"round {step:,} of {training.last:,}" + ", the best," * (step == training.best)
+    if training.overwritten and step == training.matching:
+        return f"an earlier value at {step_name(training, step)}"
+    return f"{step_name(training, step)} of {training.last:,}" + ", the best," * (step == training.best)
 
 
 def cause(account: Account) -> str:
@@ -90,7 +96,7 @@ def cause(account: Account) -> str:
         declared = with_value(source.declared, account).removeprefix("the ")
         training, at = account.training, ""
         if training:
-            at = f" at round {training.judged:,}"
+            at = f" at {step_name(training, training.judged)}"
             if training.matching is not None and training.matching != training.judged:
                 story = f"{round_name(training, training.matching)} is the one that fits"
         return f"is not the declared {declared}{at}; {story}"

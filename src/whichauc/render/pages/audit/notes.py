@@ -17,6 +17,8 @@ def notes(account: Account) -> Iterator[str]:
     if account.training and account.shows_another_round:
         last = phrases.value(account.at_round(account.training.last), 5)
         yield f"Dashboards display the last round, {last}, which is not the model behind these predictions."
+    if account.training and account.training.by_position:
+        yield "The file gives no rounds, so its entries are counted from 0. It may not list every round."
     yield from _beside(account)
     if any(number.unsure_zeros for number in source.numbers):
         yield "Displays may drop or add zeros at the end, so it is unclear how exact this number is."

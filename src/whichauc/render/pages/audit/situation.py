@@ -130,13 +130,15 @@ class Account:
     def training(self) -> Training | None:
         """A history of one step is only a number."""
         training = self.source.training
-        return training if training and len(training.steps) > 1 else None
+        return training if training and (len(training.steps) > 1 or training.overwritten) else None
 
     @property
     def shows_another_round(self) -> bool:
         """Whether the predictions come from a round other than the one that a tracker displays."""
         training = self.training
-        return training is not None and training.matching not in (None, training.last)
+        return training is not None and (
+            training.matching not in (None, training.last) or training.overwritten
+        )
 
     def at_round(self, step: int) -> float | None:
         training = self.training

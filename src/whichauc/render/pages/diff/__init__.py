@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from whichauc.model.diff import DiffResult, Export
+from whichauc.model.diff import SIDES, DiffResult, Export
 from whichauc.render import phrases
 from whichauc.render.blocks import (
     Alarm,
@@ -53,10 +53,11 @@ def page(result: DiffResult) -> Page:
 
 def _alarms(result: DiffResult) -> Iterator[Alarm]:
     """Where the rows were matched, repeats are a step like any other."""
-    for side in (result.first, result.second):
+    for which, side in zip(SIDES, (result.first, result.second), strict=True):
         told = {"repeated_ids": None} if result.matched_by else {}
         population = side.record.population.model_copy(update=told)
-        for alarm in data.alarms(side.record.model_copy(update={"population": population})):
+        record = side.record.model_copy(update={"population": population})
+        for alarm in (*data.alarms(record), *data.direction(record, f"--{which}-")):
             yield replace(alarm, text=f"{side.name}: {alarm.text}")
 
 
@@ -100,7 +101,7 @@ def _displayed(result: DiffResult) -> Iterator[Block]:
 def _evidence(result: DiffResult) -> Iterator[Block]:
     if not result.matched_by:
         return
-    key = phrases.listed(result.first.key) or "position"
+    key = phrases.listed(result.first.key) or result.matched_by
     yield Paragraph(
         f"{count(result.matched, 'row is', 'rows are')} in both files, matched by {key}. Both values and "
         f"every effect use one calculation: {result.calculation.title}. An effect is averaged over all "

@@ -11,8 +11,8 @@ from whichauc.render.phrases import count
 _SCORE_ACTIONS = {
     "default": "Whoever runs the model for {altered}: find out why it gave one fixed score there.",
     "rounded": "Whoever exports {altered}: save the scores with all their digits.",
-    "shifted": "Whoever exports {second}: join the scores to their rows by key, not by position.",
-    "complement": "Whoever exports {second}: check that the score is for the positive class.",
+    "shifted": "The owners of both files: check that the scores are joined by key, not by position.",
+    "complement": "The owners of both files: check whose score is for the positive class.",
     "other_model": "The model's owners: check that both files come from the same model and the same inputs.",
 }
 _ALIKE = {
@@ -106,8 +106,8 @@ def _action(step: DiffStep, result: DiffResult) -> str:
         main = max(step.changes, key=lambda each: (not each.everywhere, each.rows), default=None)
         altered = first if main and main.side == "first" else second
         advice = _SCORE_ACTIONS.get(_ALIKE.get(main.how, main.how)) if main else None
-        general = "Whoever runs the model for {second}: find the step that alters these scores."
-        return (advice or general).format(altered=altered, second=second)
+        general = "The owners of both files: find out which side alters these scores, and in which step."
+        return (advice or general).format(altered=altered)
     repeating = first if 2 * (step.rows_in_first or 0) > step.rows else second
     return {
         "only_first": f"Whoever exports {second}: bring the missing rows back, or drop them from both.",
