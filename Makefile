@@ -36,6 +36,7 @@ bench: .venv/.bench
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/identify.py
 	$(BIN)/python benchmarks/rows.py found
+	$(BIN)/python benchmarks/combined.py
 	$(BIN)/python benchmarks/diff.py
 	$(BIN)/python benchmarks/stores.py
 

@@ -21,6 +21,7 @@ from whichauc.catalog.probe import probe
 
 DECIMALS = (2, 3, 4, 5, 6, 8)
 NAMED = ("matched", "slip", "other_rows")
+BANDS = (0, 0.001, 0.01, 0.05, 0.2, 0.5, 1)
 Metric = Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
 Outcomes = dict[tuple[str, int], list[bool]]
 
@@ -66,6 +67,18 @@ class Planted(NamedTuple):
     decimals: int
     value: float
     formula: str = ""
+    # For other rows: what step and the trapezoid give on them.
+    on_its_rows: tuple[float, ...] = ()
+
+
+def row_rules(frame: pd.DataFrame, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
+    segment, amount = rng.choice(list("abc")), rng.choice([5, 10, 20, 25, 50])
+    batch = rng.choice([32, 64, 128, 256])
+    yield frame[frame.segment == segment]
+    yield frame[frame.segment != segment]
+    yield frame[frame.amount >= amount]
+    yield frame[(frame.segment != segment) & (frame.amount < 2 * amount)]
+    yield frame.head(len(frame) // batch * batch)
 
 
 def absent_causes(
@@ -103,7 +116,26 @@ def planted(frame: pd.DataFrame, kind: str, weighted: bool, rng: np.random.Gener
             yield from (Planted("absent", cause, places, number, metric.__name__) for places in DECIMALS)
     for slip, metric in SLIPS:
         if abs((number := value(metric, frame)) - value(step, frame)) > 1e-12:
-            yield Planted("slip", slip, 6, number)
+            yield from (Planted("slip", slip, places, number) for places in DECIMALS)
+    for rows in row_rules(frame, rng):
+        if rows.label.any() and abs(value(step, rows) - value(step, frame)) > 1e-12:
+            both = value(step, rows), value(trapezoid, rows)
+            number = both[rng.random() > 2 / 3]
+            yield from (Planted("rows", "", places, number, on_its_rows=both) for places in DECIMALS)
+
+
+def is_right(planted: Planted, source) -> bool:
+    """Whether the leading story is the planted one. All formulas that show the same digits are one story."""
+    lead = source.matches[0]
+    if planted.case == "absent":
+        return False
+    if planted.case == "rows":
+        return any(abs(lead.values[0] - each) < 1e-9 for each in planted.on_its_rows)
+    if abs(lead.values[0] - planted.value) < 1e-9:
+        return True
+    if planted.case == "slip":
+        return lead.slip_kind == planted.cause
+    return not (lead.slip or lead.rows) and lead.is_roc == (planted.cause == "roc")
 
 
 def note_absent(outcomes: Outcomes, cause: str, decimals: int, source, formula: str = "") -> None:
@@ -118,7 +150,8 @@ def note_absent(outcomes: Outcomes, cause: str, decimals: int, source, formula: 
     outcomes[f"{cause}: a slip or row story leads", decimals].append(tells)
 
 
-def measure(files: int, seed: int, weighted: bool) -> Outcomes:
+def measure(files: int, seed: int, weighted: bool, stories: list[tuple]) -> Outcomes:
+    """Adds to `stories` what is said of each number."""
     rng, outcomes = np.random.default_rng([seed, weighted]), defaultdict(list)
     for index in range(files):
         kind = KINDS[index % len(KINDS)]
@@ -129,8 +162,14 @@ def measure(files: int, seed: int, weighted: bool) -> Outcomes:
         saved = frame.drop(columns=["margin"] if weighted else ["margin", "weight"])
         options = {"label": "label", "score": "score", "weight": "weight" if weighted else None}
         result = whichauc.audit(saved, shown, resamples=100, cross_check=False, **options)
-        for (case, cause, decimals, _, formula), source in zip(numbers, result.sources, strict=True):
-            if case == "absent":
+        for number, source in zip(numbers, result.sources, strict=True):
+            case, cause, decimals, _, formula, _ = number
+            is_told = source.is_told and bool(source.matches)
+            is_wrong = is_told and not is_right(number, source)
+            stories.append((case, decimals, source.chance, is_told, source.verdict in NAMED, is_wrong))
+            if case == "rows":
+                outcomes["a row rule is named", decimals].append(source.verdict in NAMED and not is_wrong)
+            elif case == "absent":
                 note_absent(outcomes, cause, decimals, source, formula)
                 note_absent(outcomes, "any absent cause", decimals, source, formula)
             elif case == "slip":
@@ -176,10 +215,29 @@ def show(title: str, outcomes: Outcomes) -> None:
         print(f"| {case} | {max(map(len, each)):,} | {' | '.join(shares)} |")
 
 
+def show_calibration(stories: list[tuple]) -> None:
+    """Formulas, slips, rows and absent causes count for a quarter each."""
+    table = pd.DataFrame(stories, columns=["case", "decimals", "chance", "is_told", "is_named", "is_wrong"])
+    table["weight"] = 1 / table.groupby("case").case.transform("size")
+    told, named = table[table.is_told], table[table.is_named]
+    parts = {
+        f"`chance` up to {band.right:.1%}": part
+        for band, part in told.groupby(pd.cut(told.chance, BANDS, include_lowest=True), observed=True)
+    }
+    parts |= {f"named, at {decimals} decimals": part for decimals, part in named.groupby("decimals")}
+    print("\n| Stories | Count | Mean `chance` | Wrong |\n|---|---:|---:|---:|")
+    for title, part in (*parts.items(), ("all that are named", named)):
+        chance, wrong = (np.average(part[name], weights=part.weight) for name in ("chance", "is_wrong"))
+        print(f"| {title} | {len(part):,} | {chance:.2%} | {wrong:.2%} |")
+
+
 def main(files: int = 240, seed: int = 1) -> None:
     show("On the probe, by decimals", on_the_probe())
+    stories: list[tuple] = []
     for weighted in (False, True):
-        show(f"{'With' if weighted else 'Without'} weights, by decimals", measure(files, seed, weighted))
+        outcomes = measure(files, seed, weighted, stories)
+        show(f"{'With' if weighted else 'Without'} weights, by decimals", outcomes)
+    show_calibration(stories)
 
 
 if __name__ == "__main__":

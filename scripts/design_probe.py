@@ -13,7 +13,7 @@ from whichauc.catalog.probe import PARTS, probe
 from whichauc.compute.arrays import Bools, Floats
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.explain.candidates import Entry, entries
+from whichauc.explain.entries import Entry, entries
 from whichauc.model.definition import Definition
 
 TARGET = Path(__file__).parents[1] / "src/whichauc/catalog/probe.csv"

@@ -49,7 +49,7 @@ def test_the_standard_error_is_that_of_fresh_samples(spread):
 
 
 def test_each_further_digit_makes_luck_ten_times_less_likely():
-    odds = [1 / judged(f"{STEP:.{places}f}").chance - 1 for places in (5, 6, 7)]
+    odds = [1 / judged(f"{STEP:.{places}f}").chance - 1 for places in (7, 8, 9)]
     assert [odds[1] / odds[0], odds[2] / odds[1]] == pytest.approx([10, 10], rel=0.3)
 
 
@@ -204,7 +204,7 @@ def test_the_probe_names_common_calculations_from_one_number_and_all_from_three(
 
 def test_a_rule_that_gives_only_the_count_is_a_hint_and_no_cause():
     rows = FRAME[FRAME.region != "west"]
-    source = judged({"value": f"{step(rows.label, rows.score) - 0.04:.3f}", "rows": len(rows)})
+    source = judged({"value": f"{step(rows.label, rows.score) - 0.04:.5f}", "rows": len(rows)})
     assert (source.verdict, source.is_told) == ("unexplained", False)
     assert source.hints.same_count.values[0] == pytest.approx(step(rows.label, rows.score))
 

@@ -9,7 +9,7 @@ from whichauc.catalog.areas import NAMED
 from whichauc.catalog.libraries import calls
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.explain.candidates import entries
+from whichauc.explain.entries import entries
 from whichauc.model.definition import Definition
 
 

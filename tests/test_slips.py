@@ -140,9 +140,9 @@ def test_every_slip_is_planted_above():
 
 def test_a_slip_that_changes_nothing_is_not_listed():
     frame = simulated(decimals=2)
-    (source,) = whichauc.audit(frame, {"a": f"{step(frame.label, frame.score):.2f}"}).sources
+    (source,) = whichauc.audit(frame, {"a": f"{step(frame.label, frame.score):.4f}"}).sources
     slips = {match.slip for match in source.matches}
-    assert source.slips_searched and "a grid of 500 thresholds" in slips
+    assert source.slips_searched and any("a grid of" in slip for slip in slips if slip)
     assert not {"scores rounded to 2 decimals", "duplicate rows dropped"} & slips
 
 

@@ -12,7 +12,7 @@ from support import DATA, binary, reference, simulated, trapezoid
 import whichauc
 from whichauc.compute import resampling
 from whichauc.compute.evaluate import evaluate
-from whichauc.explain.candidates import entries
+from whichauc.explain.entries import entries
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
 from whichauc.review import bootstrap

@@ -8,8 +8,9 @@ import numpy as np
 
 import whichauc
 from whichauc.commands.settings import prepare
+from whichauc.explain.families import definitions, slips
+from whichauc.explain.families.base import Evaluator
 from whichauc.explain.question import Question
-from whichauc.explain.search import Search
 from whichauc.recipes.recipe import Recipe
 from whichauc.recipes.sources import Recipes
 
@@ -53,7 +54,7 @@ class Bench:
         self.folder, self.data, self.judge = path.parent, run.data, run.judge
         self.question = Question.of(run.config.sources[0], run.dataset, run.config.data.timezone)
         self.recipes = Recipes(run.dataset, path, run.config)
-        self.search = Search(self.question.rows, run.progress)
+        self.evaluator = Evaluator(self.question.rows, run.progress)
         self.entries = run.judge.entries(self.question.inside)
 
     def check(self, hypothesis):
@@ -62,7 +63,14 @@ class Bench:
         return script
 
     def check_named(self, name="step"):
-        return self.check(self.search.recompute(self.judge.declared(name, self.question.inside)))
+        return self.check(
+            definitions.applied(self.judge.declared(name, self.question.inside), self.question.rows)
+        )
+
+    def definitions(self, entries):
+        return definitions.evaluate_all(dict.fromkeys(entries, 1.0), self.evaluator).hypotheses
 
     def slips(self, is_base=lambda entry: entry.usual):
-        return self.search.slips({entry: 1.0 for entry in self.entries if is_base(entry)}, self.data)
+        return slips.evaluate_all(
+            {entry: 1.0 for entry in self.entries if is_base(entry)}, self.data, self.evaluator
+        ).hypotheses

@@ -115,7 +115,7 @@ def test_names_and_values_stay_text(tmp_path, text, suffix):
     getattr(frame, f"to_{suffix}")(path, index=False)
     numbers = [{}, *({"where": {region: place}} for place in places)]
     on = Bench(path, numbers, label=label, score=score, positive=f"{text}!")
-    other_scores = next(each for each in on.slips() if each.slip.kind == "other-scores")
+    other_scores = next(each for each in on.slips() if each.causes[0].slip.kind == "other-scores")
     scripts = [on.check(other_scores), on.check_named("keras")]
     assert is_plain(scripts[0]) or text in ("a\nprint(1)", "\u202edf")
     assert all(line.isprintable() for script in scripts for line in script.split("\n"))

@@ -62,13 +62,13 @@ def test_every_slip_has_a_script_that_was_run(tmp_path):
         alike = {}
         for each in on.slips(lambda entry: entry.usual or entry.definition.bins == 200):
             # One of the variants that differ only in a number or a column, and another in the next case.
-            alike.setdefault(re.sub(r"[\d,]+|'.*'", "", each.variant.phrase), []).append(each)
+            alike.setdefault(re.sub(r"[\d,]+|'.*'", "", each.causes[0].variant.phrase), []).append(each)
         for group in alike.values():
             group = [each for each in group if each.entry.usual] or group
             hypothesis = group[(7 * number + len(group) // 2) % len(group)]
-            ran.add(hypothesis.slip.kind)
+            ran.add(hypothesis.causes[0].slip.kind)
             if is_plain(on.check(hypothesis)):
-                plain.add(hypothesis.slip.kind)
+                plain.add(hypothesis.causes[0].slip.kind)
     assert ran == {slip.kind for slip in SLIPS}
     on_grids = {"missing-sigmoid", "doubled-sigmoid", "other-grid", "running-mean"}
     assert ran - plain == on_grids | {"top-of-each-group"}
@@ -105,7 +105,7 @@ def test_causes_from_bug_reports(name, number):
 @pytest.mark.parametrize("case", ["weighted", "multiclass", "multilabel"])
 def test_definitions_with_weights_folds_and_classes(tmp_path, case):
     on = bench(case, tmp_path)
-    for place, each in enumerate(on.search.definitions(dict.fromkeys(on.entries, 1.0))):
+    for place, each in enumerate(on.definitions(on.entries)):
         if each.entry.usual:
             assert is_plain(on.check(each))
         elif place % 6 == 0:
@@ -116,7 +116,7 @@ def test_definitions_with_weights_folds_and_classes(tmp_path, case):
 def test_undefined_values_and_placeholders(name):
     on = Bench(DATA / f"{name}.csv")
     main = [entry for entry in on.entries if entry.common and entry.definition.points == "scores"]
-    assert any([is_plain(on.check(each)) for each in on.search.definitions(dict.fromkeys(main, 1.0))])  # noqa: C419
+    assert any([is_plain(on.check(each)) for each in on.definitions(main)])  # noqa: C419
 
 
 @pytest.mark.parametrize("options", [{}, {"weight": "weight"}, {"fold": "fold"}])

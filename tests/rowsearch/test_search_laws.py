@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from search_support import STEP, TRAPEZOID, loaded, orders, step, trapezoid
 
-from whichauc.explain.rows.search import blocks_for, trials
+from whichauc.explain.rows.search import blocks_for, measurers
 from whichauc.model.claim import Claim
 
 ROWS = orders(900)
@@ -32,8 +32,8 @@ CLAIMS = {
 def test_random_rules_of_every_family(file, claim):
     dataset, options = loaded(FILES[file][0], **FILES[file][1])
     numbers = [{"value": "0.5", **number} for number in CLAIMS[claim]]
-    (trial,) = trials(dataset, Claim(name="dashboard", numbers=numbers), options)
-    (question,) = trial.questions([STEP, TRAPEZOID])
+    (trial,) = measurers(dataset, Claim(name="dashboard", numbers=numbers), options)
+    (question,) = trial.requests([STEP, TRAPEZOID])
     blocks, generator = blocks_for(trial), np.random.default_rng(len(file + claim))
     assert (
         0.9 < sum(block.scale * np.prod([own.sum() for own in block.weights]) for block in blocks) < 1 + 1e-9

@@ -164,8 +164,8 @@ def test_a_few_kinds_of_device_are_a_category_and_no_entity():
 def test_a_rule_that_gives_only_the_count_is_near(data):
     result = search(data, {"value": "0.123456", "rows": str((ROWS.surface != "web").sum())})
     assert result.found == []
-    assert result.near[0].rule == rule(where="surface!=web")
-    assert result.near[0].values[0] == pytest.approx(step(ROWS[ROWS.surface != "web"]))
+    assert result.counted[0].rule == rule(where="surface!=web")
+    assert result.counted[0].values[0] == pytest.approx(step(ROWS[ROWS.surface != "web"]))
 
 
 @pytest.mark.parametrize("figure", ["rows", "positives", "prevalence"])

@@ -162,4 +162,4 @@ def test_each_point_on_its_own_day_is_no_rule(data):
 def test_counts_name_the_window_where_the_values_fit_nothing(data):
     rows_of, planted = CAUSES["trailing"]
     result = search(data, *(point | {"value": "0.123"} for point in points(rows_of, counted=True)))
-    assert (result.found, result.near[0].rule) == ([], planted)
+    assert (result.found, result.counted[0].rule) == ([], planted)

@@ -1,16 +1,17 @@
 """One calculation's value, as the scripts in a report ask for it."""
 
-import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, overload
 
 from whichauc.catalog.lookup import resolve
-from whichauc.catalog.slips import SLIPS
-from whichauc.catalog.slips.base import Absent, Variant
+from whichauc.catalog.slips.base import Absent
 from whichauc.commands.settings import prepare
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError, NotTried
+from whichauc.explain.entries import Entry
+from whichauc.explain.families.slips import Slipped, possible
+from whichauc.explain.hypothesis import Hypothesis
 from whichauc.explain.question import Question
 from whichauc.model.definition import Definition
 from whichauc.tables.files import reading_pipes_once
@@ -37,7 +38,7 @@ def recompute(
 ) -> float | list[float]:
     """The value of one definition, or NaN where it is undefined.
 
-    `slip` is a match's `slip`, in its very words, and `rule` a row rule as audit.toml writes it. With
+    `slip` is a match's `slip_id` or its `slip`, and `rule` a row rule as audit.toml writes it. With
     `each`, a list of values: one for each mapping of `where`, `at` or `covers`, as a source's numbers have
     them. The other options are those of `audit` for reading the predictions.
     """
@@ -52,28 +53,26 @@ def recompute(
     run = prepare(predictions, [], {**options, "sources": sources})
     question = Question.of(run.config.sources[0], run.dataset, run.config.data.timezone)
     base = resolve(definition, run.data, run.config.definitions)
-    variant = _variant(slip, base, run.data) if slip else Variant("", code=None)
+    hypothesis = Hypothesis(Entry(base), (), causes=(_slip(slip, base, run.data),) if slip else ())
     try:
-        values = [
-            variant.value(base, variant.rows(data) if variant.rows else data).value if data else math.nan
-            for data in question.rows
-        ]
+        values = [list(hypothesis.cases(question, index))[-1].value().value for index in range(len(numbers))]
     except NotTried as why:
         raise InputError(f"Cannot compute this on these data: it is one of those that {why}.") from None
     except Absent:
-        raise InputError(f"The slip {quoted(variant.phrase)} cannot happen on the selected rows.") from None
+        raise InputError(f"The slip {quoted(slip or '')} cannot happen on the selected rows.") from None
     return values[0] if each is None else values
 
 
-def _variant(phrase: str, base: Definition, data: Evaluation) -> Variant:
-    possible = []
-    for slip in SLIPS:
-        if slip.applies(base) and (data.shape == "binary" or not slip.binary_only) and slip.has_enough(data):
+def _slip(name: str, base: Definition, data: Evaluation) -> Slipped:
+    known: list[str] = []
+    for slip in possible(data):
+        if slip.applies(base) and slip.has_enough(data):
             with suppress(NotTried):
                 for variant in slip.variants(data):
-                    if variant.phrase == phrase:
-                        return variant
-                    possible.append(variant.phrase)
+                    cause = Slipped(slip, variant)
+                    if name in (cause.id, variant.phrase):
+                        return cause
+                    known += (cause.id, variant.phrase)
     raise InputError(
-        f"No slip {quoted(phrase)} can happen to this definition on these data.{suggestion(phrase, possible)}"
+        f"No slip {quoted(name)} can happen to this definition on these data.{suggestion(name, known)}"
     )

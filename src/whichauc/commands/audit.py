@@ -6,9 +6,9 @@ from whichauc.commands.run import Run
 from whichauc.commands.values import drawn, value_entries
 from whichauc.compute.evaluate import evaluate
 from whichauc.explain import describe
-from whichauc.explain.evidence import NAMED
-from whichauc.explain.gaps import gaps
 from whichauc.explain.judge import Judged
+from whichauc.explain.posterior import NAMED
+from whichauc.explain.waterfall import gaps
 from whichauc.model.results import AuditResult
 from whichauc.recipes.sources import Recipes
 from whichauc.review import curves
@@ -50,4 +50,4 @@ def _scored_these_predictions(judged: Judged) -> bool:
         return False
     another_round = source.training is not None and source.training.matching != source.training.last
     selects = any(number.where for number in source.numbers)  # which can name another model's column
-    return not (another_round or selects or (lead.slip and lead.slip.kind == "other-scores"))
+    return not (another_round or selects or source.matches[0].slip_kind == "other-scores")

@@ -14,7 +14,7 @@ from whichauc.commands.settings import prepare
 from whichauc.compute.evaluate import evaluate
 from whichauc.errors import InputError
 from whichauc.explain import describe
-from whichauc.explain.gaps import to_value
+from whichauc.explain.waterfall import to_value
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim, source_key
 from whichauc.model.config import DataOptions, Resampling

@@ -12,7 +12,7 @@ from whichauc.catalog.slips import scores as score_slips
 from whichauc.compute import counting
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import Preparation
-from whichauc.explain.candidates import Entry
+from whichauc.explain.entries import Entry
 from whichauc.explain.judge import Judge
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import AuditConfig, PointRule

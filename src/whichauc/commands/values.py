@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from whichauc.commands.run import Run
 from whichauc.explain import describe
+from whichauc.explain.families import definitions
+from whichauc.explain.families.base import Evaluator
 from whichauc.explain.judge import Judged
-from whichauc.explain.search import Search
 from whichauc.model.definition import Definition
 from whichauc.model.findings import ValueEntry
 from whichauc.model.results import ValuesResult
@@ -26,10 +27,10 @@ def values(run: Run, everything: bool) -> ValuesResult:
 
 
 def value_entries(run: Run, everything: bool = True) -> tuple[tuple[ValueEntry, ...], tuple[str, ...]]:
-    search, entries = Search([run.data], run.progress), run.judge.entries([run.data])
-    found = search.definitions({entry: entry.prior for entry in entries if everything or entry.main})
-    described = tuple(describe.value_entry(each.entry, each.values[0], run.data) for each in found)
-    return described, search.not_tried()
+    shares = {entry: entry.prior for entry in run.judge.entries([run.data]) if everything or entry.main}
+    found = definitions.evaluate_all(shares, Evaluator([run.data], run.progress))
+    described = tuple(describe.value_entry(each.entry, each.values[0], run.data) for each in found.hypotheses)
+    return described, found.not_tried
 
 
 def drawn(run: Run, judged: Sequence[Judged]) -> dict[Definition, list[str]]:

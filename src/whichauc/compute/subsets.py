@@ -105,15 +105,25 @@ class Subsets:
         mass = self._mass(False)
         if mass is None:
             return np.asarray(np.bitwise_count(bits).sum(axis=1, dtype=np.int32))
-        size = min(self.size, 64 * bits.shape[1])
-        return np.rint(unpack(bits, size) @ mass[:size]).astype(np.int64)
+        return np.rint(self._total(bits, mass)).astype(np.int64)
 
     def count_positives(self, kept: Bits, hits: Bits) -> Ints:
         if self.data.shape == "binary":
             return self.count(hits)
         mass = self._mass(False)
         each = self.data.labels.sum(axis=1) * (1.0 if mass is None else mass)
-        return np.asarray(np.rint(unpack(kept, self.size) @ each), dtype=np.int64)
+        return np.rint(self._total(kept, each)).astype(np.int64)
+
+    def prevalence_by_weight(self, kept: Bits, hits: Bits) -> Floats:
+        weights = self._mass(True)
+        assert weights is not None
+        if self.data.shape == "binary":
+            return ratio(self._total(hits, weights), self._total(kept, weights))
+        return ratio(self._total(kept, weights * self.data.labels.mean(axis=1)), self._total(kept, weights))
+
+    def _total(self, bits: Bits, amounts: Floats) -> Floats:
+        size = min(self.size, 64 * bits.shape[1])
+        return np.asarray(unpack(bits, size) @ amounts[:size])
 
     def evaluation(self, kept: Bits, hits: Bits) -> Evaluation:
         """One subset in the file's order, for what `areas` cannot do."""

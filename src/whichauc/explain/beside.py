@@ -7,27 +7,19 @@ import numpy as np
 from whichauc.compute.arrays import Floats, ratio
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.errors import InputError, NotTried
-from whichauc.model.claim import Number, as_written
+from whichauc.errors import NotTried
+from whichauc.explain.observed import FIGURE_SLACK, Observed, figure
+from whichauc.model.claim import Number
 from whichauc.model.definition import Definition
 
 COUNTS = ("rows", "positives", "prevalence")
 _AT_A_CUT = ("precision", "recall", "f1")
-_SLACK = 1e-6
-# What rows that we do not have would count: the same, a round number or share, a few more or fewer, or any.
-# The last is generous, since thousands of searched rules make some count fit by luck.
-_SAME, _ROUND, _CLOSE, _ANY = 0.4, 0.02, 0.2, 1.0
-
-
-def _shown(number: Number, name: str) -> tuple[float, float]:
-    """A figure that is not a count, and the size of its last digit."""
-    try:
-        digits, has_sign = as_written(number.beside[name])
-    except InputError:
-        return math.nan, math.nan
-    if has_sign or (digits > 1 and name != "log_loss"):
-        digits = digits.scaleb(-2)
-    return float(digits), 10.0 ** min(int(digits.as_tuple().exponent), -1)
+# What rows that we do not have would count: as many as ours, a few more or fewer, any number, a round number,
+# or a usual share of ours. These add up to 1.
+_SAME, _CLOSE, _ANY, _ROUND, _SHARE = 0.4, 0.15, 0.25, 0.1, 0.1
+_USUAL_SHARES = (*(tenths / 10 for tenths in range(1, 10)), 0.25, 0.75, 0.05, 0.01, 1 / 3, 1 / 8, 2)
+# Round counts lie within a factor of about 100 of ours. By their digits: their share, and how many there are.
+_ROUND_COUNTS = {"1, 2 or 5": (0.8, 6), "one digit": (0.1, 12), "two digits": (0.1, 160)}
 
 
 def in_rows(name: str, data: Evaluation, weighted: bool) -> float | None:
@@ -64,17 +56,16 @@ def _at_cuts(data: Evaluation, weighted: bool, cuts: Floats) -> dict[str, Floats
 
 def agrees(number: Number, name: str, data: Evaluation, weighted: bool) -> bool | None:
     """None when these rows cannot say."""
-    if name in ("rows", "positives"):
-        low, high = number.count(name) or (0, 0)
-        return low <= (data.rows if name == "rows" else data.positives) <= high
-    value, unit = _shown(number, name)
-    if math.isnan(value):
+    value, unit = figure(number, name)
+    if math.isnan(value) and name not in ("rows", "positives"):
         return None
+    if name in COUNTS:
+        alone = number.model_copy(update={other: None for other in COUNTS if other != name})
+        return Observed.of([alone.displayed], [alone]).are_counts_of(0, data)
     if name in _AT_A_CUT:
         return _some_cut_fits(number, data, weighted)
-    found = [in_rows(name, data, weighted), *[data.prevalence(weighted)] * (name == "prevalence")]
-    known = [each for each in found if each is not None]
-    return any(abs(each - value) <= unit / 2 + _SLACK for each in known) if known else None
+    found = in_rows(name, data, weighted)
+    return None if found is None else abs(found - value) <= unit / 2 + FIGURE_SLACK
 
 
 def _some_cut_fits(number: Number, data: Evaluation, weighted: bool) -> bool | None:
@@ -82,24 +73,19 @@ def _some_cut_fits(number: Number, data: Evaluation, weighted: bool) -> bool | N
     if data.shape != "binary" or data.detail == "cells":
         return None
     found = _at_cuts(data, weighted, np.append(np.inf, data.ranking(weighted).levels))
-    shown = {name: _shown(number, name) for name in _AT_A_CUT if name in number.beside}
-    misses = [np.abs(found[name] - value) > unit / 2 + _SLACK for name, (value, unit) in shown.items()]
+    shown = {name: figure(number, name) for name in _AT_A_CUT if name in number.beside}
+    misses = [np.abs(found[name] - value) > unit / 2 + FIGURE_SLACK for name, (value, unit) in shown.items()]
     return not np.logical_or.reduce(misses).all()
 
 
 def shown_prevalence(number: Number, data: Evaluation | None) -> float | None:
     """As stated, or from the counts. With the rows alone, the positives are taken to be ours."""
     if "prevalence" in number.beside:
-        return _shown(number, "prevalence")[0]
+        return figure(number, "prevalence")[0]
     rows, positives = number.count("rows"), number.count("positives")
     if not (rows and rows[0] and data):
         return None
     return (positives[0] if positives else data.positives) / rows[0]
-
-
-def counts_agree(number: Number, data: Evaluation) -> bool:
-    weighted = data.weights is not None
-    return all(agrees(number, name, data, weighted) is not False for name in COUNTS if name in number.beside)
 
 
 def others_agree(number: Number, data: Evaluation, weighted: bool) -> bool | None:
@@ -109,39 +95,48 @@ def others_agree(number: Number, data: Evaluation, weighted: bool) -> bool | Non
 
 def sharpest_other(number: Number) -> float | None:
     """The last digit of the most telling figure that is no count. As they move together, one counts."""
-    at_a_cut = [_shown(number, name)[1] for name in _AT_A_CUT if name in number.beside]
+    at_a_cut = [figure(number, name)[1] for name in _AT_A_CUT if name in number.beside]
     # The first of those only says where the threshold is.
-    units = [_shown(number, name)[1] for name in ("roc_auc", "log_loss") if name in number.beside]
+    units = [figure(number, name)[1] for name in ("roc_auc", "log_loss") if name in number.beside]
     units += [max(at_a_cut)] if len(at_a_cut) > 1 else []
     return min((unit for unit in units if not math.isnan(unit)), default=None)
 
 
-def chance_of_counts(number: Number, data: Evaluation) -> float:
+def likelihood_of_counts(number: Number, data: Evaluation, are_ours: bool) -> float:
     """That rows which we do not have would show these counts."""
-    if counts_agree(number, data):
+    if are_ours:
         return _SAME if number.beside.keys() & set(COUNTS) else 1.0
     rows, positives = number.count("rows"), number.count("positives")
     chance = 1.0
     if first := rows or positives:
-        chance = _chance_of_count(first, data.rows if rows else data.positives)
+        chance = likelihood_of_count(first, data.rows if rows else data.positives)
     spread = 2.5 * math.sqrt(max(data.positives, 1))
     if rows and positives:
         # Few rows changed leave the positives nearly as they were.
         changed = min(abs(rows[0] - data.rows) / data.rows, 1.0) or 1.0
         return chance * min((positives[1] - positives[0] + 1) / (spread * math.sqrt(changed)), 1.0)
     if "prevalence" in number.beside and not (rows and positives):
-        return chance * min(_shown(number, "prevalence")[1] * data.rows / spread, 1.0)
+        return chance * min(figure(number, "prevalence")[1] * data.rows / spread, 1.0)
     return chance
 
 
-def _chance_of_count(shown: tuple[int, int], ours: int) -> float:
+def likelihood_of_count(shown: tuple[int, int], ours: int) -> float:
     low, high = shown
     if low <= ours <= high:
         return _SAME
     distance, width = min(abs(low - ours), abs(high - ours)), high - low + 1
-    scattered = width * (_CLOSE / distance / math.log(ours + 2) + _ANY / max(low, ours))
-    shares = (*(tenths / 10 for tenths in range(1, 10)), 0.25, 0.75, 0.05, 0.01, 1 / 3, 1 / 8, 2)
-    is_round = len(str(low).rstrip("0")) <= 2 < len(str(low)) or any(
-        abs(low - ours * each) <= 1 for each in shares
-    )
-    return min(scattered + _ROUND * is_round, 1.0)
+    close = _CLOSE / (2 * distance * math.log(2 * ours + 2)) if distance <= ours else 0.0
+    # Four in five are fewer than ours, and the rest thin out.
+    anywhere = _ANY * (0.8 / ours if low < ours else 0.2 * max(ours, 1) / low**2)
+    # A share is rounded either way.
+    shares = sum(abs(low - ours * each) < 1 for each in _USUAL_SHARES) / (2 * len(_USUAL_SHARES))
+    return min(width * (close + anywhere) + _SHARE * shares + _ROUND * _roundness(low), 1.0)
+
+
+def _roundness(count: int) -> float:
+    digits = str(count).rstrip("0")
+    if count < 100 or len(digits) > 2:
+        return 0.0
+    form = "1, 2 or 5" if digits in ("1", "2", "5") else "one digit" if len(digits) == 1 else "two digits"
+    share, members = _ROUND_COUNTS[form]
+    return share / members

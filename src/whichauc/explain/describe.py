@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from whichauc.catalog.areas import family, modifiers, title
+from whichauc.catalog.areas import family, title
 from whichauc.catalog.libraries import Call, calls
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.value import Value
-from whichauc.explain.candidates import Entry
+from whichauc.explain.entries import Entry
+from whichauc.explain.families.rows import OtherRows
+from whichauc.explain.families.slips import Slipped
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
 from whichauc.explain.question import Question
 from whichauc.model.definition import Definition, split_signature
@@ -34,12 +36,10 @@ def _titles(each: Iterable[Call]) -> tuple[str, ...]:
 
 def tools(hypotheses: Sequence[Hypothesis]) -> tuple[str, ...]:
     """In the catalogue's order, which has the best known first."""
-    used = {
-        id(call)
-        for each in hypotheses
-        if not (each.slip and each.slip.replaces_area)
-        for call in each.entry.calls
-    }
+    used: set[int] = set()
+    for each in hypotheses:
+        if not ((slipped := each.cause(Slipped)) and slipped.slip.replaces_area):
+            used.update(map(id, each.entry.calls))
     return _titles(call for call in calls() if id(call) in used)
 
 
@@ -100,28 +100,20 @@ def value_entry(entry: Entry, value: Value, data: Evaluation) -> ValueEntry:
 
 
 def match(hypothesis: Hypothesis, question: Question, group: int = 0) -> Match:
-    entry, slip, variant = hypothesis.entry, hypothesis.slip, hypothesis.variant
-    fields = dict(_fields(entry, question.dataset.evaluation))
-    if slip and variant:
-        fields |= {"slip": variant.phrase, "slip_kind": slip.kind}
-        fields |= {"slip_explanation": slip.explanation, "slip_fix": slip.fix}
-        if change := variant.change:  # say only what the slip left as it was
-            kept = [
-                word for word in modifiers(entry.definition) if word in modifiers(change(entry.definition))
-            ]
-            fields["title"] = ", ".join([family(entry.definition).title, *kept])
-        if slip.replaces_area:
-            fields |= {"title": "", "libraries": (), "tools": (), "code": None, "language": None}
-    reasons = (reason(entry.definition, value) for value in hypothesis.values if value is not NO_ROWS)
+    entry, values = hypothesis.entry, hypothesis.values
+    reasons = (reason(entry.definition, value) for value in values if value is not NO_ROWS)
+    fields = {**_fields(entry, question.dataset.evaluation), "reason": next(filter(None, reasons), None)}
+    if (declared := question.claim.rule) and not hypothesis.has("other_rows"):
+        fields["rows"] = OtherRows(declared).chosen(hypothesis, question)
+    for cause in hypothesis.causes:
+        fields |= cause.facts(hypothesis, question)
     return Match(
         **fields,
-        values=tuple(value.number for value in hypothesis.values),
-        bands=tuple(value.band for value in hypothesis.values),
+        values=tuple(value.number for value in values),
+        bands=tuple(value.band for value in values),
         placeholder=hypothesis.is_placeholder,
-        reason=None if hypothesis.rule else next(filter(None, reasons), None),
         common=entry.common and hypothesis.is_plain,
         group=group,
-        rows=question.chosen_rows(hypothesis),
     )
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from whichauc.catalog import priors
 from whichauc.compute.arrays import Floats
 from whichauc.errors import InputError
-from whichauc.explain.evidence import NAMED, TOLD
 from whichauc.explain.hypothesis import Hypothesis
+from whichauc.explain.observed import Observed
+from whichauc.explain.posterior import NAMED, TOLD, Pick, chance, likelihoods, log_odds
 from whichauc.explain.something_else import SomethingElse
-from whichauc.explain.targets import Targets
 from whichauc.model.claim import Claim, History, Step
 from whichauc.model.findings import Training
 
@@ -22,18 +22,17 @@ _IN_FULL = 1e-12
 
 @dataclass(frozen=True)
 class Located:
-    """A round, by its index in the history, with its prior and the odds of the rounds that rival it."""
+    """The likeliest round, by its index in the history."""
 
     index: int
-    share: float
+    pick: Pick
     odds: float
-    other_odds: float
     # A round that the likeliest definition gives, however easily that could be luck.
     possible: int | None
 
     @property
     def chance(self) -> float:
-        return (1 + self.other_odds) / (1 + self.other_odds + self.odds)
+        return chance(self.odds, self.pick.rival_odds)
 
     @property
     def is_named(self) -> bool:
@@ -42,7 +41,7 @@ class Located:
     @property
     def is_told(self) -> bool:
         """Whether it is likely that some round is theirs."""
-        return 1 / (1 + self.odds + self.other_odds) <= TOLD
+        return chance(self.odds + self.pick.rival_odds, 0.0) <= TOLD
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,28 +111,26 @@ class Rounds:
     def locate(self, definitions: list[Hypothesis], error: float, rows: int, runs: int) -> Located | None:
         """The likeliest round, if any fits. The run is one of `runs`."""
         unit = _IN_FULL if self._decimals is None else 10.0 ** -np.array(self._decimals, dtype=np.float64)
-        targets = Targets(
-            self.values, np.broadcast_to(unit, self.values.shape), np.zeros(len(self.values), bool)
-        )
+        observed = Observed.without_counts(self.values, np.broadcast_to(unit, self.values.shape))
         measured = [each for each in definitions if not each.is_placeholder]
         if not measured:
             return None
-        likelihoods, weights = targets.likelihoods(measured), np.array([each.prior for each in measured])
-        fitted, by_likeliest = weights @ likelihoods, likelihoods[weights.argmax()] * self.shares
+        by_definition, weights = likelihoods(observed, measured), np.array([each.prior for each in measured])
+        fitted, by_likeliest = weights @ by_definition, by_definition[weights.argmax()] * self.shares
         fitting = np.flatnonzero(fitted > 0)
         if not len(fitting):
             return None
-        otherwise = SomethingElse.near(
-            measured, targets.take(fitting.tolist()), np.full(len(fitting), error), rows, False
-        )
+        otherwise = SomethingElse.near(measured, observed.take(fitting), np.full(len(fitting), error), rows)
         shares = self.shares[fitting] / runs
-        odds = shares * fitted[fitting] / (priors.SOMETHING_ELSE * otherwise.each_likelihood())
+        odds = np.exp(log_odds(shares, np.log(fitted[fitting]), np.log(otherwise.each_likelihood())))
         top = int(odds.argmax())
         # A value that repeats in every digit of many is one model, logged twice.
-        same = (self.values[fitting] == self.values[fitting[top]]) & (targets.unit[fitting[top]] < 2e-6)
+        same = (self.values[fitting] == self.values[fitting[top]]) & (observed.unit[fitting[top]] < 2e-6)
         same[top] = True
         possible = int(by_likeliest.argmax()) if by_likeliest.any() else None
-        return Located(int(fitting[top]), shares[same].sum(), odds[same].sum(), odds[~same].sum(), possible)
+        return Located(
+            int(fitting[top]), Pick(shares[same].sum(), odds[~same].sum()), odds[same].sum(), possible
+        )
 
     def described(self, judged: int, matching: int | None, possible: int | None) -> Training:
         steps, size = self.history.steps, len(self.values)

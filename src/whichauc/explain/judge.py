@@ -9,13 +9,15 @@ from whichauc.catalog.lookup import resolve
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError, NotTried
-from whichauc.explain.candidates import Entry, entries, simplified
+from whichauc.explain.entries import Entry, entries, shares_for, simplified
+from whichauc.explain.families.base import Scope
 from whichauc.explain.finding import finding
 from whichauc.explain.history import Located, Rounds
 from whichauc.explain.hypothesis import Hypothesis
-from whichauc.explain.inquiry import Inquiry
 from whichauc.explain.noise import standard_error
+from whichauc.explain.posterior import NO_PICK, Pick
 from whichauc.explain.question import Question
+from whichauc.explain.search import Search
 from whichauc.explain.verdict import Decision, decide
 from whichauc.model.base import Progress
 from whichauc.model.claim import Claim
@@ -113,51 +115,44 @@ class Judge:
 
     def _likeliest_round(self, rounds: Rounds, agreed: str, located: Located | None) -> tuple[int, Decision]:
         if located and located.is_told:
-            decision = self._decide(
-                rounds.at(located.index), agreed, False, located.share, located.other_odds
-            )
+            decision = self._decide(rounds.at(located.index), agreed, False, located.pick)
             if decision.is_explained:
                 return located.index, decision
             # Among many rounds one will agree by luck, which must not pass for the one that is displayed.
             if located.index != rounds.last:
-                lead = decision.lead or decision.inquiry.evidence.showing_the_digits[0]
+                lead = decision.lead or decision.search.posterior.showing_the_digits[0]
                 return located.index, replace(decision, verdict="tentative", lead=lead, chance=located.chance)
         # No definition gives any round, but a slip or a row rule could give the last or the best.
-        last = self._decide(rounds.claim, agreed, False, rounds.shares[rounds.last])
+        last = self._decide(rounds.claim, agreed, False, Pick(rounds.shares[rounds.last]))
         if last.is_settled or rounds.best == rounds.last:
             return rounds.last, last
-        best = self._decide(rounds.at(rounds.best), agreed, False, rounds.shares[rounds.best])
+        best = self._decide(rounds.at(rounds.best), agreed, False, Pick(rounds.shares[rounds.best]))
         return (rounds.best, best) if best.is_explained else (rounds.last, last)
 
     def _locate(self, claim: Claim, agreed: str, runs: int) -> Located | None:
         if claim.history is None:
             return None
-        inquiry = self._inquiry(
-            Question.of(claim, self.dataset, self.options.timezone), claim.expect or agreed
-        )
-        data = inquiry.question.inside[0]
+        search = self._search(Question.of(claim, self.dataset, self.options.timezone), claim.expect or agreed)
+        data = search.question.inside[0]
         error = standard_error(data, data.weights is not None)
-        return Rounds(claim, claim.history).locate(inquiry.hypotheses, error, data.rows, runs)
+        return Rounds(claim, claim.history).locate(search.hypotheses, error, data.rows, runs)
 
-    def _inquiry(
-        self, question: Question, agreed: str, share: float = 1.0, other_odds: float = 0.0
-    ) -> Inquiry:
-        found, entry = self.entries(question.inside), self.declared(agreed, question.inside)
-        return Inquiry(question, found, entry, self.options, self.progress, share, other_odds)
+    def _search(self, question: Question, agreed: str, pick: Pick = NO_PICK) -> Search:
+        shares = shares_for(self.entries(question.inside), question)
+        entry = self.declared(agreed, question.inside)
+        return Search(Scope(question, question.has_rows, shares, entry, self.options, self.progress), pick)
 
-    def _decide(
-        self, claim: Claim, agreed: str, declared: bool, share: float = 1.0, other_odds: float = 0.0
-    ) -> Decision:
+    def _decide(self, claim: Claim, agreed: str, declared: bool, pick: Pick = NO_PICK) -> Decision:
         """By the digits as shown; failing that, tentatively, without those that nobody measured."""
         question = Question.of(claim, self.dataset, self.options.timezone)
-        decision = decide(self._inquiry(question, agreed, share, other_odds), declared)
+        decision = decide(self._search(question, agreed, pick), declared)
         measured = [each.displayed.without_padding(each.padded) for each in question.claim.numbers]
         padded = np.array(
             [one != other and bool(one.unit) for one, other in zip(measured, question.shown, strict=True)]
         )
         if decision.verdict in ("confirmed", "agrees", "matched") or not padded.any():
             return decision
-        second = decide(self._inquiry(question.showing(measured), agreed, share, other_odds), declared)
+        second = decide(self._search(question.showing(measured), agreed, pick), declared)
         if second.lead is None or second.stretches or (decision.is_explained and not declared):
             return decision
         verdict: Verdict = "contradicted" if second.verdict == "contradicted" else "tentative"
@@ -168,7 +163,7 @@ class Judge:
     def _judged(self, decision: Decision, declared: bool) -> Judged:
         source = finding(decision, declared, self.tolerance)
         return Judged(
-            source, None if decision.stretches else decision.lead, decision.inquiry.question.rows, decision
+            source, None if decision.stretches else decision.lead, decision.search.question.rows, decision
         )
 
 

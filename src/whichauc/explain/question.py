@@ -10,10 +10,8 @@ from whichauc.catalog.probe import is_probe, parts_of_probe
 from whichauc.compute.arrays import Bools, Floats
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import NoRows
-from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
-from whichauc.explain.noise import standard_error
-from whichauc.explain.shared_rows import noise_shares
-from whichauc.explain.targets import Targets
+from whichauc.explain.noise import noise_shares, standard_error
+from whichauc.explain.observed import Observed, counts_of
 from whichauc.model.claim import Claim, Displayed
 from whichauc.model.findings import ChosenRows
 from whichauc.model.moments import readings
@@ -69,8 +67,20 @@ class Question:
         return replace(self, shown=shown)
 
     @cached_property
-    def targets(self) -> Targets:
-        return Targets.of(self.shown)
+    def observed(self) -> Observed:
+        return Observed.of(self.shown, self.claim.numbers)
+
+    @cached_property
+    def has_rows(self) -> Bools:
+        return np.array([data is not None for data in self.rows])
+
+    @cached_property
+    def counts_fit(self) -> Bools:
+        """Whether the counts beside each number are those of the rows that it names."""
+        if not self.observed.shows_counts.any():
+            return self.has_rows
+        counts = np.array([counts_of(data) for data in self.rows])
+        return self.observed.counts_fit(counts, len(self.dataset.evaluation.classes))
 
     @cached_property
     def inside(self) -> list[Evaluation]:
@@ -89,26 +99,23 @@ class Question:
     def is_series(self) -> bool:
         return len(self.shown) > 2 and all(map(stamp_of, self.claim.numbers))
 
-    def rows_under(self, hypothesis: Hypothesis, index: int) -> Evaluation | None:
-        """What the hypothesis says that this number was computed on."""
-        if hypothesis.rule is None:
-            return self.rows[index]
+    def rows_under(self, rule: RowRule, index: int) -> Evaluation | None:
+        """A number's rows under this rule, in place of any that was declared."""
         try:
-            return self.dataset.select(self._rules_under(hypothesis.rule)[index])
+            return self.dataset.select(self.rules_under(rule)[index])
         except NoRows:
             return None
 
-    def chosen_rows(self, hypothesis: Hypothesis) -> ChosenRows | None:
-        """Its own rule or else the declared one, counted at the last number that it has rows for."""
-        rule = hypothesis.rule or self.claim.rule
-        if rule is None:
-            return None
-        index = max(index for index, value in enumerate(hypothesis.values) if value is not NO_ROWS)
-        concrete = self._rules_under(rule)[index]
+    def under(self, rule: RowRule) -> "Question":
+        rows = [self.rows_under(rule, index) for index in range(len(self.rows))]
+        return replace(self, rules=self.rules_under(rule), rows=rows)
+
+    def chosen_rows(self, rule: RowRule, index: int) -> ChosenRows:
+        concrete = self.rules_under(rule)[index]
         choose = partial(self.dataset.chosen_rows, rule, concrete)
         return self.dataset.evaluation.remember(("chosen", rule, concrete), choose)
 
-    def _rules_under(self, rule: RowRule) -> tuple[RowRule, ...]:
+    def rules_under(self, rule: RowRule) -> tuple[RowRule, ...]:
         return self.dataset.evaluation.remember(
             ("rules", id(self.claim), rule), lambda: (self.claim, selections(self.claim, rule, self.zone))
         )[1]

@@ -1,202 +1,116 @@
-"""Works out the values of the definitions, and of the slips, for one source's numbers."""
+"""Gathers the hypotheses for one source, family by family, as far as they could change its verdict."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
 
 import numpy as np
 
 from whichauc.catalog import priors
-from whichauc.catalog.areas import BY_NAME, title
-from whichauc.catalog.slips import SLIPS
-from whichauc.catalog.slips.base import Absent, Slip, Variant
-from whichauc.compute.counting import NEEDS_ORDER, NEEDS_SCORES
-from whichauc.compute.evaluate import evaluate
-from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.value import Value
-from whichauc.errors import NotTried
-from whichauc.explain.candidates import Entry
-from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
-from whichauc.explain.targets import Targets
-from whichauc.model.base import Progress
-from whichauc.model.definition import Definition
+from whichauc.explain.families import definitions, rows, slips
+from whichauc.explain.families.base import Family, Proposals, Scope
+from whichauc.explain.hypothesis import Hypothesis
+from whichauc.explain.posterior import NAMED, TOLD, Pick, Posterior, Story
+from whichauc.explain.question import Question
 
-# Slips are tried on step, the trapezoid, and these.
-_BASE_NAMES = ("integral", "trapezoid-flat", "trapezoid-open", "davis-goadrich", "roc")
-_BASE_LIBRARIES = ("keras", "torchmetrics", "torcheval")
-# Up to this many numbers, every definition is worked out for all of them, to show what is ruled out.
-_FEW_NUMBERS = 12
-# Threads pay from this many cells on. Past the other two sizes, two jobs at once take too much memory.
-_FEWEST_CELLS, _MOST_FOR_SLIPS, _MOST_FOR_DEFINITIONS = 200_000, 5_000_000, 20_000_000
-# More folds are mostly Python's own work, in which threads only hinder each other.
-_MOST_FOLDS = 500
-_Job = Callable[["Search"], Iterator[Hypothesis]]
+# After the definitions, the cheapest first.
+FAMILIES = (slips.FAMILY, rows.FAMILY)
+# A search is skipped when it would change a verdict less often than this.
+_NEGLIGIBLE = 1e-3
+_NAMING_ODDS = (1 - NAMED) / NAMED
+_MOST_STRETCHES = 4
 
 
 @dataclass
 class Search:
-    # None for a point outside the file.
-    selections: Sequence[Evaluation | None]
-    progress: Progress
-    # With several numbers: a hypothesis that misses those at issue early on is not worked out further.
-    targets: Targets | None = None
-    at_issue: Sequence[int] = ()
+    scope: Scope
+    pick: Pick
+    hypotheses: list[Hypothesis] = field(default_factory=list)
     tried: int = 0
-    # Why something could not be tried -> what.
-    skipped: dict[str, dict[str, None]] = field(default_factory=dict)
-    _outcomes: dict[Entry, bytes] = field(default_factory=dict)
+    not_tried: dict[str, None] = field(default_factory=dict)
 
-    def recompute(self, entry: Entry, prior: float = 0.0) -> Hypothesis:
-        return Hypothesis(entry, self._all(partial(evaluate, entry.definition)), prior)
+    def __post_init__(self) -> None:
+        # The probe's rows are known.
+        self.untried = [each for each in FAMILIES if each is not rows.FAMILY or not self.question.on_probe]
+        self._add(definitions.FAMILY.propose(self.scope))
+        entry = self.scope.agreed
+        own = next((each for each in self.hypotheses if each.entry is entry), None)
+        self.agreed = own or definitions.applied(entry, self.question.rows, priors.DEFINITIONS / 10)
+        if own is None:
+            self._add(Proposals([self.agreed]))
 
-    def definitions(self, shares: Mapping[Entry, float]) -> Iterator[Hypothesis]:
-        jobs = [partial(Search._definition, entry=entry, share=share) for entry, share in shares.items()]
-        return self._run("Computing the definitions", jobs, _MOST_FOR_DEFINITIONS)
+    @property
+    def question(self) -> Question:
+        return self.scope.question
 
-    def slips(self, shares: Mapping[Entry, float], whole: Evaluation) -> Iterator[Hypothesis]:
-        bases = {entry: share for entry, share in shares.items() if _is_base(entry)}
-        slips = [slip for slip in SLIPS if whole.shape == "binary" or not slip.binary_only]
-        if whole.detail == "rows":
-            self.progress("Reading the other columns", 0)
-            whole.others()  # once, before any thread asks
-        jobs = [partial(Search._slip, slip=slip, bases=bases, whole=whole) for slip in slips]
-        return self._run("Trying pipeline slips", jobs, _MOST_FOR_SLIPS)
+    @property
+    def leading(self) -> Story | None:
+        return next(iter(self.posterior.stories), None)
 
-    def _run(self, stage: str, jobs: Sequence[_Job], most_cells: int) -> Iterator[Hypothesis]:
-        """On many rows, two jobs at a time. Each keeps its own counts, so the result is the same."""
+    def widen(self, agrees: bool) -> None:
+        """`agrees` says that the number to quote has every digit that the source shows."""
+        for family in list(self.untried):
+            if self._stays_named() or (agrees and self._stays_unnamed()):
+                return
+            self._try(family)
 
-        def run(job: _Job) -> tuple[list[Hypothesis], Search]:
-            own = replace(self, tried=0, skipped={})
-            return list(job(own)), own
+    def _try(self, family: Family) -> None:
+        proposed = family.propose(self.scope)
+        if not proposed.is_untried:
+            self.untried.remove(family)
+        self._add(proposed)
 
-        data = self.selections[0] if len(self.selections) == 1 else None
-        is_large = data and data.detail == "rows" and _FEWEST_CELLS <= data.labels.size <= most_cells
-        if data and len(data.fold_names) > _MOST_FOLDS:
-            is_large = False
-        self.progress(stage, 0)
-        with ThreadPoolExecutor(2) as pool:
-            for done, (found, own) in enumerate(pool.map(run, jobs) if is_large else map(run, jobs), 1):
-                self.progress(stage, done / len(jobs))
-                self.tried += own.tried
-                for why, what in own.skipped.items():
-                    self.skipped.setdefault(why, {}).update(what)
-                yield from found
+    def _add(self, proposed: Proposals) -> None:
+        self.hypotheses = [*self.hypotheses, *proposed.hypotheses]
+        self.tried += proposed.tried
+        self.not_tried |= dict.fromkeys(proposed.not_tried)
+        self.posterior = Posterior(self.question, self.hypotheses, self.pick, self._untried_share)
 
-    def _definition(self, entry: Entry, share: float) -> Iterator[Hypothesis]:
-        try:
-            exempt = entry.usual or len(self.selections) <= _FEW_NUMBERS
-            if exempt or self._may_fit(partial(evaluate, entry.definition), entry.definition):
-                yield self.recompute(entry, priors.DEFINITIONS * share)
-            self.tried += 1
-        except NotTried as why:
-            self._skip(why, entry.calls[0].title if entry.calls else title(entry.definition))
+    @property
+    def _untried_share(self) -> float:
+        return sum(family.share for family in self.untried)
 
-    def _slip(self, slip: Slip, bases: Mapping[Entry, float], whole: Evaluation) -> Iterator[Hypothesis]:
-        variants: list[Variant] = []
-        try:
-            if not slip.has_enough(whole):
-                raise NotTried(NEEDS_ORDER if slip.needs == "rows" else NEEDS_SCORES)
-            variants.extend(slip.variants(whole))  # keeps those that came before a refusal
-        except NotTried as why:
-            self._skip(why, f"the {slip.kind} slip")
-        own = {entry: share for entry, share in bases.items() if slip.applies(entry.definition)}
-        return self._variants(slip, variants, own)
+    def _stays_named(self) -> bool:
+        """By Markov's inequality, lucky fits have many times their expected odds only that seldom."""
+        story = self.leading
+        if story is None or not story.is_whole or story.lead.is_placeholder:
+            return False
+        # A rare definition can be a slip by another name, which is no luck.
+        if story.lead.is_plain and not (story.lead.entry.usual or self.question.on_probe):
+            return False
+        room = story.odds / _NAMING_ODDS - 1 - story.rival_odds
+        return self.posterior.untried_odds <= _NEGLIGIBLE * room
 
-    def not_tried(self) -> tuple[str, ...]:
-        return tuple(f"Those that {why}: {'; '.join(what)}." for why, what in self.skipped.items())
+    def _stays_unnamed(self) -> bool:
+        """Whether no story could be named, even if every untried hypothesis fitted."""
+        posterior, story = self.posterior, self.leading
+        if story is None or self.agreed not in story.members:
+            return False
+        per_prior = posterior.odds_per_prior(self.agreed)
+        # Only a slip that changes no digit can join the story.
+        joined = story.odds + (per_prior * priors.SLIPS if slips.FAMILY in self.untried else 0.0)
+        can_be_named = joined >= _NAMING_ODDS * (1 + story.rival_odds - posterior.untried_odds)
+        return not can_be_named and per_prior * self._untried_share < _NAMING_ODDS * story.odds
 
-    def _skip(self, why: NotTried, what: str) -> None:
-        self.skipped.setdefault(str(why), {})[what] = None
-
-    def _variants(
-        self, slip: Slip, variants: list[Variant], bases: dict[Entry, float]
-    ) -> Iterator[Hypothesis]:
-        share = priors.SLIPS * priors.SLIP_WEIGHTS[slip.kind] / sum(priors.SLIP_WEIGHTS.values())
-        # A slip with only unlikely variants on these data is itself unlikely.
-        total = max(sum(variant.prior for variant in variants), 1.0) * sum(bases.values())
-        # Altered rows are made only if needed, and live only as long as the variants that share them.
-        sharing: dict[object, list[int]] = {}
-        for index, variant in enumerate(variants):
-            sharing.setdefault(variant.rows, []).append(index)
-        found: dict[int, list[Hypothesis]] = {}
-        for indices in sharing.values():
-            altered = cache(variants[indices[0]].rows or (lambda data: data))
-            for index in indices:
-                shares = {entry: share * variants[index].prior * own / total for entry, own in bases.items()}
-                found[index] = list(self._variant(slip, variants[index], altered, shares))
-        distinct: dict[tuple[Entry, bytes], Hypothesis] = {}
-        for index in sorted(found):
-            for each in found[index]:
-                distinct.setdefault((each.entry, each.outcome), each)
-        yield from distinct.values()
-
-    def _variant(
-        self,
-        slip: Slip,
-        variant: Variant,
-        altered: Callable[[Evaluation], Evaluation],
-        shares: Mapping[Entry, float],
-    ) -> Iterator[Hypothesis]:
-        for entry, prior in shares.items():
-            compute = partial(_with_slip, entry.definition, variant, altered)
-            try:
-                self.tried += 1
-                if not self._may_fit(compute, entry.definition, variant.truncated):
-                    continue
-                found = Hypothesis(entry, self._all(compute), prior, slip, variant)
-                if variant.truncated or found.outcome != self._outcome(entry):
-                    yield found
-            except NotTried as why:
-                self._skip(why, f"the {slip.kind} slip with some libraries or sizes")
-            except Absent:
-                self.tried -= 1
+    def stretches(self) -> list[Story]:
+        """When the leading story gives only some of the numbers: it, and those that give the rest."""
+        story = self.leading
+        if story is None or story.is_whole or story.chance > TOLD:
+            return []
+        found = [story]
+        while len(found) < _MOST_STRETCHES:
+            left = self.question.has_rows & ~np.logical_or.reduce([each.fits for each in found])
+            if not left.any():
                 break
-
-    def _outcome(self, entry: Entry) -> bytes:
-        if entry not in self._outcomes:
-            self._outcomes[entry] = self.recompute(entry).outcome
-        return self._outcomes[entry]
-
-    def _all(self, compute: Callable[[Evaluation], Value]) -> tuple[Value, ...]:
-        return tuple(NO_ROWS if data is None else compute(data) for data in self.selections)
-
-    def _may_fit(
-        self, compute: Callable[[Evaluation], Value], base: Definition, truncated: bool = False
-    ) -> bool:
-        """Whether it gives two of three numbers from the start, the middle and the end, or all of fewer."""
-        if self.targets is None:
-            return True
-        last, misses = len(self.at_issue) - 1, 0
-        for index in dict.fromkeys(self.at_issue[place] for place in (last // 2, last, 0)):
-            data = self.selections[index]
-            assert data is not None
-            value = compute(data)
-            ends = np.array([value.low]), np.array([value.high])
-            misses += not self.targets.take([index]).likelihood(*ends, base.slack, truncated)[0]
-            if misses > (last > 1):
-                return False
-        return True
-
-
-def _with_slip(
-    base: Definition, variant: Variant, altered: Callable[[Evaluation], Evaluation], data: Evaluation
-) -> Value:
-    return data.remember((variant.phrase, base), lambda: variant.value(base, altered(data)))
-
-
-def _is_base(entry: Entry) -> bool:
-    definition = entry.definition
-    if entry.usual:
-        return True
-    if definition.folds != "pooled" or definition.average not in ("binary", "macro", "micro"):
-        return False
-    plain = definition.but(weights=False, average="binary", no_positives=None, empty="skip")
-    if any(plain == BY_NAME[name].definition for name in _BASE_NAMES) or definition.points == "every-nth":
-        return True
-    usual_options = definition.area in ("step", "integral") and definition.bins in (None, 100, 200)
-    return (
-        usual_options
-        and definition.dtype == "float32"
-        and any(call.library in _BASE_LIBRARIES for call in entry.calls)
-    )
+            for family in (definitions.FAMILY, slips.FAMILY):
+                known, more = (
+                    {each.id for each in self.hypotheses},
+                    family.propose(replace(self.scope, among=left)),
+                )
+                self._add(
+                    replace(more, hypotheses=[each for each in more.hypotheses if each.id not in known])
+                )
+            # That the source changed at all is by now established; to what, is a question of its own.
+            rest = Posterior(self.question, self.hypotheses, among=left).stories
+            if not rest or rest[0].chance > NAMED:
+                break
+            found.append(rest[0])
+        return sorted(found, key=lambda each: -int(each.fits.sum()))

@@ -9,7 +9,8 @@ import numpy as np
 from whichauc.catalog import priors
 from whichauc.compute.arrays import Bools, Floats
 from whichauc.explain.hypothesis import Hypothesis
-from whichauc.explain.targets import Targets
+from whichauc.explain.observed import Observed
+from whichauc.explain.question import Question
 
 # Another figure moves with the number, so once the number fits, only this much of its noise is left.
 _OWN_NOISE_OF_A_FIGURE = 0.3
@@ -27,42 +28,39 @@ class SomethingElse:
     spreads: Floats
 
     @classmethod
+    def of(cls, question: Question, centres: Sequence[Hypothesis]) -> "SomethingElse":
+        """The likeliest definition is the first centre."""
+        if question.on_probe:
+            return cls._mixed(
+                [(centres[0], *priors.ON_PROBE)], question.observed, np.ones(len(question.rows))
+            )
+        return cls.near(centres, question.observed, question.independent[1], question.dataset.evaluation.rows)
+
+    @classmethod
     def near(
-        cls, centres: Sequence[Hypothesis], targets: Targets, errors: Floats, rows: int, is_series: bool
+        cls, centres: Sequence[Hypothesis], observed: Observed, errors: Floats, rows: int
     ) -> "SomethingElse":
-        """Step is the first centre. `errors` are the numbers' standard errors, `rows` the file's."""
+        """`errors` are the numbers' standard errors, and `rows` the file's."""
         total, step = sum(each.prior for each in centres), centres[0]
         (few, nearly), (many, changed) = priors.NEARLY_THE_SAME_ROWS, priors.ROWS_CHANGED
         scales = ((math.sqrt(min(many / rows, 1.0)), changed), *priors.STANDARD_ERRORS)
         moves = [(each, scale, share * each.prior / total) for each in centres for scale, share in scales]
-        return cls._mixed([(step, math.sqrt(few / rows), nearly), *moves], targets, errors, is_series)
-
-    @classmethod
-    def on_probe(cls, step: Hypothesis, targets: Targets) -> "SomethingElse":
-        return cls._mixed([(step, *priors.ON_PROBE)], targets, np.ones(len(targets.value)), False)
+        return cls._mixed([(step, math.sqrt(few / rows), nearly), *moves], observed, errors)
 
     @classmethod
     def _mixed(
-        cls,
-        moves: Sequence[tuple[Hypothesis, float, float]],
-        targets: Targets,
-        errors: Floats,
-        is_series: bool,
+        cls, moves: Sequence[tuple[Hypothesis, float, float]], observed: Observed, errors: Floats
     ) -> "SomethingElse":
         """Each move is from a hypothesis's values, by a multiple of the errors, and has a share."""
-        offsets = targets.value - np.array([centre.middles for centre, _, _ in moves])
+        offsets = observed.value - np.array([centre.middles for centre, _, _ in moves])
         scales, shares = np.array([move[1:] for move in moves]).T
         spreads = scales[:, None] * errors
-        anywhere = [np.minimum(targets.unit + priors.LANDMARK * np.isin(targets.value, (0, 0.5, 1)), 1.0)]
-        near = np.where(np.isnan(offsets), anywhere[0], _lands_within(offsets, targets.unit, spreads))
-        if is_series:  # or along a curve of its own, as smooth as the one shown
-            steps = np.nan_to_num(np.abs(np.diff(targets.value, prepend=np.nan)), nan=0.5)
-            anywhere.append(targets.unit / (targets.unit + 2 * steps + 1e-300))
-        rest = np.full(len(anywhere), (1 - shares.sum()) / len(anywhere))
+        anywhere = np.minimum(observed.unit + priors.LANDMARK * np.isin(observed.value, (0, 0.5, 1)), 1.0)
+        near = np.where(np.isnan(offsets), anywhere, _lands_within(offsets, observed.unit, spreads))
         return cls(
-            np.append(shares, rest),
-            np.log(np.maximum(np.vstack([near, *anywhere]), 1e-300)),
-            np.vstack([spreads, np.full((len(anywhere), len(errors)), _WIDE)]),
+            np.append(shares, 1 - shares.sum()),
+            np.log(np.maximum(np.vstack([near, anywhere]), 1e-300)),
+            np.vstack([spreads, np.full(len(errors), _WIDE)]),
         )
 
     def log_likelihood(self, numbers: Bools, figure: tuple[int, float] | None = None) -> float:

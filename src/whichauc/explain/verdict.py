@@ -6,18 +6,18 @@ import numpy as np
 
 from whichauc.compute.arrays import Bools
 from whichauc.explain import beside
-from whichauc.explain.evidence import NAMED, TOLD, Story
 from whichauc.explain.hypothesis import Hypothesis
-from whichauc.explain.inquiry import Inquiry
-from whichauc.explain.targets import Targets
+from whichauc.explain.posterior import NAMED, TOLD, Story, likelihoods
+from whichauc.explain.search import Search
 from whichauc.model.findings import Verdict
 
 _EXACT = 1e-9
+_GRAVEST_FIRST: tuple[Verdict, ...] = ("slip", "other_rows")
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    inquiry: Inquiry
+    search: Search
     verdict: Verdict
     # What is offered as the cause; None when nothing is likely enough.
     lead: Hypothesis | None = None
@@ -32,94 +32,89 @@ class Decision:
         return self.is_explained or self.verdict == "agrees"
 
 
-def decide(inquiry: Inquiry, declared: bool) -> Decision:
+def decide(search: Search, declared: bool) -> Decision:
     """A declared definition is judged alone, so a search never turns a failed check into a pass."""
-    agreed = inquiry.agreed
-    gives_all = inquiry.evidence.fits_whole(agreed)
-    unsure = _rests_on_dropped_zeros(inquiry, agreed)
+    agreed = search.agreed
+    gives_all = search.posterior.fits_whole(agreed)
+    unsure = _rests_on_dropped_zeros(search, agreed)
     if declared and gives_all:
-        chance = _chance_of(inquiry, agreed)
-        is_doubtful = unsure.any() or (chance > NAMED and _a_figure_disagrees(inquiry))
-        if is_doubtful or not inquiry.question.is_mostly_judged:
-            return Decision(inquiry, "tentative", agreed, chance, unsure=unsure)
-        return Decision(inquiry, "confirmed", agreed, chance, True)
-    agrees = gives_all and not unsure.any() and _may_agree(inquiry)
-    inquiry.widen(agrees)
-    found = _undeclared(inquiry, agrees)
-    only_counts_differ = agreed in inquiry.evidence.showing_the_digits and not found.is_explained
+        chance = _chance_of(search, agreed)
+        is_doubtful = unsure.any() or (chance > NAMED and _a_figure_disagrees(search))
+        if is_doubtful or not search.question.is_mostly_judged:
+            return Decision(search, "tentative", agreed, chance, unsure=unsure)
+        return Decision(search, "confirmed", agreed, chance, True)
+    agrees = gives_all and not unsure.any() and _may_agree(search)
+    search.widen(agrees)
+    found = _undeclared(search, agrees)
+    only_counts_differ = agreed in search.posterior.showing_the_digits and not found.is_explained
     return replace(found, verdict="contradicted") if declared and not only_counts_differ else found
 
 
-def _undeclared(inquiry: Inquiry, agrees: bool) -> Decision:
-    story = inquiry.leading
+def _undeclared(search: Search, agrees: bool) -> Decision:
+    story = search.leading
     if story and story.is_whole and story.chance <= NAMED:
-        unsure = _rests_on_dropped_zeros(inquiry, story.lead)
+        unsure = _rests_on_dropped_zeros(search, story.lead)
         if not unsure.any():
-            return Decision(inquiry, _verdict_for([story]), story.lead, story.chance, True)
+            return Decision(search, _verdict_for([story]), story.lead, story.chance, True)
     if agrees:
-        return Decision(inquiry, "agrees", inquiry.agreed, _chance_of(inquiry, inquiry.agreed))
-    if stretches := inquiry.stretches():
-        return _in_stretches(inquiry, stretches)
-    fitting = [each for each in inquiry.evidence.showing_the_digits if each.is_plain]
+        return Decision(search, "agrees", search.agreed, _chance_of(search, search.agreed))
+    if stretches := search.stretches():
+        return _in_stretches(search, stretches)
+    fitting = [each for each in search.posterior.showing_the_digits if each.is_plain]
     lead = next((each for each in fitting if each.entry.usual), None)
     # Nobody is suspected of a mistake while a library, used rightly, could have given the number.
     innocent = any(each.entry.calls for each in fitting)
-    if story and story.is_whole and story.chance <= TOLD and not (story.lead.slip and innocent):
+    if story and story.is_whole and story.chance <= TOLD and not (story.lead.has("slip") and innocent):
         lead = story.lead
     if lead is None:
-        return Decision(inquiry, "unexplained", chance=story.chance if story and story.is_whole else None)
-    unsure = _rests_on_dropped_zeros(inquiry, lead)
-    return Decision(inquiry, "tentative", lead, _chance_of(inquiry, lead), unsure=unsure)
+        return Decision(search, "unexplained", chance=story.chance if story and story.is_whole else None)
+    unsure = _rests_on_dropped_zeros(search, lead)
+    return Decision(search, "tentative", lead, _chance_of(search, lead), unsure=unsure)
 
 
-def _in_stretches(inquiry: Inquiry, stretches: list[Story]) -> Decision:
+def _in_stretches(search: Search, stretches: list[Story]) -> Decision:
     given, chance = (
         np.logical_or.reduce([each.fits for each in stretches]),
         max(each.chance for each in stretches),
     )
-    complete = all(fits or data is None for fits, data in zip(given, inquiry.question.rows, strict=True))
+    complete = bool((given | ~search.question.has_rows).all())
     # No one calculation gives a series that changes from one to another, so that is never `matched`.
     explained = complete and chance <= NAMED and not all(each.lead.is_plain for each in stretches)
     verdict = _verdict_for(stretches) if explained else "unexplained"
-    return Decision(inquiry, verdict, stretches[0].lead, chance, explained, stretches)
+    return Decision(search, verdict, stretches[0].lead, chance, explained, stretches)
 
 
 def _verdict_for(stories: list[Story]) -> Verdict:
-    if any(story.lead.slip for story in stories):
-        return "slip"
-    return "other_rows" if any(story.lead.rule for story in stories) else "matched"
+    found = {cause.verdict for story in stories for cause in story.lead.causes}
+    return next((verdict for verdict in _GRAVEST_FIRST if verdict in found), "matched")
 
 
-def _chance_of(inquiry: Inquiry, hypothesis: Hypothesis) -> float:
-    story = inquiry.evidence.story_of(hypothesis)
-    return story.chance if story and inquiry.evidence.fits_whole(hypothesis) else 1.0
+def _chance_of(search: Search, hypothesis: Hypothesis) -> float:
+    story = search.posterior.story_of(hypothesis)
+    return story.chance if story and search.posterior.fits_whole(hypothesis) else 1.0
 
 
-def _may_agree(inquiry: Inquiry) -> bool:
-    question = inquiry.question
-    if (
-        question.on_probe
-        or inquiry.agreed.is_placeholder
-        or all(each.unit > 0.011 for each in question.shown)
-    ):
+def _may_agree(search: Search) -> bool:
+    question = search.question
+    if question.on_probe or search.agreed.is_placeholder or all(each.unit > 0.011 for each in question.shown):
         return False
-    return not _a_figure_disagrees(inquiry)
+    return not _a_figure_disagrees(search)
 
 
-def _a_figure_disagrees(inquiry: Inquiry) -> bool:
-    question, weighted = inquiry.question, inquiry.agreed.entry.definition.weights
+def _a_figure_disagrees(search: Search) -> bool:
+    question, weighted = search.question, search.agreed.entry.definition.weights
     pairs = zip(question.claim.numbers, question.rows, strict=True)
     return any(beside.others_agree(each, data, weighted) is False for each, data in pairs if data)
 
 
-def _rests_on_dropped_zeros(inquiry: Inquiry, hypothesis: Hypothesis) -> Bools:
+def _rests_on_dropped_zeros(search: Search, hypothesis: Hypothesis) -> Bools:
     """Under two decimals a number counts only if it is exact, or as exact as the source's other numbers."""
-    question = inquiry.question
+    question = search.question
     short = np.array([each.is_short for each in question.shown])
     if not short.any():
         return short
     longer = [each.unit for each in question.shown if each.unit and not each.is_short]
     unit = np.full(len(short), max(longer, default=_EXACT))
-    strict = Targets(question.targets.value, unit, question.targets.taken_as_percentage)
-    unsure: Bools = short & inquiry.evidence.fits(hypothesis) & (strict.likelihoods([hypothesis])[0] == 0)
+    strict = replace(question.observed, unit=unit)
+    unsure: Bools = short & search.posterior.fits(hypothesis) & (likelihoods(strict, [hypothesis])[0] == 0)
     return unsure

@@ -61,8 +61,8 @@ class Displayed:
         decimals = self.decimals - added
         if not added and self.unit:
             single = struct.unpack("f", struct.pack("f", self.value))[0]
-            # Three zeros at the end come by chance one time in a thousand.
-            for fewer in range(2, min(self.decimals - 2, 7)):
+            # Two zeros at the end come by chance one time in a hundred.
+            for fewer in range(2, min(self.decimals - 1, 7)):
                 short = round(self.value, fewer)
                 widened = self.decimals > 8 and struct.unpack("f", struct.pack("f", short))[0] == single
                 if abs(short - self.value) < max(self.unit / 2, 1e-15) or (widened and fewer < 5):

@@ -61,11 +61,19 @@ class ChosenRows(Frozen):
     count: int
     """For a series, the rows of its last point."""
     sql: str
+    agreed: tuple[float | None, ...] = ()
+    """On a story that is told: what the agreed definition gives on these rows, for each number."""
+    right_script: str | None = None
+    """Python that prints `agreed`."""
+    right_sql: str | None = None
+    """A query that gives `agreed`, where SQL can express it."""
 
 
 class Match(Calculation):
     slip: str | None = None
     """The mistake, which the definition then was applied to."""
+    slip_id: str | None = None
+    """Its name for programs, which stays the same in later releases."""
     slip_kind: str | None = None
     slip_explanation: str | None = None
     slip_fix: str | None = None
@@ -182,6 +190,14 @@ class Hints(Frozen):
     """
 
 
+class SteadyGap(Frozen):
+    """The mean of a source's numbers minus that of their `agreed` values."""
+
+    mean: float
+    noise: float
+    """Half the width of a 95% interval of that mean."""
+
+
 class Source(Frozen):
     name: str
     numbers: tuple[Shown, ...]
@@ -214,6 +230,8 @@ class Source(Frozen):
     """True when the first match scores no better than guessing, although the scores do rank."""
     distance: float | None = None
     """The furthest that any of its numbers lies from its `agreed` value."""
+    steady_gap: SteadyGap | None = None
+    """For several numbers on different rows."""
     within_tolerance: bool = False
     """True when a tolerance is given and `distance` is within it, so that it does not fail the run."""
     right_script: str | None = None

@@ -75,7 +75,7 @@ def _lacks(recipe: Recipe, saved: Saved) -> frozenset[str]:
     if whole.negated and prepares:
         raise NotPlain
     for index, value in enumerate(hypothesis.values):
-        data = None if value is NO_ROWS else recipe.question.rows_under(hypothesis, index)
+        data = None if value is NO_ROWS else hypothesis.selection(recipe.question, index)
         if data is None:
             if whole.weights is not None and not whole.weights.all():  # rows may be there, without weight
                 raise NotPlain
@@ -85,7 +85,8 @@ def _lacks(recipe: Recipe, saved: Saved) -> frozenset[str]:
             is_weightless = definition.weights and data.weights is not None and not data.weights.all()
             if not is_alike or is_weightless or (variant.measure and value.placeholder):
                 raise NotPlain
-        own = evaluate(definition, data) if hypothesis.rule else value  # the search keeps only numbers
+        # The search for rows keeps only numbers.
+        own = evaluate(definition, data) if hypothesis.has("other_rows") and not variant else value
         if own.placeholder and definition.is_mean:
             raise NotPlain
         lacks |= own.lacks

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from whichauc.catalog.slips.base import Variant
+from whichauc.explain.families.rows import OtherRows
+from whichauc.explain.families.slips import Slipped
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
 from whichauc.explain.question import Question
 from whichauc.model.definition import Definition
 from whichauc.model.rows import RowRule
-from whichauc.model.selections import selections
 
 
 @dataclass(frozen=True)
@@ -21,27 +22,29 @@ class Recipe:
         hypothesis, definition = self.hypothesis, self.hypothesis.entry.definition
         # The search for row rules leaves a point without positives undefined, whatever the library prints.
         undefined = (value.number is None and value is not NO_ROWS for value in hypothesis.values)
-        is_withheld = hypothesis.rule is not None and not definition.is_mean and any(undefined)
+        is_withheld = hypothesis.has("other_rows") and not definition.is_mean and any(undefined)
         return definition.but(no_positives=None) if is_withheld else definition
 
     @property
+    def slipped(self) -> Slipped | None:
+        return self.hypothesis.cause(Slipped)
+
+    @property
     def variant(self) -> Variant | None:
-        return self.hypothesis.variant
+        return self.slipped.variant if self.slipped else None
 
     @property
     def computed(self) -> Definition:
         """The definition as the slip leaves it."""
-        change = self.variant.change if self.variant else None
-        return change(self.definition) if change else self.definition
+        return self.variant.changed(self.definition) if self.variant else self.definition
 
     @property
     def rule(self) -> RowRule | None:
-        return self.hypothesis.rule or self.question.claim.rule
+        rows = self.hypothesis.cause(OtherRows)
+        return rows.rule if rows else self.question.claim.rule
 
     @cached_property
     def rules(self) -> tuple[RowRule, ...]:
         """One for each number, without a window."""
-        question = self.question
-        if self.hypothesis.rule is None:
-            return tuple(question.rules)
-        return selections(question.claim, self.rule, question.zone)
+        rows = self.hypothesis.cause(OtherRows)
+        return self.question.rules_under(rows.rule) if rows else tuple(self.question.rules)

@@ -26,8 +26,9 @@ def recomputing_script(recipe: Recipe, saved: Saved, config: AuditConfig) -> str
     if config.data.labels_file:
         options["labels_file"], *more = _labels_file(InputFile(config.data.labels_file), file)
         notes += more
-    if recipe.variant:
-        options["slip"] = recipe.variant.phrase
+    if recipe.slipped:
+        options["slip"] = recipe.slipped.id
+        notes.append(comment(f"The slip: {recipe.slipped.variant.phrase}"))
     if rule := recipe.rule and _as_given(recipe.rule):
         options["rule"] = rule
     source = "predictions" if file is None else repr("-" if file.is_pipe else file.name)

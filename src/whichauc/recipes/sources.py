@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from whichauc.explain.candidates import Entry
-from whichauc.explain.finding import listed
+from whichauc.explain.entries import Entry
+from whichauc.explain.finding import agreed_on_its_rows, listed, told_stretches
 from whichauc.explain.hypothesis import Hypothesis
 from whichauc.explain.judge import Judged
 from whichauc.model.config import AuditConfig
@@ -31,27 +31,30 @@ class Recipes:
         self._written: dict[object, str | None] = {}
 
     def added_to(self, judged: Judged) -> Source:
-        source, inquiry = judged.source, judged.decision.inquiry
+        source, decision = judged.source, judged.decision
+        question = decision.search.question
 
-        def with_script(match: Match, hypothesis: Hypothesis) -> Match:
-            script = self._once(self.script, Recipe(hypothesis, inquiry.question))
-            return match.model_copy(update={"script": script})
-
-        leading = [with_script(source.matches[0], first) for first in listed(judged.decision)[:1]]
-        stretches = list(source.stretches)
-        for place, hypothesis in enumerate(_of_stretches(judged)):
-            if match := stretches[place].match:
-                update = {"match": with_script(match, hypothesis)}
-                stretches[place] = stretches[place].model_copy(update=update)
-        right, measured = Recipe(inquiry.agreed, inquiry.question), _measured(inquiry.agreed)
-        return source.model_copy(
-            update={
-                "matches": (*leading, *source.matches[1:]),
-                "stretches": tuple(stretches),
-                "right_script": measured and self._once(self.script, Recipe(measured, inquiry.question)),
-                "right_sql": self._once(self.query, right),
+        def right_code(agreed: Hypothesis) -> dict[str, str | None]:
+            measured = _measured(agreed)
+            return {
+                "right_script": self._once(self.script, Recipe(measured, question)) if measured else None,
+                "right_sql": self._once(self.query, Recipe(agreed, question)),
             }
-        )
+
+        def with_code(match: Match, hypothesis: Hypothesis) -> Match:
+            update: dict[str, Any] = {"script": self._once(self.script, Recipe(hypothesis, question))}
+            if match.rows and source.is_told and (agreed := agreed_on_its_rows(decision, hypothesis)):
+                values = tuple(value.measured for value in agreed.values)
+                update["rows"] = match.rows.model_copy(update={"agreed": values, **right_code(agreed)})
+            return match.model_copy(update=update)
+
+        leading = [with_code(source.matches[0], first) for first in listed(decision)[:1]]
+        stretches = list(source.stretches)
+        for place, (hypothesis, _) in enumerate(told_stretches(decision)):
+            if match := stretches[place].match:
+                stretches[place] = stretches[place].model_copy(update={"match": with_code(match, hypothesis)})
+        update = {"matches": (*leading, *source.matches[1:]), "stretches": tuple(stretches)}
+        return source.model_copy(update=update | right_code(decision.search.agreed))
 
     def script(self, recipe: Recipe) -> str:
         try:
@@ -64,19 +67,10 @@ class Recipes:
         return right_query(recipe, self.saved)
 
     def _once(self, write: Callable[[Recipe], str | None], recipe: Recipe) -> str | None:
-        key = (write, recipe.definition, recipe.variant and recipe.variant.phrase, recipe.rules)
+        key = (write, recipe.definition, recipe.slipped and recipe.slipped.id, recipe.rules)
         if key not in self._written:
             self._written[key] = write(recipe)
         return self._written[key]
-
-
-def _of_stretches(judged: Judged) -> list[Hypothesis]:
-    decision, lead = judged.decision, judged.decision.lead
-    if decision.stretches or not judged.source.stretches or lead is None:
-        return [story.lead for story in decision.stretches]
-    # With late labels: the definition alone for the earlier points, and then under the rule.
-    own = (each for each in decision.inquiry.hypotheses if each.entry.definition == lead.entry.definition)
-    return [next(each for each in own if each.is_plain), lead]
 
 
 def _measured(agreed: Hypothesis) -> Hypothesis | None:

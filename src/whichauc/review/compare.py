@@ -10,7 +10,7 @@ from whichauc.catalog.areas import BY_NAME
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.explain import describe
-from whichauc.explain.candidates import Entry
+from whichauc.explain.entries import Entry
 from whichauc.model.base import Progress
 from whichauc.model.config import PointRule, Resampling
 from whichauc.model.definition import Definition

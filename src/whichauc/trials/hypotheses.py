@@ -15,7 +15,7 @@ from whichauc.catalog.slips.base import Absent
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import NotTried
-from whichauc.explain.candidates import entries
+from whichauc.explain.entries import entries
 from whichauc.model.definition import Definition
 from whichauc.trials.bench import SLACK, Ran, Reading
 

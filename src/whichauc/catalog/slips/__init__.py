@@ -1,4 +1,4 @@
-"""Pipeline mistakes that change a PR AUC. Each is tried alone, never combined with another."""
+"""Pipeline mistakes that change a PR AUC. No two are tried at once."""
 
 from whichauc.catalog.slips import batches, classes, columns, formulas, groups, scores
 

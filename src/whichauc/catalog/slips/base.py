@@ -41,6 +41,8 @@ class Code:
 class Variant:
     """One way to make a slip: it alters the rows, the definition, or how they become a number."""
 
+    # Tells it from the slip's other variants. Programs store it, so it never changes.
+    key: str
     phrase: str
     rows: Callable[[Evaluation], Evaluation] | None = None
     change: Callable[[Definition], Definition] | None = None
@@ -51,10 +53,13 @@ class Variant:
     # None when it takes more than a few lines, so that a script has to call whichauc.
     code: Code | None = field(kw_only=True)
 
+    def changed(self, base: Definition) -> Definition:
+        return self.change(base) if self.change else base
+
     def value(self, base: Definition, altered: Evaluation) -> Value:
         """What the slip makes of a definition, on rows that `rows` has already altered."""
         if self.measure is None:
-            return evaluate(self.change(base) if self.change else base, altered)
+            return evaluate(self.changed(base), altered)
         number = self.measure(base, altered)
         return Value.exact(number, placeholder=number != number)
 

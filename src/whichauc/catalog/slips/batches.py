@@ -17,6 +17,7 @@ from whichauc.model.definition import Definition
 _BATCH_SIZES = (8, 16, 32, 50, 64, 100, 128, 200, 256, 500, 512, 1000, 1024, 2048, 4096, 10_000)
 _USUAL_BATCH_SIZES = (32, 64, 128, 256)
 _WORKERS = {2: 1.0, 3: SELDOM, 4: 1.0, 6: SELDOM, 8: 1.0, 16: 0.3, 32: SELDOM, 64: SELDOM}
+_DEALT = {"in turn": "in-turn", "in turn, with padding": "padded", "in blocks": "in-blocks"}
 _MOST_RUNNING_CELLS = 1_000_000
 _RULES = (Rule("step"), Rule("trapezoid", "one"))
 
@@ -59,6 +60,7 @@ def _batches(data: Evaluation) -> Iterator[Variant]:
             for skip_empty in (False, True):
                 skipping = ", skipping those without positives" * skip_empty
                 yield Variant(
+                    f"{size},{last.replace(' ', '-')}" + (",skip-empty" if skip_empty else ""),
                     f"a mean over batches of {size:,} rows{ending}{skipping}",
                     measure=partial(_batch_mean, size, skip_empty, last),
                     prior=_batch_prior(size) * (1 if last == "whole" else 0.4) * (0.4 if skip_empty else 1),
@@ -107,6 +109,7 @@ def _workers(added: bool, _: Evaluation) -> Iterator[Variant]:
         }
         for how, parts in dealt.items():
             yield Variant(
+                f"{workers},{_DEALT[how]}",
                 f"the {'sum' if added else 'mean'} of {workers} workers' values, with rows dealt {how}",
                 measure=partial(_over_workers, workers, how, added),
                 prior=prior,
@@ -139,7 +142,9 @@ def _running_mean(size: int, definition: Definition, data: Evaluation) -> float:
 def _running(data: Evaluation) -> Iterator[Variant]:
     for size in (size for size in _BATCH_SIZES if size < len(data.labels)):
         phrase = f"the value so far, averaged over batches of {size:,} rows"
-        yield Variant(phrase, measure=partial(_running_mean, size), prior=_batch_prior(size), code=None)
+        yield Variant(
+            str(size), phrase, measure=partial(_running_mean, size), prior=_batch_prior(size), code=None
+        )
 
 
 def _is_keras(definition: Definition) -> bool:

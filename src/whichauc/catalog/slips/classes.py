@@ -15,21 +15,31 @@ from whichauc.model.definition import Definition
 Predict = Callable[[Evaluation], Bools]
 
 
-def predictions(data: Evaluation) -> Iterator[tuple[str, Predict, Code]]:
-    """Each source of hard predictions, with the code that sets `predicted`."""
+def predictions(data: Evaluation) -> Iterator[tuple[str, str, Predict, Code]]:
+    """Each source of hard predictions: its key, its words, and the code that sets `predicted`."""
     if data.shape == "multiclass":
         code = Code("predicted = s.argmax(axis=1)[:, None] == np.arange(s.shape[1])")
-        yield "the top class", lambda d: d.scores.argmax(axis=1)[:, None] == range(len(d.classes)), code
+        yield (
+            "top",
+            "the top class",
+            lambda d: d.scores.argmax(axis=1)[:, None] == range(len(d.classes)),
+            code,
+        )
         return
     for cut in (0.5,) if data.is_probability else (0, 0.5):  # predict() cuts margins at 0
         for ending, exceeds, sign in (("", np.greater, ">"), (", inclusive", np.greater_equal, ">=")):
             code = Code(f"predicted = s {sign} {-cut if data.negated else cut}")
-            yield f"cut at {cut}{ending}", partial(_beyond, exceeds, cut), code
+            yield f"{sign}{cut}", f"cut at {cut}{ending}", partial(_beyond, exceeds, cut), code
     if data.shape == "binary":
         for other in data.others():
             if other.as_labels is not None:
                 code = Code("predicted = {column}", column=other.name, holds="labels")
-                yield f"column '{other.name}'", partial(_from_column, other.name), code
+                yield (
+                    f"column={other.name}",
+                    f"column '{other.name}'",
+                    partial(_from_column, other.name),
+                    code,
+                )
 
 
 def _beyond(exceeds: np.ufunc, cut: float, data: Evaluation) -> Bools:
@@ -48,18 +58,20 @@ def _hard(data: Evaluation) -> Iterator[Variant]:
     def rows(predict: Predict, data: Evaluation) -> Evaluation:
         return with_scores(data, predict(data).astype(np.float64))
 
-    for origin, predict, code in predictions(data):
+    for key, origin, predict, code in predictions(data):
         passed = replace(code, lines=f"{code.lines}\ns = predicted.astype(float)")
-        yield Variant(f"hard predictions passed as scores ({origin})", partial(rows, predict), code=passed)
+        yield Variant(
+            key, f"hard predictions passed as scores ({origin})", partial(rows, predict), code=passed
+        )
 
 
 def _swapped(data: Evaluation) -> Iterator[Variant]:
     def rows(predict: Predict, data: Evaluation) -> Evaluation:
         return with_scores(data, data.labels.astype(np.float64), labels=predict(data))
 
-    for origin, predict, code in predictions(data):
+    for key, origin, predict, code in predictions(data):
         swapped = replace(code, lines=f"{code.lines}\ny, s = predicted, y.astype(float)")
-        yield Variant(f"labels and predictions swapped ({origin})", partial(rows, predict), code=swapped)
+        yield Variant(key, f"labels and predictions swapped ({origin})", partial(rows, predict), code=swapped)
 
 
 def _opposite(data: Evaluation) -> Floats:
@@ -79,10 +91,16 @@ def _flipped(data: Evaluation) -> Evaluation:
 def _other_class(data: Evaluation) -> Iterator[Variant]:
     phrase = "the other class taken as positive"
     yield Variant(
-        f"{phrase}, with its own scores", _flipped, code=Code(f"y, s = ~y, {_both_in_code(data)[0]}")
+        "own-scores",
+        f"{phrase}, with its own scores",
+        _flipped,
+        code=Code(f"y, s = ~y, {_both_in_code(data)[0]}"),
     )
     yield Variant(
-        f"{phrase}, with the scores unchanged", lambda d: replace(d, labels=~d.labels), code=Code("y = ~y")
+        "same-scores",
+        f"{phrase}, with the scores unchanged",
+        lambda d: replace(d, labels=~d.labels),
+        code=Code("y = ~y"),
     )
 
 
@@ -92,7 +110,7 @@ def _reversed(data: Evaluation) -> Iterator[Variant]:
             return replace(data, scores=-data.scores, exact_for=frozenset({PLAIN}), distinct=None)
         return with_scores(data, _opposite(data))
 
-    yield Variant("score direction reversed", rows, code=Code(f"s = {_both_in_code(data)[0]}"))
+    yield Variant("", "score direction reversed", rows, code=Code(f"s = {_both_in_code(data)[0]}"))
 
 
 def _confidence(data: Evaluation) -> Iterator[Variant]:
@@ -100,7 +118,7 @@ def _confidence(data: Evaluation) -> Iterator[Variant]:
         phrase = "confidence in the predicted class used as the score"
         code = Code("s = np.maximum({}, {})".format(*_both_in_code(data)))
         yield Variant(
-            phrase, lambda d: with_scores(d, np.maximum(d.scores + d.shift, _opposite(d))), code=code
+            "", phrase, lambda d: with_scores(d, np.maximum(d.scores + d.shift, _opposite(d))), code=code
         )
 
 
@@ -119,7 +137,7 @@ def _both_classes(data: Evaluation) -> Iterator[Variant]:
         ("micro", "pooled", 0.3),
     ):
         change = partial(Definition.but, average=average)
-        yield Variant(f"both classes {words}", rows, change, prior=prior, code=code)
+        yield Variant(average, f"both classes {words}", rows, change, prior=prior, code=code)
 
 
 def _balanced(_: Evaluation) -> Iterator[Variant]:
@@ -129,7 +147,7 @@ def _balanced(_: Evaluation) -> Iterator[Variant]:
         return replace(data, weights=weights if data.counts is None else weights * data.counts)
 
     code = Code("w = compute_sample_weight('balanced', y)")
-    yield Variant("classes balanced by weights", rows, partial(Definition.but, weights=True), code=code)
+    yield Variant("", "classes balanced by weights", rows, partial(Definition.but, weights=True), code=code)
 
 
 def _doubled_positives(_: Evaluation) -> Iterator[Variant]:
@@ -137,7 +155,7 @@ def _doubled_positives(_: Evaluation) -> Iterator[Variant]:
         return data.take(np.append(np.arange(len(data.labels)), np.flatnonzero(data.labels)))
 
     code = Code("part = np.append(np.arange(len(y)), np.flatnonzero(y))", "{part}")
-    yield Variant("every positive counted twice", rows, code=code)
+    yield Variant("", "every positive counted twice", rows, code=code)
 
 
 def _class_order(data: Evaluation) -> Iterator[Variant]:
@@ -145,7 +163,10 @@ def _class_order(data: Evaluation) -> Iterator[Variant]:
         order = np.argsort(data.classes, kind="stable")
         phrase = "score columns paired with the classes in alphabetical order"
         yield Variant(
-            phrase, lambda d: replace(d, labels=d.labels[:, order]), code=Code(f"y = y[:, {order.tolist()}]")
+            "",
+            phrase,
+            lambda d: replace(d, labels=d.labels[:, order]),
+            code=Code(f"y = y[:, {order.tolist()}]"),
         )
 
 
@@ -153,7 +174,13 @@ def _one_class(data: Evaluation) -> Iterator[Variant]:
     for index, name in enumerate(data.classes[:50]):
         rows = partial(Evaluation.one_class, index=index)
         code = Code(f"y, s = y[:, {index}], s[:, {index}]")
-        yield Variant(f"only the class '{name}'", rows, partial(Definition.but, average="binary"), code=code)
+        yield Variant(
+            f"class={name}",
+            f"only the class '{name}'",
+            rows,
+            partial(Definition.but, average="binary"),
+            code=code,
+        )
 
 
 SLIPS = (

@@ -63,11 +63,22 @@ def _other_scores(logits: bool, data: Evaluation) -> Iterator[Variant]:
     for name, numbers in found.items():
         code = Code("s = -{column}" if data.negated else "s = {column}", column=name, holds="numbers")
         if logits and paired and _is_logit(name):
-            yield Variant(f"ranked by '{name}' alone, one logit of two", partial(rows, name), code=code)
+            yield Variant(
+                f"column={name}",
+                f"ranked by '{name}' alone, one logit of two",
+                partial(rows, name),
+                code=code,
+            )
         elif not logits and not (paired and _is_logit(name)):
             likely = _SCORE.search(name) or (numbers.min() >= 0 and numbers.max() <= 1)
             prior = 1 if likely else 0.02
-            yield Variant(f"the scores in column '{name}'", partial(rows, name), prior=prior, code=code)
+            yield Variant(
+                f"column={name}",
+                f"the scores in column '{name}'",
+                partial(rows, name),
+                prior=prior,
+                code=code,
+            )
 
 
 def _other_weights(data: Evaluation) -> Iterator[Variant]:
@@ -80,7 +91,7 @@ def _other_weights(data: Evaluation) -> Iterator[Variant]:
         if numbers.min() >= 0 and numbers.max() > np.min(numbers, where=numbers > 0, initial=np.inf):
             prior = 1 if _WEIGHT.search(name) else SELDOM
             phrase, code = f"row weights from column '{name}'", Code("w = {column}", None, name, "numbers")
-            yield Variant(phrase, partial(rows, name), change, prior=prior, code=code)
+            yield Variant(f"column={name}", phrase, partial(rows, name), change, prior=prior, code=code)
 
 
 def _deduplicated(whole_row: bool, data: Evaluation) -> Evaluation:
@@ -98,9 +109,10 @@ def _deduplicated(whole_row: bool, data: Evaluation) -> Evaluation:
 
 def _duplicates(_: Evaluation) -> Iterator[Variant]:
     # Plain pandas would have to read every column as whichauc does.
-    yield Variant("duplicate rows dropped", rows=partial(_deduplicated, True), code=None)
+    yield Variant("", "duplicate rows dropped", rows=partial(_deduplicated, True), code=None)
     code = Code("part = ~pd.DataFrame(np.column_stack([y, s])).duplicated().to_numpy()", "{part}")
     yield Variant(
+        "label-and-score",
         "duplicate rows dropped, judged by label and score",
         partial(_deduplicated, False),
         prior=0.5,

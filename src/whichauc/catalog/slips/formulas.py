@@ -47,9 +47,10 @@ def _of_curve(compute: Callable[[Floats, Floats], float]) -> Measure:
 
 def _swapped_axes(_: Evaluation) -> Iterator[Variant]:
     code = Code(_CURVE, "np.trapezoid(recall, precision)")
-    yield Variant("axes swapped", measure=_of_tally(mistakes.axes_swapped), code=code)
+    yield Variant("", "axes swapped", measure=_of_tally(mistakes.axes_swapped), code=code)
     code = Code(f"{_CURVE}\norder = precision.argsort(kind='stable')", "auc(precision[order], recall[order])")
     yield Variant(
+        "sorted",
         "axes swapped, after sorting by precision",
         measure=_of_curve(mistakes.axes_swapped_and_sorted),
         code=code,
@@ -58,17 +59,18 @@ def _swapped_axes(_: Evaluation) -> Iterator[Variant]:
 
 def _mean_precision(_: Evaluation) -> Iterator[Variant]:
     # scikit-learn's curve runs the other way.
-    means: dict[str, tuple[Callable[[Floats, Floats], float], str]] = {
-        "": (lambda precision, _: float(precision.mean()), "precision"),
-        ", without the added 1": (lambda precision, _: float(precision[1:].mean()), "precision[:-1]"),
-        ", up to full recall": (
+    means: dict[str, tuple[str, Callable[[Floats, Floats], float], str]] = {
+        "": ("", lambda precision, _: float(precision.mean()), "precision"),
+        "open": (", without the added 1", lambda precision, _: float(precision[1:].mean()), "precision[:-1]"),
+        "to-full-recall": (
+            ", up to full recall",
             lambda precision, recall: float(precision[: recall.argmax() + 1].mean()),
             "precision[(recall == 1).sum() - 1 :]",
         ),
     }
-    for ending, (compute, averaged) in means.items():
+    for key, (ending, compute, averaged) in means.items():
         phrase, code = f"a plain mean of the curve's precisions{ending}", Code(_CURVE, f"{averaged}.mean()")
-        yield Variant(phrase, measure=_of_curve(compute), code=code)
+        yield Variant(key, phrase, measure=_of_curve(compute), code=code)
 
 
 def _metric(name: str, origin: str, predict: Predict, definition: Definition, data: Evaluation) -> float:
@@ -93,15 +95,17 @@ def _metric_in_code(name: str, shape: str) -> str:
 
 
 def _other_metric(data: Evaluation) -> Iterator[Variant]:
-    for origin, predict, code in predictions(data):
+    for key, origin, predict, code in predictions(data):
         for name in _METRICS:
             yield Variant(
+                f"{name.lower()},{key}",
                 f"another metric: {name} ({origin})",
                 measure=partial(_metric, name, origin, predict),
                 code=replace(code, value=_metric_in_code(name, data.shape)),
             )
     if data.shape == "binary":
         yield Variant(
+            "f1,best",
             "another metric: F1 at the best threshold",
             measure=_of_tally(mistakes.best_f1),
             prior=0.5,
@@ -125,6 +129,7 @@ SLIPS = (
         "Call auc(recall, precision), which handles either direction.",
         lambda _: [
             Variant(
+                "",
                 "the curve integrated backwards",
                 measure=_of_tally(lambda tally: -mistakes.trapezoid(tally)),
                 code=Code(_CURVE, "np.trapezoid(precision, recall)"),
@@ -148,6 +153,7 @@ SLIPS = (
         "Keep the points in the order of their thresholds.",
         lambda _: [
             Variant(
+                "",
                 "points re-sorted by recall before the trapezoids",
                 measure=_of_tally(mistakes.resorted_by_recall),
                 code=Code(

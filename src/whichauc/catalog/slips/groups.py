@@ -20,7 +20,12 @@ _MOST_GROUPS = 2000
 _TOP = {10: 1.0, 5: 0.7, 20: 0.5, 3: 0.3, 12: SELDOM, 50: 0.3, 100: 0.5}
 _HITS, _SOME_HITS = "the hits among them", "the hits among them, skipping groups without any"
 _POSITIVES = "all its positives"
-_DIVISORS = (_HITS, _SOME_HITS, _POSITIVES, "the most hits that it could have")
+_DIVISORS = {
+    "hits": _HITS,
+    "some-hits": _SOME_HITS,
+    "positives": _POSITIVES,
+    "most": "the most hits that it could have",
+}
 _STRETCHED = """\
 groups = pd.Series(s).groupby({column}.to_numpy())
 low, high = groups.transform('min').to_numpy(), groups.transform('max').to_numpy()
@@ -66,19 +71,30 @@ def _as_folds(grouping: Grouping, data: Evaluation) -> Evaluation:
     return replace(data, folds=codes, fold_names=tuple(map(str, range(codes.max() + 1))))
 
 
-def _means(phrase: str, grouping: Grouping, prior: float, code: Code) -> Iterator[Variant]:
+def _key(column: str | None) -> str:
+    return "fold" if column is None else f"column={column}"
+
+
+def _means(key: str, phrase: str, grouping: Grouping, prior: float, code: Code) -> Iterator[Variant]:
     rows = partial(_as_folds, grouping)
-    yield Variant(phrase, rows, partial(Definition.but, folds="mean"), prior=prior, code=code)
+    yield Variant(key, phrase, rows, partial(Definition.but, folds="mean"), prior=prior, code=code)
     by_size = partial(Definition.but, folds="by-size")
-    yield Variant(f"{phrase}, by size", rows, by_size, prior=prior / 4, code=code)
+    yield Variant(f"by-size,{key}", f"{phrase}, by size", rows, by_size, prior=prior / 4, code=code)
     counted = partial(Definition.but, folds="mean", empty="count", no_positives=0.0)
-    yield Variant(f"{phrase}, with 0 where there are no positives", rows, counted, prior=prior / 4, code=code)
+    yield Variant(
+        f"zeros,{key}",
+        f"{phrase}, with 0 where there are no positives",
+        rows,
+        counted,
+        prior=prior / 4,
+        code=code,
+    )
 
 
 def _over_columns(data: Evaluation) -> Iterator[Variant]:
     for which, name, grouping, prior in _unnamed(data):
         code = Code("fold = {column}", column=name, holds="groups")
-        yield from _means(f"a mean over the values of {which}", grouping, prior, code)
+        yield from _means(_key(name), f"a mean over the values of {which}", grouping, prior, code)
 
 
 def _periods(name: str, unit: str, data: Evaluation) -> Ints:
@@ -99,7 +115,13 @@ def _over_time(data: Evaluation) -> Iterator[Variant]:
         for unit, (word, prior) in units.items() if other.times is not None else ():
             grouping = partial(_periods, other.name, unit)
             code = Code(f"fold = {{column}}.dt.to_period({unit!r})", column=other.name, holds="times")
-            yield from _means(f"the mean of the {word} values, by '{other.name}'", grouping, prior, code)
+            yield from _means(
+                f"{word},{_key(other.name)}",
+                f"the mean of the {word} values, by '{other.name}'",
+                grouping,
+                prior,
+                code,
+            )
 
 
 def _stretched(grouping: Grouping, data: Evaluation) -> Evaluation:
@@ -113,7 +135,9 @@ def _stretched(grouping: Grouping, data: Evaluation) -> Evaluation:
 def _scaled(data: Evaluation) -> Iterator[Variant]:
     for which, name, grouping, _ in _any_groups(data):
         phrase = f"scores stretched to 0..1 within each value of {which}"
-        yield Variant(phrase, partial(_stretched, grouping), code=Code(_STRETCHED, None, name, "groups"))
+        yield Variant(
+            _key(name), phrase, partial(_stretched, grouping), code=Code(_STRETCHED, None, name, "groups")
+        )
 
 
 def _top_mean(
@@ -145,12 +169,14 @@ def _top_mean(
 
 
 def _tops(data: Evaluation) -> Iterator[Variant]:
-    for which, _, grouping, prior in _any_groups(data):
+    for which, name, grouping, prior in _any_groups(data):
         for top, usual in _TOP.items():
-            for divisor in _DIVISORS:
+            for key, divisor in _DIVISORS.items():
                 phrase = f"only the best {top} rows for each value of {which}, divided by {divisor}"
                 measure = partial(_top_mean, which, grouping, top, divisor)
-                yield Variant(phrase, measure=measure, prior=prior * usual, code=None)
+                yield Variant(
+                    f"{top},{key},{_key(name)}", phrase, measure=measure, prior=prior * usual, code=None
+                )
 
 
 SLIPS = (

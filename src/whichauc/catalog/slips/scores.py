@@ -43,12 +43,16 @@ def _on_grid(definition: Definition) -> bool:
 def _rounded(_: Evaluation) -> Iterator[Variant]:
     for decimals, prior in ((2, 1.0), (1, 0.3), (3, 0.5), (4, 0.5)):
         phrase = f"scores rounded to {decimals} decimal{'s' * (decimals > 1)}"
-        yield Variant(phrase, change=partial(Definition.but, decimals=decimals), prior=prior, code=Code())
+        yield Variant(
+            str(decimals), phrase, change=partial(Definition.but, decimals=decimals), prior=prior, code=Code()
+        )
 
 
 def _half_precision(_: Evaluation) -> Iterator[Variant]:
     for dtype in ("float16", "bfloat16"):
-        yield Variant(f"scores held in {dtype}", change=partial(Definition.but, dtype=dtype), code=Code())
+        yield Variant(
+            dtype, f"scores held in {dtype}", change=partial(Definition.but, dtype=dtype), code=Code()
+        )
 
 
 def _missing_sigmoid(data: Evaluation) -> Iterator[Variant]:
@@ -58,13 +62,13 @@ def _missing_sigmoid(data: Evaluation) -> Iterator[Variant]:
 
     rows = logits if data.is_probability else None
     phrase = "a sigmoid missing before the threshold grid"
-    yield Variant(phrase, rows, partial(Definition.but, squash="none"), code=None)
+    yield Variant("", phrase, rows, partial(Definition.but, squash="none"), code=None)
 
 
 def _doubled_sigmoid(data: Evaluation) -> Iterator[Variant]:
     squash = "sigmoid" if data.is_probability else "double-sigmoid"
     phrase = "a sigmoid applied twice before the threshold grid"
-    yield Variant(phrase, change=partial(Definition.but, squash=squash), code=None)
+    yield Variant("", phrase, change=partial(Definition.but, squash=squash), code=None)
 
 
 def _saturated_sigmoid(data: Evaluation) -> Iterator[Variant]:
@@ -73,7 +77,10 @@ def _saturated_sigmoid(data: Evaluation) -> Iterator[Variant]:
         if 2 * data.ranking().positive.at_least(np.array([beyond]))[0] > data.positives:
             change = partial(Definition.but, squash="sigmoid", dtype=dtype)
             yield Variant(
-                f"large margins all turned into 1.0 by a sigmoid in {dtype}", change=change, code=Code()
+                dtype,
+                f"large margins all turned into 1.0 by a sigmoid in {dtype}",
+                change=change,
+                code=Code(),
             )
 
 
@@ -81,6 +88,7 @@ def _other_grid(_: Evaluation) -> Iterator[Variant]:
     for bins in GRID_SIZES:
         prior = 1.0 if bins in (10, 11, 20, 21, 50, 100, 101, 500, 1000) else SELDOM
         yield Variant(
+            str(bins),
             f"a grid of {bins:,} thresholds",
             change=partial(Definition.but, bins=bins),
             prior=prior,
@@ -103,7 +111,7 @@ SLIPS = (
         "truncated-display",
         "The calculation is sound, but the display cuts digits off instead of rounding them.",
         "Round the number for display.",
-        lambda _: [Variant("the display truncated instead of rounded", truncated=True, code=Code())],
+        lambda _: [Variant("", "the display truncated instead of rounded", truncated=True, code=Code())],
         binary_only=False,
     ),
     Slip(

@@ -11,9 +11,9 @@ from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.subsets import Bits, Subsets, is_bounded, pack
 from whichauc.errors import NotTried
+from whichauc.explain.observed import Observed, counts_of
 from whichauc.explain.rows.candidates import Candidates
 from whichauc.explain.rows.choices import Choices, Values
-from whichauc.explain.rows.targets import RuleTargets
 from whichauc.model.definition import Definition
 
 _WORDS_AT_ONCE = 120_000
@@ -23,16 +23,20 @@ _WORDS_KEPT = 12_000_000
 class Measured(NamedTuple):
     """A line per rule and number. `values` and `fits` have a column per definition."""
 
-    rows: Ints
-    positives: Ints
+    # As `counts_of` gives them.
+    counts: Floats
     # One that cannot fit may be an estimate, or infinite.
     values: Floats
     fits: Bools
 
     @classmethod
     def blank(cls, lines: int, definitions: int) -> "Measured":
-        counts, shape = np.zeros((2, lines), dtype=np.int64), (lines, definitions)
-        return cls(counts[0], counts[1], np.full(shape, np.inf), np.zeros(shape, bool))
+        shape = (lines, definitions)
+        return cls(np.tile(counts_of(None), (lines, 1)), np.full(shape, np.inf), np.zeros(shape, bool))
+
+    @property
+    def rows(self) -> Floats:
+        return self.counts[..., 0]
 
     def by_rule(self, rules: int) -> "Measured":
         """With the numbers on a second axis."""
@@ -51,21 +55,27 @@ class Measured(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RuleQuestion:
+class Request:
     """What to measure. The definitions are all quick and treat weights alike, or else all slow."""
 
-    targets: RuleTargets
+    observed: Observed
     definitions: tuple[Definition, ...]
     # Whether to work out even the values that cannot fit.
     is_exact: bool = False
 
-    def judge(
-        self, numbers: Ints, rows: Ints, positives: Ints, values: Floats, whole: Evaluation
-    ) -> Measured:
-        values[rows == 0] = np.nan
-        fits = self.targets.values_fit(numbers, values, self.definitions)
-        fits &= self.targets.counts_fit(numbers, rows, positives, len(whole.classes))[:, None]
-        return Measured(rows, positives, values, fits)
+    def reach(self, numbers: Ints) -> Floats:
+        return self.observed.reach(max(each.slack for each in self.definitions))[numbers]
+
+    def counts_fit(self, numbers: Ints, counts: Floats, whole: Evaluation) -> Bools:
+        if not self.observed.shows_counts.any():
+            return counts[:, 0] > 0
+        return self.observed.take(numbers).counts_fit(counts, len(whole.classes))
+
+    def judge(self, numbers: Ints, counts: Floats, values: Floats, whole: Evaluation) -> Measured:
+        values[counts[:, 0] == 0] = np.nan
+        slack = np.array([[each.slack] for each in self.definitions])
+        fits = self.observed.take(numbers).likelihood(values.T, values.T, slack).T > 0
+        return Measured(counts, values, fits & self.counts_fit(numbers, counts, whole)[:, None])
 
 
 class Frame:
@@ -96,9 +106,9 @@ class Frame:
         chosen[slice(None) if self.rows is None else self.rows] = True
         return chosen
 
-    def cost(self, question: RuleQuestion, shares: Floats) -> Floats:
+    def cost(self, request: Request, shares: Floats) -> Floats:
         """Roughly the nanoseconds that a rule takes, on each of these shares of the rows."""
-        definitions, rows = question.definitions, shares * self.subsets.size
+        definitions, rows = request.definitions, shares * self.subsets.size
         if not self.subsets.can_do(definitions[0]):
             return len(definitions) * (2e5 + 60 * rows) * max(len(self.data.classes), 1)
         cells = shares * self.subsets.cells
@@ -106,52 +116,52 @@ class Frame:
             cells = np.minimum(cells, 150 + cells / 10)
         return 6000 + (0.2 if self.data.mass(definitions[0].weights) is None else 6) * rows + 40 * cells
 
-    def measure(self, rules: Candidates, numbers: Ints, question: RuleQuestion) -> Measured:
+    def measure(self, rules: Candidates, numbers: Ints, request: Request) -> Measured:
         """Line i is rule i on the claim's number numbers[i]."""
-        parts, edges, width = rules.block.parts, rules.edges(numbers), len(question.definitions)
+        parts, edges, width = rules.block.parts, rules.edges(numbers), len(request.definitions)
+        by_weight = self.data.weights is not None and bool(request.observed.shows("prevalence").any())
         known = self._known.setdefault(
-            (*((id(p.values), p.affects) for p in parts), question.definitions), {}
+            (*((id(p.values), p.affects) for p in parts), request.definitions, by_weight), {}
         )
         keys = [line.tobytes() for line in np.hstack(edges)]
-        # Rows, positives, then a lower and an upper bound for each definition.
-        unknown = np.repeat([-1, -np.inf, np.inf], [2, width, width])
+        # The three counts, then a lower and an upper bound for each definition.
+        unknown = np.repeat([-1, np.nan, -np.inf, np.inf], [2, 1, width, width])
         facts = np.array([known.get(key, unknown) for key in keys])
-        todo = np.flatnonzero((facts[:, 0] < 0) | self._needs_value(facts, numbers, question))
-        is_weighted = self.data.mass(question.definitions[0].weights) is not None
+        todo = np.flatnonzero((facts[:, 0] < 0) | self._needs_value(facts, numbers, request))
+        is_weighted = self.data.mass(request.definitions[0].weights) is not None
         step = max(_WORDS_AT_ONCE // (len(self.subsets.everything) * (16 if is_weighted else 1)), 1)
         for start in range(0, len(todo), step):
             some = todo[start : start + step]
             kept, hits = self._bits([(part, own[some]) for part, own in zip(parts, edges, strict=True)])
-            facts[some, 0], facts[some, 1] = (
-                self.subsets.count(kept),
-                self.subsets.count_positives(kept, hits),
-            )
-            if (needed := self._needs_value(facts[some], numbers[some], question)).any():
+            facts[some, 0] = self.subsets.count(kept)
+            facts[some, 1] = self.subsets.count_positives(kept, hits)
+            if by_weight:
+                facts[some, 2] = self.subsets.prevalence_by_weight(kept, hits)
+            if (needed := self._needs_value(facts[some], numbers[some], request)).any():
                 kept, hits = (kept, hits) if needed.all() else (kept[needed], hits[needed])
-                facts[some[needed], 2:] = self._values(kept, hits, numbers[some[needed]], question)
+                facts[some[needed], 3:] = self._values(kept, hits, numbers[some[needed]], request)
         known.update((keys[line], facts[line]) for line in todo.tolist())
-        low, high = facts[:, 2 : 2 + width], facts[:, 2 + width :]
-        rows, positives = facts[:, :2].astype(np.int64).T
+        low, high = facts[:, 3 : 3 + width], facts[:, 3 + width :]
         with np.errstate(invalid="ignore"):  # the upper bound is about twice as loose as the lower
             values = np.where(np.isinf(low), np.inf, low + (high - low) / 3)
-        return question.judge(numbers, rows, positives, values, self.data)
+        return request.judge(numbers, facts[:, :3], values, self.data)
 
-    def _needs_value(self, facts: Floats, numbers: Ints, question: RuleQuestion) -> Bools:
-        low, high = facts[:, 2:].reshape(len(facts), 2, -1).swapaxes(0, 1)
+    def _needs_value(self, facts: Floats, numbers: Ints, request: Request) -> Bools:
+        low, high = facts[:, 3:].reshape(len(facts), 2, -1).swapaxes(0, 1)
         is_open = low < high
-        if not question.is_exact:
-            wanted = question.targets.wanted(numbers, question.definitions)
+        if not request.is_exact:
+            wanted = request.reach(numbers)
             is_open &= (high >= wanted[:, :1]) & (low <= wanted[:, 1:]) | np.isinf(low)
-        counts_fit = question.targets.counts_fit(numbers, facts[:, 0], facts[:, 1], len(self.data.classes))
-        needed: Bools = is_open.any(axis=1) & (facts[:, 0] > 0) & (counts_fit | question.is_exact)
+        counts_fit = request.counts_fit(numbers, facts[:, :3], self.data)
+        needed: Bools = is_open.any(axis=1) & (facts[:, 0] > 0) & (counts_fit | request.is_exact)
         return needed
 
-    def _values(self, kept: Bits, hits: Bits, numbers: Ints, question: RuleQuestion) -> Floats:
-        definitions = question.definitions
+    def _values(self, kept: Bits, hits: Bits, numbers: Ints, request: Request) -> Floats:
+        definitions = request.definitions
         if self.subsets.can_do(definitions[0]):
-            wanted = question.targets.wanted(numbers, definitions)
+            wanted = request.reach(numbers)
             return np.hstack(
-                self.subsets.areas(kept, hits, definitions, None if question.is_exact else wanted)
+                self.subsets.areas(kept, hits, definitions, None if request.is_exact else wanted)
             )
         values = [
             slow_values(self.subsets.evaluation(*bits), definitions) for bits in zip(kept, hits, strict=True)

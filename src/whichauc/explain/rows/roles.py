@@ -29,7 +29,7 @@ _EPOCH = datetime(1970, 1, 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Use:
+class Filterable:
     """A way to filter on a column."""
 
     column: Column
@@ -84,7 +84,7 @@ class Times:
 
 @dataclass(frozen=True)
 class Roles:
-    filtered: tuple[Use, ...]
+    filtered: tuple[Filterable, ...]
     # Each with its share, the likeliest first.
     times: dict[Times, float]
     label_times: dict[Times, float]
@@ -104,11 +104,11 @@ def find_roles(
     dated = [Times(each) for each in columns if each.times is not None and not np.isnat(each.times).all()]
     # A date such as 9999-12-31 stands for "never", and no day follows it.
     dated = [each for each in dated if max(map(abs, each.span)) < 500 * 365 * DAY_LENGTH]
-    uses = [Use(score, "amount", priors.COLUMNS["score"])] if score else []
+    uses = [Filterable(score, "amount", priors.COLUMNS["score"])] if score else []
     entities: dict[Column, float] = {}
     for column in columns:
         if column.missing is not None and 0 < column.missing.sum() < len(column.missing):
-            uses.append(Use(column, "missing", priors.COLUMNS["missing"]))
+            uses.append(Filterable(column, "missing", priors.COLUMNS["missing"]))
         if column.times is None:
             weight, own = _uses(column)
             uses += own
@@ -138,7 +138,7 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
-def _uses(column: Column) -> tuple[float, list[Use]]:
+def _uses(column: Column) -> tuple[float, list[Filterable]]:
     """The column's weight as an entity, and the filters on its values."""
     numbers = column.numbers
     words = _words(column.name)
@@ -164,9 +164,13 @@ def _uses(column: Column) -> tuple[float, list[Use]]:
     is_few, uses = distinct <= _FEW_VALUES, []
     if column.names and 4 * distinct <= rows and not is_barred:
         kind = "category" if numbers is None or distinct == 2 else "few numbers" if is_few else "one number"
-        uses.append(Use(column, "category", priors.COLUMNS[kind] * min(1, _FEW_VALUES / distinct) ** 0.5))
+        uses.append(
+            Filterable(column, "category", priors.COLUMNS[kind] * min(1, _FEW_VALUES / distinct) ** 0.5)
+        )
     if numbers is not None and not is_id and distinct > 2:
-        uses.append(Use(column, "amount", priors.COLUMNS["threshold on few numbers" if is_few else "amount"]))
+        uses.append(
+            Filterable(column, "amount", priors.COLUMNS["threshold on few numbers" if is_few else "amount"])
+        )
     if distinct == rows or distinct < _FEW_VALUES or not (is_id or numbers is None):
         return 0.0, uses
     return (3.0 if ENTITY.intersection(words) else 1.0 if is_id else 0.2 if uses else 0.7), uses

@@ -8,12 +8,11 @@ import numpy as np
 from whichauc.errors import InputError
 from whichauc.explain.rows import priors, roles
 from whichauc.explain.rows.candidates import Block, blocks, family_shares
-from whichauc.explain.rows.scene import Scene
+from whichauc.explain.rows.measurer import Found, Measurer, RowFit
 from whichauc.explain.rows.series import search_series
 from whichauc.explain.rows.single import search_numbers
+from whichauc.explain.rows.space import SearchSpace
 from whichauc.explain.rows.stories import merged
-from whichauc.explain.rows.targets import within
-from whichauc.explain.rows.trial import Outcome, RowFit, Trial
 from whichauc.explain.rows.windows import window_choices
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim
@@ -35,8 +34,9 @@ class RowSearch:
     """The likeliest first. For a series, those that fit only a part of it come last."""
     tried: int
     not_tried: list[str]
-    near: list[RowFit]
+    counted: list[RowFit]
     """Rules that give the row count shown beside a number, but not its value."""
+    is_untried: bool = False
 
 
 def search_rows(
@@ -51,35 +51,35 @@ def search_rows(
     if any(number.covers and number.covers.limit for number in claim.numbers):
         return RowSearch([], 0, ["other rows, since the export says which rows each number covers"], [])
     progress("Reading the other columns", 0)
-    outcome, every = Outcome(), trials(dataset, claim, options, progress)
+    outcome, every = Found(), measurers(dataset, claim, options, progress)
     if not every:
-        return RowSearch([], 0, [_NEEDS_ROWS.format("row rules")], [])
-    for trial in every:
-        search = search_series if trial.window else search_numbers
-        outcome.add(search(trial, blocks_for(trial), trial.questions(definitions)))
-    found = merged(trial, outcome.found)
-    counted = trial.targets.shows("rows")
+        return RowSearch([], 0, [_NEEDS_ROWS.format("row rules")], [], is_untried=True)
+    for measurer in every:
+        search = search_series if measurer.window else search_numbers
+        outcome.add(search(measurer, blocks_for(measurer), measurer.requests(definitions)))
+    found = merged(measurer, outcome.found)
+    counted = measurer.observed.shows("rows")
     near = [
         fit
-        for fit in merged(trial, outcome.near)
+        for fit in merged(measurer, outcome.counted)
         if fit.definition == definitions[0]
         and not any((other.counts, other.positives) == (fit.counts, fit.positives) for other in found)
-        and within(trial.targets.rows, np.array(fit.counts))[counted].all()
+        and np.array(fit.counts_fit)[counted].all()
     ]
-    return RowSearch(found, outcome.tried, _not_tried(trial.scene, outcome), near[:_NEAR])
+    return RowSearch(found, outcome.tried, _not_tried(measurer.space, outcome), near[:_NEAR])
 
 
-def trials(
+def measurers(
     dataset: Dataset, claim: Claim, options: DataOptions, progress: Progress = no_progress
-) -> list[Trial]:
+) -> list[Measurer]:
     """One for rows in memory, and one for each grouping of a stream, whose numbers cannot have filters."""
-    scenes = Scene.all_of(dataset, options)
-    window = _window_of(claim) if any(scene.roles.times for scene in scenes) else None
+    spaces = SearchSpace.all_of(dataset, options)
+    window = _window_of(claim) if any(space.roles.times for space in spaces) else None
     own = selections(claim, RowRule(window=window), options.timezone)
     if window:
         own = tuple(rule.model_copy(update={"period": None}) for rule in own)
-    usable = [scene for scene in scenes if not scene.is_grouped or set(own) == {ALL_ROWS}]
-    return [Trial(scene, claim, own, window, progress) for scene in usable]
+    usable = [space for space in spaces if not space.is_grouped or set(own) == {ALL_ROWS}]
+    return [Measurer(space, claim, own, window, progress) for space in usable]
 
 
 def _window_of(claim: Claim) -> Window | None:
@@ -91,37 +91,37 @@ def _window_of(claim: Claim) -> Window | None:
         return None
 
 
-def blocks_for(trial: Trial) -> list[Block]:
+def blocks_for(measurer: Measurer) -> list[Block]:
     """All the rules that could lie behind this claim."""
-    scene, choices = trial.scene, dict(trial.scene.choices)
-    if trial.window:
-        stamps, times = Stamps(trial.claim), scene.roles.times
+    space, choices = measurer.space, dict(measurer.space.choices)
+    if measurer.window:
+        stamps, times = Stamps(measurer.claim), space.roles.times
         choices["window"] = [
-            window_choices(each, times[each], trial.window, stamps, scene.zone) for each in times
+            window_choices(each, times[each], measurer.window, stamps, space.zone) for each in times
         ]
-    elif not any(rule.period for rule in trial.own):
-        choices["period"] = scene.periods
-    if not trial.window and len(trial.own) == 1 and trial.plain[0]:
-        choices |= scene.limits(trial.own[0])
-    families = priors.SERIES_FAMILIES if trial.window else priors.FAMILIES
+    elif not any(rule.period for rule in measurer.own):
+        choices["period"] = space.periods
+    if not measurer.window and len(measurer.own) == 1 and measurer.plain[0]:
+        choices |= space.limits(measurer.own[0])
+    families = priors.SERIES_FAMILIES if measurer.window else priors.FAMILIES
     return list(blocks(family_shares(families, [kind for kind in choices if choices[kind]]), choices))
 
 
-def _not_tried(scene: Scene, outcome: Outcome) -> list[str]:
+def _not_tried(space: SearchSpace, outcome: Found) -> list[str]:
     missed = []
-    if scene.is_grouped:
+    if space.is_grouped:
         missed.append(_NEEDS_ROWS.format("row rules beyond one filter on a category and whole days"))
-        if scene.roles.times and not scene.zone:
+        if space.roles.times and not space.zone:
             missed.append("other time zones (--timezone)")
-    elif scene.data.detail != "rows":
+    elif space.data.detail != "rows":
         missed.append("limits and one row per entity, since the file holds totals")
-    elif scene.data.shape != "binary" and scene.roles.label_times:
+    elif space.data.shape != "binary" and space.roles.label_times:
         missed.append("late labels, since there are several classes")
-    if scene.roles.skipped:
+    if space.roles.skipped:
         limit = f"{roles.MAX_FILTERED} columns to filter on, {roles.MAX_TIMES} of times"
         limit += f" and {roles.MAX_ENTITIES} of entities"
         missed.append(
-            f"row rules on {', '.join(map(repr, scene.roles.skipped))}, since the search takes {limit}"
+            f"row rules on {', '.join(map(repr, space.roles.skipped))}, since the search takes {limit}"
         )
     if outcome.left_out:
         missed.append(f"the {outcome.left_out:,} least usual row rules, which would take too long")

@@ -11,8 +11,8 @@ import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, Ints, ratio
 from whichauc.explain.rows.candidates import Block, Candidates, affordable, chosen
-from whichauc.explain.rows.frames import RuleQuestion
-from whichauc.explain.rows.trial import Outcome, Trial
+from whichauc.explain.rows.frames import Request
+from whichauc.explain.rows.measurer import Found, Measurer
 
 # After this many points, this many rules are left.
 _HEATS = ((4, 500), (8, 200), (16, 30), (48, 6))
@@ -37,13 +37,13 @@ class _Finalist:
 
 class _Race:
     def __init__(
-        self, trial: Trial, blocks: Sequence[Block], question: RuleQuestion, inside: Ints, share: float
+        self, measurer: Measurer, blocks: Sequence[Block], request: Request, inside: Ints, share: float
     ) -> None:
-        """It may spend this share of the trial's budget."""
-        self.trial, self.blocks, self.inside, self.share = trial, blocks, inside, share
-        self.question = question
-        self.points = _spread(inside, trial.targets.values)
-        shown = trial.targets.values[~np.isnan(trial.targets.values)]
+        """It may spend this share of the measurer's budget."""
+        self.measurer, self.blocks, self.inside, self.share = measurer, blocks, inside, share
+        self.request = request
+        self.points = _spread(inside, measurer.observed.value)
+        shown = measurer.observed.value[~np.isnan(measurer.observed.value)]
         self.spread = float(np.abs(np.diff(shown)).mean()) if len(shown) > 3 else 0.02
         self.finalists: dict[tuple[Block, bytes], _Finalist] = {}
         self.climbed: list[_Finalist] = []
@@ -52,25 +52,25 @@ class _Race:
     def run(self) -> list[_Finalist]:
         """The best first."""
         for index, (floor, budgets) in enumerate(_SWEEPS):
-            self.trial.progress("Trying windows", index / 4)
+            self.measurer.progress("Trying windows", index / 4)
             if not self._is_settled():
                 self._heats(
-                    self._paid_for(self._above(floor), budgets * self.trial.budget, 4),
+                    self._paid_for(self._above(floor), budgets * self.measurer.budget, 4),
                     self.points,
                 )
                 self._climb()
         if not self._is_settled():
-            self.trial.progress("Trying windows", 0.5)
-            budget = min(_DEEP_BUDGETS_PER_ROW * len(self.trial.scene.data.labels), _MOST_DEEP_BUDGET)
-            rare = self._paid_for(self._above(_DEEP_FLOOR), max(budget, self.trial.budget), 2)
+            self.measurer.progress("Trying windows", 0.5)
+            budget = min(_DEEP_BUDGETS_PER_ROW * len(self.measurer.space.data.labels), _MOST_DEEP_BUDGET)
+            rare = self._paid_for(self._above(_DEEP_FLOOR), max(budget, self.measurer.budget), 2)
             probes = self.points[:4][-2:]
             fitting = [
-                each.take(self.trial.measure_on(each, probes, self.question).fits_some()) for each in rare
+                each.take(self.measurer.measure_on(each, probes, self.request).fits_some()) for each in rare
             ]
             self._heats([each for each in fitting if len(each)], self.points)
             self._climb()
         if self._is_settled():
-            self.trial.progress("Trying windows", 0.9)
+            self.measurer.progress("Trying windows", 0.9)
             self._add_rivals(self.ranked()[0])
         return self.ranked()
 
@@ -90,7 +90,7 @@ class _Race:
                     self.climbed.append(seed)
                     near = self._paid_for(
                         list(_around(seed.rule, self.blocks)),
-                        _CLIMB_BUDGET * self.trial.budget,
+                        _CLIMB_BUDGET * self.measurer.budget,
                         4,
                     )
                     # Where a rule already fits, its neighbours cannot be told from it.
@@ -101,14 +101,14 @@ class _Race:
         """Its neighbours that fit every point too, as many do where a smooth series has few digits."""
         floor = best.rule.shares[0] / _UNLIKELIER
         near = [each.take(each.shares >= floor) for each in _around(best.rule, self.blocks)]
-        groups = self._paid_for([each for each in near if len(each)], _CLIMB_BUDGET * self.trial.budget, 1)
+        groups = self._paid_for([each for each in near if len(each)], _CLIMB_BUDGET * self.measurer.budget, 1)
         points = self.points[best.fits[self.points]]
         for some in np.split(points[:32], [1, 2, 4, 8, 16]):
             if len(some):
-                fitting = (self.trial.measure_on(each, some, self.question).fits_all() for each in groups)
+                fitting = (self.measurer.measure_on(each, some, self.request).fits_all() for each in groups)
                 groups = chosen(groups, list(fitting))
         shares = [each.shares for each in groups]
-        self._add_finalists(chosen(groups, self._best(groups, shares, self.trial.size, _RIVALS)))
+        self._add_finalists(chosen(groups, self._best(groups, shares, self.measurer.size, _RIVALS)))
 
     def _paid_for(self, groups: list[Candidates], budget: float, points: int) -> list[Candidates]:
         costs = [points * self._costs(group) for group in groups]
@@ -118,11 +118,11 @@ class _Race:
         return paid
 
     def _costs(self, rules: Candidates) -> Floats:
-        return self.trial.costs(rules, int(self.points[min(2, len(self.points) - 1)]), self.question)
+        return self.measurer.costs(rules, int(self.points[min(2, len(self.points) - 1)]), self.request)
 
     def _best(self, groups: list[Candidates], merits: list[Floats], points: int, most: int) -> list[Bools]:
         costs = [points * self._costs(group) for group in groups]
-        return affordable(groups, merits, costs, 0.08 * self.share * self.trial.budget, 4, most)
+        return affordable(groups, merits, costs, 0.08 * self.share * self.measurer.budget, 4, most)
 
     def _heats(self, groups: list[Candidates], points: Ints) -> None:
         for count, most in _HEATS:
@@ -140,8 +140,8 @@ class _Race:
         self._add_finalists(groups)
 
     def _add_finalists(self, groups: list[Candidates]) -> None:
-        every = np.arange(self.trial.size)
-        must_fit = np.isin(every, self.inside) & ~np.isnan(self.trial.targets.values)
+        every = np.arange(self.measurer.size)
+        must_fit = np.isin(every, self.inside) & ~np.isnan(self.measurer.observed.value)
         for group in groups:
             merits, fits, rows = self._merits(group, every)
             # A point outside the file has an empty window.
@@ -152,18 +152,19 @@ class _Race:
                 )
                 self.finalists.setdefault((group.block, members.tobytes()), finalist)
 
-    def _merits(self, rules: Candidates, points: Ints) -> tuple[Floats, Bools, Ints]:
+    def _merits(self, rules: Candidates, points: Ints) -> tuple[Floats, Bools, Floats]:
         """Like a log posterior, but one that no single point can ruin. Also where each fits, and its rows."""
-        targets = self.trial.targets
-        rows, _, values, fits = self.trial.measure_on(rules, points, self.question)
-        shown = targets.values[points]
+        observed = self.measurer.observed
+        measured = self.measurer.measure_on(rules, points, self.request)
+        rows, values, fits = measured.rows, measured.values, measured.fits
+        shown = observed.value[points]
         # A fit counts for as much as the series varies, in units of its last digit.
-        worth = np.log1p(self.spread / np.maximum(targets.units[points], 1e-6))
+        worth = np.log1p(self.spread / np.maximum(observed.unit[points], 1e-6))
         by_fits = np.einsum("ijk,j->ik", fits, worth)
         order = np.argsort(points)
         gains = by_fits + _likeness(values[:, order], shown[order])
-        counted = targets.shows("rows")[points]
-        fewest, most = targets.rows[points[counted]].T
+        counted = observed.shows("rows")[points]
+        fewest, most = observed.rows[points[counted]].T
         off = np.abs(np.clip(rows[:, counted], fewest, most) - rows[:, counted])
         merits = gains.max(axis=1) + np.log1p(fewest / (1 + off)).sum(axis=1) + np.log(rules.shares)
         return merits, fits[np.arange(len(rules)), :, by_fits.argmax(axis=1)], rows
@@ -201,22 +202,22 @@ def _around(seed: Candidates, blocks: Sequence[Block]) -> Iterator[Candidates]:
             yield block.of(members)
 
 
-def search_series(trial: Trial, blocks: Sequence[Block], questions: Sequence[RuleQuestion]) -> Outcome:
-    is_all_outside = not any(trial.plain)
-    inside = np.flatnonzero([bool(each) or is_all_outside for each in trial.plain])
-    outcome = Outcome()
-    for question in questions:
-        race = _Race(trial, blocks, question, inside, 1 / len(questions))
+def search_series(measurer: Measurer, blocks: Sequence[Block], requests: Sequence[Request]) -> Found:
+    is_all_outside = not any(measurer.plain)
+    inside = np.flatnonzero([bool(each) or is_all_outside for each in measurer.plain])
+    outcome = Found()
+    for request in requests:
+        race = _Race(measurer, blocks, request, inside, 1 / len(requests))
         finalists = race.run()
         outcome.tried = max(outcome.tried, race.tried)
         whole = [each for each in finalists if each.is_whole]
         partial = [each for each in finalists if not each.is_whole and 3 * each.fits.sum() >= len(inside)]
         for finalist in whole + _best_and_rest(partial):
-            fits = trial.fits(finalist.rule, question)
+            fits = measurer.fits(finalist.rule, request)
             outcome.found += [fit for fit in fits if 3 * sum(fit.fits) >= len(inside)]
-        if trial.targets.shows("rows").any() and not whole:
+        if measurer.observed.shows("rows").any() and not whole:
             unlabelled = [each for each in finalists if "labels" not in each.rule.block.family]
-            outcome.near += [fit for each in unlabelled[:3] for fit in trial.fits(each.rule, question)]
+            outcome.counted += [fit for each in unlabelled[:3] for fit in measurer.fits(each.rule, request)]
     return outcome
 
 

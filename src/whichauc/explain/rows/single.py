@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from whichauc.compute.arrays import Floats
+from whichauc.explain.observed import within
 from whichauc.explain.rows.candidates import Block, Candidates, affordable, chosen
-from whichauc.explain.rows.frames import RuleQuestion
-from whichauc.explain.rows.targets import within
-from whichauc.explain.rows.trial import Outcome, RowFit, Trial
+from whichauc.explain.rows.frames import Request
+from whichauc.explain.rows.measurer import Found, Measurer, RowFit
 
 # Rules with at least the first share are always tried, and those under the second never in combinations.
 _USUAL, _RAREST = 1e-4, 3e-9
@@ -17,30 +17,44 @@ _RAREST_UNCOUNTED, _RAREST_APPLIED = 5e-7, 5e-6
 _NEAR = 8
 
 
-def search_numbers(trial: Trial, blocks: Sequence[Block], questions: Sequence[RuleQuestion]) -> Outcome:
-    targets, outcome = trial.targets, Outcome()
-    is_counted = targets.shows("rows") | targets.shows("positives")
-    order = np.lexsort((np.isnan(targets.values), ~is_counted, ~targets.shows("rows")))
-    luck = min(targets.luck(trial.plain_values(questions[0].definitions[0]), trial.scene.data.rows), _USUAL)
+def search_numbers(measurer: Measurer, blocks: Sequence[Block], requests: Sequence[Request]) -> Found:
+    observed, outcome = measurer.observed, Found()
+    is_counted = observed.shows("rows") | observed.shows("positives")
+    order = np.lexsort((np.isnan(observed.value), ~is_counted, ~observed.shows("rows")))
+    luck = min(_luck(measurer, measurer.plain_values(requests[0].definitions[0])), _USUAL)
     groups = []
     for index, block in enumerate(blocks):
-        trial.progress("Counting rows", index / len(blocks))
+        measurer.progress("Counting rows", index / len(blocks))
         if block.highest >= (floor := _floor(block, luck, bool(is_counted.any()))):
             rules = block.above(floor)
             outcome.tried += len(rules)
-            groups.append(_with_right_count(trial, rules, int(order[0])))
+            groups.append(_with_right_count(measurer, rules, int(order[0])))
     groups = [group for group in groups if len(group)]
-    for question in questions:
-        tried = list(_paid_for(trial, groups, int(order[0]), question, trial.budget / len(questions)))
+    for request in requests:
+        tried = list(_paid_for(measurer, groups, int(order[0]), request, measurer.budget / len(requests)))
         left_out = sum(map(len, groups)) - sum(map(len, tried))
         outcome.left_out = max(outcome.left_out, left_out)
         for index, rules in enumerate(tried):
-            trial.progress("Trying other rows", index / len(tried))
-            outcome.found += _fitting(trial, rules, order.tolist(), question)
+            measurer.progress("Trying other rows", index / len(tried))
+            outcome.found += _fitting(measurer, rules, order.tolist(), request)
     outcome.tried -= outcome.left_out
-    if targets.shows("rows").any():
-        outcome.near = _with_counts_only(trial, groups, questions[0])
+    if observed.shows("rows").any():
+        outcome.counted = _with_counts_only(measurer, groups, requests[0])
     return outcome
+
+
+def _luck(measurer: Measurer, plain: Floats) -> float:
+    """Well under the likelihood of all these figures for rows that we do not have.
+
+    A rule with a smaller share could not be told from such rows, even if it fitted. They may have moved a
+    number by any amount, so the likelihood falls with its distance from the `plain` value.
+    """
+    observed, rows = measurer.observed, measurer.space.data.rows
+    distance = np.fmin(np.abs(observed.value - plain), 0.1) + 0.3 / rows**0.5
+    chances = [np.where(observed.unit > 0, 0.1 * observed.unit / distance, 1)]
+    chances += [(np.diff(each)[:, 0] + 1) / rows for each in (observed.rows, observed.positives)]
+    chances.append(np.diff(observed.prevalence)[:, 0] * 10)
+    return float(np.prod(np.minimum(chances, 1)))
 
 
 def _floor(block: Block, luck: float, is_counted: bool) -> float:
@@ -52,12 +66,12 @@ def _floor(block: Block, luck: float, is_counted: bool) -> float:
     return max(luck, _RAREST_UNCOUNTED if len(block.parts) > 1 else _RAREST)
 
 
-def _with_right_count(trial: Trial, rules: Candidates, number: int) -> Candidates:
+def _with_right_count(measurer: Measurer, rules: Candidates, number: int) -> Candidates:
     """Less those that a table of counts rules out."""
-    targets, frame, data = trial.targets, trial.frames[trial.frame_of[number]], trial.scene.data
-    by_rows = bool(targets.shows("rows")[number])
+    observed, frame, data = measurer.observed, measurer.frames[measurer.frame_of[number]], measurer.space.data
+    by_rows = bool(observed.shows("rows")[number])
     changes_labels = any(part.affects != "rows" for part in rules.block.parts)
-    if not by_rows and (not targets.shows("positives")[number] or changes_labels):
+    if not by_rows and (not observed.shows("positives")[number] or changes_labels):
         return rules
 
     def mass() -> Floats | None:
@@ -69,37 +83,37 @@ def _with_right_count(trial: Trial, rules: Candidates, number: int) -> Candidate
         )
 
     counts = rules.counts(frame.data.remember(("counted", by_rows), mass))
-    allowed = targets.rows if by_rows else targets.positives
+    allowed = observed.rows if by_rows else observed.positives
     return rules if counts is None else rules.take(within(allowed[number], counts))
 
 
 def _paid_for(
-    trial: Trial, groups: Sequence[Candidates], number: int, question: RuleQuestion, budget: float
+    measurer: Measurer, groups: Sequence[Candidates], number: int, request: Request, budget: float
 ) -> Iterator[Candidates]:
     # Applied rules are slow, and have a budget of their own so that the quick ones cannot crowd them out.
     for is_applied, part, least in ((False, 0.75, 60), (True, 0.25, 6)):
         own = [group for group in groups if group.block.is_applied == is_applied]
-        costs = [trial.costs(group, number, question) for group in own]
+        costs = [measurer.costs(group, number, request) for group in own]
         kept = affordable(own, [group.shares for group in own], costs, part * budget, least)
         yield from chosen(own, kept)
 
 
-def _fitting(trial: Trial, rules: Candidates, order: Sequence[int], question: RuleQuestion) -> list[RowFit]:
+def _fitting(measurer: Measurer, rules: Candidates, order: Sequence[int], request: Request) -> list[RowFit]:
     for number in order:
-        rules = rules.take(trial.measure(rules, np.full(len(rules), number), question).fits_some())
+        rules = rules.take(measurer.measure(rules, np.full(len(rules), number), request).fits_some())
         if not len(rules):
             return []
-    return [fit for fit in trial.fits(rules, question) if all(fit.fits)]
+    return [fit for fit in measurer.fits(rules, request) if all(fit.fits)]
 
 
-def _with_counts_only(trial: Trial, groups: Sequence[Candidates], question: RuleQuestion) -> list[RowFit]:
+def _with_counts_only(measurer: Measurer, groups: Sequence[Candidates], request: Request) -> list[RowFit]:
     """The likeliest rules that give every row count. Late labels leave any count as it is."""
-    numbers, counted = np.flatnonzero(trial.targets.shows("rows")), []
+    numbers, counted = np.flatnonzero(measurer.observed.shows("rows")), []
     for rules in _likeliest([each for each in groups if "labels" not in each.block.family], 10 * _NEAR):
         if not rules.block.is_applied or len(rules.block.parts) == 1:
-            rows = trial.measure_on(rules, numbers, question).rows
-            counted.append(rules.take(np.asarray(within(trial.targets.rows[numbers], rows).all(axis=1))))
-    return [fit for rules in _likeliest(counted, _NEAR) for fit in trial.fits(rules, question)]
+            rows = measurer.measure_on(rules, numbers, request).rows
+            counted.append(rules.take(np.asarray(within(measurer.observed.rows[numbers], rows).all(axis=1))))
+    return [fit for rules in _likeliest(counted, _NEAR) for fit in measurer.fits(rules, request)]
 
 
 def _likeliest(groups: Sequence[Candidates], most: int) -> list[Candidates]:

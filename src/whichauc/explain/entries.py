@@ -1,5 +1,6 @@
 """Every definition worth trying on some data, each once, with its prior and the calls that compute it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -12,6 +13,7 @@ from whichauc.catalog.lookup import resolve
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import NotTried
+from whichauc.explain.question import Question
 from whichauc.model.definition import Definition
 
 # No library entry brings these in, but home-made loops and other options do.
@@ -89,8 +91,19 @@ def _merged(form: _Form, own: tuple[tuple[str, Definition], ...], lacking: _Lack
     return sorted(shares, key=lambda entry: (not entry.usual, -entry.prior))
 
 
-def with_tool(found: Sequence[Entry], names: Sequence[str]) -> dict[Entry, float]:
-    """Each entry's share, when the source is known or said to use the first of these that is a library."""
+def shares_for(found: Sequence[Entry], question: Question) -> dict[Entry, float]:
+    """Each entry's share of the definitions' prior, for this source."""
+    claim = question.claim
+    shares = _with_tool(found, [claim.tool or "", *re.findall(r"[a-z][a-z0-9]*", claim.name.lower())])
+    if not question.on_probe:
+        return shares
+    # Nobody turns to the probe for a usual calculation, which their own rows would have shown.
+    total = sum(share**0.5 for share in shares.values())
+    return {entry: share**0.5 / total for entry, share in shares.items()}
+
+
+def _with_tool(found: Sequence[Entry], names: Sequence[str]) -> dict[Entry, float]:
+    """When the source is known or said to use the first of these that is a library."""
     for name in names:
         own = {entry: sum(call.prior for call in entry.calls if name in call.names) for entry in found}
         if total := sum(own.values()):

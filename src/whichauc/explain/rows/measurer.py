@@ -9,10 +9,10 @@ import numpy as np
 from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
+from whichauc.explain.observed import Observed, counts_of, within
 from whichauc.explain.rows.candidates import Candidates
-from whichauc.explain.rows.frames import Frame, Measured, RuleQuestion, slow_values
-from whichauc.explain.rows.scene import Scene
-from whichauc.explain.rows.targets import RuleTargets, within
+from whichauc.explain.rows.frames import Frame, Measured, Request, slow_values
+from whichauc.explain.rows.space import SearchSpace
 from whichauc.model.base import Progress
 from whichauc.model.claim import Claim
 from whichauc.model.definition import Definition
@@ -38,36 +38,45 @@ class RowFit:
     counts: tuple[int, ...]
     fits: tuple[bool, ...]
     """Whether the value fits, and with it the rows, positives and prevalence that are shown beside it."""
-    positives: tuple[int, ...] = ()
+    positives: tuple[int, ...]
+    counts_fit: tuple[bool, ...]
 
 
 @dataclass
-class Outcome:
+class Found:
     found: list[RowFit] = field(default_factory=list)
-    near: list[RowFit] = field(default_factory=list)
+    counted: list[RowFit] = field(default_factory=list)
     tried: int = 0
     # The rules that could have been named, but that the budget did not reach.
     left_out: int = 0
 
-    def add(self, other: "Outcome") -> None:
+    def add(self, other: "Found") -> None:
         self.found += other.found
-        self.near += other.near
+        self.counted += other.counted
         self.tried += other.tried
         self.left_out += other.left_out
 
 
-class Trial:
+class Measurer:
     def __init__(
-        self, scene: Scene, claim: Claim, own: Sequence[RowRule], window: Window | None, progress: Progress
+        self,
+        space: SearchSpace,
+        claim: Claim,
+        own: Sequence[RowRule],
+        window: Window | None,
+        progress: Progress,
     ) -> None:
         """`own` are the rows that each number names, before the `window` that a series' dates suggest."""
-        self.scene, self.claim, self.progress = scene, claim, progress
-        self.targets, self.size = RuleTargets.of(claim.numbers), len(claim.numbers)
+        self.space, self.claim, self.progress = space, claim, progress
+        self.observed, self.size = (
+            Observed.of([each.displayed for each in claim.numbers], claim.numbers),
+            len(claim.numbers),
+        )
         places = {rule: place for place, rule in enumerate(dict.fromkeys(own))}
         self.own, self.window = list(places), window
-        self.frames = [scene.frame(rule) for rule in places]
+        self.frames = [space.frame(rule) for rule in places]
         self.frame_of = np.array([places[rule] for rule in own])
-        self.budget = max(_BUDGET * scene.share, _BUDGET_PER_ROW * len(scene.data.labels))
+        self.budget = max(_BUDGET * space.share, _BUDGET_PER_ROW * len(space.data.labels))
 
     @cached_property
     def plain(self) -> list[Evaluation | None]:
@@ -77,89 +86,85 @@ class Trial:
     def plain_values(self, definition: Definition) -> Floats:
         return np.array([slow_values(each, [definition])[0] if each else np.nan for each in self.plain])
 
-    def questions(self, definitions: Sequence[Definition]) -> list[RuleQuestion]:
+    def requests(self, definitions: Sequence[Definition]) -> list[Request]:
         """The definitions in groups that are measured together."""
         groups: dict[object, list[Definition]] = {}
         for each in definitions:
             is_quick = self.frames[0].subsets.can_do(each)
             groups.setdefault((is_quick, is_quick and each.weights), []).append(each)
-        return [RuleQuestion(self.targets, tuple(group)) for group in groups.values()]
+        return [Request(self.observed, tuple(group)) for group in groups.values()]
 
-    def costs(self, rules: Candidates, number: int, question: RuleQuestion) -> Floats:
+    def costs(self, rules: Candidates, number: int, request: Request) -> Floats:
         """Roughly the nanoseconds that each rule takes on that number."""
         frame, first = self.frames[int(self.frame_of[number])], rules.block.parts[0]
         if rules.block.is_applied:
-            is_counted = rules.block.parts[-1].size_on and self.targets.shows("rows")[number]
+            is_counted = rules.block.parts[-1].size_on and self.observed.shows("rows")[number]
             per_row = 15 if is_counted else 100 * max(len(frame.data.classes), 1)
-            return np.full(len(rules), per_row * (10_000 + len(self.scene.data.labels)) + 5e4 * self.size)
+            return np.full(len(rules), per_row * (10_000 + len(self.space.data.labels)) + 5e4 * self.size)
         shares: Floats = np.ones(len(rules))
         if rules.block.family[0] == "window":
             windows, which = np.unique(rules.members[:, 0], return_inverse=True)
             shares = self._tiles(
                 frame, first.values, first.edges_at(windows, np.full(len(windows), number), None)
             )[1][which]
-        return frame.cost(question, shares)
+        return frame.cost(request, shares)
 
-    def measure(self, rules: Candidates, numbers: Ints, question: RuleQuestion) -> Measured:
+    def measure(self, rules: Candidates, numbers: Ints, request: Request) -> Measured:
         """Line i is rule i on the number numbers[i]."""
         if rules.block.is_applied:
-            return self._by_applying(rules, numbers, question)
-        measured = Measured.blank(len(rules), len(question.definitions))
+            return self._by_applying(rules, numbers, request)
+        measured = Measured.blank(len(rules), len(request.definitions))
         for place in np.unique(self.frame_of[numbers]):
             lines, frame = np.flatnonzero(self.frame_of[numbers] == place), self.frames[place]
             if rules.block.family[0] != "window":
-                measured.fill(lines, frame.measure(rules.take(lines), numbers[lines], question))
+                measured.fill(lines, frame.measure(rules.take(lines), numbers[lines], request))
                 continue
             window = rules.block.parts[0]
             ranges = self._tiles(
                 frame, window.values, window.edges_at(rules.members[lines, 0], numbers[lines], None)
             )[0]
             tiles, tile_of = np.unique(ranges[:, 0] + 1j * ranges[:, 1], return_inverse=True)
-            if len(lines) * frame.cost(question, np.ones(1))[0] < len(tiles) * _COST_OF_A_CALL:
+            if len(lines) * frame.cost(request, np.ones(1))[0] < len(tiles) * _COST_OF_A_CALL:
                 tiles, tile_of = np.array([complex(-np.inf, np.inf)]), np.zeros_like(tile_of)
             for index, tile in enumerate(tiles.tolist()):
                 some, narrow = lines[tile_of == index], frame.narrowed(window.values, tile.real, tile.imag)
-                measured.fill(some, narrow.measure(rules.take(some), numbers[some], question))
+                measured.fill(some, narrow.measure(rules.take(some), numbers[some], request))
         return measured
 
-    def measure_on(self, rules: Candidates, numbers: Ints, question: RuleQuestion) -> Measured:
+    def measure_on(self, rules: Candidates, numbers: Ints, request: Request) -> Measured:
         """Every rule on every one of these numbers, which make a second axis."""
         every = rules.take(np.repeat(np.arange(len(rules)), len(numbers)))
-        return self.measure(every, np.tile(numbers, len(rules)), question).by_rule(len(rules))
+        return self.measure(every, np.tile(numbers, len(rules)), request).by_rule(len(rules))
 
-    def fits(self, rules: Candidates, question: RuleQuestion) -> list[RowFit]:
+    def fits(self, rules: Candidates, request: Request) -> list[RowFit]:
         """Each rule with each definition, on all the numbers."""
-        exact = RuleQuestion(question.targets, question.definitions, is_exact=True)
-        rows, positives, values, fits = self.measure_on(rules, np.arange(self.size), exact)
+        every = np.arange(self.size)
+        counts, values, fits = self.measure_on(rules, every, replace(request, is_exact=True))
         values[np.isinf(values)] = np.nan
-        return [
-            RowFit(
-                rule,
-                definition,
-                float(rules.shares[line]) * self.scene.share,
-                *(
-                    tuple(each.tolist())
-                    for each in (values[line, :, at], rows[line], fits[line, :, at], positives[line])
-                ),
-            )
-            for line, rule in enumerate(map(rules.rule, range(len(rules))))
-            for at, definition in enumerate(question.definitions)
-        ]
+        found = []
+        for line in range(len(rules)):
+            rule, share = rules.rule(line), float(rules.shares[line]) * self.space.share
+            rows, positives = map(tuple, counts[line, :, :2].T.astype(int).tolist())
+            counts_fit = tuple(request.counts_fit(every, counts[line], self.space.data).tolist())
+            for at, definition in enumerate(request.definitions):
+                own, fitting = (tuple(each[line, :, at].tolist()) for each in (values, fits))
+                found.append(RowFit(rule, definition, share, own, rows, fitting, positives, counts_fit))
+        return found
 
     def selected(self, rule: RowRule | None, numbers: Sequence[int]) -> list[Evaluation | None]:
         """The rows of these numbers under a rule; None where it leaves none."""
-        own = selections(self.claim, rule, self.scene.zone)
+        own = selections(self.claim, rule, self.space.zone)
         chosen: list[Evaluation | None] = []
         for number in numbers:
             try:
-                chosen.append(self.scene.dataset.select(own[number]))
+                chosen.append(self.space.dataset.select(own[number]))
             except InputError:
                 chosen.append(None)
         return chosen
 
     def _tiles(self, frame: Frame, times: Floats, edges: Floats) -> tuple[Floats, Floats]:
         """For each window, which of a few overlapping stretches holds it, and its share of the file."""
-        first, last = next(each.span for each in self.scene.roles.times if each.values is times)
+        first, last = next(each.span for each in self.space.roles.times if each.values is times)
         whole = last - first + 1
         low, high = np.clip((edges - first) / whole, 0, 1).T
         least = _SMALLEST_FRAME / max(frame.subsets.size, 1) / 2
@@ -168,26 +173,26 @@ class Trial:
         share = np.where(step < 0.125, 2 * step, 1)
         return first + whole * np.column_stack([start, start + share]) + [-1, 1], share
 
-    def _by_applying(self, rules: Candidates, numbers: Ints, question: RuleQuestion) -> Measured:
-        rows, positives, values, _ = Measured.blank(len(rules), len(question.definitions))
+    def _by_applying(self, rules: Candidates, numbers: Ints, request: Request) -> Measured:
+        counts, values, _ = Measured.blank(len(rules), len(request.definitions))
         *others, last = rules.block.parts
         is_needed = np.ones(len(rules), dtype=bool)
-        if last.size_on and not question.is_exact:
+        if last.size_on and not request.is_exact:
             edges = rules.edges(numbers)
-            for line in np.flatnonzero(self.targets.shows("rows")[numbers]):
+            for line in np.flatnonzero(self.observed.shows("rows")[numbers]):
                 masks = [part.mask(own[line]) for part, own in zip(others, edges, strict=False)]
-                masks.append(self.frames[self.frame_of[numbers[line]]].mask(len(self.scene.data.labels)))
-                rows[line] = last.size_on(rules.members[line, -1], np.logical_and.reduce(masks))
-                is_needed[line] = within(self.targets.rows[numbers[line]], rows[line])
+                masks.append(self.frames[self.frame_of[numbers[line]]].mask(len(self.space.data.labels)))
+                counts[line, 0] = last.size_on(rules.members[line, -1], np.logical_and.reduce(masks))
+                is_needed[line] = within(self.observed.rows[numbers[line]], counts[line, 0])
         needed = np.flatnonzero(is_needed)
         for members in np.unique(rules.members[needed], axis=0):
             lines = needed[(rules.members[needed] == members).all(axis=1)]
             for line, data in zip(
                 lines, self.selected(rules.rule(lines[0]), numbers[lines].tolist()), strict=True
             ):
-                rows[line], positives[line] = (data.rows, data.positives) if data else (0, 0)
-                values[line] = _values_only(data, question.definitions) if data else np.nan
-        return question.judge(numbers, rows, positives, values, self.scene.data)
+                counts[line] = counts_of(data)
+                values[line] = _values_only(data, request.definitions) if data else np.nan
+        return request.judge(numbers, counts, values, self.space.data)
 
 
 def _values_only(data: Evaluation, definitions: tuple[Definition, ...]) -> list[float]:

@@ -21,7 +21,7 @@ from whichauc.predictions.dataset import Dataset
 _UNLABELLED = RowRule(labels=LateLabels())
 
 
-class Scene:
+class SearchSpace:
     def __init__(self, dataset: Dataset, data: Evaluation, options: DataOptions, share: float = 1.0) -> None:
         """`data` are the dataset's own rows or, for a stream, one of its groupings, with this share."""
         self.dataset, self.data, self.zone, self.share = dataset, data, options.timezone, share
@@ -39,12 +39,12 @@ class Scene:
         self._limits: dict[RowRule, dict[str, list[Choices]]] = {}
 
     @classmethod
-    def all_of(cls, dataset: Dataset, options: DataOptions) -> list["Scene"]:
-        def scenes() -> list[Scene]:
+    def all_of(cls, dataset: Dataset, options: DataOptions) -> list["SearchSpace"]:
+        def spaces() -> list[SearchSpace]:
             parts = dataset.grouped() or [dataset.evaluation] * (dataset.evaluation.detail != "cells")
             return [cls(dataset, data, options, 1 / len(parts)) for data in parts]
 
-        return dataset.evaluation.remember(("row search", options.time, options.timezone), scenes)
+        return dataset.evaluation.remember(("row search", options.time, options.timezone), spaces)
 
     def frame(self, rule: RowRule) -> Frame:
         if rule not in self._frames:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,14 +29,22 @@ _FIELDS = {
 }
 
 
+class _Detour(NamedTuple):
+    """A cause: the step that makes it, the step that undoes it, why it matters, and the value before it."""
+
+    making: str
+    undoing: str
+    why: str | None
+    before: float
+
+
 @dataclass(frozen=True)
-class _Story:
+class _End:
     """A value, and what gives it on some rows."""
 
     definition: Definition
     value: Value
-    # For a slip or a row rule: the step that makes it, the step that undoes it, and why that matters.
-    detour: tuple[str, str, str | None] | None = None
+    detours: tuple[_Detour, ...] = ()
 
 
 def gaps(
@@ -51,7 +59,7 @@ def gaps(
         if not shared:
             continue
         data = whole if whole in shared else shared[0]
-        start, end = (_story(each, headline, data) for each in (told[0], other))
+        start, end = (_end(each, headline, data) for each in (told[0], other))
         if start.value.placeholder or end.value.placeholder or start.value.same_as(end.value):
             continue
         ends = start.value.value, end.value.value
@@ -70,13 +78,15 @@ def gaps(
 
 def to_value(judged: Judged, headline: Definition, data: Evaluation, leads_in: bool) -> tuple[GapStep, ...]:
     """From a source's one number to the headline's value on the same rows; or else back."""
-    own, shown = _Story(headline, evaluate(headline, data)), judged.source.numbers[0].value
+    own, shown = _End(headline, evaluate(headline, data)), judged.source.numbers[0].value
     if own.value.placeholder or shown is None:
         return ()
     if _is_told(judged) and data in judged.selections:
-        other = _story(judged, headline, data)
+        other = _end(judged, headline, data)
     else:
-        other = _Story(headline, Value.exact(shown), (UNEXPLAINED, UNEXPLAINED, None))
+        other = _End(
+            headline, Value.exact(shown), (_Detour(UNEXPLAINED, UNEXPLAINED, None, own.value.value),)
+        )
     return _steps(other, own, data) if leads_in else _steps(own, other, data)
 
 
@@ -93,26 +103,23 @@ def _differs(judged: Judged, headline: Definition) -> tuple[bool, bool]:
     return (not lead.is_plain, lead.entry.definition != headline) if lead else (False, False)
 
 
-def _story(judged: Judged, headline: Definition, data: Evaluation) -> _Story:
-    lead = judged.lead
+def _end(judged: Judged, headline: Definition, data: Evaluation) -> _End:
+    lead, question = judged.lead, judged.decision.search.question
     if not lead or judged.source.verdict == "agrees":
-        return _Story(headline, evaluate(headline, data))
-    detour: tuple[str, str, str | None] | None = None
-    if lead.slip and lead.variant:
-        detour = lead.variant.phrase, f"undo {lead.variant.phrase}", lead.slip.explanation
-    elif rows := judged.source.matches[0].rows:
-        why = f"That is {rows.count:,} rows in place of {data.rows:,}." if len(lead.values) == 1 else None
-        detour = f"take {rows.description}", f"take all rows, not {rows.description}", why
-    return _Story(lead.entry.definition, lead.values[judged.selections.index(data)], detour)
+        return _End(headline, evaluate(headline, data))
+    index = judged.selections.index(data)
+    detours = [
+        _Detour(*cause.step(lead, question), case.value().value)
+        for cause, case in zip(lead.causes, lead.cases(question, index), strict=False)
+    ]
+    return _End(lead.entry.definition, lead.values[index], tuple(detours))
 
 
-def _steps(start: _Story, end: _Story, data: Evaluation) -> tuple[GapStep, ...]:
-    stops: list[tuple[str, float, str | None]] = []
-    if start.detour:
-        stops.append((start.detour[1], evaluate(start.definition, data).value, start.detour[2]))
+def _steps(start: _End, end: _End, data: Evaluation) -> tuple[GapStep, ...]:
+    stops = [(each.undoing, each.before, each.why) for each in reversed(start.detours)]
     stops += _walk(start.definition, end.definition, data)
-    if end.detour:
-        stops.append((end.detour[0], end.value.value, end.detour[2]))
+    values = [*(each.before for each in end.detours[1:]), end.value.value]
+    stops += [(each.making, value, each.why) for each, value in zip(end.detours, values, strict=False)]
     steps, reached = [], start.value.value
     for change, value, cause in stops:
         if abs(value - reached) > 1e-13:  # false for NaN, whose step joins the next

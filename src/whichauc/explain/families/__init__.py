@@ -1,0 +1,1 @@
+"""Each module proposes one family of hypotheses. `explain/search.py` lists them."""

@@ -1,0 +1,42 @@
+"""The family of definitions: the source applied one of them rightly, to the rows that it names."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from whichauc.catalog import priors
+from whichauc.catalog.areas import title
+from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluation import Evaluation
+from whichauc.errors import NotTried
+from whichauc.explain.entries import Entry
+from whichauc.explain.families.base import Evaluator, Family, Proposals
+from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
+
+# Up to this many numbers, every definition is worked out for all of them, to show what is ruled out.
+_FEW_NUMBERS = 12
+_MOST_CELLS_IN_THREADS = 20_000_000
+
+
+def applied(entry: Entry, selections: Sequence[Evaluation | None], prior: float = 0.0) -> Hypothesis:
+    values = (NO_ROWS if data is None else evaluate(entry.definition, data) for data in selections)
+    return Hypothesis(entry, tuple(values), prior)
+
+
+def evaluate_all(shares: Mapping[Entry, float], evaluator: Evaluator) -> Proposals:
+    jobs = [partial(_one, entry, share) for entry, share in shares.items()]
+    return evaluator.run("Computing the definitions", jobs, _MOST_CELLS_IN_THREADS)
+
+
+def _one(entry: Entry, share: float, evaluator: Evaluator) -> Iterator[Hypothesis]:
+    try:
+        is_listed = entry.usual or len(evaluator.selections) <= _FEW_NUMBERS
+        if is_listed or evaluator.may_fit(partial(evaluate, entry.definition), entry.definition.slack):
+            yield applied(entry, evaluator.selections, priors.DEFINITIONS * share)
+        evaluator.tried += 1
+    except NotTried as why:
+        evaluator.skip(why, entry.calls[0].title if entry.calls else title(entry.definition))
+
+
+FAMILY = Family(
+    priors.DEFINITIONS, lambda scope: scope.evaluate("definitions", partial(evaluate_all, scope.shares))
+)

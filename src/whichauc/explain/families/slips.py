@@ -1,0 +1,157 @@
+"""The family of slips: the source made one of the catalogue's mistakes."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, ClassVar
+
+from whichauc.catalog import priors
+from whichauc.catalog.areas import BY_NAME, family, modifiers
+from whichauc.catalog.slips import SLIPS
+from whichauc.catalog.slips.base import Absent, Slip, Variant
+from whichauc.compute.counting import NEEDS_ORDER, NEEDS_SCORES
+from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.value import Value
+from whichauc.errors import NotTried
+from whichauc.explain.entries import Entry
+from whichauc.explain.families.base import Evaluator, Family, Proposals, Scope
+from whichauc.explain.families.definitions import applied
+from whichauc.explain.hypothesis import Case, Hypothesis
+from whichauc.explain.question import Question
+from whichauc.model.definition import Definition
+from whichauc.model.findings import Verdict
+
+# Slips are tried on step, the trapezoid, and these.
+_BASE_NAMES = ("integral", "trapezoid-flat", "trapezoid-open", "davis-goadrich", "roc")
+_BASE_LIBRARIES = ("keras", "torchmetrics", "torcheval")
+_MOST_CELLS_IN_THREADS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Slipped:
+    verdict: ClassVar[Verdict] = "slip"
+    slip: Slip
+    variant: Variant
+
+    @property
+    def id(self) -> str:
+        return ":".join(filter(None, (self.slip.kind, self.variant.key)))
+
+    @property
+    def story(self) -> str:
+        return self.slip.kind
+
+    def apply(self, case: Case) -> Case:
+        variant = self.variant
+        rows = variant.rows(case.rows) if variant.rows and case.rows else case.rows
+        return replace(case, rows=rows, definition=variant.changed(case.definition), measure=variant.measure)
+
+    def facts(self, hypothesis: Hypothesis, question: Question) -> dict[str, Any]:
+        slip, definition = self.slip, hypothesis.entry.definition
+        facts: dict[str, Any] = {"slip": self.variant.phrase, "slip_id": self.id, "slip_kind": slip.kind}
+        facts |= {"slip_explanation": slip.explanation, "slip_fix": slip.fix}
+        if self.variant.change:  # say only what the slip left as it was
+            kept = [
+                word for word in modifiers(definition) if word in modifiers(self.variant.changed(definition))
+            ]
+            facts["title"] = ", ".join([family(definition).title, *kept])
+        if slip.replaces_area:
+            facts |= {"title": "", "libraries": (), "tools": (), "code": None, "language": None}
+        return facts
+
+    def step(self, hypothesis: Hypothesis, question: Question) -> tuple[str, str, str | None]:
+        return self.variant.phrase, f"undo {self.variant.phrase}", self.slip.explanation
+
+
+def possible(whole: Evaluation) -> list[Slip]:
+    return [slip for slip in SLIPS if whole.shape == "binary" or not slip.binary_only]
+
+
+def propose(scope: Scope) -> Proposals:
+    return scope.evaluate("slips", partial(evaluate_all, scope.shares, scope.question.dataset.evaluation))
+
+
+def evaluate_all(shares: Mapping[Entry, float], whole: Evaluation, evaluator: Evaluator) -> Proposals:
+    bases = {entry: share for entry, share in shares.items() if _is_base(entry)}
+    if whole.detail == "rows":
+        evaluator.progress("Reading the other columns", 0)
+        whole.others()  # once, before any thread asks
+    jobs = [partial(_of_slip, slip, bases, whole) for slip in possible(whole)]
+    return evaluator.run("Trying pipeline slips", jobs, _MOST_CELLS_IN_THREADS)
+
+
+def _of_slip(
+    slip: Slip, bases: Mapping[Entry, float], whole: Evaluation, evaluator: Evaluator
+) -> list[Hypothesis]:
+    """Variants that are equal on these rows are one hypothesis, with all their priors."""
+    variants: list[Variant] = []
+    try:
+        if not slip.has_enough(whole):
+            raise NotTried(NEEDS_ORDER if slip.needs == "rows" else NEEDS_SCORES)
+        variants.extend(slip.variants(whole))  # keeps those that came before a refusal
+    except NotTried as why:
+        evaluator.skip(why, f"the {slip.kind} slip")
+    bases = {entry: share for entry, share in bases.items() if slip.applies(entry.definition)}
+    share = priors.SLIPS * priors.SLIP_WEIGHTS[slip.kind] / sum(priors.SLIP_WEIGHTS.values())
+    # A slip with only unlikely variants on these data is itself unlikely.
+    total = max(sum(variant.prior for variant in variants), 1.0) * sum(bases.values())
+    # Altered rows are made only if needed, and live only as long as the variants that share them.
+    sharing: dict[object, list[Variant]] = {}
+    for variant in variants:
+        sharing.setdefault(variant.rows, []).append(variant)
+    found: dict[str, list[Hypothesis]] = {}
+    for group in sharing.values():
+        altered = cache(group[0].rows or (lambda data: data))
+        for variant in group:
+            own = {entry: share * variant.prior * part / total for entry, part in bases.items()}
+            found[variant.key] = list(_of_variant(Slipped(slip, variant), altered, own, evaluator))
+    distinct: dict[tuple[Entry, bytes], Hypothesis] = {}
+    for each in (each for variant in variants for each in found[variant.key]):
+        if (first := distinct.setdefault((each.entry, each.outcome), each)) is not each:
+            distinct[each.entry, each.outcome] = replace(first, prior=first.prior + each.prior)
+    return list(distinct.values())
+
+
+def _of_variant(
+    cause: Slipped,
+    altered: Callable[[Evaluation], Evaluation],
+    bases: Mapping[Entry, float],
+    evaluator: Evaluator,
+) -> Iterator[Hypothesis]:
+    truncated = cause.variant.truncated
+    for entry, prior in bases.items():
+        compute = partial(_value, cause, entry.definition, altered)
+        try:
+            evaluator.tried += 1
+            if evaluator.may_fit(compute, entry.definition.slack, truncated):
+                found = Hypothesis(entry, evaluator.values(compute), prior, (cause,), truncated=truncated)
+                if truncated or found.outcome != applied(entry, evaluator.selections).outcome:
+                    yield found
+        except NotTried as why:
+            evaluator.skip(why, f"the {cause.slip.kind} slip with some libraries or sizes")
+        except Absent:
+            evaluator.tried -= 1
+            break
+
+
+def _value(
+    cause: Slipped, base: Definition, altered: Callable[[Evaluation], Evaluation], data: Evaluation
+) -> Value:
+    return data.remember((cause.id, base), lambda: cause.variant.value(base, altered(data)))
+
+
+def _is_base(entry: Entry) -> bool:
+    definition = entry.definition
+    if entry.usual:
+        return True
+    if definition.folds != "pooled" or definition.average not in ("binary", "macro", "micro"):
+        return False
+    plain = definition.but(weights=False, average="binary", no_positives=None, empty="skip")
+    if any(plain == BY_NAME[name].definition for name in _BASE_NAMES) or definition.points == "every-nth":
+        return True
+    usual_options = definition.area in ("step", "integral") and definition.bins in (None, 100, 200)
+    is_known = any(call.library in _BASE_LIBRARIES for call in entry.calls)
+    return usual_options and definition.dtype == "float32" and is_known
+
+
+FAMILY = Family(priors.SLIPS, propose)
