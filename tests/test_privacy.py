@@ -20,6 +20,11 @@ PEOPLE = {
     "ref": "9f3a77c1-0b2e-4d11-a000-0000000000{:02}".format,
     "who": lambda number: f"Robin {'abcdef'[number % 6].upper()}{'lmnop'[number // 6]}ford",
     "username": "sam{}".format,
+    "last_name": lambda number: "Quill" if number == 7 else f"Moss{'abc'[number % 3]}",
+    "underwriter": lambda number: "Ada Quill" if number == 7 else f"Bo Moss{'abc'[number % 3]}",
+    "seen": lambda number: f"Dr. Robin {'abcdef'[number % 6].upper()}{'lmnop'[number // 6]}ford",
+    "created_by": "dsmith{}".format,
+    "license_plate": "AB{:02} CDE".format,
 }
 
 
@@ -42,6 +47,14 @@ def test_diff_says_that_rows_share_a_person_but_not_which(column, key):
     ran, text = passed_on("diff", "a.csv", "b.csv", *key)
     assert ran.code == 1 and PEOPLE[column](7) not in text
     assert (f'{column} "(withheld)"' in ran.out) == (key != ["--no-key"])
+
+
+def test_no_range_of_numbers_singles_out_an_account():
+    frame = FRAME.assign(contract=4_410_003 + 13 * (np.arange(3000) // 50))
+    frame.to_csv("a.csv", index=False)
+    frame[frame.contract != 4_410_003 + 13 * 9].to_csv("b.csv", index=False)
+    ran, text = passed_on("diff", "a.csv", "b.csv", "--key", "id")
+    assert ran.code == 1 and "44101" not in text
 
 
 def test_no_part_of_a_key_is_shown_but_in_the_list_of_rows():

@@ -81,6 +81,40 @@ FAULTS = {
     ),
     "is_train": (with_training_rows("is_train", True, False), {}, "training", TRUE_VALUE),
     "is_test": (with_training_rows("is_test", 0, 1), {}, "training", TRUE_VALUE),
+    **{
+        f"{name} is {train} or {test}": (with_training_rows(name, train, test), {}, "training", TRUE_VALUE)
+        for name, train, test in [
+            ("data_split", "tr", "te"),
+            ("split", "a", "b"),
+            ("_PartInd_", 1, 0),
+            ("used_for_training", "Y", "N"),
+            ("in_sample", True, False),
+            ("is_oof", 0, 1),
+            ("sample_type", "in-sample", "out-of-sample"),
+            ("sample", "DEV", "OOT"),
+            ("fold", -1, 0),
+        ]
+    },
+    "a decision with overrides": (
+        predicted()
+        .rename(columns={"is_fraud": "Exited"})
+        .assign(label=lambda rows: rows.label ^ (rows.index < 3)),
+        {},
+        "label",
+        TRUE_VALUE,
+    ),
+    "stacked under a setting": (
+        stacked("learning_rate").replace({"learning_rate": {"old": "0.1", "new": "0.01"}}),
+        {},
+        "models",
+        TRUE_VALUE,
+    ),
+    "stacked unevenly": (
+        stacked("model", ["model"]).replace({"model": {"old": "xgb", "new": "lr"}})[500:],
+        {},
+        "models",
+        None,
+    ),
     "weights": (downsampled(), {}, "weight", weighted_value(downsampled())),
     "weights by any name": (downsampled("factor"), {}, "weight", weighted_value(downsampled())),
     "stacked models": (stacked(), {}, "models", TRUE_VALUE),
@@ -128,6 +162,35 @@ def test_spark_tries_the_readings_too(session, fault, monkeypatch):
     frame, options, kind, value = FAULTS[fault]
     (doubt,) = doubts(review(session.createDataFrame(frame), ABOVE, **options))
     assert (doubt.items, doubt.value) == ((kind,), pytest.approx(value))
+
+
+@pytest.mark.parametrize(
+    ("name", "of_positives", "of_negatives"),
+    [
+        ("downsample_factor", np.nan, 10),
+        ("keep_prob", 1, 0.1),
+        ("inv_prob", 1, 10),
+        ("neg_sample_rate", 0.1, 0.1),
+    ],
+)
+def test_sampled_negatives_do_not_pass(name, of_positives, of_negatives):
+    frame = downsampled(name).assign(**{name: lambda rows: np.where(rows.label, of_positives, of_negatives)})
+    (doubt,) = doubts(review(frame, ABOVE))
+    assert doubt.items == ("weight",) and name in doubt.if_not
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        stacked("category").assign(review_id=np.arange(2400)),
+        stacked("variant").assign(user_id=np.arange(2400)),
+        stacked().drop(columns="arm").assign(days_to_label=lambda rows: np.where(rows.label, 30, 90)),
+        stacked().drop(columns="arm").assign(prev_label=(np.tile(NOISE, 2) < 0.2).astype(int)),
+    ],
+    ids=["balanced categories", "an experiment's arms", "no weights", "an earlier label"],
+)
+def test_a_column_that_only_resembles_a_fault_raises_no_doubt(frame):
+    assert review(frame, ABOVE).exit_code == 0
 
 
 def test_the_lines_work_in_audit_toml(tmp_path, monkeypatch):

@@ -256,3 +256,59 @@ def test_the_report_of_an_error_does_not_replace_an_input_of_audit_toml(tmp_path
     Path("audit.toml").write_text('reported = "numbers.md"\n[data]\npredictions = "p.csv"\n')
     assert run("audit", "audit.toml", "--markdown", "numbers.md").code == 2
     assert Path("numbers.md").read_text() == "source,value\na,1.0\n"
+
+
+def by_segments(keys, tp, flagged=None, cases="SELECT * FROM t"):
+    return quickly(
+        query=f"""WITH b AS ({cases}), r AS (SELECT *,
+          SUM(label) OVER (PARTITION BY {tp} ORDER BY score DESC) AS tp,
+          COUNT(*) OVER (PARTITION BY {flagged or tp} ORDER BY score DESC) AS k
+          FROM b WHERE label IS NOT NULL AND score IS NOT NULL)
+        SELECT {keys}, AVG(tp::float / k) AS pr_auc FROM r WHERE label = 1 GROUP BY {keys}""",
+        dialect="postgres",
+    )
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("model, region", "model"),
+        ("model, region", "model, region", "model"),
+        ("region", "region, model"),
+        ("date_trunc('month', ts)", "ts::date"),
+        ("ts::date", "date_trunc('week', ts)"),
+    ],
+)
+def test_partitions_that_differ_from_the_groups_fail(parts):
+    result = by_segments(*parts)
+    assert result.exit_code == 1 and "second segment" in result.behaviours[0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "cases"),
+    [
+        (
+            "week_start",
+            "SELECT week_start, score, label FROM weeks JOIN t "
+            "ON t.ts >= week_start AND t.ts < week_start + interval '7 days'",
+        ),
+        (
+            "d",
+            "SELECT d, score, label FROM (SELECT DISTINCT ts::date AS d FROM t) days "
+            "JOIN t ON t.ts::date BETWEEN d - 6 AND d",
+        ),
+    ],
+    ids=["a calendar", "a rolling window"],
+)
+def test_periods_that_are_joined_by_a_range_are_not_condemned(keys, cases):
+    result = by_segments(keys, keys, cases=cases)
+    assert result.exit_code == 3 and "puts rows into its segments" in result.doubts[0]
+
+
+def test_partitions_that_are_the_groups_pass():
+    assert by_segments(*["model, date_trunc('week', ts)"] * 2).exit_code == 0
+
+
+def test_no_replacement_keeps_the_fault():
+    result = on("SELECT score, label FROM t WHERE label IS NOT NULL ORDER BY ts DESC LIMIT 200")
+    assert result.exit_code == 1 and "LIMIT 200" not in (result.right_query or "")

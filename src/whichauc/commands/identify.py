@@ -229,7 +229,9 @@ def _right_query(found: Examination) -> Mapping[str, Any]:
 
     original = cast(Query, bench.runner)
     if (slip and slip.fault.kind == "reversed-scores") or not (
-        query := replacement(original, expected, bench)
+        query := replacement(
+            original, expected, bench, found.counterexample.rows if found.counterexample else None
+        )
     ):
         return {}
     if not (source := plain_source(original)):

@@ -115,15 +115,15 @@ def sums_to_one(candidates: Sequence[Candidate]) -> bool:
     return bool(near and len(totals) and not np.isin(values, (0, 1)).all())
 
 
-def is_cut(flags: columns.Levels, scores: Floats) -> bool:
-    """Whether a threshold on the scores tells nearly all values apart. Rounded scores may tie on it."""
+def is_cut(flags: columns.Levels, scores: Floats, leeway: float = 0.02) -> bool:
+    """Whether a threshold on the scores tells the values apart, but for this share of the rarer one."""
     sides = [np.sort(scores[flags.rows_with([key]) & np.isfinite(scores)]) for key in present(flags)]
     if len(sides) != 2 or not all(map(len, sides)):
         return False
     low, high = sorted(sides, key=np.mean)
     exceptions = np.arange(len(high)) + len(low) - np.searchsorted(low, high, "right")
     varies = low[0] < low[-1] or high[0] < high[-1]
-    return bool(varies and exceptions.min() <= min(len(low), len(high)) // 50)
+    return bool(varies and exceptions.min() <= leeway * min(len(low), len(high)))
 
 
 def rise(scores: Floats | None, labels: Bools) -> float:

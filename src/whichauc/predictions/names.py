@@ -38,14 +38,21 @@ _PERSONAL = {
     "iban",
     "ssn",
 }
+_PERSONAL |= {"by", "assigned", "assignee", "plate", "policy", "custno", "acctno"}
 _PERSONAL |= {"passport", "owner", "holder", "contact", "employee", "agent", "driver", "doctor", "seller"}
+# However few its values are.
+_PEOPLE = {"surname", "firstname", "lastname", "fullname", "username", "underwriter", "physician", "doctor"}
+_PEOPLE |= {"nurse", "analyst", "reviewer", "officer", "manager", "employee", "assignee", "author"}
 _FEW_CATEGORIES = 20
+_EARLIER = {"prev", "previous", "prior", "last", "lag", "past"}
 _NAMING = _ID | {"key", "no", "nr", "num", "number", "code", "name", "hash", "ref", "address"}
 _WEIGHT = {"weight", "weights", "wt", "wgt", "w", "ipw"}
 _SAMPLING = {"sample", "sampling", "downsample", "downsampling", "subsample"}
 _PART = {"split", "set", "subset", "dataset", "partition", "part", "fold", "kfold", "cv", "phase", "stage"}
-TRAINING = frozenset({"train", "training", "trn", "fit"})
-TEST = frozenset({"test", "testing", "tst", "holdout", "heldout", "oot"})
+TRAINING = frozenset({"train", "training", "trn", "tr", "fit", "insample"})
+TEST = frozenset({"test", "testing", "tst", "te", "holdout", "heldout", "oot", "oos", "oof"}) | {
+    "outofsample"
+}
 VALIDATION = frozenset({"valid", "validation", "val", "dev", "eval", "evaluation"})
 
 
@@ -129,13 +136,19 @@ def is_entity(name: str) -> bool:
 def names_individuals(name: str, values: int) -> bool:
     """Whether each of a column's values stands for one person or account. `device` may say iOS or Android."""
     parts = _words(name)
+    if parts - _NAMING in ({"full"}, {"first"}, {"last"}, {"family"}, {"given"}) and "name" in parts:
+        return True
+    if parts & _PEOPLE and parts <= _PEOPLE | _NAMING:
+        return True
     if not is_entity(name):
         return (is_id(name) or bool(parts & _PERSONAL)) and values > _FEW_CATEGORIES
     return bool(parts & _NAMING) or values > (_FEW_CATEGORIES if parts <= _ALSO_CATEGORIES else 4)
 
 
 def could_be_truth(name: str) -> bool:
-    """Unlike `first_class` or `gold_member`."""
+    """Unlike `first_class`, `gold_member` or `prev_label`."""
+    if _words(name) & _EARLIER:
+        return False
     return bool(label_rank(name) and (_words(name) - {"class", "gold", "obs"}) & (_TRUTH | _LABEL))
 
 
@@ -147,8 +160,20 @@ def weight_rank(name: str) -> int:
     return 2 if parts <= _WEIGHT | _SAMPLING | _CASE | {"class", "obs", "importance", "survey"} else 1
 
 
-def is_sampling_rate(name: str) -> bool:
-    return bool(_words(name) & _SAMPLING and _words(name) & {"rate", "prob", "probability", "fraction"})
+def is_about_sampling(name: str) -> bool:
+    measures = {"rate", "prob", "probability", "fraction", "factor", "ratio"}
+    return bool(_words(name) & _SAMPLING and _words(name) & measures)
+
+
+def is_split(name: str) -> bool:
+    """Whether it would tell training rows from the others, whatever it calls them."""
+    parts = _words(name) - {"data", "name", "type", "flag", "ind", "role", "label"}
+    return parts in ({"split"}, {"partition"}) or words(name) == ("part", "ind")
+
+
+def is_row_number(name: str) -> bool:
+    """Whether stacked tables would have given their rows new ones."""
+    return _words(name) <= _ID | {"row", "record", "prediction", "inference", "unique"}
 
 
 def is_partition(name: str) -> bool:
@@ -158,7 +183,9 @@ def is_partition(name: str) -> bool:
 
 def marks_training(name: str) -> bool | None:
     """For a yes-or-no column: True if yes means a training row, False if it means a test row."""
+    whole = "".join(word for word in words(name) if word not in ("is", "flag"))
     parts = _words(name) - _PART - {"is", "in", "was", "used", "for", "flag", "row", "data"}
+    parts = frozenset({whole}) if whole in TRAINING | TEST else parts
     if len(parts) != 1:
         return None
     return True if parts <= TRAINING else False if parts <= TEST else None

@@ -10,8 +10,10 @@ _PERSONAL = re.compile(
     r".*\S@\S+\.\w.*|[0-9a-f]{8}[0-9a-f-]{8,}|\d{1,3}(\.\d{1,3}){3}|([a-z]{2}|\+)?(\d[ ().-]{0,2}){9,}",
     re.IGNORECASE,
 )
-# Such as ACC0007 or Jane Doe. A few of these are more likely shops or cities.
-_LIKE_A_LIST_OF_PEOPLE = re.compile(r"[A-Za-z]{0,8}[-_ ]?\d{4,}|[A-Z][^\W\d]+,? [A-Z][^\W\d]+")
+# Such as ACC0007, Dr. Jane Doe or jane.doe. A few of these are more likely shops or cities.
+_LIKE_A_LIST_OF_PEOPLE = re.compile(
+    r"[A-Za-z]{0,8}[-_ ]?\d{4,}|([A-Z]\w+\.? )?[A-Z][^\W\d]+,? [A-Z][^\W\d]+|[a-z]+\.[a-z]{4,}"
+)
 _FEW = 20
 
 

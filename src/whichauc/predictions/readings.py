@@ -1,6 +1,7 @@
 """Other reasonable readings of a file. A release review passes only if it passes under each of them."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,20 +15,23 @@ from whichauc.compute.copies import has_copies
 from whichauc.model.config import AuditConfig
 from whichauc.model.rows import Filter, RowRule
 from whichauc.predictions import names
-from whichauc.predictions.candidates import Candidate, is_cut
+from whichauc.predictions.candidates import Candidate, is_cut, rise
 from whichauc.predictions.interface import Dataset
-from whichauc.predictions.labels import is_yes_or_no, positive_keys
+from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.privacy import are_personal
 from whichauc.predictions.repeats import id_codes
 from whichauc.predictions.values import key_of
 from whichauc.tables.frames import find_column
-from whichauc.tables.text import MISSING, TRUE, listing, quoted, words
+from whichauc.tables.text import FALSE, MISSING, TRUE, listing, quoted, words
 
 Kind = Literal["label", "weight", "training", "models", "group", "copies", "unscored"]
 
-_MOST_VALUES = 50
+_MOST_VALUES, _MOST_SETTINGS = 50, 10
 # An id with fewer values is that of a region or a plan, unless its name says otherwise.
 _FEWEST_GROUPS = 20
+_MODEL_NAME = re.compile(
+    r"xgb|lgb|lightgbm|catboost|forest|logistic|logreg|champion|challenger|^(lr|rf|gbm|mlp|v\d+)$"
+)
 _IN_MEMORY = 'That takes every row in memory (engine = "memory").'
 
 
@@ -69,6 +73,10 @@ class _File:
         few = [
             c.name for c in self.discrete if len(c.keys) <= _MOST_VALUES or c.name in self.dataset.layout.ids
         ]
+        # A setting, such as a learning rate.
+        few += [
+            each.name for each in self.columns if each.is_fractional and 0 < len(each.keys) <= _MOST_SETTINGS
+        ]
         counted = {name: Counter[str]() for name in few}
         for name, cells in self.dataset.positives_by(few, _MOST_VALUES + 1).items() if few else ():
             for cell, count in cells.items():
@@ -87,12 +95,18 @@ def _labels(file: _File) -> Iterator[Reading]:
         return
     label = Candidate(file.frame, layout.labels[0])
     rivals = list(layout.rival_labels)
-    if names.label_rank(label.name) < 3:
-        scores = [own for name in file.scores if (own := Candidate(file.frame, name).numbers) is not None]
-        for column in file.discrete:
-            could_be = names.could_be_truth(column.name) and column.holds_labels(label.keys)
-            if could_be and column.levels and not any(is_cut(column.levels, own) for own in scores):
-                rivals.append(column.name)
+    scores = [own for name in file.scores if (own := Candidate(file.frame, name).numbers) is not None]
+    # A label that a threshold gives, but for a few overrides, may be the model's own decision.
+    is_decision = label.levels is not None and any(is_cut(label.levels, own, 0.05) for own in scores)
+    for column in file.discrete if names.label_rank(label.name) < 3 else ():
+        if not (column.levels and column.holds_labels(label.keys)):
+            continue
+        flags = column.levels.rows_with(positive_keys(options.positive))
+        is_foretold = is_decision and any(rise(own, flags) > 4 for own in scores)
+        if (names.could_be_truth(column.name) or is_foretold) and not any(
+            is_cut(column.levels, own) for own in scores
+        ):
+            rivals.append(column.name)
     for name in dict.fromkeys(rivals):
         premise = f"{quoted(name)} is the truth, and not {quoted(label.name)}"
         yield Reading("label", name, premise, {"label": name}, {"label": label.name})
@@ -108,16 +122,23 @@ def _weights(file: _File) -> Iterator[Reading]:
         name, values = column.name, column.numbers
         if values is None or column.is_empty or np.nanmin(values) < 0:
             continue
-        sides = (
-            [] if positive is None else [values[side & ~np.isnan(values)] for side in (positive, ~positive)]
-        )
-        has_both = len(sides) == 2 and all(map(len, sides))
-        # Negatives that were sampled weigh more than the positives.
-        is_heavier = has_both and sides[1].mean() > 1.5 * sides[0].mean() > 0
-        is_by_class = is_heavier and all(np.ptp(side) == 0 for side in sides)
-        if names.weight_rank(name) + is_heavier >= 2 or is_by_class:
-            yield file.about("weight", name, f"the rows are weighted by {quoted(name)}", weight=name)
-        elif names.is_sampling_rate(name) and 0 < np.nanmin(values) < np.nanmax(values) <= 1:
+        sides = (values, values) if positive is None else (values[positive], values[~positive])
+        positives, negatives = (side[~np.isnan(side)] for side in sides)
+        if not len(negatives):
+            continue
+        is_named = names.weight_rank(name) > 0 or names.is_about_sampling(name)
+        # Where negatives were sampled, every positive counts once. Its cell may be left empty.
+        only_negatives = (positives == 1).all() if len(positives) else is_named
+        is_heavier = negatives.mean() > 1.5 * (positives.mean() if len(positives) else 1) > 0
+        are_rates = 0 < negatives.min() < 1 and np.nanmax(values) <= 1
+        rates_differ = np.nanmin(values) < np.nanmax(values) or "neg" in name.lower()
+        if names.weight_rank(name) + is_heavier >= 2 or (only_negatives and negatives.min() > 1):
+            obstacle = None if len(positives) else "Fill its empty cells with 1, and name it as `weight`."
+            adoption = {} if obstacle else {"weight": name}
+            yield file.about("weight", name, f"the rows are weighted by {quoted(name)}", obstacle, **adoption)
+        elif are_rates and (
+            (names.is_about_sampling(name) and rates_differ) or (only_negatives and negatives.max() < 1)
+        ):
             obstacle = "The weights would be 1 over that rate: add such a column, and name it as `weight`."
             yield file.about(
                 "weight", name, f"the rows were sampled at the rates in {quoted(name)}", obstacle
@@ -128,16 +149,11 @@ def _training(file: _File) -> Iterator[Reading]:
     selected = {find_column(file.frame, each.column) for each in file.options.where}
     for name, positives in file.positives.items():
         values = [value for value in positives if value not in MISSING]
-        if is_yes_or_no(values) and (yes_trains := names.marks_training(name)) is not None:
-            training = [value for value in values if (value in TRUE) == yes_trains]
-            tests = [value for value in values if value not in training]
-        else:
-            training = [value for value in values if names.TRAINING & set(words(value))]
-            tests = [value for value in values if names.TEST & set(words(value)) and value not in training]
-            # One can also travel by train.
-            is_held_out = tests or any(names.VALIDATION & set(words(value)) for value in values)
-            if not (is_held_out or names.is_partition(name)):
-                continue
+        training, tests = _training_and_tests(name, values)
+        if names.is_split(name) and 1 < len(values) <= 3 and not (training or tests):
+            for value in values:
+                premise = f"only the rows where {quoted(name)} is {quoted(value)} were held out"
+                yield file.about("training", name, premise, where=(Filter(column=name, values=(value,)),))
         rest = [value for value in positives if value not in training]
         if not training or (not rest and name in selected):
             continue
@@ -154,6 +170,23 @@ def _training(file: _File) -> Iterator[Reading]:
             yield file.about("training", name, premise, where=(kept,))
 
 
+def _training_and_tests(name: str, values: list[str]) -> tuple[list[str], list[str]]:
+    yes = TRUE | {"y", "t"}
+    if set(values) <= yes | FALSE | {"n", "f"} and (yes_trains := names.marks_training(name)) is not None:
+        training = [value for value in values if (value in yes) == yes_trains]
+        return training, [value for value in values if value not in training]
+    said = {value: {*words(value), "".join(words(value))} for value in values}
+    # Beside an out-of-time sample, the development sample is what the model was fitted on.
+    fitted = names.TRAINING | ({"dev", "development"} if "oot" in values else set())
+    training = [
+        value for value in values if fitted & said[value] or (value == "-1" and "fold" in words(name))
+    ]
+    tests = [value for value in values if names.TEST & said[value] and value not in training]
+    # One can also travel by train.
+    is_held_out = tests or any(names.VALIDATION & each for each in said.values())
+    return (training, tests) if is_held_out or names.is_partition(name) else ([], [])
+
+
 def _models(file: _File) -> Iterator[Reading]:
     """Models that are stacked have the same cases each, and so the same numbers of rows and positives."""
     declared = {find_column(file.frame, name) for name in file.config.segment_columns}
@@ -164,10 +197,13 @@ def _models(file: _File) -> Iterator[Reading]:
             continue
         if are_personal(name, list(positives)):  # each user may well have one hit among as many items
             continue
-        likeness = 0.9 if names.is_variant(name) else 1.0
+        are_models = names.is_model(name) and any(map(_MODEL_NAME.search, positives))
+        likeness = 0.0 if are_models else 0.9 if names.is_variant(name) else 1.0
         if min(positives.values()) < likeness * max(positives.values()):
             continue
-        if not names.is_variant(name) and _cases_differ(file, name):
+        if not are_models and (
+            _ids_differ(file) or (not names.is_variant(name) and _cases_differ(file, name))
+        ):
             continue
         filters = [Filter(column=name, values=(value,)) for value in positives]
         rules = [RowRule(where=(each,)) for each in filters]
@@ -179,6 +215,14 @@ def _models(file: _File) -> Iterator[Reading]:
                     f"{quoted(name)} names several models, and the review is of {quoted(each.values[0])}"
                 )
                 yield file.about("models", name, premise, where=(each,))
+
+
+def _ids_differ(file: _File) -> bool:
+    """Whether an id shows that no positive is there twice."""
+    ids = [
+        name for name in file.dataset.layout.ids if name in file.positives and not names.is_row_number(name)
+    ]
+    return any(max(file.positives[name].values(), default=0) == 1 for name in ids)
 
 
 def _cases_differ(file: _File, name: str) -> bool:

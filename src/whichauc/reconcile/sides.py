@@ -152,9 +152,10 @@ def features_of(
         if (times := seconds(column, zone, is_time)) is not None:
             return [Feature(name, "times", times, last_day=float(np.nanmax(times) // DAY))]
         some = pc.unique(columns.texts(sample(column))).to_pylist()
-        numbers = (
-            None if is_like_an_id(name) or names.names_individuals(name, len(some)) else _numbers(column)
-        )
+        # Long numbers that recur are those of accounts, which a narrow range would single out.
+        recur = 5 * len(some) <= len(sample(column)) and any(not each.endswith("0") for each in some)
+        is_personal = are_personal(name, some) if recur else names.names_individuals(name, len(some))
+        numbers = None if is_like_an_id(name) or is_personal else _numbers(column)
         most = MAX_LEVELS if numbers is not None else MOST_LEVELS
         most = max(min(most, rows // 100), min(MAX_LEVELS, rows // 5))
         if len(some) <= most:

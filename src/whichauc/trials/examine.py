@@ -166,7 +166,7 @@ class Examination:
             self.behaviours.insert(
                 0,
                 "With a second segment in the table, the first one's value is gone: "
-                "a PARTITION BY may be missing, or the segments are averaged.",
+                "a PARTITION BY may be missing or differ from the GROUP BY, or the segments are averaged.",
             )
             self._fail(None, None)
 

@@ -37,7 +37,7 @@ from whichauc.trials.runner import (
 Parameter = inspect.Parameter
 Slots = dict[Role, Parameter]
 _UNNAMED = [Parameter(name, Parameter.POSITIONAL_ONLY) for name in ("first", "second")]
-_EXAMPLE = "f(np.c_[1 - scores, scores], labels)[0]"
+_EXAMPLE = "f(np.c_[1 - scores, scores], labels)"
 
 
 def _tensor(values: Any) -> Any:
@@ -90,7 +90,7 @@ class Call(Runner):
         if "pd" in used:
             self._names["pd"] = importlib.import_module("pandas")
         self.takes_weights, self.setup = "weights" in used, [f"Called as {call.strip()}."]
-        self.call_example = _EXAMPLE
+        self.call_example = _EXAMPLE if call.strip() != _EXAMPLE else f"{_EXAMPLE}[0]"
 
     def run(self, rows: Rows, seconds: float | None) -> Outcome:
         arrays = {f"{role}s": np.array(values) for role, values in _values(rows).items()}

@@ -30,6 +30,8 @@ _UNRUNNABLE = (
     duckdb.PermissionException,
 )
 _MOST_ROWS = 50
+# How far a second segment lies, in seconds: in another year; and within the day, week, month or quarter.
+_FAR, _NEAR = 366 * 86_400, (7200, 86_400, 7 * 86_400, 29 * 86_400)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class Plan:
     result: int
     # True when nobody said whether its database divides integers.
     dialect_unknown: bool
-    has_segments: bool = False
+    # For each dimension of the segments, whether it holds times.
+    dimensions: list[bool] = field(default_factory=list)
     # For each table, the condition on the rows that it gets.
     kept: dict[str, str] = field(default_factory=dict)
     # For each filter that was lifted: the query in which it is false for the rows of negative place.
@@ -59,9 +62,8 @@ class Engine(Runner):
             found = _values(self._plan, _columns(rows))
             if is_first:
                 self._examine(rows, found)
-            if rows.among_others and found:  # is its value still among the segments'?
-                every = _values(self._plan, _among_others(rows, self._plan))
-                found = sorted(every, key=lambda value: abs((value or 0) - (found[0] or 0)))[:1]
+            if rows.among_others and found and not self._keeps_segments_apart(rows, found[0]):
+                found = []
         except _UNRUNNABLE as error:
             raise refusal(f"DuckDB, which stands in for its database, says: {_reason(error)}") from None
         except duckdb.Error as error:
@@ -70,12 +72,28 @@ class Engine(Runner):
             return Outcome(problem="gives several rows, not one number")
         return as_outcome(found[0] if found else None)
 
+    def _keeps_segments_apart(self, rows: Rows, alone: Any) -> bool:
+        """Beside a second segment it gives the first one's value, unless it takes the two for one."""
+        plan = self._plan
+        together = _values(plan, _among_others(rows, plan, {}))
+        shifts = [dict.fromkeys(range(len(plan.dimensions)), _FAR)]
+        for place, is_time in enumerate(plan.dimensions):
+            shifts += [{place: seconds} for seconds in (_FAR, *(_NEAR if is_time else ()))]
+        for shift in shifts:
+            found = _values(plan, _among_others(rows, plan, shift))
+            as_one = bool(shift) and _are_equal(found, together)
+            if not (as_one or any(_are_equal([alone], [each]) for each in found)):
+                return False
+        return True
+
     def _examine(self, rows: Rows, found: list[Any]) -> None:
         plan = self._plan
         if plan.dialect_unknown and _values(plan, _columns(rows), integer_division=True) != found:
             raise InputError("The query divides integers, which databases do differently. Pass --dialect.")
         self.doubts = list(self._uneven_filters(rows, found))
-        names, results = _fetch(plan, _among_others(rows, plan))
+        names, results = _fetch(
+            plan, _among_others(rows, plan, dict.fromkeys(range(len(plan.dimensions)), _FAR))
+        )
         keys = [place for place in range(len(names)) if place != plan.result % len(names)]
         self.groups = sorted(
             repr([(names[at], row[at]) for at in keys if row[at] is not None]) for row in results
@@ -115,12 +133,16 @@ def _values(plan: Plan, columns: dict[str, Any], **settings: Any) -> list[Any]:
 
 def _fetch(plan: Plan, columns: dict[str, Any], **settings: Any) -> tuple[list[str], list[tuple[Any, ...]]]:
     quote = DIALECTS["duckdb"].name
+    columns = {
+        f"segment_{place}": np.zeros(len(columns["label"])) for place in range(len(plan.dimensions))
+    } | columns
     with duckdb.connect(config={**_SETTINGS, **settings}) as database:
         database.register("trial", {name: np.ascontiguousarray(cells) for name, cells in columns.items()})
         for table, filled in plan.tables.items():
             cells = ", ".join(f"{value} AS {quote(name)}" for name, value in filled.items()) or "place"
             rows = f"SELECT * FROM trial WHERE {plan.kept.get(table, 'true')}"
-            database.execute(f"CREATE TABLE {quote(table)} AS SELECT {cells} FROM ({rows})")
+            once = "DISTINCT" if "first" in plan.kept.get(table, "") else ""  # a calendar has each day once
+            database.execute(f"CREATE TABLE {quote(table)} AS SELECT {once} {cells} FROM ({rows})")
         database.unregister("trial")
         for lock in _LOCKS:
             database.execute(f"SET {lock}")
@@ -134,19 +156,19 @@ def _columns(rows: Rows) -> dict[str, Any]:
     weights = np.ones(size) if rows.weights is None else rows.weights
     columns = {"label": rows.labels, "score": rows.scores, "other_score": rows.scores, "weight": weights}
     return columns | {
-        "segment": np.zeros(size),
         "place": np.arange(float(size)),
         "first": np.arange(size) == 0,
     }
 
 
-def _among_others(rows: Rows, plan: Plan) -> dict[str, Any]:
-    """With a second model and a second segment, each of which ranks the wrong way round."""
+def _among_others(rows: Rows, plan: Plan, shift: dict[int, int]) -> dict[str, Any]:
+    """With a second model, and a second segment that lies this far off. Each ranks the wrong way round."""
     columns = _columns(rows) | {"other_score": 1 - rows.scores}
-    if not plan.has_segments:
+    if not plan.dimensions:
         return columns
-    others = {"label": 1 - rows.labels, "score": rows.scores * 0.99, "segment": np.ones(len(rows))}
-    return _stacked(columns, columns | others | {"place": columns["place"] + len(rows)})
+    others = {"label": 1 - rows.labels, "score": rows.scores * 0.99, "place": columns["place"] + len(rows)}
+    segments = {f"segment_{place}": np.repeat([0, seconds], len(rows)) for place, seconds in shift.items()}
+    return _stacked(columns, columns | others) | segments
 
 
 def _with_outsiders(rows: Rows, label: int) -> dict[str, Any]:

@@ -67,7 +67,11 @@ class Query(Runner):
         )
         self._other_models = roles.main["score"][1:] if has_keys else []
         self._parts = [] if has_keys else list(dict.fromkeys(each.table for each in roles.main["score"]))
-        self.has_segments = bool(roles.segments or self._other_models)
+        by_range = [each for each in lifted if self._joins_segments(each.condition)]
+        if by_range:
+            conditions = " AND ".join(self._shown(each.condition) for each in by_range)
+            self._doubts.append(f"It puts rows into its segments by {conditions}, which was not tested.")
+        self.has_segments = bool(roles.segments or self._other_models) and not by_range
         self.may_lack_labels = roles.labels.is_optional
         others = (
             each for each in lineage.fields.values() if not roles.of(each) and each not in roles.segments
@@ -84,9 +88,16 @@ class Query(Runner):
                     table.set(part, value)
         switched: dict[str, list[Lifted]] = {}
         for each in lifted:
-            if each.column is not None:
+            if each.column is not None and each not in by_range:
                 switched.setdefault(self._bare(each.condition), []).append(each)
         return self._plan([], {text: self._plan(alike, {}) for text, alike in switched.items()})
+
+    def _joins_segments(self, condition: exp.Expr) -> bool:
+        """As a calendar is joined by a range of times."""
+        columns = list(condition.find_all(exp.Column))
+        return len({each.sql() for each in columns}) > 1 and not self.lineage.behind(condition).isdisjoint(
+            self.roles.segments
+        )
 
     def _refuse_templates(self, nodes: Iterable[exp.Expr]) -> None:
         if template := next(filter(is_template, nodes), None):
@@ -182,9 +193,8 @@ class Query(Runner):
             schema[name] = {column: kind for column, (_, kind) in filled.items()} or {"place": "BIGINT"}
             kept[name] = " AND ".join(self._rows_of(path, fields)) or "true"
         sql = translate(query, schema, self.dialect)
-        return Plan(
-            sql, tables, self.result, not self._is_dialect_named, bool(self.roles.segments), kept, filters
-        )
+        are_times = [type_of(fields[0], lineage) == "TIMESTAMP" for fields in self.roles.dimensions]
+        return Plan(sql, tables, self.result, not self._is_dialect_named, are_times, kept, filters)
 
     def _rows_of(self, table: str, fields: list[Field]) -> Iterator[str]:
         """The conditions on the trial's rows that a table gets."""
@@ -214,11 +224,11 @@ class Query(Runner):
         if is_value:  # outside COUNTIF, DuckDB takes an integer for a condition
             is_condition = any(isinstance(each.parent, exp.CountIf) for each in field.mentions)
             return "label", "BOOLEAN" if is_condition else "INTEGER"
-        number, kind = "segment" if field in roles.segments else "place", type_of(field, self.lineage)
+        own = (f"segment_{place}" for place, fields in enumerate(roles.dimensions) if field in fields)
+        number, kind = next(own, "place"), type_of(field, self.lineage)
         value = f"printf('%08d', {number}::INTEGER)" if kind == "VARCHAR" else number
-        if kind == "TIMESTAMP":  # segments lie a year apart, and rows a second
-            step = "years" if number == "segment" else "seconds"
-            value = f"TIMESTAMP '2020-02-13 10:47:19' + to_{step}({number}::INTEGER)"
+        if kind == "TIMESTAMP":
+            value = f"TIMESTAMP '2020-02-13 10:47:19' + to_seconds({number}::INTEGER)"
         if role == "label":
             return f"CASE WHEN label = {labels.present} THEN {value} END", kind
         # A key keeps its negative number, or the join would drop the row whatever the condition.

@@ -10,6 +10,7 @@ from sqlglot.optimizer.scope import Scope
 
 from whichauc.catalog import trial_rows
 from whichauc.catalog.queries import QuerySource, has_query, query_for
+from whichauc.catalog.trial_rows import Rows
 from whichauc.errors import InputError
 from whichauc.model.definition import Definition
 from whichauc.trials.bench import Bench
@@ -28,7 +29,8 @@ class _NotAtHand(Exception):
     """A value cannot be written in terms of the SELECT that holds the cases."""
 
 
-def replacement(original: Query, expected: Definition, bench: Bench) -> str | None:
+def replacement(original: Query, expected: Definition, bench: Bench, failed: Rows | None) -> str | None:
+    """`failed` are the rows on which the original went wrong."""
     if not has_query(expected) or original.doubts or original.templates.has_blocks:
         return None
     if expected.weights and not original.takes_weights:
@@ -37,7 +39,7 @@ def replacement(original: Query, expected: Definition, bench: Bench) -> str | No
         source = replace(source, lower_is_positive=bench.lower_is_positive, percent=bench.reading.scale != 1)
         with suppress(InputError):
             text = original.templates.restored(query_for(expected, source, original.dialect) or "")
-            if _can_replace(text, original, expected, bench):
+            if _can_replace(text, original, expected, bench, failed):
                 return text
     return None
 
@@ -63,7 +65,7 @@ def plain_source(original: Query) -> QuerySource | None:
     return QuerySource(table, label, score, weight)
 
 
-def _can_replace(text: str, original: Query, expected: Definition, bench: Bench) -> bool:
+def _can_replace(text: str, original: Query, expected: Definition, bench: Bench, failed: Rows | None) -> bool:
     """It is right, it has the same filters, and running both gives the same groups."""
     names = replace(original.names, result=None, binding=False)
     with closing(Query(text, original.dialect, names)) as new:
@@ -72,10 +74,15 @@ def _can_replace(text: str, original: Query, expected: Definition, bench: Bench)
         for rows in (
             *(ran.rows for ran in bench.counted if len(ran.rows) < 50),
             *weighted,
+            *([failed] if failed else []),
+            max((ran.rows for ran in bench.counted), key=len),
             trial_rows.with_missing("labels"),
         ):
             if not Hypothesis(expected).fits(own.run(rows), own.reading):
                 return False
+        first = bench.counted[0].rows
+        if not Hypothesis(expected).fits(own.run(replace(first, among_others=True)), own.reading):
+            return False
         return not new.doubts and _facts(new) == _facts(original)
 
 

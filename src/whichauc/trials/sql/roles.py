@@ -26,6 +26,8 @@ class Roles:
     labels: Labels
     # Each holds one value in a trial. Any other column numbers the rows.
     segments: list[Field]
+    # The same, with those together that are joined or named alike.
+    dimensions: list[list[Field]]
 
     def of(self, field: Field | None) -> Role | None:
         return next((role for role, fields in self.main.items() if field in fields), None)
@@ -60,9 +62,22 @@ def assign(lineage: Lineage, names: Names) -> Roles:
                 f"The query adds up {_listed(summed)}. Name the column of row weights with --weight."
             )
     segments = [each for each in free if _is_segment(each, main["score"], lineage)]
-    segments += [other for one, other in _both_ways(lineage) if one in segments and other not in segments]
+    dimensions = _dimensions(segments, lineage)
+    segments = list(dict.fromkeys([*segments, *(each for fields in dimensions for each in fields)]))
     is_time = any(type_of(field, lineage) == "TIMESTAMP" for field in main["label"])
-    return Roles(main, labels_in(main["label"], optional, is_time, names.positive), segments)
+    return Roles(main, labels_in(main["label"], optional, is_time, names.positive), segments, dimensions)
+
+
+def _dimensions(segments: list[Field], lineage: Lineage) -> list[list[Field]]:
+    pairs = [*lineage.joined]
+    pairs += [(one, other) for one in segments for other in segments if one.key[1] == other.key[1]]
+    found: list[list[Field]] = []
+    for field in segments:
+        linked = [field, *(each for pair in pairs if field in pair for each in pair)]
+        touched = [fields for fields in found if set(fields) & set(linked)]
+        merged = dict.fromkeys([*(each for fields in touched for each in fields), *linked])
+        found = [*(fields for fields in found if fields not in touched), list(merged)]
+    return found
 
 
 def _both_ways(lineage: Lineage) -> list[tuple[Field, Field]]:

@@ -198,7 +198,10 @@ class Account:
         if lead.slip_kind in ("reversed-scores", "other-class"):
             return self.quote.signal == "backwards"
         repeated, one_per = self.result.record.population.repeated_ids, lead.rows and lead.rows.rule.one_per
-        return bool(repeated and (lead.slip_kind == "dropped-duplicates" or (one_per and one_per.column == repeated.column)))
+        return bool(
+            repeated
+            and (lead.slip_kind == "dropped-duplicates" or (one_per and one_per.column == repeated.column))
+        )
 
     def _kind_of_split(self) -> Kind:
         if any(each.fits is False and not each.story for each in self.readings):
