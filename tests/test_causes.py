@@ -56,7 +56,12 @@ def test_masked_labels_are_rows_and_no_mean():
 
 def test_shuffled_rows_are_no_model_to_quote():
     ran = run("audit", CAUSES / "shuffled-rows.csv", "dashboard=0.603121")
-    assert ran.code == 1 and "guessing" in ran.out and "aligned" in ran.out and "Quote 0.1" not in ran.out
+    assert (
+        ran.code == 1
+        and "guessing" in ran.out
+        and "aligned" in ran.out
+        and "Which number do we quote? None yet." in ran.out
+    )
 
 
 def test_another_training_round_gets_no_story():

@@ -10,7 +10,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from report_cases import ROWS, page, result, summary
+from support import ROOT, simulated
 
+import whichauc
 from whichauc.render import formats
 
 pytestmark = pytest.mark.browser
@@ -169,3 +171,27 @@ def test_the_page_works_in_a_notebooks_frame(visit, chromium):
     frame = chromium.tab.frame_locator("iframe")
     expect(frame.locator("h1")).to_contain_text("Flag the cases")
     expect(frame.get_by_role("slider")).to_be_visible()
+
+
+def test_a_number_of_cases_can_be_typed(visit, chromium):
+    visit(chromium, whichauc.thresholds(simulated(), capacity=100, cross_check=False).render("html"))
+    for key in "37":
+        chromium.press(".typed input", key)
+    assert "that flags 37." in text(chromium, ".outcome")
+
+
+def test_code_is_copied_with_its_button(visit, chromium):
+    markup = whichauc.identify(ROOT / "fixtures/identify/monitoring.sql", max_rows=500).render("html")
+    visit(chromium, markup, permissions=["clipboard-read", "clipboard-write"])
+    chromium.press("#first figure.code button", "Enter")
+    assert chromium.value("navigator.clipboard.readText()") == chromium.value(
+        "document.querySelector('#first pre').textContent"
+    )
+
+
+def test_a_wide_table_keeps_its_verdict_on_a_phone(visit, either):
+    rows = simulated().assign(a_candidate_model=lambda frame: frame.score**2 + frame.weight / 9)
+    compared = whichauc.compare(rows, ["score", "a_candidate_model"], by=["region"], cross_check=False)
+    visit(either, compared.render("html"), width=380)
+    edge = "document.querySelector('.grid td:last-child').getBoundingClientRect().right"
+    assert either.value(edge) <= either.value("innerWidth")

@@ -53,7 +53,8 @@ def test_the_headline_blames_the_failing_sources_and_passes_only_a_pass():
     for found in mixes():
         page, code = pages.of(found), found.exit_code
         gated = bool(found.checks) or any(source.declared for source in found.sources)
-        assert page.headline.startswith("Hold the release") == (code == 1 and gated)
+        opening = "Hold the release" if page.kind == "Release review" else "Not as agreed"
+        assert page.headline.startswith(opening) == (code == 1 and gated)
         assert code == 0 or (page.tone in ("bad", "unsure") and "may go" not in page.headline)
         if code == 1 and gated:
             assert set(re.findall(r"[A-Z]+_\w+", page.headline)) == {s.name for s in found.sources if s.fails}
@@ -181,7 +182,7 @@ def test_a_review_leads_with_the_candidate_and_says_by_how_much_a_rule_is_missed
     comment = found.render("markdown")
     parts = (
         "## Hold the release",
-        f"candidate gets {candidate.value:.3f}",
+        f"candidate gets {candidate.value:.2f}",
         f"misses by {0.9 - candidate.value:.2f}",
     )
     assert sorted(parts, key=comment.index) == list(parts) and len(comment.splitlines()) < 25
@@ -200,7 +201,8 @@ def test_every_missed_rule_gets_its_step_and_a_worse_candidate_is_not_sent_for_m
 
 
 def test_a_pass_lets_the_release_go_but_endorses_no_candidate_that_no_rule_tested():
-    assert pages.of(result("confirmed")).headline.startswith("The release may go")
+    assert pages.of(audit({}, rules={"min_positives": 1})).headline.startswith("The release may go")
+    assert "release" not in str(result("confirmed")).lower()
     found = audit({}, models=["score", "candidate"], rules={"min_positives": 1})
     assert "none of them asks for a model better than score" in pages.of(found).headline
 

@@ -76,7 +76,7 @@ def test_scores_no_better_than_guessing_come_first_and_leave_no_number_to_quote(
         {"slide": SHOWN["step"]}, ROWS.assign(score=ROWS.score.sample(frac=1, random_state=1).to_numpy())
     )
     opens_with(found, "These scores do no better than guessing: are the rows aligned?")
-    assert "no number to quote" in str(found) and "This file gives" not in summary(found)
+    assert "no number to quote" in str(found) and "saved predictions give" not in summary(found)
 
 
 def test_a_calculation_that_collapses_comes_first():
@@ -112,7 +112,7 @@ def test_the_page_offers_both_scripts_and_the_sql_each_under_its_language():
     markup = found.model_copy(update={"sources": (found.sources[0].model_copy(update=changes),)}).render(
         "html"
     )
-    shown = re.findall(r"<small>(\w+)</small></figcaption><pre><code>(.*?)</code>", markup, re.DOTALL)
+    shown = re.findall(r"<small>(\w+) <button.*?</figcaption><pre><code>(.*?)</code>", markup, re.DOTALL)
     assert shown == [
         ("Python", "print(1 &lt; 2)\nprint(&#39;theirs&#39;)"),
         ("Python", "print(&#39;right&#39;)"),

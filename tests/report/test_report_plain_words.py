@@ -20,7 +20,9 @@ def test_figures_that_differ_by_agreement_are_not_called_equal():
 def test_a_gap_is_given_in_the_unit_of_its_source():
     found = audit({"monitoring": f"{float(SHOWN['trapezoid']):.1%}"})
     assert "shows 61.1% instead of 51.8%" in answer(found, "matter").text
-    assert answer(found, "matter").text.endswith(" points.")
+    assert answer(found, "matter").text.endswith(
+        "9.3 points, is larger than the margin of error (±7.5 points)."
+    )
 
 
 def test_one_day_is_held_against_its_own_margin_of_error():

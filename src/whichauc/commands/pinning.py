@@ -22,7 +22,9 @@ def pinned(run: Run, result: AuditResult) -> AuditConfig:
         source = found.get(source_key(claim.name))
         if source is None:  # another run of the store
             continue
-        kept = _pinned(claim, source).model_copy(update={"history": None, "run": None})
+        kept = _pinned(claim, source, result.headline.definition).model_copy(
+            update={"history": None, "run": None}
+        )
         if reported and claim.name in run.exported:
             if kept.expect or kept.rule or kept.step is not None:
                 sources.append(kept.model_copy(update={"numbers": (), "tool": None}))
@@ -39,11 +41,12 @@ def pinned(run: Run, result: AuditResult) -> AuditConfig:
     return config.model_copy(update={"expect": expect, "sources": tuple(sources)})
 
 
-def _pinned(claim: Claim, found: Source) -> Claim:
-    if found.verdict not in ("matched", "other_rows"):
+def _pinned(claim: Claim, found: Source, agreed: str) -> Claim:
+    """A source's own rows are pinned with the agreed definition, which the report tells it to use."""
+    if found.verdict not in ("matched", "other_rows", "slip"):
         return claim
     match, training = found.matches[0], found.training
-    if match.placeholder or match.slip:
+    if match.placeholder or (match.slip and not match.rows):
         return claim
     step = claim.step
     if training and training.matching is not None and step is None:
@@ -51,4 +54,6 @@ def _pinned(claim: Claim, found: Source) -> Claim:
         named: dict[int, Step] = {training.last: "last", training.best: "best"}
         step = named.get(training.matching, training.matching)
     rule = match.rows.rule if match.rows else claim.rule
-    return claim.model_copy(update={"expect": match.definition, "rule": rule, "step": step})
+    return claim.model_copy(
+        update={"expect": agreed if match.rows else match.definition, "rule": rule, "step": step}
+    )

@@ -148,5 +148,6 @@ class Rounds:
             possible=None if matching is not None or possible is None else steps[possible],
             matching=None if matching is None else steps[matching],
             overwritten=matching is not None and bool(abs(self.values[displayed] - self.values[own]) > 1e-6),
+            was_named=self.claim.step is not None,
             by_position=self.history.by_position,
         )

@@ -34,22 +34,32 @@ class SomethingElse:
             return cls._mixed(
                 [(centres[0], *priors.ON_PROBE)], question.observed, np.ones(len(question.rows))
             )
-        return cls.near(centres, question.observed, question.independent[1], question.dataset.evaluation.rows)
+        errors, rows = question.independent[1], question.dataset.evaluation.rows
+        return cls.near(centres, question.observed, errors, rows, question.is_series)
 
     @classmethod
     def near(
-        cls, centres: Sequence[Hypothesis], observed: Observed, errors: Floats, rows: int
+        cls,
+        centres: Sequence[Hypothesis],
+        observed: Observed,
+        errors: Floats,
+        rows: int,
+        is_series: bool = False,
     ) -> "SomethingElse":
         """`errors` are the numbers' standard errors, and `rows` the file's."""
         total, step = sum(each.prior for each in centres), centres[0]
         (few, nearly), (many, changed) = priors.NEARLY_THE_SAME_ROWS, priors.ROWS_CHANGED
         scales = ((math.sqrt(min(many / rows, 1.0)), changed), *priors.STANDARD_ERRORS)
         moves = [(each, scale, share * each.prior / total) for each in centres for scale, share in scales]
-        return cls._mixed([(step, math.sqrt(few / rows), nearly), *moves], observed, errors)
+        return cls._mixed([(step, math.sqrt(few / rows), nearly), *moves], observed, errors, is_series)
 
     @classmethod
     def _mixed(
-        cls, moves: Sequence[tuple[Hypothesis, float, float]], observed: Observed, errors: Floats
+        cls,
+        moves: Sequence[tuple[Hypothesis, float, float]],
+        observed: Observed,
+        errors: Floats,
+        is_series: bool = False,
     ) -> "SomethingElse":
         """Each move is from a hypothesis's values, by a multiple of the errors, and has a share."""
         offsets = observed.value - np.array([centre.middles for centre, _, _ in moves])
@@ -57,10 +67,16 @@ class SomethingElse:
         spreads = scales[:, None] * errors
         anywhere = np.minimum(observed.unit + priors.LANDMARK * np.isin(observed.value, (0, 0.5, 1)), 1.0)
         near = np.where(np.isnan(offsets), anywhere, _lands_within(offsets, observed.unit, spreads))
+        rest = [anywhere]
+        # Or along a curve as smooth as the one shown. Without this, half of the smooth series whose cause is
+        # not in the file get a false story.
+        if is_series:
+            steps = np.nan_to_num(np.abs(np.diff(observed.value, prepend=np.nan)), nan=0.5)
+            rest.append(observed.unit / (observed.unit + 2 * steps + 1e-300))
         return cls(
-            np.append(shares, 1 - shares.sum()),
-            np.log(np.maximum(np.vstack([near, anywhere]), 1e-300)),
-            np.vstack([spreads, np.full(len(errors), _WIDE)]),
+            np.append(shares, np.full(len(rest), (1 - shares.sum()) / len(rest))),
+            np.log(np.maximum(np.vstack([near, *rest]), 1e-300)),
+            np.vstack([spreads, np.full((len(rest), len(errors)), _WIDE)]),
         )
 
     def log_likelihood(self, numbers: Bools, figure: tuple[int, float] | None = None) -> float:

@@ -154,6 +154,8 @@ class Training(Frozen):
     """Otherwise, a step that the likeliest definition gives, which could well be luck."""
     overwritten: bool = False
     """True when another value was logged at the matching step later, which is the one displayed."""
+    was_named: bool = False
+    """True when `judged` is the step that the user named."""
     by_position: bool = False
     """True when the steps are only positions in a list of values, and not the training's rounds."""
 
@@ -234,6 +236,8 @@ class Source(Frozen):
     """For several numbers on different rows."""
     within_tolerance: bool = False
     """True when a tolerance is given and `distance` is within it, so that it does not fail the run."""
+    script: str | None = None
+    """With stretches of several stories: Python that prints each number by its own story."""
     right_script: str | None = None
     """Python that prints the numbers' `agreed` values, as `script` prints the leading match's."""
     right_sql: str | None = None

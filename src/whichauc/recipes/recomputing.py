@@ -1,5 +1,6 @@
 """A script that calls `whichauc.recompute`, which serves for everything that an audit can compute."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,30 @@ from whichauc.tables.files import InputFile
 
 
 def recomputing_script(recipe: Recipe, saved: Saved, config: AuditConfig) -> str:
+    lines = _call(recipe, saved, config, "values" if _each(recipe) else "value")
+    printing = "for value in values:\n    print(value)" if _each(recipe) else "print(value)"
+    return "\n".join(["import whichauc", "", *lines, printing, ""])
+
+
+def stretches_script(
+    recipes: Sequence[Recipe], stories: Sequence[int], saved: Saved, config: AuditConfig
+) -> str:
+    """`stories` has the place in `recipes` of each number's own."""
+    names = [f"story_{place + 1}" for place in range(len(recipes))]
+    lines = ["import whichauc", ""]
+    for name, recipe in zip(names, recipes, strict=True):
+        lines += _call(recipe, saved, config, name)
+    lines.append(bracketed("for index, story in enumerate([", [names[place] for place in stories], "]):"))
+    return "\n".join([*lines, "    print(story[index])", ""])
+
+
+def _each(recipe: Recipe) -> list[dict[str, Any]]:
+    """Nothing for one number on all rows."""
+    numbers = [_as_given(number, ("at", "where", "covers")) for number in recipe.question.claim.numbers]
+    return [] if numbers == [{}] else numbers
+
+
+def _call(recipe: Recipe, saved: Saved, config: AuditConfig, name: str) -> list[str]:
     file, options = saved.file, _options(saved, config)
     notes = [comment(title(recipe.definition).capitalize())]
     if file and file.is_pipe:
@@ -33,16 +58,9 @@ def recomputing_script(recipe: Recipe, saved: Saved, config: AuditConfig) -> str
         options["rule"] = rule
     source = "predictions" if file is None else repr("-" if file.is_pipe else file.name)
     arguments = [source, repr(_name(recipe, saved)), *(f"{key}={value!r}" for key, value in options.items())]
-    numbers = [_as_given(number, ("at", "where", "covers")) for number in recipe.question.claim.numbers]
-    if numbers == [{}]:
-        lines = [bracketed("value = whichauc.recompute(", arguments, ")"), "print(value)"]
-    else:
+    if numbers := _each(recipe):
         arguments.append(bracketed("each=[", list(map(repr, numbers)), "]"))
-        lines = [
-            bracketed("values = whichauc.recompute(", arguments, ")"),
-            "for value in values:\n    print(value)",
-        ]
-    return "\n".join(["import whichauc", "", *notes, *lines, ""])
+    return [*notes, bracketed(f"{name} = whichauc.recompute(", arguments, ")")]
 
 
 def _name(recipe: Recipe, saved: Saved) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from whichauc.explain.entries import Entry
 from whichauc.explain.finding import agreed_on_its_rows, listed, told_stretches
 from whichauc.explain.hypothesis import Hypothesis
@@ -16,7 +18,7 @@ from whichauc.recipes.plain import plain_script
 from whichauc.recipes.query import right_query
 from whichauc.recipes.reading import Saved
 from whichauc.recipes.recipe import Recipe
-from whichauc.recipes.recomputing import recomputing_script
+from whichauc.recipes.recomputing import recomputing_script, stretches_script
 from whichauc.recipes.text import NotPlain
 from whichauc.tables.files import InputFile
 
@@ -53,8 +55,18 @@ class Recipes:
         for place, (hypothesis, _) in enumerate(told_stretches(decision)):
             if match := stretches[place].match:
                 stretches[place] = stretches[place].model_copy(update={"match": with_code(match, hypothesis)})
-        update = {"matches": (*leading, *source.matches[1:]), "stretches": tuple(stretches)}
+        update: dict[str, Any] = {"matches": (*leading, *source.matches[1:]), "stretches": tuple(stretches)}
+        if len(decision.stretches) > 1:
+            update["script"] = self._by_stretch(judged)
         return source.model_copy(update=update | right_code(decision.search.agreed))
+
+    def _by_stretch(self, judged: Judged) -> str:
+        """A number that nothing explains gets the first story."""
+        stretches, question = judged.decision.stretches, judged.decision.search.question
+        stories = np.argmax([story.fits for story in stretches], axis=0).tolist()
+        recipes = [Recipe(story.lead, question) for story in stretches]
+        script = stretches_script(recipes, stories, self.saved, self.config)
+        return script if self.saved.file else _NO_FILE + script
 
     def script(self, recipe: Recipe) -> str:
         try:

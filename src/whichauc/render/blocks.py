@@ -3,7 +3,7 @@
 All text here is plain: each painter escapes it, so users' names can go anywhere.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from string import Template
 from typing import ClassVar, Literal, NamedTuple
@@ -55,6 +55,10 @@ class Action:
 
     text: str
     command: str | None = None
+
+    @property
+    def said(self) -> str:
+        return f"{self.text} {self.command}" if self.command else self.text
 
 
 @dataclass(frozen=True)
@@ -171,6 +175,8 @@ class Chooser:
     )
 
     model: str
+    # Further columns of the download.
+    settings: Mapping[str, str]
     rule: str
     # In place of the rule, when nothing is flagged.
     nothing: str

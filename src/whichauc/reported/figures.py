@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import groupby
+from pathlib import PurePath
 from typing import NamedTuple
 
 from whichauc.errors import InputError
@@ -87,6 +88,11 @@ def from_figures(figures: Sequence[Figure], export: Export, names_are_metrics: b
         read.update(wanted)
         for metric in wanted:
             name = title if title and len(wanted) == 1 else f"{title} {metric}".strip()
+            # A column called `value` names nothing, unless audit.toml speaks of it so.
+            if source_key(name) == "value" and all(
+                source_key(each.name) != "value" for each in export.config.sources
+            ):
+                name = PurePath(export.file).stem
             for figure in _points(metrics[metric], name, export):
                 around = beside(metric, _around(figure, shown), len(wanted) == 1)
                 used.update(around)

@@ -36,6 +36,8 @@ def curve(name: str, data: Evaluation, weighted: bool, columns: int = _COLUMNS) 
         # The lowest precision comes one score before a positive.
         before = levels[np.maximum(len(levels) - 2 - np.searchsorted(levels[::-1], troughs), 0)]
         kept = [peaks, before, keys[:1], keys[-1:], levels[[0, -1]], _along_drops(ranking, columns)]
+        # So that a reader can flag about any number of cases, also a small one.
+        kept.append(levels[np.geomspace(1, len(levels), columns // 4).astype(np.int64) - 1])
         levels = np.unique(np.concatenate(kept))[::-1]
     tp, fp = (side[1:-1] for side in ranking.running(levels))
     return Curve(

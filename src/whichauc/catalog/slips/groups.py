@@ -183,7 +183,7 @@ SLIPS = (
     Slip(
         "unnamed-folds",
         "The source scores each fold or group alone and averages, where this audit pools the rows.",
-        "If the mean is intended, pass --fold; otherwise pool the rows in the source.",
+        "If the mean is intended, name its column with --fold; otherwise pool the rows in the source.",
         lambda data: limited(_over_columns(data), data),
         applies=is_plain,
         needs="scores",

@@ -53,7 +53,20 @@ def _reported(result: AuditResult) -> Iterator[Row]:
         whole = next((number for number in source.numbers if not number.where and not number.at), None)
         if whole and whole.value is not None:
             text = whole.text if len(whole.text) <= 10 else phrases.value(whole.value)
-            yield Row(source.name, whole.value, text, marker="diamond", heading="Reported")
+            training = source.training
+            if not training or len(training.steps) == 1:
+                yield Row(source.name, whole.value, text, marker="diamond", heading="Reported")
+                continue
+            values, noun = (
+                dict(zip(training.steps, training.values, strict=True)),
+                "entry" if training.by_position else "round",
+            )
+            for step in dict.fromkeys(
+                [training.judged] if training.was_named else [training.last, training.judged]
+            ):
+                if (logged := values[step]) is not None:
+                    name = f"{source.name}, {noun} {step:,}"
+                    yield Row(name, logged, phrases.value(logged, 5), marker="diamond", heading="Reported")
 
 
 def number_line(result: AuditResult, leads: Sequence[Match]) -> Scale:

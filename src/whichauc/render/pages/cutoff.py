@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 
 from whichauc.model.curves import Curve
+from whichauc.model.record import Population
 from whichauc.model.review import OperatingPoint, Point
 from whichauc.render import phrases
 from whichauc.render.blocks import Chooser, Download, Entry, Grid, Stop
 from whichauc.render.charts import curves
 from whichauc.render.phrases import amount, amount_numeral, percent
 
-_MOST_STOPS = 1200
+_FIRST_STOPS, _MOST_STOPS = 60, 1200
 
 
 def stop(threshold: str, tp: float, fp: float, positives: float, negatives: float, scale: float) -> Stop:
@@ -78,34 +79,51 @@ def curve_of(point: OperatingPoint, candidates: Sequence[Curve]) -> Curve | None
 
 
 def chooser(
-    point: OperatingPoint, curve: Curve | None, model: str, lower_is_positive: bool, leads: bool = False
+    point: OperatingPoint, curve: Curve | None, model: str, data: Population, leads: bool = False
 ) -> Chooser:
     cut = point.selected
     stops: dict[tuple[float, float], Stop] = {}
     if curve:
         texts = curve.cutoff or tuple(map(repr, curve.threshold))
         every = list(zip(texts, curve.tp, curve.fp, strict=True))
-        for text, tp, fp in [*every[:: math.ceil(len(every) / _MOST_STOPS)], every[-1]]:
+        for text, tp, fp in [
+            *every[:_FIRST_STOPS],
+            *every[:: math.ceil(len(every) / _MOST_STOPS)],
+            every[-1],
+        ]:
             if tp + fp > 0:
                 stops[_key(tp, fp)] = stop(text, tp, fp, curve.positives, curve.negatives, point.scale)
     stops[_key(cut.tp, cut.fp)] = stop_at(cut, point.scale)
     order = sorted(stops)
     among = f"Of {amount(point.volume or cut.tp + cut.fp + cut.tn + cut.fn)} cases"
+    scope = settings(point, data)
+    start = f"The one for {point.rule} is" if point.met else "None meets the rule; the closest is"
     return Chooser(
         model=model,
-        rule=f"Flag the cases where “$model” is $threshold or {'lower' if lower_is_positive else 'higher'}.",
+        settings=scope,
+        rule=f"Flag the cases where “$model” is $threshold {scope['direction']}.",
         nothing="Flag nothing, whatever “$model” is.",
         outcome=(
             f"{among}{', counted by their weights' * point.weighted}, that flags $flagged. Of the flagged, "
             "$precision are really positives (precision). They are $recall of all positives (recall)."
         ),
         notes=list(notes(point)),
-        moved=f"You chose this cut-off. The one for {point.rule} is {phrases.cutoff(cut)}.",
+        moved=f"You chose this cut-off. {start} {phrases.cutoff(cut)}.",
         stops=[stops[key] for key in order],
         start=order.index(_key(cut.tp, cut.fp)),
         plot=curves.chosen(curve, cut, model) if curve else None,
         leads=leads,
     )
+
+
+def settings(point: OperatingPoint, data: Population) -> dict[str, str]:
+    """What a cut-off and its counts mean nothing without."""
+    cut = point.selected
+    return {
+        "direction": "or lower" if data.lower_is_positive else "or higher",
+        "rows": phrases.rows(data.filters),
+        "cases": amount(point.volume or cut.tp + cut.fp + cut.tn + cut.fn).replace(",", ""),
+    }
 
 
 def _key(tp: float, fp: float) -> tuple[float, float]:

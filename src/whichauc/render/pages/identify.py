@@ -226,7 +226,9 @@ def _first(result: IdentifyResult) -> Iterator[Block]:
         yield Action(ask, "--lower-is-positive")
     elif result.right_query:
         yield Action(f"Have its owner replace the query with this one, which keeps its rows and groups.{fix}")
-        yield Code(f"A right query, for {result.dialect or 'duckdb'}", result.right_query, "sql")
+        yield Code(f"A right query, for {result.dialect or 'duckdb'}", result.right_query, "SQL")
+        if result.right_query_command:
+            yield Action("To write such a query again:", result.right_query_command)
     elif result.exit_code:
         yield Action(f"Have its owner change it to {result.expect_title}.{fix}")
 

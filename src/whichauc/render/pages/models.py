@@ -41,13 +41,19 @@ def ranking(comparison: Comparison, found: Difference) -> str:
 def both_values(comparison: Comparison, found: Difference) -> str:
     if found.value is None:
         return "These rows give no value to compare."
-    own = next(model.value for model in comparison.models if model.name == found.name)
-    base = value(comparison.models[0].value, 3)
-    said = f"{found.name} gets {value(own, 3)}, against {base} for {comparison.champion}."
+    champion, model = (
+        comparison.models[0],
+        next(each for each in comparison.models if each.name == found.name),
+    )
+    # As they are quoted, unless they would then look equal.
+    apart = (n for n in range(model.decimals, 5) if value(model.value, n) != value(champion.value, n))
+    places = next(apart, model.decimals)
+    own, base = value(model.value, places), value(champion.value, places)
+    said = f"{found.name} gets {own}, against {base} for {champion.name}, the model in use."
     if found.low is None or comparison.reason:
         return said
     low, high = (
-        f"{value(abs(end or 0), 3)} {'behind' if (end or 0) < 0 else 'ahead'}"
+        f"{value(abs(end or 0), places)} {'behind' if (end or 0) < 0 else 'ahead'}"
         for end in (found.low, found.high)
     )
     return f"{said} With other test cases it could be anywhere from {low} to {high}."

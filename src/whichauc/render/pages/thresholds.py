@@ -9,6 +9,7 @@ from whichauc.render.blocks import (
     Case,
     Chooser,
     Download,
+    Entry,
     Grid,
     Numeral,
     Page,
@@ -27,7 +28,7 @@ _SOME, _MANY = 10, 500
 def page(result: ThresholdsResult) -> Page:
     record, model = result.record, result.model or result.record.population.score
     curve = cutoff.curve_of(result, result.curves[:1])
-    chooser = cutoff.chooser(result, curve, model, record.population.lower_is_positive, leads=result.met)
+    chooser = cutoff.chooser(result, curve, model, record.population, leads=result.met)
     headline = chooser.headline if result.met else f"No threshold of {model} meets the rule."
     return Page(
         kind="Choice of cut-off",
@@ -71,7 +72,9 @@ def _others(result: ThresholdsResult) -> Iterator[Block]:
         yield Paragraph(
             f"These are some of {result.thresholds:,} thresholds; --csv writes them all.", quiet=True
         )
-    yield Download("cut-offs", Grid(Chooser.HEADINGS, [_in_one_scale(point, result.scale) for point in many]))
+    settings = cutoff.settings(result, result.record.population)
+    scaled: list[list[Entry]] = [[*_in_one_scale(point, result.scale), *settings.values()] for point in many]
+    yield Download("cut-offs", Grid((*Chooser.HEADINGS, *settings), scaled))
     exact = [[value_numeral(getattr(point, name)) for name in _EXACT] for point in result.table]
     yield Download("thresholds", Grid(_EXACT, exact), linked=False)
     yield cutoff.confusion(result)

@@ -6,35 +6,35 @@ from whichauc.model.results import AuditResult
 from whichauc.render import phrases
 from whichauc.render.blocks import Action, Alarm, Block, Bullets, Case, Page, Paragraph, Section
 from whichauc.render.pages import cutoff, data, models, quote
-from whichauc.render.pages.audit import actions, answers, causes, engineers, evidence, findings, rules
+from whichauc.render.pages.audit import answers, causes, engineers, evidence, findings, rules
 from whichauc.render.pages.audit.headline import headline, loopholes, small_but_failing
 from whichauc.render.pages.audit.notes import notes
-from whichauc.render.pages.audit.situation import Situation
+from whichauc.render.pages.audit.views import AuditView
 
 _MOST_SOURCES = 100
 
 
 def page(result: AuditResult) -> Page:
-    record, situation = result.record, Situation(result)
-    tone, words = headline(situation)
+    record, audit = result.record, AuditView(result)
+    tone, words = headline(audit)
     compared = [model.name for model in result.comparison.models] if result.comparison else []
     return Page(
-        kind="Release review" if result.checks else "PR AUC audit",
+        kind="Release review" if audit.is_release else "PR AUC audit",
         subject=data.subject(record),
         tone=tone,
         headline=words,
-        sections=_sections(situation),
-        alarms=[*data.alarms(record), *quote.alarms(situation.quote), *_alarms(situation)],
+        sections=_sections(audit),
+        alarms=[*data.alarms(record), *quote.alarms(audit.quote), *_alarms(audit)],
         context=data.context(record, compared),
-        cases=_cases(situation),
+        cases=_cases(audit),
         csv="sources",
         names=[*compared, *(source.name for source in result.sources)],
         version=data.version(record),
     )
 
 
-def _alarms(situation: Situation) -> Iterator[Alarm]:
-    if group := [each for each in situation.accounts if each.lead and each.source.collapses]:
+def _alarms(audit: AuditView) -> Iterator[Alarm]:
+    if group := [each for each in audit.sources if each.lead and each.source.collapses]:
         names = phrases.listed([each.name for each in group], 3)
         yield Alarm(
             "no calculation collapses",
@@ -43,40 +43,40 @@ def _alarms(situation: Situation) -> Iterator[Alarm]:
         )
 
 
-def _sections(situation: Situation) -> Iterator[Section]:
-    result = situation.result
-    yield Section("first", None, _answers(situation))
+def _sections(audit: AuditView) -> Iterator[Section]:
+    result = audit.result
+    yield Section("first", None, _answers(audit))
     yield Section("first", "Release rules", rules.unmet(result))
-    yield Section("first", "Who changes what", _findings(situation))
-    yield Section("first", None, _last_words(situation))
-    yield from evidence.sections(situation)
-    yield from engineers.sections(situation)
+    yield Section("first", "Who changes what", _findings(audit))
+    yield Section("first", None, _last_words(audit))
+    yield from evidence.sections(audit)
+    yield from engineers.sections(audit)
 
 
-def _answers(situation: Situation) -> Iterator[Block]:
-    result, comparison = situation.result, situation.result.comparison
+def _answers(audit: AuditView) -> Iterator[Block]:
+    result, comparison = audit.result, audit.result.comparison
     if comparison:
         yield models.answer(comparison)
-    yield from answers.all_three(situation)
+    yield from answers.all_three(audit)
     if not result.on_probe:
         spread = result.uncertainty
-        guessing = None if situation.quote.obstacle else phrases.value(spread.baseline, spread.decimals)
+        guessing = None if audit.quote.obstacle else phrases.value(spread.baseline, spread.decimals)
         margin = bool(result.sources) and result.tolerance is None
         yield data.meaning(result.record, result.headline.is_roc, guessing, margin)
-    yield Bullets([*loopholes(situation), *(models.warnings(comparison) if comparison else ())])
+    yield Bullets([*loopholes(audit), *(models.warnings(comparison) if comparison else ())])
 
 
-def _findings(situation: Situation) -> Iterator[Block]:
-    for account in situation.most_pressing(_MOST_SOURCES):
-        yield findings.finding(account, actions.action(account))
-    if (total := len(situation.accounts)) > _MOST_SOURCES:
+def _findings(audit: AuditView) -> Iterator[Block]:
+    for view in audit.most_pressing(_MOST_SOURCES):
+        yield findings.finding(view)
+    if (total := len(audit.sources)) > _MOST_SOURCES:
         yield Paragraph(f"These are {_MOST_SOURCES} of {total:,} sources; --csv lists them all.")
 
 
-def _last_words(situation: Situation) -> Iterator[Block]:
-    result, remedy = situation.result, quote.remedy(situation.quote)
+def _last_words(audit: AuditView) -> Iterator[Block]:
+    result, remedy = audit.result, quote.remedy(audit.quote)
     yield Bullets(
-        [*small_but_failing(situation), *_set_aside(result), *_at_the_cut_off(result), *rules.met(result)]
+        [*small_but_failing(audit), *_set_aside(result), *_at_the_cut_off(result), *rules.met(result)]
     )
     # These rules' own steps are the remedy.
     said = ("value_defined", "scores_rank")
@@ -84,7 +84,7 @@ def _last_words(situation: Situation) -> Iterator[Block]:
         return
     if remedy:
         yield remedy
-    elif result.comparison and situation.has_unruled_comparison and result.exit_code != 1:
+    elif result.comparison and audit.has_unruled_comparison and result.exit_code != 1:
         yield Action(models.next_step(result.comparison))
     elif not (result.sources or result.checks):
         yield Action("Add the figures that your tools display.", "whichauc audit ... NAME=NUMBER")
@@ -113,17 +113,17 @@ def _at_the_cut_off(result: AuditResult) -> Iterator[str]:
     yield said
 
 
-def _cases(situation: Situation) -> Iterator[Case]:
-    for account in situation.accounts:
-        source, action = account.source, actions.action(account)
+def _cases(audit: AuditView) -> Iterator[Case]:
+    for view in audit.sources:
+        source, action = view.source, findings.action(view)
         lines = [
-            f"{causes.verdict(source)}: {causes.shown(account)} {causes.cause(account)}",
-            *notes(account),
-            " ".join(filter(None, (action.text, action.command))),
-            causes.how_sure(account),
+            f"{causes.verdict(source)}: {causes.shown(view)} {causes.cause(view)}",
+            *notes(view),
+            action.said,
+            causes.how_sure(view),
         ]
         if source.verdict == "tentative" and not source.within_tolerance:
             yield Case("sources", source.name, "skipped", lines)
         else:
             yield Case("sources", source.name, "failure" if source.fails else "passed", lines)
-    yield from rules.cases(situation.result)
+    yield from rules.cases(audit.result)

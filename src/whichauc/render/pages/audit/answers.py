@@ -5,170 +5,136 @@ from collections.abc import Iterator, Sequence
 from whichauc.render import phrases
 from whichauc.render.blocks import Answer
 from whichauc.render.pages import quote
-from whichauc.render.pages.audit import causes, findings, series
-from whichauc.render.pages.audit.situation import Account, Kind, Situation, names
+from whichauc.render.pages.audit import causes, series
+from whichauc.render.pages.audit.findings import Words
+from whichauc.render.pages.audit.kinds import KINDS
+from whichauc.render.pages.audit.views import AuditView, SourceView, names
 from whichauc.render.phrases import agreeing
 
-# Each kind of cause in a few words, and then for one source and for several.
-_REASONS: dict[Kind, tuple[str, str, str]] = {
-    "mistake": ("A mistake", "has a mistake in its calculation", "have mistakes in their calculations"),
-    "file": (
-        "Perhaps this file",
-        "makes up for what the warning above describes",
-        "make up for what the warning above describes",
-    ),
-    "model": ("Another model", "shows the number of another model", "show the numbers of other models"),
-    "metric": ("Another metric", "shows ROC AUC, a different grade", "show ROC AUC, a different grade"),
-    "placeholder": ("No real value", "shows a stand-in for “undefined”", "show a stand-in for “undefined”"),
-    "rows": (
-        "Different cases",
-        "does not cover the same cases as the saved predictions",
-        "do not cover the same cases as the saved predictions",
-    ),
-    "round": (
-        "Another training round",
-        "shows the last round of training, but the saved model is from an earlier one",
-        "show the last round of training, but the saved model is from an earlier one",
-    ),
-    "formula": ("Different formulas", "uses a different formula", "use different formulas"),
-    "late": (
-        "Late labels",
-        "does not wait for each case's true outcome, its label",
-        "do not wait for each case's true outcome, its label",
-    ),
-    "changes": (
-        "A change of method",
-        "works out some numbers differently",
-        "work out some numbers differently",
-    ),
-    "partly": (
-        "Partly known",
-        "has some numbers that nothing explains",
-        "have some numbers that nothing explains",
-    ),
-    "unknown": ("Not known yet", "has no explanation so far", "have no explanation so far"),
-    "unsure": (
-        "Not known yet",
-        "has a possible explanation, but no proof",
-        "have possible explanations, but no proof",
-    ),
-}
 
-
-def all_three(situation: Situation) -> Iterator[Answer]:
-    result = situation.result
+def all_three(audit: AuditView) -> Iterator[Answer]:
+    result = audit.result
     if result.on_probe:
         return
-    if situation.accounts and situation.quote.is_given:
-        yield _matters(situation)
-        if any(
-            each.kind != "right" and (each.distance or each.matters is None) for each in situation.accounts
-        ):
-            yield _why(situation)
-        elif agreed := _differing_as_agreed(situation):
+    if audit.sources and audit.quote.is_given:
+        yield _matters(audit)
+        if any(not each.is_right and (each.distance or each.matters is None) for each in audit.sources):
+            yield _why(audit)
+        elif agreed := _differing_as_agreed(audit):
             yield _why_agreed(agreed)
     formula = "It is ROC AUC, as agreed." if result.headline.is_roc else ""
     if not result.headline_declared:
         formula = "It comes from the standard formula, which credits only results that the model reached."
-    yield quote.answer(situation.quote, _on_which_rows(situation) or formula)
+    yield quote.answer(audit.quote, _on_which_rows(audit) or formula)
 
 
-def _on_which_rows(situation: Situation) -> str | None:
+def _on_which_rows(audit: AuditView) -> str | None:
     """A source that counts other rows may have the better reason, so its number is an alternative."""
-    open_to_choice = [account for account in situation.of_kind("rows") if not account.source.declared]
-    for account in open_to_choice:
-        if account.matters and account.uses_target and len(account.readings) == 1:
-            return (
-                f"That is for all rows. If the rows of {account.name} are the ones meant, quote its number."
-            )
+    open_to_choice = [view for view in audit.sources if view.rows_are_open and not view.is_of("file")]
+    for view in open_to_choice:
+        own = "its number" if view.uses_target else Words(view).on_its_own_rows
+        if view.matters and own and len(view.numbers) == 1:
+            return f"That is for all rows. If the rows of {view.name} are the ones meant, quote {own}."
     return "That is for all rows, by the standard formula." if open_to_choice else None
 
 
-def _differing_as_agreed(situation: Situation) -> list[Account]:
-    return [account for account in situation.accounts if account.differs_as_agreed]
+def _differing_as_agreed(audit: AuditView) -> list[SourceView]:
+    return [view for view in audit.sources if view.differs_as_agreed]
 
 
-def _matters(situation: Situation) -> Answer:
-    question = "Does the gap matter?" if not situation.result.comparison else "Does the reporting gap matter?"
-    accounts = situation.accounts
-    if group := situation.of_kind("metric", "placeholder"):
+def _matters(audit: AuditView) -> Answer:
+    question = "Does the gap matter?" if not audit.result.comparison else "Does the reporting gap matter?"
+    sources = audit.sources
+    if group := audit.incomparable:
+        if all(each.kind.matters for each in group):
+            return Answer(question, Words(group[0]).fill(group[0].kind.matters), "In places")
         said = f"What {names(group)} {agreeing(group, 'shows', 'show')} is not PR AUC at all."
         if len(group) == 1 and group[0].furthest:
             said += f" {_widest(group[0], 'It')}"
         return Answer(question, said, "Yes")
-    worst = max(
-        accounts, key=lambda account: (account.matters is True, account.matters is None, account.distance)
-    )
+    worst = max(sources, key=lambda view: (view.matters is True, view.matters is None, view.distance))
     if worst.matters is False and not worst.distance:
-        if _differing_as_agreed(situation):
+        if _differing_as_agreed(audit):
             return Answer(question, "Each figure is right by what was agreed for it.", "No, it is agreed")
-        said = f"{agreeing(accounts, 'The', 'Every')} figure is the right number, as far as its digits go."
+        said = f"{agreeing(sources, 'The', 'Every')} figure is the right number, as far as its digits go."
         return Answer(question, said, "No gap")
     if not worst.furthest:
         return Answer(question, f"There are no two numbers to compare for {worst.name}.", "Cannot tell")
-    several = len(accounts) > 1 or len(worst.readings) > 1
+    steady, is_within_limit = worst.steady_gap, worst.distance <= (worst.limit(worst.furthest) or 0)
+    # Unless a few far larger gaps make the mean.
+    if steady and (is_within_limit or worst.distance < 2 * abs(steady.mean)):
+        size, side = _sized(abs(steady.mean), worst), "high" if steady.mean > 0 else "low"
+        said = f"On average, the {len(worst.numbers):,} numbers of {worst.name} are {size} too {side}."
+        return Answer(question, f"{said} Luck does not push so many the same way.", "Yes")
+    several = len(sources) > 1 or len(worst.numbers) > 1
     said = _widest(worst, "At worst, " * several + worst.name)
     if worst.matters is None:
         return Answer(question, f"{said} These rows cannot show whether that is a lot.", "Cannot tell")
-    said += f" That gap is {_against_the_limit(worst)}."
-    if not worst.matters and any(account.source.fails and account.source.declared for account in accounts):
+    said += f" {_against_the_limit(worst)}"
+    if not worst.matters and any(view.source.fails and view.source.declared for view in sources):
         return Answer(question, f"{said} Still, it is not what was agreed.", "Small, but not allowed")
     return Answer(question, said, "Yes" if worst.matters else "No")
 
 
-def _widest(account: Account, subject: str) -> str:
+def _widest(view: SourceView, subject: str) -> str:
     """Both numbers, in the source's own unit."""
-    reading = account.furthest
-    assert reading
-    shown, right = causes.displayed(reading), causes.right_number(reading)
-    where = f" for {series.name_of(account, reading)}" if reading.label else ""
-    if account.rows_are_open:
+    point = view.furthest
+    assert point
+    shown, right = causes.displayed(point), causes.right_number(point)
+    where = f" for {series.name_of(view, point)}" if point.label else ""
+    if view.rows_are_open:
         return (
             f"{subject} shows {shown}{where}, against {right} {'in this file' if where else 'for all rows'}."
         )
     return f"{subject} shows {shown}{where} instead of {right}."
 
 
-def _against_the_limit(account: Account) -> str:
-    if (tolerance := account.result.tolerance) is not None:
-        return f"{'beyond' if account.matters else 'within'} your tolerance of {tolerance:g}"
-    reading = account.furthest
-    noise = account.limit(reading) or 0
+def _sized(gap: float, view: SourceView, digits: int = 2) -> str:
+    """In the unit of the source's numbers."""
+    is_percentage = "%" in view.numbers[0].number.text
+    return f"{phrases.size(100 * gap, digits)} points" if is_percentage else phrases.size(gap, digits)
+
+
+def _against_the_limit(view: SourceView) -> str:
+    if (tolerance := view.result.tolerance) is not None:
+        return f"That gap is {'beyond' if view.matters else 'within'} your tolerance of {tolerance:g}."
+    point = view.furthest
+    noise = view.limit(point) or 0
     # With enough digits not to look equal to the gap.
-    digits = next((n for n in range(2, 6) if phrases.size(noise, n) != phrases.size(account.distance, n)), 2)
-    size = phrases.size(noise, digits)
-    if reading and "%" in reading.number.text:
-        size = f"{phrases.size(100 * noise, digits)} points"
-    there = " there" * bool(reading and reading.label)
-    return f"{'larger than' if account.matters else 'within'} the margin of error{there}, {size}"
+    digits = next((n for n in range(2, 6) if phrases.size(noise, n) != phrases.size(view.distance, n)), 2)
+    gap, margin = (_sized(each, view, digits) for each in (view.distance, noise))
+    whose = "the margin of error there" if point and point.label else "the margin of error"
+    return f"That gap, {gap}, is {'larger than' if view.matters else 'within'} {whose} (±{margin})."
 
 
-def _why_agreed(group: Sequence[Account]) -> Answer:
+def _why_agreed(group: Sequence[SourceView]) -> Answer:
     rows = any(each.source.declared and each.source.declared.rows for each in group)
     own = "calculation" if rows else "formula"
     said = f"{names(group)} {agreeing(group, f'has its own agreed {own}', f'have their own agreed {own}s')}."
     return Answer("Why is it there?", said, f"Different {own}s")
 
 
-def _why(situation: Situation) -> Answer:
-    found = {kind: group for kind in _REASONS if (group := situation.of_kind(kind))}
-    shorts = list(dict.fromkeys(_REASONS[kind][0] for kind in found))
+def _why(audit: AuditView) -> Answer:
+    found = {name: group for name, kind in KINDS.items() if kind.reason and (group := audit.of_kind(name))}
+    shorts = list(dict.fromkeys(KINDS[kind].reason for kind in found))
 
-    def who(group: Sequence[Account]) -> str:
-        return "It" if len(situation.accounts) == 1 else names(group)
+    def who(group: Sequence[SourceView]) -> str:
+        return "It" if len(audit.sources) == 1 else names(group)
 
-    said = [f"{who(group)} {agreeing(group, *_REASONS[kind][1:])}." for kind, group in found.items()][:3]
+    said = [f"{who(group)} {agreeing(group, *KINDS[kind].why)}." for kind, group in found.items()][:3]
     if found.keys() == {"formula"}:
         target = found["formula"][0]
         said = [
             "PR AUC is the area under a curve, and tools measure that area in different ways. Here "
             f"{names(found['formula'])} {agreeing(found['formula'], 'does', 'do')} not use "
-            f"{findings.formula_name(target)}."
+            f"{Words(target).formula}."
         ]
     elif len(found) == 1 and (
-        both := [each for each in situation.of_kind("rows", "round") if each.lead and not each.uses_target]
+        both := [each for each in audit.of_kind("rows", "round") if each.lead and not each.uses_target]
     ):
-        said.append(f"{who(both)} also {agreeing(both, *_REASONS['formula'][1:])}.")
-    if situation.result.same_model and found.keys() <= {"formula", "metric", "mistake"}:
+        said.append(f"{who(both)} also {agreeing(both, *KINDS['formula'].why)}.")
+    if both := [each for each in audit.of_kind("mistake") if each.rows_are_open]:
+        said.append(f"{who(both)} also {agreeing(both, *KINDS['rows'].why)}.")
+    elif audit.result.same_model and found.keys() <= {"formula", "metric", "mistake"}:
         said.append("The calculations differ, not the model.")
     return Answer("Why is it there?", " ".join(said), shorts[0] if len(shorts) == 1 else "Several reasons")

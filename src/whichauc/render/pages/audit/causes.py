@@ -5,7 +5,7 @@ import re
 from whichauc.model.findings import Match, Shown, Source, Training
 from whichauc.render import phrases
 from whichauc.render.pages.audit import series
-from whichauc.render.pages.audit.situation import Account, Reading
+from whichauc.render.pages.audit.views import NumberView, SourceView
 from whichauc.render.phrases import listed
 
 # Up to this chance of error, the engine offers a story as a possibility.
@@ -14,10 +14,10 @@ _MOST_DECIMALS = 8
 _WELL_KNOWN = ("scikit-learn", "XGBoost", "LightGBM", "CatBoost", "Keras", "Spark", "MLflow", "TorchMetrics")
 
 
-def sure(account: Account) -> str | None:
+def sure(view: SourceView) -> str | None:
     """Not for a fit that is mentioned only because it is a usual one."""
-    chance = account.source.chance
-    return phrases.sure(chance) if account.lead and chance is not None and chance <= _LIKELY else None
+    chance = view.source.chance
+    return phrases.sure(chance) if view.lead and chance is not None and chance <= _LIKELY else None
 
 
 def _needs_every_digit(number: Shown, other: float | None) -> bool:
@@ -25,31 +25,31 @@ def _needs_every_digit(number: Shown, other: float | None) -> bool:
     return number.value is not None and other is not None and 1e-12 < abs(number.value - other) < 1e-6
 
 
-def displayed(reading: Reading) -> str:
+def displayed(point: NumberView) -> str:
     """As it was given, without the tail of a number that was printed in full."""
-    if _needs_every_digit(reading.number, reading.right):
-        return reading.number.text
-    return re.sub(rf"(\.\d{{{_MOST_DECIMALS}}})\d{{3,}}", r"\1…", reading.number.text)
+    if _needs_every_digit(point.number, point.right):
+        return point.number.text
+    return re.sub(rf"(\.\d{{{_MOST_DECIMALS}}})\d{{3,}}", r"\1…", point.number.text)
 
 
-def right_number(reading: Reading) -> str:
+def right_number(point: NumberView) -> str:
     """In the unit of the displayed one."""
-    number = reading.number
-    most = 16 if _needs_every_digit(number, reading.right) else 6
-    return phrases.like(reading.right, number.text, min(number.decimals or 0, most))
+    number = point.number
+    most = 16 if _needs_every_digit(number, point.right) else 6
+    return phrases.like(point.right, number.text, min(number.decimals or 0, most))
 
 
-def each_shown(account: Account) -> list[str]:
-    if training := account.training:
-        step = training.last if account.kind == "round" else training.judged
-        return [f"{phrases.value(account.at_round(step), 5)} ({step_name(training, step)})"]
-    if len(account.readings) > 3:
-        return [f"{len(account.readings):,} numbers"]
-    return [displayed(each) + f" ({each.label})" * bool(each.label) for each in account.readings]
+def each_shown(view: SourceView) -> list[str]:
+    if training := view.training:
+        step = training.last if view.is_of("round") else training.judged
+        return [f"{phrases.value(view.at_round(step), 5)} ({step_name(training, step)})"]
+    if len(view.numbers) > 3:
+        return [f"{len(view.numbers):,} numbers"]
+    return [displayed(each) + f" ({each.label})" * bool(each.label) for each in view.numbers]
 
 
-def shown(account: Account) -> str:
-    return " / ".join(each_shown(account))
+def shown(view: SourceView) -> str:
+    return " / ".join(each_shown(view))
 
 
 def verdict(source: Source) -> str:
@@ -64,17 +64,17 @@ def recomputed(match: Match, source: Source, index: int = 0) -> str:
     return " to ".join(phrases.value(end, places) for end in ends)
 
 
-def with_value(match: Match, account: Account) -> str:
-    source, title = account.source, series.title(match)
+def with_value(match: Match, view: SourceView) -> str:
+    source, title = view.source, series.title(match)
     if len(source.numbers) > 1:
         return title
     if match.rows:
-        return f"{title} ({share_of_rows(match, account)})"
+        return f"{title} ({share_of_rows(match, view)})"
     return f"{title} ({recomputed(match, source)})"
 
 
-def share_of_rows(match: Match, account: Account) -> str:
-    count, total = match.rows.count if match.rows else 0, account.result.record.population.rows
+def share_of_rows(match: Match, view: SourceView) -> str:
+    count, total = match.rows.count if match.rows else 0, view.result.record.population.rows
     return f"{count:,} of {total:,} rows" if count <= total else f"{count:,} rows, from {total:,}"
 
 
@@ -88,20 +88,20 @@ def round_name(training: Training, step: int) -> str:
     return f"{step_name(training, step)} of {training.last:,}" + ", the best," * (step == training.best)
 
 
-def cause(account: Account) -> str:
+def cause(view: SourceView) -> str:
     """Follows the verdict on the terminal's line: what fits, no more firmly than the evidence allows."""
-    source, lead = account.source, account.lead
-    story = _story(account)
+    source, lead = view.source, view.lead
+    story = _story(view)
     if source.declared and source.verdict == "contradicted":
-        declared = with_value(source.declared, account).removeprefix("the ")
-        training, at = account.training, ""
+        declared = with_value(source.declared, view).removeprefix("the ")
+        training, at = view.training, ""
         if training:
             at = f" at {step_name(training, training.judged)}"
             if training.matching is not None and training.matching != training.judged:
                 story = f"{round_name(training, training.matching)} is the one that fits"
         return f"is not the declared {declared}{at}; {story}"
-    if source.verdict == "confirmed" and lead and not lead.placeholder and not account.training:
-        return f"matches the declared {with_value(lead, account).removeprefix('the ')}"
+    if source.verdict == "confirmed" and lead and not lead.placeholder and not view.training:
+        return f"matches the declared {with_value(lead, view).removeprefix('the ')}"
     return story
 
 
@@ -110,16 +110,16 @@ def best_known(source: Source) -> list[str]:
     return [*source.tools[:1], *[name for name in source.tools[1:] if name in _WELL_KNOWN][:1]]
 
 
-def _story(account: Account) -> str:
-    source, lead = account.source, account.lead
-    if account.is_split:
-        return series.stretches(account, series.title)
+def _story(view: SourceView) -> str:
+    source, lead = view.source, view.lead
+    if view.is_split:
+        return series.stretches(view, series.title)
     if source.verdict == "agrees":
-        return f"equals the value to quote, by {account.target.title}, in every digit shown"
+        return f"equals the value to quote, by {view.target.title}, in every digit shown"
     if lead and source.verdict == "tentative" and "other_days" in source.ask_for:
         judged = sum(not number.outside for number in source.numbers)
         return f"fits {series.title(lead)}, but only {judged:,} of its numbers are for this file's days"
-    usual = [with_value(each, account) for each in account.usual_fits if not lead or each.group != lead.group]
+    usual = [with_value(each, view) for each in view.usual_fits if not lead or each.group != lead.group]
     if not lead:
         if usual:
             return f"fits {listed(usual)}, but so could a number from other rows"
@@ -127,20 +127,20 @@ def _story(account: Account) -> str:
     libraries = f", as in {listed(best_known(source))}" if source.tools and not lead.slip else ""
     if lead.placeholder and not lead.slip:
         return f"is a placeholder, not a measurement{libraries}"
-    what = "a slip: " * bool(lead.slip) + with_value(lead, account)
+    what = "a slip: " * bool(lead.slip) + with_value(lead, view)
     if not source.is_explained:
-        if account.training and lead.step is not None:
-            what = f"{round_name(account.training, lead.step)} by {what}"
-        doubt = sure(account) or "or a coincidence"
+        if view.training and lead.step is not None:
+            what = f"{round_name(view.training, lead.step)} by {what}"
+        doubt = sure(view) or "or a coincidence"
         return f"may be {what}, {doubt}" + f"; also fits {listed(usual)}" * bool(usual)
-    if account.training and lead.step is not None:
+    if view.training and lead.step is not None:
         number = phrases.value(lead.values[0], 5)
-        return f"{round_name(account.training, lead.step)} gives {number} by {series.title(lead)}{libraries}"
+        return f"{round_name(view.training, lead.step)} gives {number} by {series.title(lead)}{libraries}"
     return what if lead.rows else f"matches {what}{libraries}"
 
 
-def how_sure(account: Account) -> str:
-    source, lead = account.source, account.lead
+def how_sure(view: SourceView) -> str:
+    source, lead = view.source, view.lead
     if source.verdict == "confirmed":
         return "The declared calculation gives every digit shown."
     if not source.matches or source.chance is None:

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from whichauc.model.findings import Match
+from whichauc.model.findings import ChosenRows, Match, Source
 from whichauc.model.results import AuditResult
 from whichauc.render import phrases
 from whichauc.render.blocks import (
@@ -21,8 +21,8 @@ from whichauc.render.blocks import (
     Section,
 )
 from whichauc.render.pages import data, definitions, models
-from whichauc.render.pages.audit import actions, causes, rules, series
-from whichauc.render.pages.audit.situation import Account, Situation
+from whichauc.render.pages.audit import causes, requests, rules, series
+from whichauc.render.pages.audit.views import AuditView, SourceView
 from whichauc.render.phrases import listed
 
 # The page stays small however many there are; the JSON result holds them all.
@@ -30,10 +30,10 @@ _MOST_SOURCES, _MOST_FITS, _MOST_UNREAD = 12, 6, 200
 _LONGEST_CODE = 6000
 
 
-def sections(situation: Situation) -> Iterator[Section]:
-    result = situation.result
-    for account in situation.most_pressing(_MOST_SOURCES):
-        yield Section("details", f"{account.name}: {causes.verdict(account.source)}", _source(account))
+def sections(audit: AuditView) -> Iterator[Section]:
+    result = audit.result
+    for view in audit.most_pressing(_MOST_SOURCES):
+        yield Section("details", f"{view.name}: {causes.verdict(view.source)}", _source(view))
     if result.unread:
         yield Section("details", "Not read, and so not checked", [Bullets(result.unread[:_MOST_UNREAD])])
     yield Section("details", "Every release rule", rules.every_rule(result))
@@ -49,53 +49,68 @@ def sections(situation: Situation) -> Iterator[Section]:
     bootstrap = [models.resampling(resampled)] if resampled else []
     fingerprint = [("SHA-256 to pin", result.fingerprint)] if result.fingerprint else []
     yield from data.sections(result.record, [*fingerprint, *bootstrap])
-    yield Section("details", None, _last(situation))
+    yield Section("details", None, _last(audit))
 
 
-def _source(account: Account) -> Iterator[Block]:
-    source = account.source
-    yield Paragraph(f"{causes.shown(account)}: {causes.cause(account)}. {causes.how_sure(account)}")
-    yield Bullets([*(_about_the_fit(account, account.lead) if account.lead else ()), *_hints(account)])
-    code = list(_code(account))
+def _source(view: SourceView) -> Iterator[Block]:
+    source = view.source
+    yield Paragraph(f"{causes.shown(view)}: {causes.cause(view)}. {causes.how_sure(view)}")
+    yield Bullets([*(_about_the_fit(view, view.lead) if view.lead else ()), *_hints(view)])
+    code = list(_code(view))
     yield from (each for each in code if len(each.text) <= _LONGEST_CODE)
     if any(len(each.text) > _LONGEST_CODE for each in code):
         yield Paragraph("Some of its code is too long to show here; the JSON result has it.", quiet=True)
     if len(source.numbers) > 1:
-        yield series.table(account)
-    if account.kind in ("unsure", "unknown"):
+        yield series.table(view)
+    if view.is_of("unsure", "unknown"):
         yield Heading("What would settle it, cheapest first")
-        yield from (actions.request(wanted, account) for wanted in actions.requests(account))
-    fits = _groups(source.matches if account.lead else account.usual_fits)
+        yield from requests.cheapest_first(view)
+    fits = _groups(source.matches if view.lead else view.usual_fits)
     loose = [group for group in fits[1:] if any(group[0].bands)]
     if fits := [group for group in fits if group not in loose]:
         yield Heading("What fits, most plausible first")
-        yield Listing([_item(group, account, True) for group in fits[:_MOST_FITS]])
+        yield Listing([_item(group, view, True) for group in fits[:_MOST_FITS]])
         if weaker := listed([series.title(group[0]) for group in loose], 6, "; "):
             yield Paragraph(f"Weaker fits, which give only a range: {weaker}.", quiet=True)
         more = f"The JSON result lists {len(fits) - _MOST_FITS:,} more. " * (len(fits) > _MOST_FITS)
         yield Paragraph(f"{more}A match shows what gives the number, not what the source ran.", quiet=True)
-    if source.ruled_out and account.kind != "placeholder" and not account.is_split:
-        yield Heading(
-            "Ruled out" + ", without that choice of rows" * bool(account.lead and account.lead.rows)
-        )
-        yield Listing([_item(group, account, False) for group in _groups(source.ruled_out)])
-    unsearched = ["Slips in the pipeline, since the match above settles it."] * (not source.slips_searched)
+    if source.ruled_out and not view.is_of("placeholder") and not view.is_split:
+        yield Heading("Ruled out" + ", without that choice of rows" * bool(view.lead and view.lead.rows))
+        yield Listing([_item(group, view, False) for group in _groups(source.ruled_out)])
+    unsearched = (
+        [] if source.slips_searched else ["Slips and other rows, which could not change the verdict."]
+    )
     if untried := [*source.not_tried, *unsearched]:
         yield from (Heading("Not tried, so not ruled out"), Bullets(untried))
 
 
-def _code(account: Account) -> Iterator[Code]:
-    source, lead = account.source, account.lead
+def _code(view: SourceView) -> Iterator[Code]:
+    source, lead = view.source, view.lead
     numbers = phrases.agreeing(source.numbers, "number", "numbers")
-    theirs = lead.script if lead else None
-    if theirs:
-        yield Code(f"Prints the {numbers} of {account.name}", theirs, "Python")
-    if (right := source.right_script) and right != theirs and account.kind != "right":
-        yield Code(f"Prints the right {numbers}", right, "Python")
-    if lead and lead.rows:
-        yield Code(f"The rows of {account.name}", lead.rows.sql, "SQL")
-    if (query := source.right_sql) and account.kind != "right":
-        yield Code(f"Gives the right {numbers}", query, "SQL")
+    theirs = source.script or (lead.script if lead else None)
+    if theirs and view.is_of("partly"):
+        yield Code(f"Prints what explains most of the numbers of {view.name}", theirs, "Python")
+    elif theirs:
+        yield Code(f"Prints the {numbers} of {view.name}", theirs, "Python")
+    rows = lead.rows if lead else None
+    if rows:
+        which = f"the last number of {view.name}" if len(source.numbers) > 1 else view.name
+        query = (
+            rows.sql
+            if rows.sql.startswith(("SELECT", "WITH"))
+            else f"SELECT * FROM predictions WHERE {rows.sql}"
+        )
+        yield Code(f"Selects the rows of {which}", query, "SQL")
+    if view.is_right:
+        return
+    scopes: dict[str, Source | ChosenRows] = {"": source}
+    if rows and view.rows_are_open:
+        scopes = {", on its own rows": rows, ", without that choice of rows": source}
+    for scope, right in scopes.items():
+        if right.right_script and right.right_script != theirs:
+            yield Code(f"Prints the right {numbers}{scope}", right.right_script, "Python")
+        if right.right_sql:
+            yield Code(f"Gives the right {numbers}{scope}", right.right_sql, "SQL")
 
 
 def _groups(matches: Sequence[Match]) -> list[list[Match]]:
@@ -106,23 +121,23 @@ def _groups(matches: Sequence[Match]) -> list[list[Match]]:
     return list(groups.values())
 
 
-def _item(group: Sequence[Match], account: Account, in_full: bool) -> Listing.Item:
+def _item(group: Sequence[Match], view: SourceView, in_full: bool) -> Listing.Item:
     first, (title, *twins) = group[0], dict.fromkeys(map(series.title, group))
     notes = [f"Equal on these rows: {listed(twins, 6, '; ')}."] if twins else []
     if in_full:
         notes += [f"Fix: {first.slip_fix}"] * bool(first.slip)
         notes += [f"As in {listed(first.libraries, 3, '; ')}."] * bool(first.libraries and not first.slip)
-        as_is = not (first.slip or first.rows or account.result.record.population.lower_is_positive)
-        if as_is and first.code and first.tools and not (account.lead and account.lead.script):
+        as_is = not (first.slip or first.rows or view.result.record.population.lower_is_positive)
+        if as_is and first.code and first.tools and not (view.lead and view.lead.script):
             language = f" ({first.language})" * bool(first.language)
             notes.append(f"The call in {first.tools[0]}{language}, on labels y and scores s: {first.code}")
         notes += [first.definition] * bool(first.title)
-    single = len(account.source.numbers) == 1
-    return Listing.Item(causes.recomputed(first, account.source) if single else "", title, notes)
+    single = len(view.source.numbers) == 1
+    return Listing.Item(causes.recomputed(first, view.source) if single else "", title, notes)
 
 
-def _about_the_fit(account: Account, lead: Match) -> Iterator[str]:
-    source = account.source
+def _about_the_fit(view: SourceView, lead: Match) -> Iterator[str]:
+    source = view.source
     equal = [match for match in source.matches if match.group == lead.group]
     yield lead.slip_explanation or f"About this formula: {lead.plain}"
     if lead.reason:
@@ -152,20 +167,19 @@ def _about_the_fit(account: Account, lead: Match) -> Iterator[str]:
         yield f"Showing {source.decimals_needed} decimals would narrow it down."
 
 
-def _hints(account: Account) -> Iterator[str]:
-    hints = account.source.hints
-    if not hints or account.kind not in ("unsure", "unknown"):
+def _hints(view: SourceView) -> Iterator[str]:
+    hints = view.source.hints
+    if not hints or not view.is_of("unsure", "unknown"):
         return
-    if hints.nearest and account.kind == "unknown":
+    if hints.nearest and view.is_of("unknown"):
         yield (
-            "Nearest, but not matches: "
-            f"{'; '.join(causes.with_value(each, account) for each in hints.nearest)}."
+            f"Nearest, but not matches: {'; '.join(causes.with_value(each, view) for each in hints.nearest)}."
         )
     if hints.within_noise is not None:
         yield f"It lies {'within' if hints.within_noise else 'beyond'} the sampling noise of the value here."
     if hints.prevalence:
         yield f"It would fit if {phrases.percent(hints.prevalence)} of the rows were positives."
-    if account.kind == "unknown":
+    if view.is_of("unknown"):
         yield "Never tried: two slips at once, and rows or columns that are not in this file."
 
 
@@ -179,37 +193,37 @@ def _definitions(result: AuditResult) -> Iterator[Block]:
     yield definitions.download(result.values, result.examples)
 
 
-def _last(situation: Situation) -> Iterator[Block]:
-    result = situation.result
+def _last(audit: AuditView) -> Iterator[Block]:
+    result = audit.result
     if len(result.sources) > _MOST_SOURCES:
         yield Paragraph(
             f"Details are given for {_MOST_SOURCES} sources; the JSON result has all.", quiet=True
         )
-    if result.sources and not situation.is_gated and not result.on_probe:
+    if result.sources and not audit.is_gated and not result.on_probe:
         yield Action(
             "Record the formula as agreed, so that the next audit notices a change.",
-            f"whichauc audit ... --expect {shlex.quote(result.headline.name)} --save-config audit.toml",
+            f"whichauc audit ... --expect {shlex.quote(result.headline.name)} --save-config agreed.toml",
         )
     header = ("source", "rows", "displayed", "verdict", "best fit", "recomputed", "right value", "fits")
-    yield Download("sources", Grid(header, [row for account in situation.accounts for row in _rows(account)]))
+    yield Download("sources", Grid(header, [row for view in audit.sources for row in _rows(view)]))
 
 
-def _rows(account: Account) -> Iterator[list[Entry]]:
+def _rows(view: SourceView) -> Iterator[list[Entry]]:
     """Each number has a verdict of its own, so that one odd day does not taint the others."""
-    for index, reading in enumerate(account.readings):
-        number, story, verdict = reading.number, reading.story, str(account.source.verdict)
+    for index, point in enumerate(view.numbers):
+        number, story, verdict = point.number, point.story, str(view.source.verdict)
         if number.outside:
             verdict = "outside"
-        elif account.is_split:
+        elif view.is_split:
             verdict = "fits" if story else "unexplained"
         yield [
-            account.name,
+            view.name,
             ", ".join(filter(None, (number.at, phrases.rows(number.where) if number.where else None)))
             or "all rows",
             number.text,
             verdict,
             series.title(story) if story else "",
             Numeral("", story.values[index] if story else None),
-            Numeral("", reading.right),
-            {True: "yes", False: "no", None: ""}[reading.fits],
+            Numeral("", point.right),
+            {True: "yes", False: "no", None: ""}[point.fits],
         ]

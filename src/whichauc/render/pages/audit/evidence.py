@@ -11,21 +11,21 @@ from whichauc.render.charts import curves, scales, timelines
 from whichauc.render.charts.shapes import Scale
 from whichauc.render.pages import cutoff, definitions, models
 from whichauc.render.pages.audit import causes, example, series
-from whichauc.render.pages.audit.situation import Situation
+from whichauc.render.pages.audit.views import AuditView
 from whichauc.render.phrases import count, value
 
 _OPEN_TIMELINES, _MOST_TIMELINES, _MOST_WALKS = 1, 6, 8
 
 
-def sections(situation: Situation) -> Iterator[Section]:
-    result = situation.result
-    yield Section("evidence", "Number by number", _timelines(situation))
+def sections(audit: AuditView) -> Iterator[Section]:
+    result = audit.result
+    yield Section("evidence", "Number by number", _timelines(audit))
     if result.comparison:
         yield from models.sections(result.comparison, result.model_curves, "evidence")
     yield Section(
-        "evidence", "More detail" if result.comparison else "How far to trust the number", _trust(situation)
+        "evidence", "More detail" if result.comparison else "How far to trust the number", _trust(audit)
     )
-    yield Section("evidence", None, _formulas(situation))
+    yield Section("evidence", None, _formulas(audit))
     yield from definitions.classes(result.classes, result.curves[1:], "evidence")
     yield Section("evidence", None, _cut_off(result))
 
@@ -39,24 +39,24 @@ def cut_off(result: AuditResult) -> tuple[OperatingPoint, str] | None:
     return (point, point.model or model) if point else None
 
 
-def _timelines(situation: Situation) -> Iterator[Block]:
+def _timelines(audit: AuditView) -> Iterator[Block]:
     """Those that need attention come first."""
-    timed = [each for each in situation.accounts if each.training or series.is_charted(each)]
-    timed.sort(key=lambda account: account.kind == "right")
-    for number, account in enumerate(timed[:_MOST_TIMELINES], 1):
-        if training := account.training:
-            blocks: list[Block] = [timelines.training(f"training-{number}", account.name, training)]
+    timed = [each for each in audit.sources if each.training or series.is_charted(each)]
+    timed.sort(key=lambda view: view.is_right)
+    for number, view in enumerate(timed[:_MOST_TIMELINES], 1):
+        if training := view.training:
+            blocks: list[Block] = [timelines.training(f"training-{number}", view.name, training)]
         else:
-            blocks = list(series.blocks(account, number))
-        yield from blocks if number <= _OPEN_TIMELINES else [Fold(f"The same for {account.name}", blocks)]
+            blocks = list(series.blocks(view, number))
+        yield from blocks if number <= _OPEN_TIMELINES else [Fold(f"The same for {view.name}", blocks)]
 
 
-def _trust(situation: Situation) -> Iterator[Block]:
+def _trust(audit: AuditView) -> Iterator[Block]:
     """With several models, these facts are the champion's."""
-    result = situation.result
+    result = audit.result
     if result.headline.value is None or result.headline.placeholder or result.on_probe:
         return
-    leads = [account.lead for account in situation.accounts if account.lead]
+    leads = [view.lead for view in audit.sources if view.lead]
     chart, facts = PageOnly([scales.number_line(result, leads)]), Bullets(list(_uncertainty(result)))
     if result.comparison:
         yield Fold(f"The range of {result.comparison.champion}, the champion", [chart, facts])
@@ -120,41 +120,35 @@ def _across_folds(result: AuditResult, places: int) -> Iterator[str]:
         )
 
 
-def _walk(gap: Gap, number: int, situation: Situation) -> Scale:
+def _walk(gap: Gap, number: int, audit: AuditView) -> Scale:
     about = ""
     if (ratio := gap.noise_ratio) is not None:
         about = f"This gap is {'smaller than' if ratio < 1 else f'{ratio:.1f} times'} the sampling noise."
-    shown = {
-        account.name: f"As recomputed; it shows {causes.shown(account)}." for account in situation.accounts
-    }
+    shown = {view.name: f"As recomputed; it shows {causes.shown(view)}." for view in audit.sources}
     return scales.walk(gap, number, about, shown)
 
 
-def _formulas(situation: Situation) -> Iterator[Block]:
-    result, curve = situation.result, situation.result.curves[0]
-    untold = {account.name for account in situation.accounts if not account.lead}
+def _formulas(audit: AuditView) -> Iterator[Block]:
+    result, curve = audit.result, audit.result.curves[0]
+    untold = {view.name for view in audit.sources if not view.lead}
     gaps = [gap for gap in result.gaps if not untold & {gap.source, gap.target}][:_MOST_WALKS]
     if gaps:
         yield Fold(
             "From one figure to the other, step by step",
-            [_walk(gap, at, situation) for at, gap in enumerate(gaps, 1)],
+            [_walk(gap, at, audit) for at, gap in enumerate(gaps, 1)],
         )
     if not curve.positives:
         return
     explained = {source.name for source in result.sources if source.is_explained}
     first, *others = curves.areas(curve, result.outlines, explained)
-    leads = [result.headline, *(account.lead for account in situation.accounts if account.lead)]
+    leads = [result.headline, *(view.lead for view in audit.sources if view.lead)]
     if curve.negatives and any(lead.is_roc for lead in leads):
         others.append(curves.roc(curve))
     about = _about_the_curve(result)
     worked = next((example.blocks(each) for each in result.examples if each.name == "interleaved"), [])
     four_rows = Fold("How formulas can differ, on four rows", worked)
     title = "The curve behind the number"
-    if (
-        situation.of_kind("formula")
-        and not result.comparison
-        and not any(map(series.is_charted, situation.accounts))
-    ):
+    if audit.of_kind("formula") and not result.comparison and not any(map(series.is_charted, audit.sources)):
         more: list[Block] = [Fold("The same curve, by the other formulas", others)] if others else []
         yield PageOnly([Heading("Why the formulas disagree"), about, first, *more, four_rows])
     else:
@@ -185,8 +179,7 @@ def _cut_off(result: AuditResult) -> Iterator[Block]:
             if result.comparison
             else result.curves[:1]
         )
-        lower = result.record.population.lower_is_positive
-        chooser = cutoff.chooser(point, cutoff.curve_of(point, own), model, lower)
+        chooser = cutoff.chooser(point, cutoff.curve_of(point, own), model, result.record.population)
         yield Fold(
             f"What happens at the cut-off of {model}, and at others", [chooser, cutoff.confusion(point)]
         )

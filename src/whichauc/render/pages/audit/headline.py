@@ -5,161 +5,147 @@ from collections.abc import Iterator, Sequence
 from whichauc.render.blocks import Tone
 from whichauc.render.pages import data, models
 from whichauc.render.pages.audit import rules
-from whichauc.render.pages.audit.situation import Account, Kind, Situation, names
-from whichauc.render.phrases import agreeing, count, spelt, value
+from whichauc.render.pages.audit.kinds import KINDS
+from whichauc.render.pages.audit.views import AuditView, SourceView, names
+from whichauc.render.phrases import agreeing, count, listed, spelt, value
 
 _TOO_FEW_POSITIVES = 10
-# What to say of one source of each kind, and of several.
-_CLAUSES: dict[Kind, tuple[str, str]] = {
-    "right": ("is right", "are right"),
-    "mistake": ("has a mistake to fix", "have mistakes to fix"),
-    "file": ("may be right where this file is wrong", "may be right where this file is wrong"),
-    "model": ("does not say which model it is about", "do not say which model they are about"),
-    "metric": ("shows another metric", "show another metric"),
-    "placeholder": ("shows no real measurement", "show no real measurement"),
-    "rows": ("covers different cases", "cover different cases"),
-    "round": ("reports the wrong round of training", "report the wrong round of training"),
-    "formula": ("should switch formula", "should switch formula"),
-    "late": ("counts cases before their outcome is known", "count cases before their outcome is known"),
-    "changes": ("changes its method along the way", "change their methods along the way"),
-    "partly": ("is only partly explained", "are only partly explained"),
-    "unknown": ("is unexplained", "are unexplained"),
-    "unsure": ("is not settled", "are not settled"),
-}
 _MOST_CLAUSES = 3
 
 
-def headline(situation: Situation) -> tuple[Tone, str]:
-    result, quote = situation.result, situation.quote
+def headline(audit: AuditView) -> tuple[Tone, str]:
+    result, quote = audit.result, audit.quote
     if data.cross_check_failed(result.record):
         return "bad", "This report failed its own check."
-    if situation.is_gated and result.exit_code == 1:
-        failing = [account for account in situation.accounts if account.source.fails]
-        return "bad", f"Hold the release: {'; '.join([*rules.problems(result), *_problems(failing)])}."
+    if audit.is_gated and result.exit_code == 1:
+        failing = [view for view in audit.sources if view.source.fails]
+        problems = "; ".join([*rules.problems(result), *_problems(failing)])
+        if not audit.is_release:
+            return "bad", f"Not as agreed: {problems}."
+        if cleared := rules.cleared(result):
+            return (
+                "bad",
+                f"Only {listed(cleared, 3)} {agreeing(cleared, 'meets', 'meet')} every rule: {problems}.",
+            )
+        return "bad", f"Hold the release: {problems}."
     if result.on_probe and result.sources:
-        return _tone(situation), _on_the_probe(situation)
+        return _tone(audit), _on_the_probe(audit)
     if not quote.is_given:
         words = "These rows cannot measure the model." if quote.obstacle else "Check the predictions first."
         return "bad" if result.exit_code == 1 else "unsure", words
-    if situation.is_gated:
-        return _release(situation)
+    if audit.is_gated:
+        return _release(audit)
     if not result.sources:
         if result.comparison:
             return "neutral", models.headline(result.comparison)
         metric = "ROC AUC" if result.headline.is_roc else "PR AUC"
         return "neutral", f"This model's {metric} is {value(quote.number, quote.decimals)}."
-    return _tone(situation), _figures(situation)
+    return _tone(audit), _figures(audit)
 
 
-def _tone(situation: Situation) -> Tone:
-    if situation.result.exit_code == 1:
+def _tone(audit: AuditView) -> Tone:
+    if audit.result.exit_code == 1:
         # Other rows are a difference to agree on, not a fault.
-        faults = [
-            each for each in situation.accounts if each.source.fails and each.kind not in ("rows", "late")
-        ]
+        faults = [each for each in audit.sources if each.source.fails and not each.is_of("rows", "late")]
         return (
-            "bad" if any(each.kind == "mistake" or each.matters is not False for each in faults) else "unsure"
+            "bad" if any(each.is_of("mistake") or each.matters is not False for each in faults) else "unsure"
         )
-    if situation.result.exit_code == 3 or situation.of_kind("metric", "placeholder", "mistake"):
+    if audit.result.exit_code == 3 or audit.incomparable or audit.of_kind("mistake"):
         return "unsure"
-    return "good" if _are_close(situation) and not situation.of_kind("round") else "neutral"
+    return "good" if _are_close(audit) and not audit.of_kind("round") else "neutral"
 
 
-def _are_close(situation: Situation) -> bool:
-    return not situation.of_kind("metric", "placeholder") and all(
-        account.matters is False for account in situation.accounts
-    )
+def _are_close(audit: AuditView) -> bool:
+    return not audit.incomparable and all(view.matters is False for view in audit.sources)
 
 
-def _clauses(accounts: Sequence[Account]) -> list[str]:
-    groups = {kind: [account for account in accounts if account.kind == kind] for kind in _CLAUSES}
-    return [f"{names(group)} {agreeing(group, *_CLAUSES[kind])}" for kind, group in groups.items() if group]
+def _clauses(sources: Sequence[SourceView]) -> list[str]:
+    groups = ((kind, [view for view in sources if view.kind is kind]) for kind in KINDS.values())
+    return [f"{names(group)} {agreeing(group, *kind.headline)}" for kind, group in groups if group]
 
 
-def _problems(failing: Sequence[Account]) -> list[str]:
-    group = [each for each in failing if each.source.declared and each.kind in ("unsure", "unknown")]
+def _problems(failing: Sequence[SourceView]) -> list[str]:
+    group = [each for each in failing if each.source.declared and each.is_of("unsure", "unknown")]
     clauses = _clauses([each for each in failing if each.name not in {other.name for other in group}])
     if group:
         clauses.append(f"{names(group)} {agreeing(group, 'does', 'do')} not show the agreed number")
     return clauses if len(clauses) < _MOST_CLAUSES else [f"{names(failing)} need attention"]
 
 
-def _release(situation: Situation) -> tuple[Tone, str]:
-    if situation.result.exit_code == 3:
+def _release(audit: AuditView) -> tuple[Tone, str]:
+    if audit.result.exit_code == 3:
         unsettled = [
-            account
-            for account in situation.accounts
-            if account.source.verdict == "tentative" and not account.source.within_tolerance
+            view
+            for view in audit.sources
+            if view.source.verdict == "tentative" and not view.source.within_tolerance
         ]
         open_points = [
-            *rules.open_points(situation.result),
+            *rules.open_points(audit.result),
             *[f"more is needed from {names(unsettled)}"] * bool(unsettled),
         ]
-        return "unsure", f"The release is undecided: {'; '.join(open_points)}."
-    if doubts := _clauses(situation.of_kind("metric", "placeholder", "mistake", "round")):
+        opening = "The release is undecided" if audit.is_release else "Not settled"
+        return "unsure", f"{opening}: {'; '.join(open_points)}."
+    if doubts := _clauses([*audit.incomparable, *audit.of_kind("mistake", "round")]):
         return "unsure", f"Every check passes, but {'; '.join(doubts)}."
-    if situation.result.comparison and any(_unguarded(situation)):
-        return "unsure", f"Every check passes, but {next(_unguarded(situation))}."
-    if (positives := situation.result.record.population.positives) < _TOO_FEW_POSITIVES:
+    if audit.result.comparison and any(_unguarded(audit)):
+        return "unsure", f"Every check passes, but {next(_unguarded(audit))}."
+    if (positives := audit.result.record.population.positives) < _TOO_FEW_POSITIVES:
         return (
             "unsure",
             f"Every check passes, but {count(positives, 'positive')} cannot show how good the model is.",
         )
+    if not audit.is_release:
+        return "good", "The figures are as agreed: every check passes."
     return "good", "The release may go: every check passes."
 
 
-def _unguarded(situation: Situation) -> Iterator[str]:
+def _unguarded(audit: AuditView) -> Iterator[str]:
     """What is wrong with the candidate, although no rule asks."""
-    if comparison := situation.result.comparison:
+    if comparison := audit.result.comparison:
         found = models.best(comparison)
         if weak := models.weak_segments(comparison):
             yield f"{found.name} is worse than {comparison.champion} in {weak[0]}"
-        if situation.has_unruled_comparison and found.verdict != "better":
+        if audit.has_unruled_comparison and found.verdict != "better":
             yield f"none of them asks for a model better than {comparison.champion}"
 
 
-def loopholes(situation: Situation) -> Iterator[str]:
-    loose = [account for account in situation.of_kind("formula") if not account.source.declared]
-    if situation.is_gated and loose:
+def loopholes(audit: AuditView) -> Iterator[str]:
+    loose = [view for view in audit.of_kind("formula") if not view.source.declared]
+    if audit.is_gated and loose:
         yield f"No formula is agreed for {names(loose)}, so no check covers which one is used."
 
 
-def small_but_failing(situation: Situation) -> Iterator[str]:
+def small_but_failing(audit: AuditView) -> Iterator[str]:
     """Why a run fails whose headline says that the gap does not matter."""
-    failing = [account for account in situation.accounts if account.source.fails]
-    if (
-        failing
-        and not situation.is_gated
-        and _are_close(situation)
-        and any(each.distance for each in failing)
-    ):
+    failing = [view for view in audit.sources if view.source.fails]
+    if failing and not audit.is_gated and _are_close(audit) and any(each.distance for each in failing):
         yield f"The audit still fails on {names(failing)}. To let small gaps pass, set --tolerance."
 
 
-def _on_the_probe(situation: Situation) -> str:
-    first, *others = situation.accounts
+def _on_the_probe(audit: AuditView) -> str:
+    first, *others = audit.sources
     if not others and first.lead and first.source.is_explained and not first.lead.slip:
         return f"On the probe, {first.name} computes {first.lead.title}."
-    return f"On the probe, {'; '.join(_clauses(situation.accounts))}."
+    return f"On the probe, {'; '.join(_clauses(audit.sources))}."
 
 
-def _figures(situation: Situation) -> str:
-    accounts = situation.accounts
-    if len(situation.of_kind("right")) == len(accounts) > 1:
-        return f"{'Both' if len(accounts) == 2 else f'All {spelt(len(accounts))}'} figures are right."
-    if _are_close(situation) and situation.of_kind("right") != accounts:
-        causes = situation.of_kind("mistake", "file", "model", "rows", "late", "round", "changes", "partly")
+def _figures(audit: AuditView) -> str:
+    sources = audit.sources
+    if len(audit.of_kind("right")) == len(sources) > 1:
+        return f"{'Both' if len(sources) == 2 else f'All {spelt(len(sources))}'} figures are right."
+    if _are_close(audit) and audit.of_kind("right") != sources:
+        causes = [each for each in sources if not (each.is_right or each.kind.minor)]
         rest = "; ".join(_clauses(causes))
-        if len(accounts) > 1:
+        if len(sources) > 1:
             return "The figures agree closely enough for any decision" + f", but {rest}" * bool(rest) + "."
-        if rest and not accounts[0].distance:
+        if rest and not sources[0].distance:
             return f"{rest}."
         if rest:
             return f"{rest}, though the gap is too small to matter."
         doubts = {"unknown": ", though the small gap is unexplained", "unsure": ", though it is not settled"}
-        return f"{accounts[0].name} is close enough for any decision{doubts.get(accounts[0].kind, '')}."
-    if len(clauses := _clauses(accounts)) <= _MOST_CLAUSES:
-        differ = len(accounts) > 1 and any(account.distance for account in accounts)
+        return f"{sources[0].name} is close enough for any decision{doubts.get(sources[0].kind.name, '')}."
+    if len(clauses := _clauses(sources)) <= _MOST_CLAUSES:
+        differ = len(sources) > 1 and any(view.distance for view in sources)
         return "The figures differ: " * differ + f"{'; '.join(clauses)}."
-    wrong = len(accounts) - len(situation.of_kind("right"))
-    return f"{spelt(wrong).capitalize()} of the {spelt(len(accounts))} figures need attention."
+    wrong = len(sources) - len(audit.of_kind("right"))
+    return f"{spelt(wrong).capitalize()} of the {spelt(len(sources))} figures need attention."

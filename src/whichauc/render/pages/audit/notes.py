@@ -5,39 +5,39 @@ from collections.abc import Iterator
 from whichauc.model.findings import FigureBeside
 from whichauc.render import phrases
 from whichauc.render.pages.audit import causes
-from whichauc.render.pages.audit.situation import Account
+from whichauc.render.pages.audit.views import SourceView
 from whichauc.render.phrases import listed
 
 _FIGURES = {"prevalence": "share of positives", "roc_auc": "ROC AUC", "f1": "F1", "log_loss": "log loss"}
 
 
-def notes(account: Account) -> Iterator[str]:
-    source = account.source
+def notes(view: SourceView) -> Iterator[str]:
+    source = view.source
     yield from dict.fromkeys(number.note for number in source.numbers if number.note)
-    if account.training and account.shows_another_round:
-        last = phrases.value(account.at_round(account.training.last), 5)
+    if view.training and view.shows_another_round:
+        last = phrases.value(view.at_round(view.training.last), 5)
         yield f"Dashboards display the last round, {last}, which is not the model behind these predictions."
-    if account.training and account.training.by_position:
+    if view.training and view.training.by_position:
         yield "The file gives no rounds, so its entries are counted from 0. It may not list every round."
-    yield from _beside(account)
+    yield from _beside(view)
     if any(number.unsure_zeros for number in source.numbers):
         yield "Displays may drop or add zeros at the end, so it is unclear how exact this number is."
-    if outside := [each.label for each in account.readings if each.number.outside]:
+    if outside := [each.label for each in view.numbers if each.number.outside]:
         yield f"Not judged, since the file has no rows there: {listed(outside, 3)}."
     if source.hints and (same := source.hints.same_count) and same.rows:
         there = f"they give {causes.recomputed(same, source)}" if len(source.numbers) == 1 else "they differ"
         yield f"That count fits {same.rows.description}, but in this file {there}."
     if source.hints and source.hints.as_percentage:
-        yield f"Read as a percentage, it fits {causes.with_value(source.hints.as_percentage, account)}."
+        yield f"Read as a percentage, it fits {causes.with_value(source.hints.as_percentage, view)}."
 
 
-def _beside(account: Account) -> Iterator[str]:
-    """Figures that differ from the file's, unless the story accounts for them."""
+def _beside(view: SourceView) -> Iterator[str]:
+    """Figures that differ from the file's, unless the story sources for them."""
     differing: dict[str, list[tuple[FigureBeside, str]]] = {}
-    for reading in account.readings:
-        for figure in reading.number.beside:
-            if figure.agrees is False and not (figure.fits and account.source.is_explained):
-                differing.setdefault(figure.name, []).append((figure, reading.label))
+    for point in view.numbers:
+        for figure in point.number.beside:
+            if figure.agrees is False and not (figure.fits and view.source.is_explained):
+                differing.setdefault(figure.name, []).append((figure, point.label))
     for name, ((figure, label), *others) in differing.items():
         where = f"For {label}, it" if label else "It"
         more = f" So it goes for {phrases.count(len(others), 'other number')}." * bool(others)

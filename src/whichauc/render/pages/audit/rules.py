@@ -1,6 +1,7 @@
 """The release rules: what each missed rule means for the decision, and the step that it calls for."""
 
 import json
+import shlex
 from collections.abc import Iterator
 
 from whichauc.model.results import AuditResult
@@ -10,7 +11,7 @@ from whichauc.render.blocks import Action, Block, Case, Download, Grid, Paragrap
 from whichauc.render.pages import models
 
 _MOST_SHOWN = 6
-# For the headline: each other reading of the file, and a leak.
+# For the headline: each other point of the file, and a leak.
 _OPEN = {
     "label": "another column may hold the true outcomes",
     "weight": "the rows may need weights",
@@ -30,8 +31,25 @@ def _failed(result: AuditResult) -> list[Check]:
 
 def problems(result: AuditResult) -> list[str]:
     """For the headline."""
-    clauses = list(dict.fromkeys(_clause(check, result) for check in _failed(result)))
-    return clauses if len(clauses) < 3 else [f"{phrases.spelt(len(_failed(result)))} rules are not met"]
+    failed = _failed(result)
+    clauses = list(dict.fromkeys(_clause(check, result) for check in failed))
+    if len(clauses) < 3:
+        return clauses
+    kinds = {check.kind for check in failed}
+    missed = "a rule" if len(kinds) == 1 else f"{phrases.spelt(len(kinds))} rules"
+    who = list(dict.fromkeys(check.model for check in failed if check.model))
+    if all(check.model for check in failed):
+        return [f"{phrases.listed(who, 3)} {phrases.agreeing(who, 'misses', 'miss')} {missed}"]
+    return [f"{missed} {phrases.agreeing(kinds, 'is', 'are')} not met"]
+
+
+def cleared(result: AuditResult) -> list[str]:
+    """The candidates that meet every rule, where nothing but other candidates holds the review."""
+    missed = {check.model for check in result.checks if not check.passed}
+    if not result.comparison or not missed or None in missed or any(each.fails for each in result.sources):
+        return []
+    ranked = sorted(result.comparison.differences, key=lambda found: -(found.value or 0))
+    return [found.name for found in ranked if found.name not in missed]
 
 
 def open_points(result: AuditResult) -> list[str]:
@@ -50,6 +68,11 @@ def _clause(check: Check, result: AuditResult) -> str:
     model, champion = check.model or "the model", result.comparison.champion if result.comparison else ""
     if check.obstacle and check.kind != "value_defined":
         return f"a rule cannot be checked for {model}"
+    differences = result.comparison.differences if result.comparison else ()
+    is_worse = any(each.name == model and each.verdict == "worse" for each in differences)
+    if is_worse and check.kind in ("candidate_better", "not_worse_by"):
+        return f"{model} is worse than {champion}"
+    alike = [each for each in _failed(result) if (each.kind, each.model) == (check.kind, check.model)]
     return {
         "value_defined": "these rows cannot measure the model",
         "all_read": "some reported numbers were not read",
@@ -61,7 +84,7 @@ def _clause(check: Check, result: AuditResult) -> str:
         "min_value": f"{model} is below the minimum",
         "candidate_better": f"{model} is not shown to be better than {champion}",
         "not_worse_by": f"{model} may be too far below {champion}",
-        "no_worse_in": f"{model} is worse than {champion} in {_place(check)}",
+        "no_worse_in": f"{model} is worse than {champion} in {phrases.listed(list(map(_place, alike)), 3)}",
         "operating_point": f"no cut-off of {model} meets the rule",
         "min_precision": f"{model} raises too many false alarms",
         "min_recall": f"{model} misses too many positives",
@@ -98,6 +121,8 @@ def _step(check: Check, result: AuditResult) -> Action:
         place = json.dumps(f"{check.column}={check.segment or ''}", ensure_ascii=False)
         text = f"Test on more cases of {_place(check)}, or agree in audit.toml to release without knowing."
         return Action(text, f"accept_undecided = [{place}]")
+    if cleared(result) and check.kind in ("candidate_better", "not_worse_by"):
+        return Action(f"Leave {model} out of the release.")
     if comparison and check.kind in ("candidate_better", "not_worse_by"):
         found = next((each for each in comparison.differences if each.name == check.model), None)
         if found and found.verdict != "worse" and check.kind == "not_worse_by":
@@ -132,6 +157,15 @@ def _unless_worse(result: AuditResult) -> str:
 
 def unmet(result: AuditResult) -> Iterator[Block]:
     checks = [*_failed(result), *(check for check in result.checks if check.undecided)]
+    if result.comparison and (names := cleared(result)):
+        pair = shlex.join(["--model", result.comparison.champion, "--model", names[0]])
+        review = Action(f"To release {names[0]}, review it without the others.", f"whichauc audit ... {pair}")
+        yield Status(
+            "good",
+            "Met",
+            f"{phrases.listed(names)} {phrases.agreeing(names, 'meets', 'meet')} every rule.",
+            [review],
+        )
     for check in checks[:_MOST_SHOWN]:
         if check.undecided:
             yield Status("unsure", "Undecided", _finding(check), _steps(check, result))
@@ -164,6 +198,6 @@ def cases(result: AuditResult) -> Iterator[Case]:
         if check.passed:
             yield Case("rules", check.name, "passed", [check.detail])
         elif check.kind != "cross_check":
-            steps = [f"{step.text} {step.command or ''}".strip() for step in _steps(check, result)]
+            steps = [step.said for step in _steps(check, result)]
             lines = [_finding(check), *steps, *check.items]
             yield Case("rules", check.name, "skipped" if check.undecided else "failure", lines)

@@ -7,7 +7,7 @@ from whichauc.model.findings import Match
 from whichauc.render import phrases
 from whichauc.render.blocks import Block, Entry, Grid, Numeral
 from whichauc.render.charts import timelines
-from whichauc.render.pages.audit.situation import Account, Reading
+from whichauc.render.pages.audit.views import NumberView, SourceView
 
 _FEWEST_CHARTED, _MOST_LISTED, _MOST_STORIES = 4, 6, 3
 _SPACINGS = {1: "hours", 24: "days", 7 * 24: "weeks"} | {days * 24: "months" for days in range(28, 32)}
@@ -19,125 +19,123 @@ def title(match: Match) -> str:
     return f"{words} on {match.rows.description}" if match.rows else words
 
 
-def _judged(account: Account) -> list[int]:
-    return [index for index in account.in_order if not account.readings[index].number.outside]
+def _judged(view: SourceView) -> list[int]:
+    return [index for index in view.in_order if not view.numbers[index].number.outside]
 
 
-def _noun(account: Account) -> str:
-    moments = sorted(account.moments or ())
+def _noun(view: SourceView) -> str:
+    moments = sorted(view.moments or ())
     gaps = [round((later - earlier).total_seconds() / 3600) for earlier, later in pairwise(moments)]
     return _SPACINGS.get(min(gaps, default=0), "numbers")
 
 
-def _name(account: Account, index: int) -> str:
-    if moments := account.moments:
+def _name(view: SourceView, index: int) -> str:
+    if moments := view.moments:
         return phrases.moment(moments[index])
-    return account.readings[index].label or account.readings[index].number.text
+    return view.numbers[index].label or view.numbers[index].number.text
 
 
-def name_of(account: Account, reading: Reading) -> str:
-    return _name(account, account.readings.index(reading))
+def name_of(view: SourceView, point: NumberView) -> str:
+    return _name(view, view.numbers.index(point))
 
 
-def which(account: Account, indices: Sequence[int]) -> str:
-    order = _judged(account)
+def which(view: SourceView, indices: Sequence[int]) -> str:
+    order = _judged(view)
     wanted, size = set(indices), len(indices)
     own = [index for index in order if index in wanted]
-    if size > 1 and account.moments and own in (order[:size], order[-size:]):
-        return f"the {'first' if own == order[:size] else 'last'} {size:,} {_noun(account)}"
-    return phrases.listed([_name(account, index) for index in own], 3)
+    if size > 1 and view.moments and own in (order[:size], order[-size:]):
+        return f"the {'first' if own == order[:size] else 'last'} {size:,} {_noun(view)}"
+    return phrases.listed([_name(view, index) for index in own], 3)
 
 
-def stretches(account: Account, name: Callable[[Match], str]) -> str:
+def stretches(view: SourceView, name: Callable[[Match], str]) -> str:
     """Such as "10 of 13 days fit step; the last 3 days fit ...", or "step until 20 March, then ..."."""
-    told = [(stretch.indices, stretch.match) for stretch in account.stretches if stretch.match]
-    order = _judged(account)
+    told = [(stretch.indices, stretch.match) for stretch in view.stretches if stretch.match]
+    order = _judged(view)
     (indices, match), *others = told[:_MOST_STORIES]
-    if len(others) == 1 and account.moments and title(match) != title(others[0][1]):
+    if len(others) == 1 and view.moments and title(match) != title(others[0][1]):
         (early, before), (late, after) = sorted(told, key=lambda each: order[0] not in each[0])
         is_switch = set(early) == set(order[: len(early)]) and len(early) + len(late) == len(order)
         if is_switch and before.rows == after.rows:
-            return f"{name(before)} until {_name(account, order[len(early) - 1])}, then {name(after)}"
+            return f"{name(before)} until {_name(view, order[len(early) - 1])}, then {name(after)}"
     said = [
-        f"{len(indices):,} of {len(order):,} {_noun(account)} {phrases.agreeing(indices, 'fits', 'fit')} "
+        f"{len(indices):,} of {len(order):,} {_noun(view)} {phrases.agreeing(indices, 'fits', 'fit')} "
         f"{name(match)}"
     ]
     said += [
-        f"{which(account, some)} {phrases.agreeing(some, 'fits', 'fit')} {name(story)}"
-        for some, story in others
+        f"{which(view, some)} {phrases.agreeing(some, 'fits', 'fit')} {name(story)}" for some, story in others
     ]
     explained = {index for some, _ in told for index in some}
     if rest := [index for index in order if index not in explained]:
-        said.append(f"nothing explains {which(account, rest)}")
+        said.append(f"nothing explains {which(view, rest)}")
     return "; ".join(said)
 
 
-def is_charted(account: Account) -> bool:
+def is_charted(view: SourceView) -> bool:
     return (
-        sum(each.number.value is not None and not each.number.outside for each in account.readings)
+        sum(each.number.value is not None and not each.number.outside for each in view.numbers)
         >= _FEWEST_CHARTED
     )
 
 
-def blocks(account: Account, number: int) -> Iterator[Block]:
-    order, moments = _judged(account), account.moments
-    readings = [account.readings[index] for index in order]
+def blocks(view: SourceView, number: int) -> Iterator[Block]:
+    order, moments = _judged(view), view.moments
+    numbers = [view.numbers[index] for index in order]
     places = [(moments[index] - moments[order[0]]).total_seconds() for index in order] if moments else []
     labels = [
-        _name(account, index) if not moments else phrases.moment(moments[index], short=True)
-        for index in order
+        _name(view, index) if not moments else phrases.moment(moments[index], short=True) for index in order
     ]
     yield timelines.series(
         f"series-{number}",
-        account.name,
+        view.name,
         places if len(set(places)) > 1 else list(range(len(order))),
         labels,
-        shown=[each.number.value for each in readings],
-        recomputed=[each.recomputed for each in readings],
-        right=[each.right for each in readings],
-        right_is="This file's number" if account.kind == "rows" else "The right number",
-        odd=[each.fits is False for each in readings],
-        in_percent="%" in readings[0].number.text,
+        shown=[each.number.value for each in numbers],
+        recomputed=[each.recomputed for each in numbers],
+        right=[each.right for each in numbers],
+        right_is="This file's number" if view.is_of("rows") else "The right number",
+        odd=[each.fits is False for each in numbers],
+        in_percent="%" in numbers[0].number.text,
     )
-    if odd := [each for each in readings if each.fits is False]:
+    if odd := [each for each in numbers if each.fits is False]:
         yield _grid(odd, _MOST_LISTED)
 
 
-def table(account: Account) -> Grid:
+def table(view: SourceView) -> Grid:
     """The odd ones first, so that none is cut off."""
-    readings = [account.readings[index] for index in account.in_order]
-    return _grid(sorted(readings, key=lambda each: each.fits is not False), 40)
+    numbers = [view.numbers[index] for index in view.in_order]
+    return _grid(sorted(numbers, key=lambda each: each.fits is not False), 40)
 
 
-def _status(reading: Reading) -> str:
-    if reading.number.outside:
+def _status(point: NumberView) -> str:
+    if point.number.outside:
         return "outside the file"
-    if reading.fits is False:
-        return f"fits {title(reading.story)}" if reading.story else "fits nothing"
-    return "fits" if reading.fits else ""
+    if point.fits is False:
+        return f"fits {title(point.story)}" if point.story else "fits nothing"
+    return "fits" if point.fits else ""
 
 
-def _grid(readings: Sequence[Reading], most: int) -> Grid:
-    def like(number: float | None, reading: Reading) -> Numeral:
-        shown = reading.number
+def _grid(numbers: Sequence[NumberView], most: int) -> Grid:
+    def like(number: float | None, point: NumberView) -> Numeral:
+        shown = point.number
         return Numeral(
             "" if number is None else phrases.like(number, shown.text, min(max(shown.decimals or 0, 3), 8)),
             number,
         )
 
-    found = ["", *map(_status, readings)]
+    found = ["", *map(_status, numbers)]
     columns: dict[str, list[Entry]] = {
-        "for": [each.label or "all rows" for each in readings],
-        "shown": [Numeral(each.number.text, each.number.value) for each in readings],
-        "recomputed": [like(each.recomputed, each) for each in readings],
-        "right number": [like(each.right, each) for each in readings],
+        "for": [each.label or "all rows" for each in numbers],
+        "shown": [Numeral(each.number.text, each.number.value) for each in numbers],
+        "recomputed": [like(each.recomputed, each) for each in numbers],
+        "right number": [like(each.right, each) for each in numbers],
         "finding": [
             "the same" if text == above and len(text) > 20 else text for above, text in pairwise(found)
         ],
     }
-    if columns["recomputed"] == columns["right number"] or all(each.recomputed is None for each in readings):
+    if columns["recomputed"] == columns["right number"] or all(each.recomputed is None for each in numbers):
         del columns["recomputed"]
-    marked = [index for index, each in enumerate(readings) if each.fits is False]
+    marked = [index for index, each in enumerate(numbers) if each.fits is False]
     return Grid(
-        list(columns), list(zip(*columns.values(), strict=True)), marked * (len(marked) < len(readings)), most
+        list(columns), list(zip(*columns.values(), strict=True)), marked * (len(marked) < len(numbers)), most
     )

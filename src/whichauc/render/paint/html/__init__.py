@@ -27,6 +27,7 @@ def paint(page: b.Page) -> str:
     first = [(section, blocks) for section, blocks in sections if section.part == "first"]
     summary = [*(alarm.text for alarm in page.alarms), page.headline]
     summary += _said(block for _, blocks in first for block in blocks)
+    summary += [f"{page.kind}: {page.subject}", *page.context]
     return (
         _environment(tuple(page.names))
         .get_template("page.html")
@@ -54,21 +55,23 @@ def _said(blocks: Iterable[b.Block]) -> Iterator[str]:
                 yield from items
             case b.Answer():
                 yield f"{block.question} {block.said}"
-            case b.Action(text):
-                yield f"Next: {text}"
+            case b.Action():
+                yield f"Next: {block.said}"
+            case b.Code():
+                yield from (f"{block.label}:", block.text.rstrip("\n"))
             case b.Finding():
                 yield " ".join(
                     [
                         f"{block.name} ({' / '.join(block.shown)}):",
                         block.plain,
                         *block.notes,
-                        block.action.text,
+                        block.action.said,
                     ]
                 )
             case b.Chooser():
                 yield from block.said
             case b.Status():
-                yield " ".join([f"{block.label}: {block.text}", *(action.text for action in block.actions)])
+                yield " ".join([f"{block.label}: {block.text}", *(action.said for action in block.actions)])
 
 
 def _asset(name: str) -> str:
@@ -106,8 +109,11 @@ def _stops(chooser: b.Chooser) -> str:
 
 
 def _csv_start(chooser: b.Chooser) -> str:
-    """The download up to the model's name, which the script follows with the chosen stop."""
-    return spreadsheet.paint(b.Grid(("model", *chooser.HEADINGS), [[chooser.model]])).rstrip("\n")
+    """The download up to where the script adds the chosen stop."""
+    grid = b.Grid(
+        ("model", *chooser.settings, *chooser.HEADINGS), [[chooser.model, *chooser.settings.values()]]
+    )
+    return spreadsheet.paint(grid).rstrip("\n")
 
 
 @lru_cache(maxsize=4)

@@ -1,5 +1,5 @@
 "use strict";
-// The page is complete without this file. It adds the choice of a cut-off and the copy button.
+// The page is complete without this file. It adds the choice of a cut-off and the copy buttons.
 
 const summary = document.getElementById("summary-text");
 
@@ -39,11 +39,21 @@ function connectChooser(panel) {
     show();
   }
 
+  function pickByCount() {
+    if (typed.value === "") return;
+    const fits = (stop) => parseFloat(stop.flagged.replaceAll(",", "")) <= typed.valueAsNumber;
+    input.value = Math.max(stops.findLastIndex(fits), 0);
+    show();
+  }
+
   if (!frame) return;
+  const typed = find(".typed input");
+  typed.addEventListener("input", pickByCount);
   input.addEventListener("input", show);
   frame.addEventListener("click", pick);
   reset.addEventListener("click", () => {
     input.value = input.defaultValue;
+    typed.value = "";
     show();
     input.focus();
   });
@@ -67,5 +77,20 @@ function connectCopy(button) {
   });
 }
 
+function connectCode(figure) {
+  const button = figure.querySelector("button"), code = figure.querySelector("code");
+  button.hidden = false;
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(code.textContent);
+      button.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(code);
+      button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+    }
+  });
+}
+
+document.querySelectorAll("figure.code").forEach(connectCode);
 document.querySelectorAll(".chooser").forEach(connectChooser);
 connectCopy(document.getElementById("copy"));

@@ -4,35 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Literal
 
-from whichauc.model.findings import Match, Shown, Source, Stretch, Training, ValueEntry
+from whichauc.model.definition import Definition
+from whichauc.model.findings import Match, Shown, Source, SteadyGap, Stretch, Training, ValueEntry
 from whichauc.model.results import AuditResult
+from whichauc.model.rows import RowRule
 from whichauc.render import phrases
 from whichauc.render.pages import formulas
+from whichauc.render.pages.audit.kinds import KINDS, Kind
 from whichauc.render.pages.quote import Quote, of_audit
 
-# Why a source's number is what it is, the most pressing first.
-Kind = Literal[
-    "mistake",
-    "file",
-    "model",
-    "metric",
-    "placeholder",
-    "rows",
-    "late",
-    "round",
-    "formula",
-    "changes",
-    "partly",
-    "unknown",
-    "unsure",
-    "right",
-]
+# The rounding of a log that prints four decimals.
+_LOGGED = 5e-5
+# Checks that any declaration brings with it. The others are the rules of a release.
+_OF_ANY_AUDIT = ("cross_check", "value_defined", "all_read")
 
 
 @dataclass(frozen=True)
-class Reading:
+class NumberView:
     """One displayed number, beside what gives it and what it should be."""
 
     number: Shown
@@ -62,7 +51,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Account:
+class SourceView:
     """All that the page needs to know of one source."""
 
     source: Source
@@ -73,13 +62,13 @@ class Account:
     def is_measured(self) -> bool:
         return self.quote.is_given or self.result.on_probe
 
-    def limit(self, reading: Reading | None) -> float | None:
+    def limit(self, point: NumberView | None) -> float | None:
         """The widest gap that does not matter. Some of the rows are no surer a guide than all of them."""
         if self.result.tolerance is not None:
             return self.result.tolerance
         if not self.quote.is_given or self.quote.noise is None:
             return None
-        return max(self.quote.noise, (reading and reading.number.noise) or 0)
+        return max(self.quote.noise, (point and point.number.noise) or 0)
 
     @property
     def name(self) -> str:
@@ -103,28 +92,38 @@ class Account:
             ::-1
         ]
 
+    def is_target(self, match: Match) -> bool:
+        """Whatever either prints where no value exists."""
+        return _measuring(match) == _measuring(self.target)
+
+    @property
+    def equals_target(self) -> bool:
+        """Whether its story is equal to the right calculation in every digit, also those not shown."""
+        equal = (each for each in self.source.matches if self.lead and each.group == self.lead.group)
+        return any(each.definition == self.target.definition for each in equal)
+
     @cached_property
     def uses_target(self) -> bool:
         """Whether the right calculation gives its numbers, on the rows and at the round of its story."""
         lead = self.lead
         return lead is not None and any(
-            (each.definition, each.slip, each.rows, each.step)
-            == (self.target.definition, None, lead.rows, lead.step)
+            self.is_target(each) and (each.slip, _rule(each), each.step) == (None, _rule(lead), lead.step)
             for each in self.source.matches
         )
 
     @property
     def rows_are_open(self) -> bool:
         """Whether it counts other rows than this file, and no agreement says which are right."""
-        return self.kind == "file" or (self.kind == "rows" and not self.source.declared)
+        has_rows = self.is_of("rows", "mistake") and bool(self.lead and self.lead.rows) and not self.is_split
+        return self.is_of("file") or (has_rows and not self.source.declared)
 
     @property
     def differs_as_agreed(self) -> bool:
         """Whether it is right by an agreement of its own, which is not that of the number to quote."""
         own, headline = self.source.declared, self.result.headline
-        if self.kind != "right" or not own or (own.definition == headline.definition and not own.rows):
+        if not self.is_right or not own or (own.definition == headline.definition and not own.rows):
             return False
-        return any(each.label or replace(each, right=headline.value).gap for each in self.readings)
+        return any(each.label or replace(each, right=headline.value).gap for each in self.numbers)
 
     @property
     def training(self) -> Training | None:
@@ -136,9 +135,25 @@ class Account:
     def shows_another_round(self) -> bool:
         """Whether the predictions come from a round other than the one that a tracker displays."""
         training = self.training
-        return training is not None and (
-            training.matching not in (None, training.last) or training.overwritten
-        )
+        if training is None:
+            return False
+        shown = training.judged if training.was_named else training.last
+        return training.matching not in (None, shown) or training.overwritten
+
+    @property
+    def round_is_off(self) -> bool:
+        """Whether even the matching round does not show the right number."""
+        assert self.training and self.training.matching is not None
+        return abs((self.at_round(self.training.matching) or 0) - (self.numbers[0].right or 0)) > _LOGGED
+
+    @cached_property
+    def placeholders(self) -> list[int]:
+        """The numbers that it shows although no value exists."""
+        return [
+            index
+            for index, each in enumerate(self.numbers)
+            if each.right is None and each.number.value is not None and each.fits
+        ]
 
     def at_round(self, step: int) -> float | None:
         training = self.training
@@ -159,6 +174,16 @@ class Account:
 
     @cached_property
     def kind(self) -> Kind:
+        return KINDS[self._kind()]
+
+    def is_of(self, *kinds: str) -> bool:
+        return self.kind in [KINDS[name] for name in kinds]
+
+    @property
+    def is_right(self) -> bool:
+        return self.is_of("right")
+
+    def _kind(self) -> str:
         source, lead = self.source, self.lead
         if self.is_split:
             return self._kind_of_split()
@@ -178,9 +203,15 @@ class Account:
             return "unsure" if lead or self.usual_fits else "unknown"
         if lead.is_roc and not self.target.is_roc:
             return "metric"
+        if self.placeholders and self.uses_target and not lead.rows:
+            return "some_placeholders"
         if lead.rows or (self.uses_target and source.verdict == "contradicted"):
             return "late" if has_late_labels(lead) else "rows"
-        return "right" if self.uses_target else "formula"
+        if self.uses_target:
+            return "right"
+        own, wanted = _measuring(lead), _measuring(self.target)
+        is_mean = own.folds != "pooled" and own.but(folds="pooled", empty=wanted.empty) == wanted
+        return "mean" if is_mean and not source.declared else "formula"
 
     @cached_property
     def other_model(self) -> str | None:
@@ -203,8 +234,8 @@ class Account:
             and (lead.slip_kind == "dropped-duplicates" or (one_per and one_per.column == repeated.column))
         )
 
-    def _kind_of_split(self) -> Kind:
-        if any(each.fits is False and not each.story for each in self.readings):
+    def _kind_of_split(self) -> str:
+        if any(each.fits is False and not each.story for each in self.numbers):
             return "partly"
         if self.source.verdict == "slip":
             return "mistake"
@@ -212,7 +243,7 @@ class Account:
         return "late" if late and self.source.is_explained else "changes"
 
     @cached_property
-    def readings(self) -> list[Reading]:
+    def numbers(self) -> list[NumberView]:
         told = [stretch for stretch in self.stretches if stretch.match]
         stories = {index: stretch.match for stretch in told for index in stretch.indices}
         main = told[0].match if told else self.lead
@@ -221,7 +252,7 @@ class Account:
         for index, number in enumerate(self.source.numbers):
             fits = index in first if told else (number.fits is not False if main else None)
             found.append(
-                Reading(
+                NumberView(
                     number,
                     None if number.outside else fits,
                     stories.get(index) if told else (main if fits else None),
@@ -234,7 +265,7 @@ class Account:
     @cached_property
     def moments(self) -> list[datetime] | None:
         """Each number's stamp on the source's own clock, if all have one."""
-        stamps = [each.number.at or each.label for each in self.readings]
+        stamps = [each.number.at or each.label for each in self.numbers]
         try:
             return [datetime.fromisoformat(stamp).replace(tzinfo=None) for stamp in stamps]
         except ValueError:
@@ -242,7 +273,7 @@ class Account:
 
     @cached_property
     def in_order(self) -> list[int]:
-        indices = range(len(self.readings))
+        indices = range(len(self.numbers))
         return sorted(indices, key=self.moments.__getitem__) if self.moments else list(indices)
 
     def _right(self, index: int) -> float | None:
@@ -259,40 +290,48 @@ class Account:
         return None if number.where or number.at or headline.placeholder else headline.value
 
     @cached_property
-    def furthest(self) -> Reading | None:
+    def furthest(self) -> NumberView | None:
         """The number that lies furthest from what it should be, among those whose gap matters if any does."""
-        readings = self.readings
+        numbers = self.numbers
         if (training := self.training) and self.shows_another_round:
             last = self.at_round(training.last)
             shown = Shown(text=phrases.value(last, 5), value=last, decimals=5)
-            readings = [Reading(shown, None, None, None, readings[0].right)]
+            numbers = [NumberView(shown, None, None, None, numbers[0].right)]
 
-        def weight(reading: Reading) -> tuple[bool, float]:
-            size = abs(reading.gap or 0)
-            return size > (self.limit(reading) or 0), size
+        def weight(point: NumberView) -> tuple[bool, float]:
+            size = abs(point.gap or 0)
+            return size > (self.limit(point) or 0), size
 
-        return max((each for each in readings if each.gap), key=weight, default=None)
+        return max((each for each in numbers if each.gap), key=weight, default=None)
 
     @property
     def distance(self) -> float:
-        return abs(self.furthest.gap or 0) if self.furthest and self.kind != "right" else 0.0
+        return abs(self.furthest.gap or 0) if self.furthest and not self.is_right else 0.0
 
     @cached_property
     def matters(self) -> bool | None:
         """Against the tolerance, or else the sampling noise; null when that cannot be judged."""
-        if self.kind == "right" or self.source.within_tolerance:
+        if self.is_right or self.source.within_tolerance:
             return False
-        judged = [each for each in self.readings if not each.number.outside]
+        judged = [each for each in self.numbers if not each.number.outside]
         measured = judged and all(each.gap is not None for each in judged)
         if self.result.tolerance is not None:
             return True if measured or self.distance > self.result.tolerance else None
         if (noise := self.limit(self.furthest)) is None:
             return None
-        return True if self.distance > noise else False if measured else None
+        return True if self.distance > noise or self.steady_gap else False if measured else None
+
+    @property
+    def steady_gap(self) -> SteadyGap | None:
+        """A mean gap beyond its own margin of error, and beyond that of the number to quote."""
+        steady = self.source.steady_gap
+        if steady is None or self.result.tolerance is not None or self.is_right:
+            return None
+        return steady if abs(steady.mean) > max(steady.noise, self.limit(None) or 0) else None
 
 
 @dataclass(frozen=True)
-class Situation:
+class AuditView:
     result: AuditResult
 
     @cached_property
@@ -300,23 +339,33 @@ class Situation:
         return of_audit(self.result)
 
     @cached_property
-    def accounts(self) -> list[Account]:
-        return [Account(source, self.result, self.quote) for source in self.result.sources]
+    def sources(self) -> list[SourceView]:
+        return [SourceView(source, self.result, self.quote) for source in self.result.sources]
 
-    def of_kind(self, *kinds: Kind) -> list[Account]:
-        return [account for account in self.accounts if account.kind in kinds]
+    def of_kind(self, *kinds: str) -> list[SourceView]:
+        return [view for view in self.sources if view.is_of(*kinds)]
 
-    def most_pressing(self, most: int) -> list[Account]:
+    @property
+    def incomparable(self) -> list[SourceView]:
+        return [view for view in self.sources if view.kind.incomparable]
+
+    def most_pressing(self, most: int) -> list[SourceView]:
         """In their own order, unless some have to be left out."""
-        if len(self.accounts) <= most:
-            return self.accounts
-        return sorted(self.accounts, key=lambda each: (not each.source.fails, each.kind == "right"))[:most]
+        if len(self.sources) <= most:
+            return self.sources
+        return sorted(self.sources, key=lambda each: (not each.source.fails, each.is_right))[:most]
 
     @property
     def is_gated(self) -> bool:
-        """Whether anything was agreed beforehand, which makes this a release decision."""
+        """Whether anything was agreed beforehand."""
         agreed = any(check.kind != "cross_check" for check in self.result.checks)
         return not self.result.on_probe and (agreed or any(each.declared for each in self.result.sources))
+
+    @property
+    def is_release(self) -> bool:
+        """Whether a model is judged, and not only the figures that describe it."""
+        has_rules = any(check.kind not in _OF_ANY_AUDIT for check in self.result.checks)
+        return self.is_gated and (has_rules or self.result.comparison is not None)
 
     @property
     def has_unruled_comparison(self) -> bool:
@@ -324,9 +373,19 @@ class Situation:
         return self.result.comparison is not None and not ruled
 
 
+def _measuring(calculation: Match | ValueEntry) -> Definition:
+    """Without the placeholder, unless a mean counts it."""
+    definition = Definition.parse(calculation.definition)
+    return definition if definition.is_mean else definition.but(no_positives=None)
+
+
+def _rule(match: Match) -> RowRule | None:
+    return match.rows.rule if match.rows else None
+
+
 def has_late_labels(match: Match) -> bool:
     return bool(match.rows and match.rows.rule.labels and match.rows.rule.labels.column)
 
 
-def names(group: Sequence[Account]) -> str:
-    return phrases.listed([account.name for account in group], 3)
+def names(group: Sequence[SourceView]) -> str:
+    return phrases.listed([view.name for view in group], 3)
