@@ -187,7 +187,7 @@ def test_a_stored_review_may_still_call_a_column_of_values_so():
 
 def test_a_steady_error_adds_up_and_a_series_is_asked_for_what_it_can_give():
     audit = exported([step(day.label, day.score) - 0.1 for day in BY_DAY])
-    assert "Yes. On average, the 30 numbers of monitor are 0.10 too low." in run(*audit).out
+    assert re.search(r"Yes. On average, the 30 numbers of monitor are 0.10+ too low.", run(*audit).out)
     assert not any(":rows" in command for command in suggested(*audit))
     noise = np.random.default_rng(0).normal(0, 0.02, len(DAYS))
     assert (

@@ -25,4 +25,10 @@ ALLOWED = {
 @pytest.mark.parametrize("layer", ALLOWED)
 def test_a_layer_imports_only_those_above_it(layer):
     source = "".join(path.read_text() for path in (ROOT / "src/whichauc" / layer).rglob("*.py"))
-    assert set(re.findall(r"(?:from|import) whichauc\.(\w+)", source)) <= {layer, "errors", *ALLOWED[layer]}
+    assert set(re.findall(r"(?:from|import) whichauc\.(\w+)", source)) <= {
+        layer,
+        "errors",
+        "text",
+        "names",
+        *ALLOWED[layer],
+    }

@@ -158,7 +158,7 @@ def test_a_pass_that_rests_on_one_reading_is_not_settled(tmp_path, fault, engine
 @pytest.mark.spark
 @pytest.mark.parametrize("fault", ["training rows", "stacked and sorted", "unscored negatives"])
 def test_spark_tries_the_readings_too(session, fault, monkeypatch):
-    monkeypatch.setattr("whichauc.predictions.spark.MAX_TOTALS", 100)
+    monkeypatch.setattr("whichauc.predictions.counting.spark.MAX_TOTALS", 100)
     frame, options, kind, value = FAULTS[fault]
     (doubt,) = doubts(review(session.createDataFrame(frame), ABOVE, **options))
     assert (doubt.items, doubt.value) == ((kind,), pytest.approx(value))

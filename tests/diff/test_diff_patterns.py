@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from scipy.stats import hypergeom
 
 from whichauc.model.config import DataOptions
-from whichauc.predictions.dataset import load
+from whichauc.predictions.load import load
 from whichauc.reconcile.chance import Draws
 
 FIRST = orders().assign(coupon=lambda f: f["amount"].where(f.index % 9 > 0))

@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
-from whichauc.predictions.dataset import load
+from whichauc.predictions.load import load
 
 LABELS = [0, 1, 0, 1, 1, 0, 0, 1]
 SCORES = [0.1, 0.35, 0.4, 0.8, 0.625, 0.625, 0.05, 0.9]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from whichauc.model.config import AuditConfig
 from whichauc.model.rows import as_pairs
+from whichauc.predictions.preview import Preview
 from whichauc.reported.reading import read_reported
 
 SAMPLES = Path(__file__).parent / "reported"
@@ -13,7 +14,8 @@ COLUMNS = ("label", "score", "day", "fold", "region", "status")
 
 
 def read(reported, columns=COLUMNS, **options):
-    return read_reported(reported, AuditConfig(**options), lambda: columns)
+    predictions = {name: ["2024-03-02" if name == "day" else 0] for name in columns}
+    return read_reported(reported, AuditConfig(**options), Preview(predictions, AuditConfig().data))
 
 
 def facts(folder):

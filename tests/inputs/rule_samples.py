@@ -7,7 +7,7 @@ from sklearn.metrics import average_precision_score
 from whichauc.errors import NoRows
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
-from whichauc.predictions.dataset import load
+from whichauc.predictions.load import load
 
 ODD = 'the "surface"; --'
 SURFACES = ["web", "Web", "app", "o'brien; DROP TABLE x", "NA", None]

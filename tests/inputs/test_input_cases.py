@@ -12,7 +12,7 @@ from input_samples import read, refusal
 from whichauc.model.config import DataOptions
 from whichauc.model.record import RepeatedIds
 from whichauc.model.rows import RowRule
-from whichauc.predictions.dataset import load
+from whichauc.predictions.load import load
 
 RANDOM = np.random.default_rng(2)
 WIDE = pd.DataFrame(

@@ -21,7 +21,7 @@ from input_samples import CLEAN, LABELS, REFERENCE, SCORES, assert_clean, lines,
 
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
-from whichauc.predictions.dataset import column_names
+from whichauc.predictions.preview import Preview
 from whichauc.tables.files import InputFile, arrow_reader
 from whichauc.tables.limits import LIMITS
 from whichauc.tables.reading import read_texts
@@ -102,7 +102,7 @@ def test_reference_files_need_no_options(path):
 @pytest.mark.parametrize("data", [CLEAN.encode(), gzip.compress(CLEAN.encode()), FRAME.to_parquet()])
 def test_standard_input_can_be_looked_at_and_then_loaded(monkeypatch, data):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
-    assert column_names("-", DataOptions()) == ["label", "score"]
+    assert Preview("-", DataOptions()).names == ["label", "score"]
     assert_clean(dataset := read("-"))
     assert (dataset.paths, dataset.population.sha256) == ((), hashlib.sha256(data).hexdigest())
 
@@ -233,7 +233,7 @@ def test_limits(tmp_path, monkeypatch):
 @pytest.mark.parametrize("content", [CLEAN, FRAME.to_parquet()], ids=["csv", "parquet"])
 def test_clean_files_load_no_slow_library(tmp_path, content):
     code = (
-        "import sys; from whichauc.predictions.dataset import *;"
+        "import sys; from whichauc.predictions.load import *;"
         "from whichauc.model.config import DataOptions; from whichauc.model.rows import RowRule;"
         "load(sys.argv[1], DataOptions()).select(RowRule(where={'label': '1'})).others();"
         "print({'openpyxl', 'charset_normalizer', 'pyspark'} & set(sys.modules))"

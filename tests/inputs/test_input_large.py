@@ -13,8 +13,8 @@ from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.errors import NoRows
 from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
-from whichauc.predictions import stream
-from whichauc.predictions.dataset import load
+from whichauc.predictions.counting import stream
+from whichauc.predictions.load import load
 from whichauc.tables import delimited, parquet
 
 FRAME = monitoring_frame()

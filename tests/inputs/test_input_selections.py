@@ -9,9 +9,9 @@ from rule_samples import orders
 from whichauc.errors import InputError, NoRows
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
-from whichauc.predictions.dataset import load
-from whichauc.predictions.matches import Match
-from whichauc.predictions.times import read_times
+from whichauc.predictions.load import load
+from whichauc.predictions.rules.matches import RangeTest
+from whichauc.tables.column import Column
 
 
 def by(first, second):
@@ -192,9 +192,9 @@ def test_late_labels():
 def test_many_selections_sort_the_column_once(monkeypatch):
     days = pd.date_range("2020-01-01", periods=200).repeat(5)
     dataset = read(pd.DataFrame({"label": [0, 1] * 500, "score": np.arange(1000) / 1000, "day": days}))
-    passes, test = [], Match.test
+    passes, test = [], RangeTest.test
     monkeypatch.setattr(
-        Match, "test", lambda self, rows: passes.append(isinstance(rows, slice)) or test(self, rows)
+        RangeTest, "test", lambda self, rows: passes.append(isinstance(rows, slice)) or test(self, rows)
     )
     for index, day in enumerate(days[::5]):
         assert dataset.select(RowRule(where={"day": day.date()})).scores[0] == index * 5 / 1000
@@ -231,7 +231,7 @@ def test_columns_are_described_for_the_searches():
     ],
 )
 def test_texts_as_times(cells, written, utc):
-    times = read_times(pd.Series(cells, name="x"))
+    times = Column(pd.Series(cells, name="x")).times
     assert (times.unread, times.ambiguous) == (None, None)
     assert times.written.tolist() == np.array(written, "M8[us]").tolist()
     assert times.utc.tolist() == np.array(utc or written, "M8[us]").tolist()
@@ -241,7 +241,7 @@ def test_texts_as_times(cells, written, utc):
     ("name", "cells"), [("amount", [1710374400]), ("time", [3, 45365]), ("x", ["1.2.10", "a"])]
 )
 def test_what_is_not_a_time(name, cells):
-    assert read_times(pd.Series(cells, name=name)) is None
+    assert Column(pd.Series(cells, name=name)).times is None
 
 
 def test_a_date_that_stands_for_never():

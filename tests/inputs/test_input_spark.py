@@ -8,8 +8,8 @@ from rule_samples import check_groups, loaded, orders, random_rules, summary, wi
 import whichauc
 from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
-from whichauc.predictions import spark as spark_input
-from whichauc.predictions.dataset import load
+from whichauc.predictions.counting import spark as spark_input
+from whichauc.predictions.load import load
 from whichauc.review.thresholds import ThresholdTable, operating_point
 
 pyspark_sql = pytest.importorskip("pyspark.sql")

@@ -19,9 +19,10 @@ from whichauc.compute.preparation import Preparation, cell_edges
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
-from whichauc.predictions import counted, groups
-from whichauc.predictions.dataset import load
-from whichauc.predictions.edges import Extent, cells_around
+from whichauc.predictions.counting import dataset as counted
+from whichauc.predictions.counting import groups
+from whichauc.predictions.counting.cells import Extent, cells_around
+from whichauc.predictions.load import load
 from whichauc.predictions.request import Request
 from whichauc.review.thresholds import ThresholdTable, operating_point
 from whichauc.tables import delimited, parquet

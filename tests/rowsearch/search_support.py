@@ -9,7 +9,7 @@ from whichauc.model.claim import Claim
 from whichauc.model.config import DataOptions
 from whichauc.model.definition import Definition
 from whichauc.model.rows import RowRule
-from whichauc.predictions.dataset import load
+from whichauc.predictions.load import load
 
 STEP, TRAPEZOID = Definition(area="step"), Definition(area="trapezoid")
 DAY = pd.Timedelta(days=1)

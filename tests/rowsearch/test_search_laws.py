@@ -33,7 +33,7 @@ def test_random_rules_of_every_family(file, claim):
     dataset, options = loaded(FILES[file][0], **FILES[file][1])
     numbers = [{"value": "0.5", **number} for number in CLAIMS[claim]]
     (trial,) = measurers(dataset, Claim(name="dashboard", numbers=numbers), options)
-    (question,) = trial.requests([STEP, TRAPEZOID])
+    (question,) = trial.measurements([STEP, TRAPEZOID])
     blocks, generator = blocks_for(trial), np.random.default_rng(len(file + claim))
     assert (
         0.9 < sum(block.scale * np.prod([own.sum() for own in block.weights]) for block in blocks) < 1 + 1e-9

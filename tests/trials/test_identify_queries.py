@@ -15,7 +15,7 @@ from whichauc.catalog.dialects import DIALECTS
 from whichauc.commands import identify as identifying
 from whichauc.trials.runner import Names
 from whichauc.trials.sql import query as queries
-from whichauc.trials.sql.engine import Engine, Plan
+from whichauc.trials.sql.sandbox import Sandbox, TrialQuery
 
 quickly = partial(whichauc.identify, dialect="postgres", max_rows=500)
 MONITORING = ROOT / "fixtures/identify/monitoring.sql"
@@ -167,7 +167,7 @@ def test_what_cannot_be_run_faithfully_is_refused(in_this_process, dialect, quer
 )
 def test_the_database_is_locked_even_for_what_the_parser_would_refuse(tmp_path, statement):
     (tmp_path / "mine.txt").write_text("mine")
-    engine = Engine(Plan(statement.format(tmp_path), {"t": {"y": "label"}}, 0, dialect_unknown=False))
+    engine = Sandbox(TrialQuery(statement.format(tmp_path), {"t": {"y": "label"}}, 0, dialect_unknown=False))
     try:
         problem = engine.run(trial_rows.opening(), None).problem
     except whichauc.InputError as error:

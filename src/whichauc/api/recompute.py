@@ -15,7 +15,7 @@ from whichauc.explain.hypothesis import Hypothesis
 from whichauc.explain.question import Question
 from whichauc.model.definition import Definition
 from whichauc.tables.files import reading_pipes_once
-from whichauc.tables.text import quoted, suggestion
+from whichauc.text import quoted, suggestion
 
 Each = Sequence[Mapping[str, Any]]
 
@@ -55,7 +55,9 @@ def recompute(
     base = resolve(definition, run.data, run.config.definitions)
     hypothesis = Hypothesis(Entry(base), (), causes=(_slip(slip, base, run.data),) if slip else ())
     try:
-        values = [list(hypothesis.cases(question, index))[-1].value().value for index in range(len(numbers))]
+        values = [
+            list(hypothesis.computations(question, index))[-1].value().value for index in range(len(numbers))
+        ]
     except NotTried as why:
         raise InputError(f"Cannot compute this on these data: it is one of those that {why}.") from None
     except Absent:

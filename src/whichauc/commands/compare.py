@@ -11,7 +11,6 @@ from whichauc.model.review import Comparison
 from whichauc.predictions.repeats import id_codes
 from whichauc.review import compare as comparing
 from whichauc.review import curves, segments
-from whichauc.tables.columns import levels
 
 MOST_SEGMENTS = 1000
 
@@ -50,7 +49,7 @@ def _by_case(run: Run) -> dict[str, Evaluation]:
 
 def _split(run: Run, name: str) -> segments.Split:
     option = "no_worse_in" if name in run.config.rules.no_worse_in else "--by"
-    found = levels(run.dataset.column(name, option))
+    found = run.dataset.column(name, option).levels
     if len(found.names) > MOST_SEGMENTS:
         raise InputError(
             f"{option}: '{name}' has {len(found.names):,} different values, and the limit is "

@@ -20,7 +20,7 @@ from whichauc.model.rows import Filter
 from whichauc.reported.claims import checked_figures
 from whichauc.tables.files import InputFile, read_text
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import quoted, suggestion
+from whichauc.text import quoted, suggestion
 
 _PATH_LINE = re.compile(
     r'^(\s*(?:data\.)?(?:predictions|labels_file|reported)\s*=\s*)"((?:[^"\n]|(?<=\\)"(?=[^#\n]*"))*)"',

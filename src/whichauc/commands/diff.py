@@ -29,7 +29,7 @@ from whichauc.reconcile.spark import joined_in_spark
 from whichauc.reconcile.spark_join import key_names
 from whichauc.review.bootstrap import resample
 from whichauc.review.uncertainty import percentiles, why_no_interval
-from whichauc.tables.text import quoted
+from whichauc.text import quoted
 
 # Arithmetic alone can set the values of the same rows this far apart.
 _EQUAL = 1e-12
@@ -38,7 +38,7 @@ _BOTH = {"expect", "tolerance", "engine", "no_key"}
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Compared:
     result: DiffResult
     # The differing rows with their keys, which the result does not hold.
     rows: Callable[[], pd.DataFrame] | None
@@ -50,7 +50,7 @@ def diff(
     claims: Sequence[Claim],
     options: Mapping[str, Any],
     progress: Progress = no_progress,
-) -> Outcome:
+) -> Compared:
     """An option of the data applies to both files, or as first_NAME and second_NAME to one."""
     options = {name: given for name, given in options.items() if given is not None}
     in_spark = _is_for_spark(sources, options)
@@ -105,7 +105,7 @@ def diff(
         **fields,
     )
     rows = (lambda: differing_rows(found)) if isinstance(found, InMemory) else None
-    return Outcome(result, rows, tuple(path for run in runs for path in run.dataset.paths))
+    return Compared(result, rows, tuple(path for run in runs for path in run.dataset.paths))
 
 
 def _is_for_spark(sources: tuple[Any, Any], options: Mapping[str, Any]) -> bool:

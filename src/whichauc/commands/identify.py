@@ -27,9 +27,9 @@ from whichauc.model.definition import Definition
 from whichauc.model.identify import Counterexample, IdentifyResult, Worth
 from whichauc.tables.files import InputFile, read_text
 from whichauc.trials import functions
-from whichauc.trials.bench import Bench, Ran
 from whichauc.trials.child import Child
 from whichauc.trials.examine import Examination
+from whichauc.trials.harness import Harness, Ran
 from whichauc.trials.runner import Names, Runner
 
 Code = str | os.PathLike[str] | Callable[..., Any]
@@ -105,15 +105,15 @@ def identify(request: Request, progress: Progress = no_progress) -> tuple[Identi
     sample = trial_rows.weighted().data
     expected = resolve(name, sample, custom)
     with closing(_runner(request, dialect)) as runner:
-        bench = Bench(runner, request.timeout, progress, request.lower_is_positive)
-        bench.run_trials(request.max_rows)
+        harness = Harness(runner, request.timeout, progress, request.lower_is_positive)
+        harness.run_trials(request.max_rows)
         if not (runner.takes_weights or request.names.weight or "weights=yes" in name.replace(" ", "")):
             expected = expected.but(weights=False)
-        theirs = bench.run(own) if own and bench.finished else None
-        found = Examination(bench, expected, custom, theirs)
+        theirs = harness.run(own) if own and harness.finished else None
+        found = Examination(harness, expected, custom, theirs)
         found.conclude()
-    largest = max((len(ran.rows) for ran in bench.counted if ran.outcome.value is not None), default=0)
-    is_open = found.doubts if found.passed else not found.understood and largest and bench.finished
+    largest = max((len(ran.rows) for ran in harness.counted if ran.outcome.value is not None), default=0)
+    is_open = found.doubts if found.passed else not found.understood and largest and harness.finished
     result = IdentifyResult(
         exit_code=3 if is_open else 0 if found.passed else 1,
         verdict="identified" if found.hypothesis else "unknown",
@@ -122,20 +122,20 @@ def identify(request: Request, progress: Progress = no_progress) -> tuple[Identi
         expect_title=title(expected.but(no_positives=None)),
         **_named(found),
         behaviours=tuple(found.behaviours),
-        counterexample=_counterexample(found.counterexample, expected, bench)
+        counterexample=_counterexample(found.counterexample, expected, harness)
         if found.counterexample
         else None,
-        percent=bench.reading.scale != 1,
-        trials=len(bench.counted),
+        percent=harness.display.scale != 1,
+        trials=len(harness.counted),
         agreed=found.agreed,
-        finished=bench.finished,
+        finished=harness.finished,
         largest=largest,
         setup=tuple(runner.setup),
         untested=tuple(runner.untested),
         doubts=tuple(found.doubts),
         understood=found.understood,
         call_example=None if found.understood else runner.call_example,
-        worth=_worth(run, theirs, expected, bench) if run and theirs else None,
+        worth=_worth(run, theirs, expected, harness) if run and theirs else None,
         **_right_query(found),
         dialect=dialect.key if dialect else None,
         version=version("whichauc"),
@@ -193,8 +193,8 @@ def _named(found: Examination) -> dict[str, Any]:
     return fields
 
 
-def _counterexample(ran: Ran, expected: Definition, bench: Bench) -> Counterexample:
-    rows = bench.as_given(ran.rows)
+def _counterexample(ran: Ran, expected: Definition, harness: Harness) -> Counterexample:
+    rows = harness.as_given(ran.rows)
     return Counterexample(
         labels=tuple(None if math.isnan(label) else int(label) for label in rows.labels.tolist()),
         scores=tuple(rows.scores.tolist()),
@@ -205,8 +205,8 @@ def _counterexample(ran: Ran, expected: Definition, bench: Bench) -> Counterexam
     )
 
 
-def _worth(run: Run, ran: Ran, expected: Definition, bench: Bench) -> Worth:
-    got, right = bench.reading.number(ran.outcome), evaluate(expected, ran.rows.data).measured
+def _worth(run: Run, ran: Ran, expected: Definition, harness: Harness) -> Worth:
+    got, right = harness.display.number(ran.outcome), evaluate(expected, ran.rows.data).measured
     population = run.dataset.population
     return Worth(
         file=population.file,
@@ -221,16 +221,16 @@ def _worth(run: Run, ran: Ran, expected: Definition, bench: Bench) -> Worth:
 
 def _right_query(found: Examination) -> Mapping[str, Any]:
     """Not for scores that are only ranked the other way round, which may be meant."""
-    bench, expected, slip = found.bench, found.expected, found.hypothesis and found.hypothesis.departure
-    if found.passed or not (found.understood and bench.runner.is_query and bench.finished):
+    harness, expected, slip = found.harness, found.expected, found.hypothesis and found.hypothesis.departure
+    if found.passed or not (found.understood and harness.runner.is_query and harness.finished):
         return {}
     from whichauc.trials.sql.query import Query
     from whichauc.trials.sql.replacement import plain_source, replacement
 
-    original = cast(Query, bench.runner)
+    original = cast(Query, harness.runner)
     if (slip and slip.fault.kind == "reversed-scores") or not (
         query := replacement(
-            original, expected, bench, found.counterexample.rows if found.counterexample else None
+            original, expected, harness, found.counterexample.rows if found.counterexample else None
         )
     ):
         return {}
@@ -244,7 +244,7 @@ def _right_query(found: Examination) -> Mapping[str, Any]:
     }
     options |= {"weight": source.weight} if expected.weights and source.weight else {}
     typed = [word for option, value in options.items() for word in (f"--{option}", value)]
-    typed += ["--lower-is-positive"] if bench.lower_is_positive else []
+    typed += ["--lower-is-positive"] if harness.lower_is_positive else []
     command = shlex.join(["whichauc", "sql", family(expected).name, *typed])
     return {"right_query": query, "right_query_command": command}
 

@@ -18,7 +18,8 @@ from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import AuditConfig, PointRule
 from whichauc.model.record import Record
 from whichauc.model.selections import selections
-from whichauc.predictions.dataset import Dataset, load
+from whichauc.predictions.dataset import Dataset
+from whichauc.predictions.load import load
 from whichauc.review.cross_check import cross_checks
 from whichauc.review.signal import signal
 from whichauc.review.thresholds import ThresholdTable

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +15,11 @@ from whichauc.errors import InputError
 from whichauc.model.base import Frozen, Progress, first_problem, no_progress
 from whichauc.model.claim import Claim, Step, source_key
 from whichauc.model.config import POINT_RULES, AuditConfig, DataOptions, PointRule, Resampling
-from whichauc.predictions.dataset import column_names
+from whichauc.predictions.preview import Preview
 from whichauc.reported.claims import merged
 from whichauc.reported.export import Export
 from whichauc.reported.reading import read_reported
-from whichauc.tables.text import listing
+from whichauc.text import listing
 
 _SECTIONS: dict[str, type[Frozen]] = {
     "data": DataOptions,
@@ -55,27 +54,30 @@ def prepare(
             raise InputError(f"Your definition '{name}' has the name of a built-in one. Give it another.")
     if table is not None:
         config = config.model_copy(update={"reported": None})
-    export = _export(source, config, table, progress)
+    preview = Preview(source, config.data)
+    export = _export(preview, config, table, progress)
     sources = _sources(config, [*export.claims, *claims], export.notes)
     if options.get("expect") and any(claim.expect for claim in sources):
         export.note("--expect replaces the definitions that the sources declare.")
         sources = [claim.model_copy(update={"expect": None}) for claim in sources]
     if config.step is not None:
         sources = _at_step(sources, config.step, overrides=options.get("step") is not None)
-    data = config.data.model_copy(update={"time": config.data.time or export.time})
+    where = tuple(
+        each.on_one_of(preview.names) if each.may_split_elsewhere else each for each in config.data.where
+    )
+    data = config.data.model_copy(update={"time": config.data.time or export.time, "where": where})
     config = config.model_copy(update={"sources": tuple(sources), "data": data})
     keys = {source_key(claim.name) for claim in export.claims}
     exported = {claim.name for claim in sources if source_key(claim.name) in keys}
     return Run(source, config, progress, notes=export.notes, unread=export.unread, exported=exported)
 
 
-def _export(source: Any, config: AuditConfig, table: Any, progress: Progress) -> Export:
-    columns = partial(column_names, source, config.data)
+def _export(predictions: Preview, config: AuditConfig, table: Any, progress: Progress) -> Export:
     if table is not None or config.reported:
-        return read_reported(config.reported or table, config, columns, progress)
+        return read_reported(config.reported or table, config, predictions, progress)
     if config.run is not None:
         raise InputError("--run chooses among the runs of a reported file, so it needs --reported.")
-    return Export("", config, columns)
+    return Export("", config, predictions)
 
 
 def _at_step(sources: list[Claim], step: Step, overrides: bool) -> list[Claim]:

@@ -20,7 +20,7 @@ Detail = Literal["rows", "scores", "cells"]
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Covariate:
     """A column of the file that the user gave no role."""
 
     name: str
@@ -45,7 +45,7 @@ class Column:
         """`names`, if they are few."""
         return self.names if len(self.names) <= MAX_LEVELS else ()
 
-    def take(self, rows: Ints | Bools) -> "Column":
+    def take(self, rows: Ints | Bools) -> "Covariate":
         per_row = ("numbers", "codes", "as_labels", "times", "written", "missing")
         return replace(self, **{name: _take(getattr(self, name), rows) for name in per_row})
 
@@ -81,7 +81,7 @@ class Evaluation:
     exact_for: frozenset[Preparation] = frozenset()
     distinct: tuple[Floats, Ints] | None = None
     # Read only when slips are searched.
-    others: Callable[[], Sequence[Column]] = tuple
+    others: Callable[[], Sequence[Covariate]] = tuple
     # Sorted scores and values already worked out.
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 

@@ -155,7 +155,7 @@ def _beside(decision: Decision, index: int) -> Iterator[FigureBeside]:
     for name, text in number.beside.items():
         fits = beside.agrees(number, name, theirs, weighted) if theirs else None
         if fits is False and lead and lead.has("slip"):
-            *_, last = lead.cases(question, index)
+            *_, last = lead.computations(question, index)
             fits = beside.agrees(number, name, last.rows, weighted) if last.rows else fits
         yield FigureBeside(
             name=name,

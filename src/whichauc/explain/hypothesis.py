@@ -23,7 +23,7 @@ NO_ROWS = Value.exact(np.nan, frozenset({"rows"}), placeholder=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class Computation:
     """What one of a source's numbers is computed from, and how."""
 
     question: Question
@@ -55,7 +55,7 @@ class Cause(Protocol):
     def story(self) -> Hashable:
         """Causes with the same one do not compete."""
 
-    def apply(self, case: Case) -> Case: ...
+    def apply(self, computation: Computation) -> Computation: ...
 
     def facts(self, hypothesis: "Hypothesis", question: Question) -> dict[str, Any]:
         """Its fields of the result's `Match`."""
@@ -100,21 +100,21 @@ class Hypothesis:
     def has(self, verdict: Verdict) -> bool:
         return any(cause.verdict == verdict for cause in self.causes)
 
-    def cases(self, question: Question, index: int) -> Iterator[Case]:
+    def computations(self, question: Question, index: int) -> Iterator[Computation]:
         """One number before any cause, and then after each."""
-        case = Case(question, index, self.entry.definition, question.rows[index])
-        yield case
+        computation = Computation(question, index, self.entry.definition, question.rows[index])
+        yield computation
         for cause in self.causes:
-            case = cause.apply(case)
-            yield case
+            computation = cause.apply(computation)
+            yield computation
 
     def selection(self, question: Question, index: int) -> Evaluation | None:
         """The rows that the number covers, as the file has them."""
-        case = Case(question, index, self.entry.definition, question.rows[index])
+        computation = Computation(question, index, self.entry.definition, question.rows[index])
         for cause in self.causes:
             if cause.verdict == "other_rows":
-                case = cause.apply(case)
-        return case.rows
+                computation = cause.apply(computation)
+        return computation.rows
 
     @cached_property
     def ends(self) -> Floats:

@@ -173,9 +173,10 @@ class Posterior:
             for index in np.flatnonzero(
                 fits[place] & (each.has("other_rows") | ~question.counts_fit)
             ).tolist():
-                _, *altered = each.cases(question, index)
+                _, *altered = each.computations(question, index)
                 fits[place, index] = any(
-                    case.rows and observed.are_counts_of(index, case.rows) for case in altered
+                    computation.rows and observed.are_counts_of(index, computation.rows)
+                    for computation in altered
                 )
         return fits
 

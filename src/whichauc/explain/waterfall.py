@@ -109,8 +109,8 @@ def _end(judged: Judged, headline: Definition, data: Evaluation) -> _End:
         return _End(headline, evaluate(headline, data))
     index = judged.selections.index(data)
     detours = [
-        _Detour(*cause.step(lead, question), case.value().value)
-        for cause, case in zip(lead.causes, lead.cases(question, index), strict=False)
+        _Detour(*cause.step(lead, question), computation.value().value)
+        for cause, computation in zip(lead.causes, lead.computations(question, index), strict=False)
     ]
     return _End(lead.entry.definition, lead.values[index], tuple(detours))
 

@@ -5,7 +5,7 @@ Its parts apply in the order of `RowRule`'s fields.
 
 import csv
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from whichauc.errors import InputError
 from whichauc.model.base import Frozen
 from whichauc.model.moments import read_moment, zone_of
+from whichauc.text import plain
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in", "missing", "present"]
 Unit = Literal["hour", "day", "week", "month"]
@@ -81,6 +82,18 @@ class Filter(Frozen):
     @property
     def is_range(self) -> bool:
         return self.op in ("<", "<=", ">", ">=")
+
+    @property
+    def may_split_elsewhere(self) -> bool:
+        """As `sign in type in a,b` may, which only the file's columns can tell."""
+        return self.op in ("in", "not in") and _LIST.fullmatch(self.values[0]) is not None
+
+    def on_one_of(self, columns: Sequence[str]) -> "Filter":
+        found, known = self, set(map(plain, columns))
+        while plain(found.column) not in known and found.may_split_elsewhere:
+            rest = Filter.parse(",".join(found.values))
+            found = rest.model_copy(update={"column": f"{found.column} {found.op} {rest.column}"})
+        return found if plain(found.column) in known else self
 
     @classmethod
     def parse(cls, text: str) -> "Filter":

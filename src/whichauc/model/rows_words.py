@@ -37,7 +37,8 @@ def _filter(wanted: Filter) -> str:
 
 
 def _value(text: str) -> str:
-    return text if re.fullmatch(r"-?\d[-\d.:/ ]*", text) else json.dumps(text, ensure_ascii=False)
+    is_bare = re.fullmatch(r"-?\d[-\d.:/ ]*", text) and not re.fullmatch(r"0\d+", text)  # 007 is a name
+    return text if is_bare else json.dumps(text, ensure_ascii=False)
 
 
 def _count(count: int, unit: str) -> str:

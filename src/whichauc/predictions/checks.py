@@ -9,9 +9,9 @@ from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
 from whichauc.model.record import Unscored
 from whichauc.predictions.labels import name_positive
-from whichauc.predictions.layout import Layout
+from whichauc.predictions.roles.layout import Layout
 from whichauc.tables.frames import file_of, get_column, place
-from whichauc.tables.text import MISSING, counted, is_number, plain, quoted
+from whichauc.text import MISSING, counted, is_number, plain, quoted
 
 
 @dataclass

@@ -1,153 +1,276 @@
-"""Predictions in, evaluations out: the way into this package."""
+"""The predictions, which give an evaluation for any rule for rows; and the kind that holds every row."""
 
-import os
-from collections.abc import Callable, Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from whichauc.compute.preparation import Preparation
-from whichauc.errors import InputError
-from whichauc.model.base import Progress, no_progress
-from whichauc.model.config import DataOptions, PointRule
-from whichauc.model.rows import RowRule
-from whichauc.predictions.cells import NeedsRows
-from whichauc.predictions.held import HeldDataset
-from whichauc.predictions.interface import Dataset
-from whichauc.predictions.memory import hash_rows, parquet_rows, valid_rows
+from whichauc.compute.arrays import Ints
+from whichauc.compute.evaluation import Covariate, Evaluation
+from whichauc.errors import InputError, NoRows
+from whichauc.model.config import DataOptions
+from whichauc.model.findings import ChosenRows
+from whichauc.model.moments import readings
+from whichauc.model.record import Population
+from whichauc.model.rows import ALL_ROWS, Filter, RowRule, as_pairs
+from whichauc.model.rows_facts import FileFacts
+from whichauc.model.rows_sql import as_sql
+from whichauc.model.rows_words import describe
+from whichauc.predictions.checks import Checks
+from whichauc.predictions.repeats import describe_repeats
 from whichauc.predictions.request import Request
-from whichauc.predictions.spark import load_spark
-from whichauc.predictions.spark_session import (
-    collect,
-    is_spark_frame,
-    opened_in_spark,
-    plain_columns,
-    stored_zones,
-)
-from whichauc.predictions.stream import is_large, load_stream
-from whichauc.tables import arrays, delimited
-from whichauc.tables.files import InputFile
-from whichauc.tables.frames import from_arrow
-from whichauc.tables.parquet import ParquetParts, is_parquet
-from whichauc.tables.reading import is_plain_csv, read_table
-
-__all__ = ["Dataset", "column_names", "load"]
-
-_SPARK_FRAME = "the Spark DataFrame"
+from whichauc.predictions.roles.classes import as_pattern
+from whichauc.predictions.roles.layout import Layout, split_model
+from whichauc.predictions.rules.choosing import Choice, choose
+from whichauc.predictions.rules.facts import time_facts, with_columns
+from whichauc.predictions.rules.selector import Selector
+from whichauc.predictions.validation import ValidRows
+from whichauc.tables.column import Column
+from whichauc.tables.frames import file_of, find_column, get_column
+from whichauc.text import listing, plain, quoted
 
 
-def load(
-    source: Any,
-    options: DataOptions,
-    *,
-    models: Sequence[str] = (),
-    selections: Sequence[RowRule] = (),
-    preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: (),
-    progress: Progress = no_progress,
-    reserved: Sequence[str] = (),
-    point: PointRule | None = None,
-    tries_labels: bool = False,
-) -> Dataset:
-    """Reads a path ("-" for standard input), a frame, a dict of arrays, or (labels, scores[, weights]).
+class Dataset(ABC):
+    def __init__(
+        self, evaluation: Evaluation, population: Population, layout: Layout, options: DataOptions
+    ) -> None:
+        self.evaluation, self.population, self.layout, self.options = evaluation, population, layout, options
+        self.models: dict[str, Evaluation] = {}
+        # Every file that was read.
+        self.paths: tuple[Path, ...] = ()
+        # None when the rows were streamed, or counted by Spark.
+        self.rows: ValidRows | None = None
+        self._selected = {ALL_ROWS: evaluation}
 
-    `selections` announces what `select` will be asked for. `preparations` and `point` say what must stay
-    exact if the rows are counted into cells. `reserved` columns, such as segments and keys, are never taken
-    for labels, scores or repeated ids, and count towards the hash of a frame.
-    """
-    if options.key and not (options.labels_file or options.model_column):
-        raise InputError(
-            "--key names each case in two files or for several models, so it needs "
-            "--labels-file or --model-column."
+    def select(self, rule: RowRule) -> Evaluation:
+        """Rules that select the same rows give the very same object. `NoRows` if there are none."""
+        if rule not in self._selected:
+            found = self._select(rule)
+            if found.weights is not None and not found.weights.any():
+                raise NoRows(f"{self.population.file}: every weight is zero in {describe(rule)}.")
+            self._selected[rule] = found
+        return self._selected[rule]
+
+    def chosen_rows(self, rule: RowRule, selection: RowRule | None = None) -> ChosenRows:
+        """The count and the SQL are those of `selection`: for a series, its last point's concrete rule."""
+        selection = selection or rule
+        sql = as_sql(self.from_file(selection), self.facts(selection))
+        return ChosenRows(rule=rule, description=describe(rule), count=self.select(selection).rows, sql=sql)
+
+    def from_file(self, rule: RowRule) -> RowRule:
+        """The rule for code that starts from the whole file: with --where, and without incomplete rows."""
+        label = self.population.label
+        names = [name for name in self.incomplete() if not (rule.labels and name == label)]
+        complete = tuple(Filter(column=name, op="present") for name in names)
+        return self._split_model(rule.narrowed((*self.options.where, *complete)))[1]
+
+    def facts(self, rule: RowRule) -> FileFacts:
+        """What code for `from_file(rule)` needs to know."""
+        population, (model, own) = self.population, self._split_model(rule)
+        facts = replace(
+            self._time_facts(own),
+            label=population.label,
+            positive=population.positive or "1",
+            score=model or population.score,
+            lower_is_positive=population.lower_is_positive,
         )
-    if options.model_column and not options.key:
-        raise InputError(
-            "--model-column needs --key: the column that names each case, or several with commas."
+        return with_columns(facts, self.from_file(rule), self._values)
+
+    @property
+    def frame(self) -> pd.DataFrame | None:
+        """Every column of the file, with a row for each entry of `evaluation`."""
+        return self.rows.whole_frame if self.rows else None
+
+    def column(self, name: str, option: str) -> Column:
+        """One column of `frame`, without reading the rest of a wide file if it was `reserved`."""
+        return Column(get_column(self._held(option).frame_with([name]), name, option))
+
+    def columns(self) -> list[Covariate]:
+        """The evaluation's `others`, and the folds, groups and weights: all that a rule can select by."""
+        options = self.options
+        roles = filter(None, (options.fold, options.repeat, options.group, options.weight))
+        return [*self.evaluation.others(), *self.rows.described(dict.fromkeys(roles))] if self.rows else []
+
+    def rows_of(self, rule: RowRule) -> Ints:
+        """The positions in `evaluation` that its filters and period select."""
+        rule = self._split_model(rule)[1]
+        return self._held("This selection").selector(rule).rows(rule)
+
+    def time_column(self) -> str | None:
+        """The one that dates the rows. It is an error if several could."""
+        return self.sample().time_of(ALL_ROWS, required=False)
+
+    def notes_on_time(self, rules: Iterable[RowRule]) -> tuple[str, ...]:
+        """If the rules leave it to the file which of several columns dates the rows."""
+        undated = (rule for rule in rules if (rule.needs_time or rule.in_order_of_time) and not rule.time)
+        if self.options.time or not (rule := next(undated, None)):
+            return ()
+        time = self.sample().time_of(rule, required=False)
+        others = [name for name in self.sample().time_columns if name != time and name not in rule.columns]
+        if not (time and others):
+            return ()
+        return (f"{quoted(time)} was taken to date the rows, not {listing(others)}. --time names another.",)
+
+    def notes_on_filters(self, rules: Iterable[RowRule]) -> tuple[str, ...]:
+        """A mistyped value in a list or after != changes the rows, and still leaves some."""
+        filters = dict.fromkeys((*self.options.where, *(each for rule in rules for each in rule.where)))
+        notes = []
+        for wanted in filters if self.rows else ():  # a sample cannot show that a value is absent
+            values = self._values(wanted.column) if wanted.op in ("!=", "in", "not in") else None
+            if values and (absent := [v for v in wanted.values if not (readings(v) or values.holds(v))]):
+                notes.append(f"A filter on {quoted(values.name)} names {listing(absent)}, which no row has.")
+        return tuple(notes)
+
+    def days_covered(self, rule: RowRule) -> tuple[str, str] | None:
+        """The first and the last, in the rule's column of times. None if the rows are not held."""
+        if not (self.rows and (name := self.sample().time_of(rule, required=False))):
+            return None
+        times = self.sample().values(name).times
+        if not times or not len(known := times.written[~np.isnat(times.written)].astype("M8[D]")):
+            return None
+        return str(known.min()), str(known.max())
+
+    def _held(self, purpose: str) -> ValidRows:
+        if self.rows is None:
+            raise InputError(f"{purpose} needs every row of {self.population.file}. Pass --engine memory.")
+        return self.rows
+
+    def prefetch(self, rules: Iterable[RowRule]) -> None:  # noqa: B027
+        """Where each selection would read the file again, this counts many in one reading."""
+
+    @abstractmethod
+    def grouped(self) -> Sequence[Evaluation]:
+        """In place of rows that are not held: counts whose `others` are categories and days."""
+
+    @abstractmethod
+    def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]:
+        """For each column, the positives of its `most` commonest cells. With several classes, the rows."""
+
+    @abstractmethod
+    def share_rows(self, one: RowRule, other: RowRule) -> bool:
+        """True also when that cannot be known."""
+
+    @abstractmethod
+    def sample(self) -> Selector:
+        """Over every column, and enough rows to tell what each holds."""
+
+    @abstractmethod
+    def _select(self, rule: RowRule) -> Evaluation: ...
+
+    @abstractmethod
+    def _split_model(self, rule: RowRule) -> tuple[str | None, RowRule]: ...
+
+    @abstractmethod
+    def incomplete(self) -> Sequence[str]:
+        """The columns for whose missing values rows were left out."""
+
+    @abstractmethod
+    def _time_facts(self, rule: RowRule) -> FileFacts:
+        """Of the rule, and of --where."""
+
+    @abstractmethod
+    def _values(self, name: str) -> Column | None:
+        """A column, or enough of it to show how its values are spelt."""
+
+
+def describe_population(
+    frame: pd.DataFrame, layout: Layout, request: Request, checks: Checks, evaluation: Evaluation, **more: Any
+) -> Population:
+    """Unless `evaluation` has every row, `frame` need only have the columns."""
+    options = request.options
+    positive, notes = checks.conclude(frame, layout, options)
+    repeats, pooling = describe_repeats(frame, layout, request, checks, evaluation)
+    notes = [*frame.attrs["notes"], *layout.notes, *pooling, *notes, *more.pop("notes", ())]
+    roles = {role: getattr(options, role) for role in ("weight", "fold", "group")}
+    return Population(
+        file=file_of(frame),
+        filters=dict(as_pairs(options.where)),
+        dropped=checks.dropped,
+        unscored=tuple(checks.unscored),
+        rows=evaluation.rows,
+        positives=evaluation.positives,
+        prevalence=evaluation.prevalence(False),
+        shape=layout.shape,
+        classes=evaluation.classes,
+        label=", ".join(layout.labels) if layout.is_totals else as_pattern(layout.labels),
+        score=next(iter(layout.scores)),
+        positive=positive,
+        lower_is_positive=options.lower_is_positive,
+        rival_labels=tuple(layout.rival_labels),
+        notes=tuple(dict.fromkeys(notes)),
+        **({role: find_column(frame, name) for role, name in roles.items() if name} | repeats | more),
+    )
+
+
+class TableDataset(Dataset):
+    rows: ValidRows
+
+    def __init__(self, rows: ValidRows, request: Request, **population: Any) -> None:
+        layout, main = rows.layout, rows.evaluation()
+        evaluations = {name: rows.evaluation(name) for name in layout.scores}
+        described = describe_population(
+            rows.frame, layout, request, rows.checks, main, notes=rows.notes, **population
         )
-    if isinstance(source, tuple) and len(source) in (2, 3):
-        source = source[:2] if source[-1] is None else source
-        roles = zip(("label", "score", "weight"), source, strict=False)
-        options = options.model_copy(
-            update={role: getattr(options, role) or _named(role, a) for role, a in roles}
-        )
-    request = Request(options, models, selections, preparations, progress, reserved, point, tries_labels)
-    file = InputFile(source) if isinstance(source, str | os.PathLike) else None
-    labels = InputFile(options.labels_file) if options.labels_file else None
-    sha256 = file.start_hashing() if file else None
-    notes = []
-    try:
-        dataset = _count(file, source, request, sha256 or (lambda: None))
-    except NeedsRows as reason:
-        if not file:
-            raise InputError(
-                f"Spark cannot do this counting, because {reason}. Pass engine='memory' to collect the rows."
-            ) from None
-        dataset, notes = None, [f"{file.name} was read into memory, because {reason}."]
-    if dataset is None:
-        progress("Reading the predictions", 0.0)
-        if file and not labels and is_parquet(file):
-            rows = parquet_rows(ParquetParts(file), request)
-        else:
-            truth = read_table(labels, request.is_known, options.encoding) if labels else None
-            rows = valid_rows(_frame(file or source, request), truth, request)
-        rows.notes[:0] = notes
-        digest = sha256() if sha256 else hash_rows(rows, request)
-        dataset = HeldDataset(
-            rows, request, sha256=digest, read_as="aggregated" if rows.layout.is_totals else "rows"
-        )
-        progress("Reading the predictions", 1.0)
-    on_rules = dataset.notes_on_time(selections) + dataset.notes_on_filters(selections)
-    about: dict[str, Any] = {"notes": dataset.population.notes + on_rules}
-    if labels:
-        about |= {"labels_file": labels.name, "labels_sha256": labels.start_hashing()()}
-    dataset.population = dataset.population.model_copy(update=about)
-    dataset.paths = tuple(part for read in (file, labels) if read for part in read.parts)
-    return dataset
+        super().__init__(main, described, layout, request.options)
+        self.rows, self.models = rows, dict(list(evaluations.items())[: layout.compared])
+        self._choices: dict[RowRule, Choice] = {}
+        self._by_rows: dict[tuple[int, bytes], Evaluation] = {}
 
+    def grouped(self) -> Sequence[Evaluation]:
+        return [] if self.evaluation.detail == "rows" else [self.evaluation]
 
-def _named(role: str, array: Any) -> str:
-    return f"{role}[*]" if len(getattr(array, "columns", ())) > 1 else role
+    def sample(self) -> Selector:
+        return self.rows.selector()
 
+    def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]:
+        data, frame = self.evaluation, self.rows.frame_with(names)
+        rows = data.labels if data.shape == "binary" else slice(None)
+        counts = None if data.counts is None else data.counts[rows]
+        return {name: Column(frame[name][rows]).commonest(most, counts) for name in names}
 
-def _count(
-    file: InputFile | None, source: Any, request: Request, sha256: Callable[[], str | None]
-) -> Dataset | None:
-    """Without holding the rows, if the options or the size call for that."""
-    engine = request.options.engine
-    if file and engine == "spark":
-        with opened_in_spark(file) as frame:
-            return load_spark(frame, file.name, request, sha256, stored_zones(file))
-    if file and (engine == "stream" or (engine == "auto" and is_large(file))):
-        return load_stream(file, request, sha256)
-    if is_spark_frame(source) and engine != "memory":
-        return load_spark(source, _SPARK_FRAME, request, sha256, {})
-    if engine == "spark":
-        raise InputError("engine='spark' takes a Spark DataFrame or the path of a Parquet file.")
-    return None
+    def share_rows(self, one: RowRule, other: RowRule) -> bool:
+        if self.rows.base_of(one) is not self.rows.base_of(other):
+            return True
+        few, many = sorted((self._choice(rule).rows for rule in (one, other)), key=len)
+        if one.limit or other.limit:  # padding breaks the order
+            return bool(np.isin(few, many).any())
+        return bool(len(few) and (many.take(many.searchsorted(few), mode="clip") == few).any())
 
+    def _choice(self, rule: RowRule) -> Choice:
+        if rule not in self._choices:
+            base, (model, rest) = self.rows.base_of(rule), self._split_model(rule)
+            self._choices[rule] = choose(rest, base.selector(rest), base.evaluation(model))
+        return self._choices[rule]
 
-def _frame(source: Any, request: Request) -> pd.DataFrame:
-    if isinstance(source, InputFile):
-        return read_table(source, request.is_known, request.options.encoding, request.options.sheet)
-    if is_spark_frame(source):
-        return from_arrow(collect(plain_columns(source, request.is_known)), _SPARK_FRAME)
-    return arrays.from_object(source, request.is_known)
+    def _select(self, rule: RowRule) -> Evaluation:
+        base, (model, rest), choice = self.rows.base_of(rule), self._split_model(rule), self._choice(rule)
+        if not len(choice.rows):
+            raise base.selector(rest).nothing_selected(rest)
+        data = base.evaluation(model)
+        if (key := (id(data), choice.digest)) not in self._by_rows:
+            self._by_rows[key] = choice.of(data)
+        return self._by_rows[key]
 
+    def _split_model(self, rule: RowRule) -> tuple[str | None, RowRule]:
+        long = self.options.model_column
+        for wanted in rule.where:
+            if long and plain(wanted.column) in (plain(long), "model") and wanted.op == "=":
+                models = {plain(name): name for name in self.rows.layout.scores}
+                if model := models.get(plain(wanted.values[0])):
+                    return model, rule.without([wanted])
+        return split_model(self.rows.frame, rule)
 
-def column_names(source: Any, options: DataOptions) -> list[str]:
-    """The columns of the predictions and of their labels file."""
-    request = Request(options)
-    source = InputFile(source) if isinstance(source, str | os.PathLike) else source
-    if is_spark_frame(source):
-        names = list(source.columns)
-    elif isinstance(source, InputFile) and not source.is_pipe and is_plain_csv(source):
-        pieces = delimited.chunks(source, request.is_known, options.encoding)
-        names = next((frame.columns.tolist() for frame, _ in pieces), [])
-    elif isinstance(source, InputFile) and is_parquet(source):
-        names = list(ParquetParts(source).names.values())
-    else:
-        names = _frame(source, request).columns.tolist()
-    if options.labels_file:
-        names += read_table(
-            InputFile(options.labels_file), request.is_known, options.encoding
-        ).columns.tolist()
-    return list(dict.fromkeys(names))
+    def incomplete(self) -> Sequence[str]:
+        return self.rows.incomplete
+
+    def _time_facts(self, rule: RowRule) -> FileFacts:
+        where = self._split_model(RowRule(where=self.options.where))[1]
+        own = self.rows.base_of(rule).selector(rule)
+        return time_facts(rule, own, where, self.rows.unfiltered or own)
+
+    def _values(self, name: str) -> Column | None:
+        return self.rows.as_in_file(name)

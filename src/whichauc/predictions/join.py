@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.errors import InputError, KeysDiffer
-from whichauc.tables.columns import identifiers
+from whichauc.tables.column import Column
 from whichauc.tables.frames import (
     are_positions,
     fault,
@@ -19,13 +19,14 @@ from whichauc.tables.frames import (
     place,
     with_columns,
 )
-from whichauc.tables.text import counted, plain, quoted, words
+from whichauc.tables.keys import shared_keys
+from whichauc.text import counted, plain, quoted, words
 
 
 def case_keys(frame: pd.DataFrame, keys: Sequence[str]) -> pd.Series:
     """One text for each row, from all the columns of --key."""
     columns = [get_column(frame, key, "--key") for key in keys]
-    parts = list(map(identifiers, columns))
+    parts = [Column(column).ids for column in columns]
     for column, part in zip(columns, parts, strict=True):
         if (empty := np.asarray(pc.binary_length(part)) == 0).any():
             raise InputError(
@@ -51,7 +52,7 @@ def with_labels(
     copies, renamed = [], {}
     for name, theirs in truth.items():
         if ours := find_column(frame, str(name)):
-            if truth.shape[1] > 1 and identifiers(frame[ours]).equals(identifiers(theirs)):
+            if truth.shape[1] > 1 and Column(frame[ours]).ids.equals(Column(theirs).ids):
                 copies.append(ours)
             else:  # a submission and its solution both say `target`
                 renamed[name] = f"true {name}"
@@ -64,13 +65,16 @@ def with_labels(
 def _by_key(frame: pd.DataFrame, truth: pd.DataFrame, keys: Sequence[str], is_long: bool) -> pd.DataFrame:
     """The labels in the order of the predictions, which in a long table repeat their keys."""
     ours, theirs = case_keys(frame, keys), case_keys(truth, keys)
-    for each in (theirs,) if is_long else (ours, theirs):
-        if (repeated := each.duplicated().to_numpy()).any():
+    shared = shared_keys(*([get_column(each, key, "--key") for key in keys] for each in (frame, truth)))
+    wanted, listed = map(pd.Index, np.split(shared.codes, [len(frame)]))
+    for each, codes in [(theirs, listed)] if is_long else [(ours, wanted), (theirs, listed)]:
+        if (repeated := codes.duplicated()).any():
             problem = (
                 f"is a repeated key, as in {counted(repeated.sum(), 'row')} in all; each must appear once"
             )
             raise fault(each, repeated.argmax(), problem, KeysDiffer)
-    rows = np.asarray(pc.index_in(pa.array(ours), pa.array(theirs)).fill_null(-1))
+    noting(truth, *shared.notes)
+    rows = listed.get_indexer(wanted)
     unused = np.bincount(rows[rows >= 0], minlength=len(truth)) == 0
     if (rows < 0).any() or unused.any():
         column, row = (ours, rows.argmin()) if (rows < 0).any() else (theirs, unused.argmax())
@@ -100,7 +104,7 @@ def _check_positions(frame: pd.DataFrame, truth: pd.DataFrame) -> None:
 
 
 def _disagree(ours: pd.Series, theirs: pd.Series) -> bool:
-    left, right = identifiers(ours), identifiers(theirs)
+    left, right = Column(ours).ids, Column(theirs).ids
     if left.equals(right):
         return False
     if "id" in words(str(ours.name)):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from whichauc.errors import InputError
-from whichauc.tables.columns import Levels
+from whichauc.tables.column import Levels
 from whichauc.tables.frames import place
-from whichauc.tables.text import FALSE, MISSING, TRUE, listing, plain, quoted, words
+from whichauc.text import FALSE, MISSING, TRUE, listing, plain, quoted, spellings_of, words
 
 _UNNAMED = TRUE | FALSE | MISSING
 
@@ -24,10 +24,7 @@ def is_yes_or_no(keys: Sequence[str]) -> bool:
 
 
 def positive_keys(positive: str | None) -> frozenset[str]:
-    key = "1" if positive is None else plain(positive)
-    if key in TRUE:
-        return TRUE
-    return FALSE - {"-1"} if key in FALSE - {"-1"} else frozenset({key})
+    return spellings_of("1" if positive is None else positive)
 
 
 def name_positive(column: pd.Series, values: dict[str, str], positive: str | None) -> tuple[str, list[str]]:

@@ -10,12 +10,12 @@ from whichauc.compute.arrays import Floats, Ints
 from whichauc.errors import InputError, KeysDiffer
 from whichauc.predictions.checks import Checks
 from whichauc.predictions.join import case_keys
-from whichauc.predictions.layout import Layout, find_layout
 from whichauc.predictions.request import Request
+from whichauc.predictions.roles.layout import Layout, find_layout
 from whichauc.predictions.validation import ValidRows
-from whichauc.tables.columns import distinct, levels, levels_of, numbers
+from whichauc.tables.column import Column
 from whichauc.tables.frames import fault, file_of, find_column, fits, get_column, place, with_columns
-from whichauc.tables.text import BLANK, counted, listing, quoted, suggestion
+from whichauc.text import BLANK, counted, listing, quoted, suggestion
 
 
 def pivot(
@@ -60,8 +60,7 @@ def pivot(
 
 def _models(column: pd.Series, asked: Sequence[str]) -> tuple[list[str], Ints]:
     """Those asked for, or all in the order of the file; and each row's index into them, or -1."""
-    codes, cells = distinct(column)
-    found = levels_of(codes, cells)
+    found = Column(column).levels
     if (blank := found.rows_with(BLANK)).any():
         raise InputError(f"{place(column, blank.argmax())} names no model, in {counted(blank.sum(), 'row')}.")
     in_file = pd.unique(found.codes).tolist()
@@ -108,7 +107,7 @@ def _rows_by_case(keys: pd.Series, models: Ints, names: Sequence[str]) -> Ints:
 
 
 def _refuse_disagreement(column: pd.Series, rows: Ints, keys: pd.Series, is_number: bool) -> None:
-    values = (numbers(column) if is_number else levels(column).codes)[rows]
+    values = (Column(column).numbers if is_number else Column(column).levels.codes)[rows]
     if (differs := values != values[:, :1]).any():
         row = rows.ravel()[differs.argmax()]
         raise fault(

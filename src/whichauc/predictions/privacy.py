@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from whichauc.predictions import names
+from whichauc import names
 
 # An email address, a UUID or a hash, an IP address, and a telephone, card or account number.
 _PERSONAL = re.compile(

@@ -10,19 +10,18 @@ from typing import Any, Literal
 
 import numpy as np
 
+from whichauc import names
 from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.copies import has_copies
 from whichauc.model.config import AuditConfig
 from whichauc.model.rows import Filter, RowRule
-from whichauc.predictions import names
-from whichauc.predictions.candidates import Candidate, is_cut, rise
-from whichauc.predictions.interface import Dataset
+from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.privacy import are_personal
 from whichauc.predictions.repeats import id_codes
-from whichauc.predictions.values import key_of
+from whichauc.predictions.roles.candidates import Candidate, is_cut, rise
 from whichauc.tables.frames import find_column
-from whichauc.tables.text import FALSE, MISSING, TRUE, listing, quoted, words
+from whichauc.text import FALSE, MISSING, TRUE, key_of, listing, quoted, words
 
 Kind = Literal["label", "weight", "training", "models", "group", "copies", "unscored"]
 

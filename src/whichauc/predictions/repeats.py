@@ -1,26 +1,23 @@
 """Cases that are there several times: under one id, or once for each of several models."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from whichauc import names
 from whichauc.compute.arrays import Ints
 from whichauc.compute.copies import originals
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.model.record import RepeatedIds
-from whichauc.predictions import names
 from whichauc.predictions.checks import Checks
-from whichauc.predictions.layout import Layout
 from whichauc.predictions.request import Request
+from whichauc.predictions.roles.layout import Layout
 from whichauc.predictions.validation import ValidRows
-from whichauc.tables.columns import arrow, identifiers, is_text
+from whichauc.tables.column import Column
 from whichauc.tables.frames import file_of
-from whichauc.tables.text import MISSING, listing, plain, quoted
+from whichauc.text import listing, plain, quoted
 
 # With more rows than this to an id, the ids are those of shops or customers, whatever their name.
 _MOST_COPIES = 20
@@ -64,14 +61,14 @@ def copied_rows(rows: ValidRows) -> pd.Index:
         raise InputError(f"{file_of(rows.frame)} holds totals, from which copies cannot be dropped.")
     for name in rows.layout.ids:
         if _repeated_ids(rows.frame[name], data):
-            cases = pd.DataFrame({"id": id_codes(rows.frame[name]), "repeat": data.repeats})
+            cases = pd.DataFrame({"id": id_codes(Column(rows.frame[name])), "repeat": data.repeats})
             return rows.frame.index[cases.duplicated().to_numpy()]
     return rows.frame.index[~originals([rows.evaluation(name) for name in rows.layout.scores])]
 
 
 def _repeated_ids(column: pd.Series, data: Evaluation) -> RepeatedIds | None:
     try:
-        codes = id_codes(column)
+        codes = id_codes(Column(column))
     except InputError:
         return None
     if codes is None:
@@ -94,21 +91,11 @@ def _repeated_ids(column: pd.Series, data: Evaluation) -> RepeatedIds | None:
     return RepeatedIds(column=str(column.name), rows=rows - ids, positives=positives)
 
 
-def id_codes(column: pd.Series) -> Ints | None:
+def id_codes(column: Column) -> Ints | None:
     """From 0, with one of its own for each row without an id. None if that gives each row its own."""
-    cells = arrow(column)
-    if is_text(cells) and not pc.any(pc.and_(pc.starts_with(cells, "0"), pc.not_equal(cells, "0"))).as_py():
-        with suppress(pa.ArrowInvalid):  # numbers are several times faster, if no leading zero is lost
-            cells[:20].cast(pa.int64())  # which fails sooner
-            cells = cells.cast(pa.int64())
-    if pa.types.is_integer(cells.type) and not cells.null_count:
-        numbers = np.asarray(cells)
-        return None if np.diff(np.sort(numbers)).all() else pd.factorize(numbers)[0]
-    if pa.types.is_binary(cells.type) or pa.types.is_fixed_size_binary(cells.type):
-        column = column.map(repr)
-    encoded = pc.dictionary_encode(identifiers(column)).combine_chunks()
-    codes = np.asarray(encoded.indices).astype(np.int64)
-    if len(encoded.dictionary) == len(codes):
+    if column.whole_ids is not None and np.diff(np.sort(column.whole_ids)).all():  # which sorts far faster
         return None
-    blank = np.asarray(pc.is_in(pc.utf8_lower(encoded.dictionary), pa.array(sorted(MISSING))))[codes]
-    return pd.factorize(np.where(blank, -1 - np.arange(len(codes)), codes))[0] if blank.any() else codes
+    codes = column.id_codes
+    if (blank := codes < 0).any():
+        codes = pd.factorize(np.where(blank, -1 - np.arange(len(codes)), codes))[0]
+    return None if codes.max() == len(codes) - 1 else codes

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from whichauc import names
 from whichauc.compute.preparation import Preparation
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
-from whichauc.predictions import names
 from whichauc.tables.frames import fits
-from whichauc.tables.text import plain
+from whichauc.text import plain
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from whichauc.errors import InputError
 from whichauc.model.moments import zone_of
 from whichauc.tables import parquet
 from whichauc.tables.files import InputFile, reading
-from whichauc.tables.text import tidy
+from whichauc.text import tidy
 
 
 def is_spark_frame(source: Any) -> bool:

@@ -10,22 +10,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Bools, Floats, Ints
-from whichauc.compute.evaluation import Column, Evaluation
+from whichauc.compute.evaluation import Covariate, Evaluation
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
 from whichauc.model.record import Unscored
 from whichauc.model.rows import Filter, RowRule
 from whichauc.predictions.checks import Checks
-from whichauc.predictions.confidence import as_positive_class
+from whichauc.predictions.covariates import describe_columns
 from whichauc.predictions.labels import is_yes_or_no, name_positive, positive_keys, present
-from whichauc.predictions.layout import Layout
-from whichauc.predictions.selector import Selector
-from whichauc.predictions.spare import describe_columns
-from whichauc.predictions.values import Values
-from whichauc.tables import columns
-from whichauc.tables.frames import fault, file_of, find_column, get_column, place, row_number, sample
+from whichauc.predictions.roles.confidence import as_positive_class
+from whichauc.predictions.roles.layout import Layout
+from whichauc.predictions.rules.selector import Selector
+from whichauc.tables.column import Column, Levels
+from whichauc.tables.frames import fault, file_of, find_column, get_column, place, row_number
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import BLANK, TRUE, listing
+from whichauc.text import BLANK, TRUE, listing
 
 
 class ValidRows:
@@ -58,7 +57,7 @@ class ValidRows:
         self.kept: Ints | None = None
         self._evaluations: dict[str, Evaluation] = {}
         self._parsed: dict[str, Floats] = {}
-        self._coded: dict[str, columns.Levels] = {}
+        self._columns: dict[str, Column] = {}
         if options.repeat and not options.fold:
             raise InputError("--repeat tells repeats of a cross-validation apart, so it needs --fold.")
         self._drop_incomplete()
@@ -85,7 +84,7 @@ class ValidRows:
             self._selectors[id(frame)] = Selector(frame, options)
         return self._selectors[id(frame)]
 
-    def as_in_file(self, name: str) -> Values | None:
+    def as_in_file(self, name: str) -> Column | None:
         """A column with the rows that were left out too."""
         if self.unfiltered is None and self.incomplete:
             self.unfiltered = Selector(self._given[0], self.options)
@@ -107,27 +106,27 @@ class ValidRows:
         rows.completed = self.completed
         return rows
 
-    def _column(self, name: str) -> pd.Series:
-        return get_column(self.frame, name, "needed in every part")
+    def _column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = Column(get_column(self.frame, name, "needed in every part"))
+        return self._columns[name]
 
     def _numbers(self, name: str) -> Floats:
         if name not in self._parsed:
-            self._parsed[name] = columns.numbers(self._column(name))
+            self._parsed[name] = self._column(name).numbers
         return self._parsed[name]
 
-    def levels(self, name: str) -> columns.Levels:
-        if name not in self._coded:
-            codes, cells = columns.distinct(self._column(name))
-            if name == self.options.fold:
-                check_limit("folds", len(cells), place(self._column(name)))
-            self._coded[name] = columns.levels_of(codes, cells)
-        return self._coded[name]
+    def levels(self, name: str) -> Levels:
+        column = self._column(name)
+        if name == self.options.fold:
+            check_limit("folds", len(column.distinct[1]), column.place)
+        return column.levels
 
     def _keep(self, rows: Ints) -> None:
         self.frame = self.frame.iloc[rows]
         self.kept = rows if self.kept is None else self.kept[rows]
         self.counts = None if self.counts is None else self.counts[rows]
-        self._parsed, self._coded = {name: values[rows] for name, values in self._parsed.items()}, {}
+        self._parsed, self._columns = {name: values[rows] for name, values in self._parsed.items()}, {}
 
     def _drop_incomplete(self) -> None:
         layout, options, gaps = self.layout, self.options, {}
@@ -144,12 +143,12 @@ class ValidRows:
         for name in filter(None, (options.fold, options.repeat)):
             gaps[name] = self.levels(name).rows_with(BLANK)
         if options.group:
-            groups = pc.utf8_lower(columns.identifiers(self._column(options.group)))
+            groups = pc.utf8_lower(self._column(options.group).ids)  # of which NA may be one
             gaps[options.group] = np.asarray(pc.is_in(groups, pa.array(sorted(BLANK))))
         gaps = {name: gap for name, gap in gaps.items() if gap.any()}
         self.incomplete = list(gaps)
         for name, gap in gaps.items():
-            column = self._column(name)
+            column = self._column(name).series
             count, rows = self.checks.gaps.get(place(column), (0, []))
             numbers = filter(None, (row_number(column, row) for row in np.flatnonzero(gap)[:5].tolist()))
             self.checks.gaps[place(column)] = (count + self._count(gap), [*rows, *numbers][:5])
@@ -191,14 +190,14 @@ class ValidRows:
         names, positive = self.layout.labels, self.options.positive
         if self.layout.shape == "multilabel":
             for name in names if len(self.frame) else ():
-                name_positive(self._column(name), present(self.levels(name)), positive)
+                name_positive(self._column(name).series, present(self.levels(name)), positive)
             return np.column_stack([self.levels(name).rows_with(positive_keys(positive)) for name in names])
         levels = self.levels(names[0])
         if self.layout.shape == "multiclass":
             is_class: Bools = np.array(levels.keys)[:, None] == np.array(list(self.layout.classes))
             return is_class[levels.codes]
         self.checks.labels = present(levels) | self.checks.labels
-        check_limit("classes", len(self.checks.labels), place(self._column(names[0])))
+        check_limit("classes", len(self.checks.labels), self._column(names[0]).place)
         return levels.rows_with(positive_keys(positive))
 
     def _split_totals(self) -> Bools:
@@ -212,7 +211,9 @@ class ValidRows:
             values = self._numbers(name)
             if (bad := (values < 0) | (values > 2**53) | (values != np.floor(values))).any():
                 raise fault(
-                    self._column(name), bad.argmax(), "is not a count of rows: a whole number, 0 or more"
+                    self._column(name).series,
+                    bad.argmax(),
+                    "is not a count of rows: a whole number, 0 or more",
                 )
         totals = np.column_stack(list(map(self._numbers, self.layout.labels))).astype(np.int64)
         rows, sides = np.nonzero(totals)
@@ -226,7 +227,7 @@ class ValidRows:
         weights = self._numbers(name)
         if (bad := (weights < 0) | (weights > 1e100)).any():
             raise fault(
-                self._column(name), bad.argmax(), "is not a weight: weights are 0 or more, up to 1e100"
+                self._column(name).series, bad.argmax(), "is not a weight: weights are 0 or more, up to 1e100"
             )
         self.checks.has_weight |= bool(weights.any())
         return weights
@@ -246,7 +247,7 @@ class ValidRows:
             return self._numbers(name)
         except InputError:
             column = self._column(name)
-            if not (columns.is_text(columns.arrow(column)) and _says_yes_or_no(sample(column))):
+            if not (column.is_text and _says_yes_or_no(column.sample)):
                 raise
             if not _says_yes_or_no(column):
                 raise
@@ -270,7 +271,7 @@ class ValidRows:
     def _groups(self) -> Ints | None:
         if not self.options.group:
             return None
-        groups = columns.identifiers(self._column(self.options.group))
+        groups = self._column(self.options.group).ids
         return np.asarray(pc.dictionary_encode(groups).combine_chunks().indices)
 
     def evaluation(self, model: str | None = None) -> Evaluation:
@@ -290,7 +291,7 @@ class ValidRows:
             cells = self._scores(name)
             if (bad := ~np.isfinite(cells) if fallback is None else np.isinf(cells)).any():
                 raise fault(
-                    self._column(name), bad.argmax(), "is not a finite number, so it cannot be ranked"
+                    self._column(name).series, bad.argmax(), "is not a finite number, so it cannot be ranked"
                 )
         scores = np.column_stack(list(map(self._scores, names))) if names[1:] else self._scores(names[0])
         if subtracted:
@@ -327,21 +328,21 @@ class ValidRows:
         )
         if not is_plain or not len(scores):
             return scores
-        hard = [self._column(each)[rows] for each in self.layout.hard]
+        hard = [self._column(each).series[rows] for each in self.layout.hard]
         scores, notes = as_positive_class(name, scores, self.labels[rows], hard, self.options.positive)
         self.notes += notes
         return scores
 
-    def _others(self, scores: list[str]) -> list[Column]:
+    def _others(self, scores: list[str]) -> list[Covariate]:
         options, frame = self.options, self.whole_frame
         roles = filter(None, (options.weight, options.fold, options.repeat, options.group, *options.ignore))
         used = {*scores, *self.layout.labels, *(find_column(frame, name) for name in roles)}
         rest = [name for name in frame.columns if name not in used]
         return self.described(rest)
 
-    def described(self, names: Iterable[str]) -> list[Column]:
+    def described(self, names: Iterable[str]) -> list[Covariate]:
         return describe_columns(self.selector(), names, list(self.checks.labels), self.options.positive)
 
 
-def _says_yes_or_no(column: pd.Series) -> bool:
-    return is_yes_or_no(list(present(columns.levels(column))))
+def _says_yes_or_no(column: Column) -> bool:
+    return is_yes_or_no(list(present(column.levels)))

@@ -15,10 +15,9 @@ import pyarrow.compute as pc
 
 from whichauc.errors import InputError
 from whichauc.model.rows_pandas import GAPS
-from whichauc.predictions.values import Values
 from whichauc.recipes.text import NotPlain
-from whichauc.tables.columns import arrow, levels_of
-from whichauc.tables.text import MISSING, plain
+from whichauc.tables.column import Column
+from whichauc.text import MISSING, plain
 
 Kind = Literal["text", "number", "boolean"]
 
@@ -31,14 +30,14 @@ _VALUES = r"(?i)^(true|false|inf|infinity)\s*$"
 
 
 @dataclass
-class Column:
-    values: Values
+class PandasColumn:
+    values: Column
     # None in a text file.
     dtype: Any
 
     @cached_property
     def cells(self) -> pa.ChunkedArray:
-        return arrow(self.values.column)
+        return self.values.cells
 
     @cached_property
     def distinct(self) -> pa.Array:
@@ -135,11 +134,12 @@ class Column:
     @cached_property
     def is_grouping(self) -> bool:
         """Whether different cells are different groups, however whichauc compares them; none is missing."""
-        codes, cells = self.values.distinct
         with suppress(InputError):
-            is_exact = len(cells) == len(self.values.keys) == self.values.entities.max() + 1
-            is_exact = is_exact and (len(cells) > 5000 or len(levels_of(codes[:0], cells).keys) == len(cells))
-            return bool(is_exact and not self.values.missing.any())
+            cells = len(self.values.distinct[1])
+            return (
+                cells == len(self.values.keys) == self.values.id_codes.max() + 1
+                and not self.values.missing.any()
+            )
         return False
 
 

@@ -12,7 +12,7 @@ from whichauc.model.definition import Definition
 from whichauc.model.rows_facts import NEW_LABEL, changes_labels
 from whichauc.recipes.formula import Formula
 from whichauc.recipes.loops import looped
-from whichauc.recipes.reading import Reading, Saved
+from whichauc.recipes.reading import SavedFile, TableCode
 from whichauc.recipes.recipe import Recipe
 from whichauc.recipes.text import NotPlain, block, comment, in_code, with_imports
 
@@ -21,11 +21,11 @@ _MOST_NUMBERS = 1000
 _ROWS = re.compile(r"(?<![\w.])rows\b")
 
 
-def plain_script(recipe: Recipe, saved: Saved) -> str:
+def plain_script(recipe: Recipe, saved: SavedFile) -> str:
     code = recipe.variant.code if recipe.variant else Code()
     if code is None or len(recipe.rules) > _MOST_NUMBERS or saved.table is None:
         raise NotPlain
-    dataset, reading = saved.dataset, Reading(saved)
+    dataset, reading = saved.dataset, TableCode(saved)
     formula = Formula(recipe.computed, _lacks(recipe, saved))
     narrowing, keys = [], []
     for rule in recipe.rules:
@@ -67,7 +67,7 @@ def _cuts(definition: Definition) -> bool:
     return definition.decimals is not None or definition.squash != "none"
 
 
-def _lacks(recipe: Recipe, saved: Saved) -> frozenset[str]:
+def _lacks(recipe: Recipe, saved: SavedFile) -> frozenset[str]:
     """Also refuses rows on which scikit-learn and the slip's code are not sure to behave as whichauc does."""
     hypothesis, whole, definition = recipe.hypothesis, saved.dataset.evaluation, recipe.computed
     prepares = _cuts(definition) or definition.dtype != "float64"
@@ -93,7 +93,7 @@ def _lacks(recipe: Recipe, saved: Saved) -> frozenset[str]:
     return lacks
 
 
-def _arrays(recipe: Recipe, reading: Reading, key: str) -> list[str]:
+def _arrays(recipe: Recipe, reading: TableCode, key: str) -> list[str]:
     layout, options = reading.saved.rows.layout, reading.saved.dataset.options
     changed = set(map(changes_labels, recipe.rules))
     if len(changed) > 1 or (True in changed and layout.shape != "binary"):
@@ -111,7 +111,7 @@ def _arrays(recipe: Recipe, reading: Reading, key: str) -> list[str]:
     return lines
 
 
-def _value(recipe: Recipe, code: Code, formula: Formula, reading: Reading) -> tuple[list[str], str]:
+def _value(recipe: Recipe, code: Code, formula: Formula, reading: TableCode) -> tuple[list[str], str]:
     """The lines that follow the arrays, and the value."""
     definition, options = formula.definition, reading.saved.dataset.options
     blanks: dict[str, Callable[[], str]] = {
@@ -136,7 +136,7 @@ def _value(recipe: Recipe, code: Code, formula: Formula, reading: Reading) -> tu
     return lines + more, value
 
 
-def _column(code: Code, reading: Reading) -> str:
+def _column(code: Code, reading: TableCode) -> str:
     options = reading.saved.dataset.options
     name = code.column or options.fold
     if name is None or (options.repeat and not code.column):

@@ -9,15 +9,15 @@ from whichauc.model.rows_sql import as_sql
 from whichauc.model.selections import period_bounds
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.labels import positive_keys
-from whichauc.recipes.reading import Saved
+from whichauc.recipes.reading import SavedFile
 from whichauc.recipes.recipe import Recipe
 from whichauc.recipes.text import NotPlain
-from whichauc.tables.text import plain
+from whichauc.text import plain
 
 _MOST_SEGMENTS = 400
 
 
-def right_query(recipe: Recipe, saved: Saved) -> str | None:
+def right_query(recipe: Recipe, saved: SavedFile) -> str | None:
     """For one number, or one for each value of a column. The table `predictions` holds the file's rows."""
     dataset, population = saved.dataset, saved.dataset.population
     if not has_query(recipe.definition) or len(recipe.rules) > _MOST_SEGMENTS or not saved.has_own_columns:
@@ -81,7 +81,7 @@ def _together(rules: Sequence[RowRule], dataset: Dataset) -> tuple[RowRule, tupl
     return rule, (column.name,)
 
 
-def _positive(saved: Saved) -> str | None:
+def _positive(saved: SavedFile) -> str | None:
     """The positive label as the file spells it; None for 1 or true, which the query takes as they come."""
     population = saved.dataset.population
     cells = (

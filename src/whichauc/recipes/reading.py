@@ -14,20 +14,20 @@ from whichauc.model.rows_pandas import PandasWriter, read_csv_options
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.validation import ValidRows
-from whichauc.recipes.columns import Column, Kind
+from whichauc.recipes.columns import Kind, PandasColumn
 from whichauc.recipes.table import ReadCall, read_call
 from whichauc.recipes.text import NotPlain, bracketed
 from whichauc.tables.files import InputFile
 
 
 @dataclass
-class Saved:
+class SavedFile:
     """The predictions as pandas would find them. Each column is examined once, for all scripts."""
 
     dataset: Dataset
     source: Any
     file: InputFile | None
-    _columns: dict[str, Column] = field(default_factory=dict)
+    _columns: dict[str, PandasColumn] = field(default_factory=dict)
 
     @property
     def rows(self) -> ValidRows:
@@ -53,7 +53,7 @@ class Saved:
         except (NotPlain, InputError):
             return None
 
-    def cells(self, name: str) -> Column:
+    def cells(self, name: str) -> PandasColumn:
         if name not in self._columns:
             try:
                 values = self.rows.as_in_file(name)
@@ -61,20 +61,22 @@ class Saved:
                 values = None
             if values is None:
                 raise NotPlain
-            self._columns[name] = Column(values, self.table.types.get(values.name) if self.table else None)
+            self._columns[name] = PandasColumn(
+                values, self.table.types.get(values.name) if self.table else None
+            )
         return self._columns[name]
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> PandasColumn:
         """One that pandas finds under the same name."""
         _require(self.table and self.cells(name).values.name in self.table.types)
         return self.cells(name)
 
 
 @dataclass
-class Reading:
+class TableCode:
     """Gives code for columns, and remembers how the file must be read for it. The rows are in `rows`."""
 
-    saved: Saved
+    saved: SavedFile
     _kinds: dict[str, Kind] = field(default_factory=dict)
     # From the code that parses a column of times to the column that then holds them.
     _times: dict[str, str] = field(default_factory=dict)
@@ -182,7 +184,7 @@ class Reading:
 class _Writer(PandasWriter):
     """Leaves the parsing of times to the top of the script."""
 
-    reading: Reading
+    reading: TableCode
 
     def times(self, column: ColumnFacts, in_utc: bool = True) -> str:
         return self.reading.times(column, in_utc)

@@ -13,20 +13,20 @@ from whichauc.errors import InputError
 from whichauc.explain.describe import short_name
 from whichauc.model.config import AuditConfig
 from whichauc.model.rows import Filter
-from whichauc.recipes.reading import Saved
+from whichauc.recipes.reading import SavedFile
 from whichauc.recipes.recipe import Recipe
 from whichauc.recipes.text import bracketed, comment
 from whichauc.tables.files import InputFile
 
 
-def recomputing_script(recipe: Recipe, saved: Saved, config: AuditConfig) -> str:
+def recomputing_script(recipe: Recipe, saved: SavedFile, config: AuditConfig) -> str:
     lines = _call(recipe, saved, config, "values" if _each(recipe) else "value")
     printing = "for value in values:\n    print(value)" if _each(recipe) else "print(value)"
     return "\n".join(["import whichauc", "", *lines, printing, ""])
 
 
 def stretches_script(
-    recipes: Sequence[Recipe], stories: Sequence[int], saved: Saved, config: AuditConfig
+    recipes: Sequence[Recipe], stories: Sequence[int], saved: SavedFile, config: AuditConfig
 ) -> str:
     """`stories` has the place in `recipes` of each number's own."""
     names = [f"story_{place + 1}" for place in range(len(recipes))]
@@ -43,7 +43,7 @@ def _each(recipe: Recipe) -> list[dict[str, Any]]:
     return [] if numbers == [{}] else numbers
 
 
-def _call(recipe: Recipe, saved: Saved, config: AuditConfig, name: str) -> list[str]:
+def _call(recipe: Recipe, saved: SavedFile, config: AuditConfig, name: str) -> list[str]:
     file, options = saved.file, _options(saved, config)
     notes = [comment(title(recipe.definition).capitalize())]
     if file and file.is_pipe:
@@ -63,7 +63,7 @@ def _call(recipe: Recipe, saved: Saved, config: AuditConfig, name: str) -> list[
     return [*notes, bracketed(f"{name} = whichauc.recompute(", arguments, ")")]
 
 
-def _name(recipe: Recipe, saved: Saved) -> str:
+def _name(recipe: Recipe, saved: SavedFile) -> str:
     """A library's, or the shortest that gives the definition, with no audit.toml at hand."""
     definition, data = recipe.definition, saved.dataset.evaluation
     if recipe.hypothesis.entry.name:  # the user's own, which a streamed file is then counted for
@@ -76,7 +76,7 @@ def _name(recipe: Recipe, saved: Saved) -> str:
     return definition.signature
 
 
-def _options(saved: Saved, config: AuditConfig) -> dict[str, Any]:
+def _options(saved: SavedFile, config: AuditConfig) -> dict[str, Any]:
     """The audit's own, and the columns that it guessed, since its other sources bore on that guess."""
     population, rows = saved.dataset.population, saved.dataset.rows
     options, models = _as_given(config.data), list(config.models)

@@ -16,7 +16,7 @@ from whichauc.model.findings import Match, Source
 from whichauc.predictions.dataset import Dataset
 from whichauc.recipes.plain import plain_script
 from whichauc.recipes.query import right_query
-from whichauc.recipes.reading import Saved
+from whichauc.recipes.reading import SavedFile
 from whichauc.recipes.recipe import Recipe
 from whichauc.recipes.recomputing import recomputing_script, stretches_script
 from whichauc.recipes.text import NotPlain
@@ -28,7 +28,7 @@ _NO_FILE = "# The audit was not given a file: run this where `predictions` holds
 class Recipes:
     def __init__(self, dataset: Dataset, source: Any, config: AuditConfig) -> None:
         file = InputFile(source) if isinstance(source, str | os.PathLike) else None
-        self.saved, self.config = Saved(dataset, source, file), config
+        self.saved, self.config = SavedFile(dataset, source, file), config
         # Many sources share a script.
         self._written: dict[object, str | None] = {}
 

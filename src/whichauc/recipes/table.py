@@ -15,7 +15,7 @@ import pyarrow as pa
 from whichauc.recipes.text import NotPlain
 from whichauc.tables.files import GZIP, InputFile
 from whichauc.tables.parquet import is_parquet
-from whichauc.tables.text import tidy
+from whichauc.text import tidy
 
 _SEPARATORS = ",\t;|"
 _BLOCK = 1 << 20

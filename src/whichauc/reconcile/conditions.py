@@ -17,7 +17,7 @@ from whichauc.compute.arrays import Bools, Floats, Ints, ratio
 from whichauc.compute.tally import cell_codes
 from whichauc.model.moments import iso
 from whichauc.model.rows import Filter, Operator, Period, RowRule
-from whichauc.tables.text import plain
+from whichauc.text import key_of
 
 DAY = 86_400
 WITHHELD = "(withheld)"
@@ -50,10 +50,10 @@ class Feature:
             return replace(
                 self, values=np.append(self.values, other.values[rows] if other else rows * np.nan)
             )
-        codes = {plain(name): code for code, name in enumerate(self.levels)}
+        codes = {key_of(name): code for code, name in enumerate(self.levels)}
         names = other.levels if other else ("",)
-        added = [name for name in names if codes.setdefault(plain(name), len(codes)) >= len(self.levels)]
-        more = np.array([codes[plain(name)] for name in names], dtype=np.int16)[
+        added = [name for name in names if codes.setdefault(key_of(name), len(codes)) >= len(self.levels)]
+        more = np.array([codes[key_of(name)] for name in names], dtype=np.int16)[
             other.values[rows] if other else 0 * rows
         ]
         return replace(self, values=np.append(self.values, more), levels=(*self.levels, *added))

@@ -9,13 +9,14 @@ import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Bools, Ints
 from whichauc.errors import InputError, KeysDiffer
+from whichauc.names import is_key
 from whichauc.reconcile.changes import rank_correlation
-from whichauc.reconcile.pairing import NO_KEY, Pairing, joint_codes, pair
-from whichauc.reconcile.sides import MOST_COLUMNS, Side, Sides, is_id_name, seconds
-from whichauc.reconcile.spellings import shared_codes, spelt_keys
-from whichauc.tables import columns
-from whichauc.tables.frames import find_column, get_column, sample
-from whichauc.tables.text import counted, listing, plain, quoted
+from whichauc.reconcile.pairing import Pairing, pair
+from whichauc.reconcile.sides import MOST_COLUMNS, Side, Sides
+from whichauc.tables.column import Column
+from whichauc.tables.frames import find_column, get_column
+from whichauc.tables.keys import NO_KEY, shared_keys
+from whichauc.text import counted, listing, plain, quoted
 
 Names = tuple[str, ...]
 # Below this share of the smaller file's keys, the files more likely spell them differently.
@@ -34,15 +35,10 @@ class Key:
 
     @classmethod
     def of(cls, sides: Sides, first: Names, second: Names) -> "Key":
-        parts = [
-            shared_codes(sides[0].frame[ours], sides[1].frame[theirs])
-            for ours, theirs in zip(first, second, strict=True)
-        ]
-        codes = parts[0][0]
-        if parts[1:]:
-            is_blank = np.logical_and.reduce([own == NO_KEY for own, _ in parts])
-            codes = np.where(is_blank, NO_KEY, joint_codes([own for own, _ in parts]))
-        return cls(sides, (first, second), codes, tuple(note for _, note in parts if note))
+        columns = (
+            [side.frame[name] for name in names] for side, names in zip(sides, (first, second), strict=True)
+        )
+        return cls(sides, (first, second), *shared_keys(*columns))
 
     def of_side(self, index: int) -> Ints:
         size = len(self.sides[0].frame)
@@ -134,7 +130,7 @@ class Key:
         for index, side in enumerate(self.sides):
             own = self.of_side(index)
             alone = np.flatnonzero(~np.append(self._present[1 - index], True)[own])[:3]
-            cells = [columns.texts(side.frame[name].iloc[alone]).to_pylist() for name in self.names[index]]
+            cells = [Column(side.frame[name].iloc[alone]).texts.to_pylist() for name in self.names[index]]
             examples.append([", ".join(parts) for parts in zip(*cells, strict=True)])
         raise apart([side.name for side in self.sides], self.spelt(), self.shared, self.fewest, examples)
 
@@ -216,13 +212,15 @@ def _candidates(sides: Sides) -> Iterator[tuple[bool, list[tuple[Names, Names]]]
     pairs = [(ours[key], theirs[key]) for key in ours if key in theirs]
     pairs += [(ours[a], theirs[b]) for a in ours if a not in theirs for b in theirs if b not in ours]
     # Two counters of rows pair by position, whatever the rows are.
-    pairs = [names for names in pairs if any(map(is_id_name, names)) or not all(map(_counts, sides, names))]
+    pairs = [names for names in pairs if any(map(is_key, names)) or not all(map(_counts, sides, names))]
     for is_named in (True, False):
-        yield is_named, [((a,), (b,)) for a, b in pairs if (is_id_name(a) or is_id_name(b)) == is_named]
+        yield is_named, [((a,), (b,)) for a, b in pairs if (is_key(a) or is_key(b)) == is_named]
     twins = {plain(name): name for name in sides[1].others}
     shared = [name for name in sides[0].others if plain(name) in twins]
-    ids = [name for name in shared if is_id_name(name)]
-    times = [name for name in shared[:MOST_COLUMNS] if seconds(sample(sides[0].frame[name])) is not None]
+    ids = [name for name in shared if is_key(name)]
+    times = [
+        name for name in shared[:MOST_COLUMNS] if Column(sides[0].frame[name]).sample.seconds() is not None
+    ]
     for names in (ids, *([*ids, time] for time in times)):
         if len(names) > 1:
             yield False, [(tuple(names), tuple(twins[plain(name)] for name in names))]
@@ -231,20 +229,20 @@ def _candidates(sides: Sides) -> Iterator[tuple[bool, list[tuple[Names, Names]]]
 def _key_like(side: Side) -> list[str]:
     """Columns of whole numbers or text that seldom repeat."""
     found = []
-    for name in sorted(side.others, key=is_id_name, reverse=True)[:MOST_COLUMNS]:
-        cells = sample(side.frame[name])
+    for name in sorted(side.others, key=is_key, reverse=True)[:MOST_COLUMNS]:
+        cells = Column(side.frame[name]).sample
         try:
-            texts = spelt_keys(cells)
+            texts = cells.ids
         except InputError:
             continue
         is_fraction = pc.any(pc.match_substring_regex(texts, r"^-?\d*\.\d*[1-9]\d*$")).as_py()
-        if len(pc.unique(texts)) >= 0.3 * len(texts) and not is_fraction and seconds(cells) is None:
+        if len(pc.unique(texts)) >= 0.3 * len(texts) and not is_fraction and cells.seconds() is None:
             found.append(name)
     return found
 
 
 def _counts(side: Side, name: str) -> bool:
-    texts = spelt_keys(side.frame[name].iloc[[0, len(side.frame) // 2, -1]]).to_pylist()
+    texts = Column(side.frame[name].iloc[[0, len(side.frame) // 2, -1]]).ids.to_pylist()
     places = (0, len(side.frame) // 2, len(side.frame) - 1)
     return any(texts == [str(start + place) for place in places] for start in (0, 1))
 

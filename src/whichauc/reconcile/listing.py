@@ -10,7 +10,7 @@ from whichauc.compute.arrays import Floats, Ints, ratio
 from whichauc.compute.evaluation import Evaluation
 from whichauc.reconcile.effects import MATCHED, ONLY_SECOND, SURPLUS_SECOND
 from whichauc.reconcile.memory import InMemory, by_row
-from whichauc.tables import columns
+from whichauc.tables.column import Column
 
 _PARTS = ["", "only_first", "only_second", "duplicates", "duplicates"]
 
@@ -37,7 +37,7 @@ def differing_rows(found: InMemory) -> pd.DataFrame:
     table: list[pd.Series] = []
     for ours, theirs in zip(*found.key.names, strict=True):
         texts = [
-            taken(pd.arrays.ArrowExtensionArray(columns.texts(sides[index].frame[name])), index)
+            taken(pd.arrays.ArrowExtensionArray(Column(sides[index].frame[name]).texts), index)
             for index, name in enumerate((ours, theirs))
         ]
         table.append(texts[0].fillna(texts[1]).rename(ours))

@@ -21,10 +21,10 @@ from whichauc.reconcile.changes import Neighbours, changes, score_scales, weight
 from whichauc.reconcile.effects import Union
 from whichauc.reconcile.keys import Key
 from whichauc.reconcile.laws import same
-from whichauc.reconcile.pairing import NO_KEY
 from whichauc.reconcile.patterns import View, find_patterns
 from whichauc.reconcile.scales import Scales
 from whichauc.reconcile.sides import MOST_COLUMNS
+from whichauc.tables.keys import NO_KEY
 
 
 def by_row(cells: NDArray[Any]) -> Bools:

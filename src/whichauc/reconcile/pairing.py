@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from whichauc.compute.arrays import Bools, Ints, run_starts
 from whichauc.compute.evaluation import Evaluation
-
-NO_KEY = -1
+from whichauc.tables.keys import joint_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +58,6 @@ def pair(keys: Ints, first: Evaluation, second: Evaluation) -> Pairing:
         return np.flatnonzero(mask[:size]), np.flatnonzero(mask[size:])
 
     return Pairing((ours, partner[ours] - size), by_file(is_only), by_file(is_surplus), unsure)
-
-
-def joint_codes(columns: Sequence[NDArray[Any]]) -> Ints:
-    """One code from 0 for each combination of values."""
-    codes = pd.factorize(columns[0])[0]
-    for column in columns[1:]:
-        own, distinct = pd.factorize(column)
-        codes = pd.factorize(codes * len(distinct) + own)[0]
-    return codes
 
 
 class _Tangle:

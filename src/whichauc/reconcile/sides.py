@@ -8,45 +8,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from whichauc.compute.arrays import Floats, Ints
+from whichauc import names
+from whichauc.compute.arrays import Ints
 from whichauc.compute.evaluation import MAX_LEVELS, Evaluation
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
 from whichauc.model.diff import Which
-from whichauc.predictions import names
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.privacy import are_personal
-from whichauc.predictions.times import read_times
 from whichauc.reconcile.conditions import DAY, Feature
-from whichauc.tables import columns
-from whichauc.tables.frames import find_column, sample
-from whichauc.tables.text import BLANK, listing, plain, words
+from whichauc.tables.column import Column
+from whichauc.tables.frames import find_column
+from whichauc.text import listing, plain, words
 
 MOST_LEVELS = 1000
 # Patterns are looked for in this many columns, beside the labels and scores.
 MOST_COLUMNS = 200
 _ORIGIN_WORDS = {"source", "origin", "version", "type", "method", "mode", "status"}
-_ID_WORDS = {"key", "idx", "index", "unnamed", "no", "nr", "ref", "pk"}
-
-
-def is_id_name(name: str) -> bool:
-    return names.is_id(name) or words(name)[-1:] in (("key",), ("pk",))
 
 
 def follows_an_outcome(name: str) -> bool:
     """Such as `predicted` and `label_time`, but not `score_source`."""
     return names.is_conventional(name) and words(name)[-1] not in _ORIGIN_WORDS
-
-
-def seconds(column: pd.Series, zone: str | None = None, is_time: bool = False) -> Floats | None:
-    """Since 1970 on the zone's clock, or else as written; None for a column of something else."""
-    times = read_times(column, is_time)
-    if times is None or times.unread is not None or times.ambiguous or np.isnat(times.utc).all():
-        return None
-    return np.asarray((times.local(zone) - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +81,7 @@ class Side:
         if name not in self._features:
             is_time = plain(name) == plain(self.options.time or "")
             self._features[name] = features_of(
-                self.frame[name], len(self.frame), self.options.timezone, is_time
+                Column(self.frame[name], is_time), len(self.frame), self.options.timezone
             )
         return self._features[name]
 
@@ -108,7 +93,8 @@ class Side:
             with suppress(InputError):
                 if twin := find_column(other.frame, name):
                     pair = self.frame[name].iloc[ours[some]], other.frame[twin].iloc[theirs[some]]
-                    found |= {name} if columns.texts(pair[0]).equals(columns.texts(pair[1])) else set()
+                    if Column(pair[0]).texts.equals(Column(pair[1]).texts):
+                        found.add(name)
         return frozenset({*found, *self.outcomes, *filter(None, [self.weight])})
 
     def listed(self, what: str) -> NDArray[Any] | None:
@@ -138,52 +124,27 @@ def without_keys(features: Iterable[Feature], key: Collection[str]) -> Iterator[
             yield replace(each, is_private=True)
 
 
-def is_like_an_id(name: str) -> bool:
-    return is_id_name(name) or not _ID_WORDS.isdisjoint(words(name)[-1:] + words(name)[:1])
-
-
-def features_of(
-    column: pd.Series, rows: int, zone: str | None = None, is_time: bool = False
-) -> list[Feature]:
+def features_of(column: Column, rows: int, zone: str | None = None) -> list[Feature]:
     """`rows` is how many the cells stand for. Whatever could single out a case gives none."""
-    name = str(column.name)
-    found: list[Feature] = []
+    name, found = column.name, list[Feature]()
     try:
-        if (times := seconds(column, zone, is_time)) is not None:
+        if (times := column.seconds(zone)) is not None:
             return [Feature(name, "times", times, last_day=float(np.nanmax(times) // DAY))]
-        some = pc.unique(columns.texts(sample(column))).to_pylist()
+        some = column.sample.distinct[1].to_pylist()
         # Long numbers that recur are those of accounts, which a narrow range would single out.
-        recur = 5 * len(some) <= len(sample(column)) and any(not each.endswith("0") for each in some)
+        recur = 5 * len(some) <= len(column.sample) and any(not each.endswith("0") for each in some)
         is_personal = are_personal(name, some) if recur else names.names_individuals(name, len(some))
-        numbers = None if is_like_an_id(name) or is_personal else _numbers(column)
+        numbers = None if names.is_like_an_id(name) or is_personal else column.finite_numbers
         most = MAX_LEVELS if numbers is not None else MOST_LEVELS
         most = max(min(most, rows // 100), min(MAX_LEVELS, rows // 5))
-        if len(some) <= most:
-            codes, cells = columns.distinct(column)
-            if len(cells) <= most and len((levels := columns.levels_of(codes, cells)).keys) > 1:
-                found.append(_of_levels(name, levels))
+        if len(some) <= most and len(column.distinct[1]) <= most and len((levels := column.levels).names) > 1:
+            codes, is_private = levels.codes.astype(np.int16), are_personal(name, levels.names)
+            found.append(Feature(name, "levels", codes, levels.names, is_private=is_private))
     except InputError:  # lists and the like
         return []
     if numbers is not None and not (found and (len(found[0].levels) <= 2 or found[0].is_private)):
         found.append(Feature(name, "numbers", numbers))
     return found
-
-
-def _numbers(column: pd.Series) -> Floats | None:
-    try:
-        columns.numbers(sample(column))
-        numbers = columns.numbers(column)
-    except InputError:
-        return None
-    return None if np.isinf(numbers).any() else numbers
-
-
-def _of_levels(name: str, levels: columns.Levels) -> Feature:
-    """With every spelling of a missing cell as one level."""
-    shown = ["" if key in BLANK else text for key, text in zip(levels.keys, levels.names, strict=True)]
-    merged, distinct = pd.factorize(np.array(shown, dtype=object))
-    codes, is_private = merged.astype(np.int16)[levels.codes], are_personal(name, list(distinct))
-    return Feature(name, "levels", codes, tuple(distinct), is_private=is_private)
 
 
 def comparable(

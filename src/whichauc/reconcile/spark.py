@@ -32,7 +32,7 @@ from whichauc.reconcile.keys import Names
 from whichauc.reconcile.laws import FLOAT_NOISE, same
 from whichauc.reconcile.scales import Convert, Scales
 from whichauc.reconcile.spark_patterns import FLAGS, Coarse, Tables, coarse_columns, counted
-from whichauc.tables.text import quoted
+from whichauc.text import quoted
 
 _PARTS: dict[Kind, list[int]] = {
     "only_first": [ONLY_FIRST],

@@ -5,13 +5,12 @@ from typing import Any
 
 from whichauc.errors import InputError
 from whichauc.model.record import Population
+from whichauc.names import is_key
 from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.spark_session import as_double, column
 from whichauc.reconcile.effects import MATCHED, ONLY_FIRST, SURPLUS_FIRST
 from whichauc.reconcile.keys import LEAST_OVERLAP, Names, apart
-from whichauc.reconcile.sides import is_id_name
-from whichauc.reconcile.spellings import BLANKS
-from whichauc.tables.text import listing, plain, quoted, tidy
+from whichauc.text import MISSING, listing, plain, quoted, tidy
 
 FIELDS = ("label", "score", "weight", "about")
 
@@ -36,7 +35,7 @@ def named(frame: Any, name: str) -> Any:
 def key_names(frames: Sequence[Any], given: Sequence[Names]) -> tuple[Names, Names]:
     """Those given, or else the only id that both have."""
     if not any(given):
-        ids = [name for name in frames[0].columns if is_id_name(name) and title_of(frames[1], name)]
+        ids = [name for name in frames[0].columns if is_key(name) and title_of(frames[1], name)]
         if len(ids) != 1:
             raise InputError("Spark joins the DataFrames by a key. Name its columns with key=.")
         given = [(ids[0],), ()]
@@ -60,7 +59,7 @@ def rows_of(frame: Any, data: Population, key: Sequence[Any], about: Sequence[An
 
     label = named(frame, data.label).cast("string")
     spellings = [row[0] for row in frame.select(label).distinct().collect()]
-    known = [text for text in spellings if text is not None and text not in BLANKS]
+    known = [text for text in spellings if text is not None and plain(text) not in MISSING]
     positive = [text for text in known if plain(text) in positive_keys(plain(data.positive or ""))]
     score = as_double(frame, named(frame, data.score))
     weight = as_double(frame, named(frame, data.weight)) if data.weight else f.lit(1.0)
@@ -88,7 +87,7 @@ def key_texts(frames: Sequence[Any], names: Sequence[Names]) -> list[list[Any]]:
             text = f.trim(cell.cast("string"))
             if any(map(is_number, kinds)):
                 text = f.regexp_replace(text, r"^0*(\d+)(\.0*)?$", "$1")
-            own.append(f.when(~text.isin(BLANKS), text))
+            own.append(f.when(~f.lower(text).isin(sorted(MISSING)), text))
     return found
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from whichauc.model.diff import SIDES, Kind, Pattern
 from whichauc.model.record import Population
+from whichauc.names import is_like_an_id
 from whichauc.predictions.spark_session import collect, column
 from whichauc.reconcile import spark_join
 from whichauc.reconcile.chance import CODES, FOREIGN, LONE
@@ -17,8 +18,9 @@ from whichauc.reconcile.conditions import DAY, Feature
 from whichauc.reconcile.effects import MATCHED, ONLY_FIRST, ONLY_SECOND, SURPLUS_SECOND
 from whichauc.reconcile.keys import Names
 from whichauc.reconcile.patterns import View, find_patterns
-from whichauc.reconcile.sides import MOST_COLUMNS, MOST_LEVELS, features_of, follows_an_outcome, is_like_an_id
-from whichauc.tables.text import plain
+from whichauc.reconcile.sides import MOST_COLUMNS, MOST_LEVELS, features_of, follows_an_outcome
+from whichauc.tables.column import Column
+from whichauc.text import plain
 
 FLAGS = ("part", "positive", "labels", "scores", "weights")
 # Columns are counted together, so that a pattern can use several, up to this many combinations.
@@ -116,7 +118,7 @@ class Tables:
                 replace(each, last_day=float(np.nanmax(each.values[is_own]) // DAY))
                 if each.kind == "times"
                 else each
-                for each in features_of(totals[title].rename(about[place].name), self.data[side].rows)
+                for each in features_of(Column(totals[title].rename(about[place].name)), self.data[side].rows)
             ]
             for place, title in zip(group, texts, strict=True)
         }

@@ -13,7 +13,7 @@ from whichauc.model.rows_words import describe
 from whichauc.reconcile.chance import MOST_CHANCE, gain
 from whichauc.reconcile.conditions import DAY, Feature
 from whichauc.reconcile.sides import Side, Sides
-from whichauc.tables.text import plain
+from whichauc.text import plain
 
 _MOST_LISTED = 12
 

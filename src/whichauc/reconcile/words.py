@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from whichauc.model.diff import Change, How, Pattern, Which
-from whichauc.tables.text import counted
+from whichauc.text import counted
 
 _PLAIN: dict[How, str] = {
     "default": "set to {0}, like a filled-in default",

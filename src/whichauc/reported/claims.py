@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from whichauc.errors import InputError
 from whichauc.model.base import first_problem
 from whichauc.model.claim import Claim, Displayed, Number, source_key
-from whichauc.tables.text import is_number, listing, quoted, tidy
+from whichauc.text import is_number, listing, quoted, tidy
 
 COUNTS = ("rows", "positives")
 _COUNT = re.compile(r"(\d{1,3}(?:([,.' _])\d{3})(?:\2\d{3})*|\d{1,18})(?:[.,]0+)?", re.ASCII)

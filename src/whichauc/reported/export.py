@@ -1,6 +1,6 @@
 """One reported file while it is read: what was asked of it, and what has to be said about it."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -10,9 +10,10 @@ from whichauc.errors import InputError
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim, source_key
 from whichauc.model.config import AuditConfig
-from whichauc.predictions.names import label_rank, score_rank
+from whichauc.names import label_rank, score_rank
+from whichauc.predictions.preview import Preview
 from whichauc.reported.metrics import meaning
-from whichauc.tables.text import counted, listing, plain, quoted, suggestion, words
+from whichauc.text import counted, listing, plain, quoted, suggestion, words
 
 PLAIN_FORM = (
     "Any numbers can be given in a CSV file with the header source,value and rows like notebook,0.80."
@@ -31,7 +32,7 @@ class Origin(NamedTuple):
 class Export:
     file: str
     config: AuditConfig
-    column_names: Callable[[], Sequence[str]]
+    predictions: Preview
     progress: Progress = no_progress
     claims: list[Claim] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -50,7 +51,7 @@ class Export:
     @cached_property
     def columns(self) -> dict[str, str]:
         """The predictions' columns, by their plain spelling."""
-        return {plain(name): name for name in self.column_names()}
+        return {plain(name): name for name in self.predictions.names}
 
     def selecting(self, name: str) -> str | None:
         """The predictions' column of this name, unless it holds the labels or the scores themselves."""

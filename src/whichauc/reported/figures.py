@@ -16,9 +16,8 @@ from whichauc.model.rows import RowRule
 from whichauc.reported.claims import COUNTS, figure_text, merged, number
 from whichauc.reported.export import Export, Origin
 from whichauc.reported.metrics import meaning, tool_of
-from whichauc.reported.stamps import is_time_name
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import counted, is_number, listing, natural, quoted
+from whichauc.text import counted, is_number, listing, natural, quoted
 
 Where = tuple[tuple[str, str], ...]
 _GAPS = frozenset({"", "-", "null", "undefined", "none"})
@@ -226,7 +225,7 @@ def _points(figures: list[Figure], name: str, export: Export) -> list[Figure]:
             export.note(f"{quoted(name)} repeats one value, as a gauge does, so it was read as one number.")
             points.append(_undated(dated[0]))
         elif len(stamps) == 1 and not (
-            export.config.data.time or export.time or any(map(is_time_name, export.columns))
+            export.config.data.time or export.time or export.predictions.has_times
         ):
             export.note(f"The time in {export.file} was left, since the predictions have no column of times.")
             points += map(_undated, dated)

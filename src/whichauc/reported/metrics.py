@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from whichauc.tables.text import words
+from whichauc.text import words
 
 
 def _set(text: str) -> frozenset[str]:

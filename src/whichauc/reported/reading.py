@@ -11,6 +11,7 @@ from whichauc.errors import InputError
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim
 from whichauc.model.config import AuditConfig
+from whichauc.predictions.preview import Preview
 from whichauc.reported.export import PLAIN_FORM, Export, Origin
 from whichauc.reported.histories import from_series
 from whichauc.reported.readers import (
@@ -27,7 +28,7 @@ from whichauc.reported.readers import (
 from whichauc.reported.sheet import Sheet, read_sheet, sheet_of_frame
 from whichauc.tables.files import InputFile, reading, to_utf8
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import listing
+from whichauc.text import listing
 
 _BINARY = (b"PAR1", b"PK\x03\x04", b"\x93NUMPY")
 
@@ -35,16 +36,16 @@ _BINARY = (b"PAR1", b"PK\x03\x04", b"\x93NUMPY")
 def read_reported(
     reported: Any,
     config: AuditConfig,
-    columns: Callable[[], Sequence[str]],
+    predictions: Preview,
     progress: Progress = no_progress,
 ) -> Export:
-    """`reported` is a path or a DataFrame. `columns` gives the names of the predictions' columns."""
+    """`reported` is a path or a DataFrame."""
     if not isinstance(reported, str | os.PathLike):
-        export = Export("the reported DataFrame", config, columns, progress)
+        export = Export("the reported DataFrame", config, predictions, progress)
         export.claims = _from_sheet(sheet_of_frame(reported, export.file), export)
     else:
         path = Path(os.path.expanduser(reported))  # noqa: PTH111 (never raises)
-        export = Export(Path(os.path.normpath(path.absolute())).name, config, columns, progress)
+        export = Export(Path(os.path.normpath(path.absolute())).name, config, predictions, progress)
         is_folder = bool(os.fspath(reported)) and os.path.isdir(path)  # noqa: PTH112 (never raises)
         export.claims = _from_folder(path, export) if is_folder else _from_file(InputFile(reported), export)
     if not export.claims:

@@ -8,12 +8,13 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from whichauc.errors import InputError
+from whichauc.names import is_period
 from whichauc.reported.export import Export
 from whichauc.reported.metrics import meaning
-from whichauc.reported.stamps import names_a_period, stamps, week_start
+from whichauc.reported.stamps import stamps, week_start
 from whichauc.tables.files import InputFile
 from whichauc.tables.reading import read_texts
-from whichauc.tables.text import MISSING, is_number, plain, quoted, tidy, words
+from whichauc.text import MISSING, is_number, plain, quoted, tidy, words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,7 +110,7 @@ class Sheet:
 
     def seems_to_date(self, name: str) -> bool:
         """Whether its name says which period a number covers."""
-        return names_a_period(name) and not _PAPERWORK.intersection(words(name))
+        return is_period(name) and not _PAPERWORK.intersection(words(name))
 
     def selecting(self, names: Collection[str], export: Export) -> dict[str, str]:
         """The columns that select rows, each with the predictions' name for it."""

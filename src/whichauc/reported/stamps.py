@@ -5,25 +5,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
 
+import numpy as np
+import pandas as pd
+
 from whichauc.errors import InputError
 from whichauc.model.moments import DAY, midnight, read_moment, readings
-from whichauc.tables.text import quoted, words
+from whichauc.names import is_time
+from whichauc.tables.column import Column
+from whichauc.text import is_number, quoted
 
-_TIMES = {"time", "date", "day", "timestamp", "datetime", "ts", "dt", "ds", "hour", "week", "month", "at"}
-_EXCEL_DAY_0 = datetime(1899, 12, 30)
-_EPOCH = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d+)?|1[.,]\d+[eE]\+(09|12)", re.ASCII)
 _HOUR = timedelta(hours=1)
-
-
-def is_time_name(name: str) -> bool:
-    return not _TIMES.isdisjoint(words(name))
-
-
-def names_a_period(name: str) -> bool:
-    """Unlike `fit_time`."""
-    return words(name) == ("time",) or not (_TIMES - {"time", "at"} | {"quarter", "period"}).isdisjoint(
-        words(name)
-    )
 
 
 def week_start(cell: str) -> str | None:
@@ -39,10 +30,13 @@ def stamps(
     name: str, cells: Sequence[str], place: Callable[[int], str], are_scrapes: bool = False
 ) -> list[str | None] | None:
     """None if the column does not hold times. An empty cell dates nothing. A scrape's hour is arbitrary."""
-    meanings = {cell: _readings(cell, is_time_name(name)) for cell in dict.fromkeys(cells[:50]) if cell}
-    if 2 * sum(map(bool, meanings.values())) <= len(meanings):
+    if not any(cells):
         return None
-    meanings = {cell: _readings(cell, is_time_name(name)) for cell in dict.fromkeys(cells) if cell}
+    counts, are_epochs = _counted(name, list(dict.fromkeys(filter(None, cells))))
+    first = dict.fromkeys(filter(None, cells[:50]))
+    if not counts and 2 * sum(bool(_readings(cell, name)) for cell in first) <= len(first):
+        return None
+    meanings = counts or {cell: _readings(cell, name) for cell in dict.fromkeys(cells) if cell}
     # 14/03/2024 says how to read 02/03/2024.
     orders = {order for found in meanings.values() if len(found) == 1 for order in found}
     moments = {}
@@ -60,7 +54,7 @@ def stamps(
             )
         except InputError as error:
             raise InputError(f"{place(cells.index(cell))}: {error}") from None
-    if not are_scrapes and all(map(_EPOCH.fullmatch, moments)):
+    if not are_scrapes and are_epochs:
         moments = _as_midnights(moments) or moments
     are_days = all(not moment.tzinfo and moment == midnight(moment) for moment in moments.values())
     written = {cell: (moment.date() if are_days else moment).isoformat() for cell, moment in moments.items()}
@@ -80,15 +74,22 @@ def _as_midnights(moments: dict[str, datetime]) -> dict[str, datetime] | None:
     return local if len(days) == len(set(local.values())) > 1 else None
 
 
-def _readings(cell: str, may_be_a_count: bool) -> dict[bool, datetime]:
-    moment = None
-    if may_be_a_count and _EPOCH.fullmatch(cell):
-        count = float(cell.replace(",", "."))  # of seconds, or of their thousandths, millionths or billionths
-        moment = datetime.fromtimestamp(next(s for s in (count / 1000**n for n in range(4)) if s < 1e10), UTC)
-    elif may_be_a_count and re.fullmatch(r"4\d{4}(\.\d+)?", cell, re.ASCII):
-        moment = _EXCEL_DAY_0 + timedelta(seconds=round(float(cell) * 86400))
-    elif re.fullmatch(r"20\d\d-(0[1-9]|1[0-2])", cell, re.ASCII) and may_be_a_count:
-        moment = datetime.fromisoformat(f"{cell}-01")
-    if moment:
-        return {True: moment, False: moment}
+def _counted(name: str, cells: list[str]) -> tuple[dict[str, dict[bool, datetime]], bool]:
+    """What the cells mean if they are numbers that count time, and whether they count from 1970."""
+    times = (
+        Column(pd.Series(cells, name=name)).times
+        if is_time(name) and all(map(is_number, cells[:50]))
+        else None
+    )
+    if times is None or times.clock.unit in (None, "yyyymmdd") or np.isnat(times.utc).any():
+        return {}, False
+    moments = pd.DatetimeIndex(times.utc)
+    moments = moments.tz_localize(UTC) if times.clock.zone else moments.round("s")
+    pairs = zip(cells, moments.to_pydatetime(), strict=True)
+    return {cell: dict.fromkeys((True, False), moment) for cell, moment in pairs}, bool(times.clock.zone)
+
+
+def _readings(cell: str, name: str) -> dict[bool, datetime]:
+    if re.fullmatch(r"20\d\d-(0[1-9]|1[0-2])", cell, re.ASCII) and is_time(name):
+        cell += "-01"
     return readings(cell) if len(cell) < 60 else {}

@@ -13,7 +13,7 @@ from whichauc.errors import InputError
 from whichauc.tables.files import reading
 from whichauc.tables.frames import from_arrow, labelled, noting
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import listing, quoted
+from whichauc.text import listing, quoted
 
 IsKnown = Callable[[str], bool]
 

@@ -15,7 +15,7 @@ from whichauc.tables.files import InputFile, arrow_reader, reading, to_utf8
 from whichauc.tables.frames import from_arrow, noting, numbered_names, without_empty_rows
 from whichauc.tables.header import SEARCHED_ROWS, find_header, header_notes
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import counted, is_number, quoted
+from whichauc.text import counted, is_number, quoted
 
 HEAD_BYTES = 1 << 22
 BLOCK_BYTES = 1 << 22

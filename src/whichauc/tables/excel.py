@@ -15,7 +15,7 @@ from whichauc.errors import InputError
 from whichauc.tables.files import reading
 from whichauc.tables.frames import as_written, from_arrow, noting, numbered_names, without_empty_rows
 from whichauc.tables.header import SEARCHED_ROWS, find_header, header_notes
-from whichauc.tables.text import listing, plain, quoted
+from whichauc.text import listing, plain, quoted
 
 # Quoted and escaped text, spacing, colours and conditions.
 _DECORATION = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')

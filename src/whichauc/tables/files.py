@@ -19,7 +19,7 @@ from typing import IO, Any
 from whichauc.errors import InputError
 from whichauc.tables.folders import parquet_parts
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import quoted
+from whichauc.text import quoted
 
 GZIP = b"\x1f\x8b"
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from whichauc.errors import InputError
-from whichauc.tables.text import quoted
+from whichauc.text import quoted
 
 # Table formats that leave deleted and unfinished rows in their folders, by the log that gives each away.
 _LOGS = {

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from whichauc.errors import InputError
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import listing, plain, quoted, suggestion, tidy
+from whichauc.text import listing, plain, quoted, suggestion, tidy
 
 SAMPLE_ROWS = 2000
 _WIDER = {

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from whichauc.errors import InputError
-from whichauc.tables.text import FALSE, MISSING, TRUE, counted, is_number, plain
+from whichauc.text import FALSE, MISSING, TRUE, counted, is_number, plain
 
 SEARCHED_ROWS = 60
 

@@ -13,7 +13,7 @@ from whichauc.errors import InputError
 from whichauc.tables.files import arrow_reader, reading
 from whichauc.tables.frames import from_arrow
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import quoted
+from whichauc.text import quoted
 
 _SPACE = re.compile(r"\s*")
 

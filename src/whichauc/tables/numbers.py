@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Bools, Floats
-from whichauc.tables.text import MISSING, WRAPPED
+from whichauc.text import MISSING, WRAPPED
 
 _FLOAT = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+{1}$"

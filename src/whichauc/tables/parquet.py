@@ -10,7 +10,7 @@ from whichauc.errors import InputError
 from whichauc.tables.files import InputFile, arrow_reader, reading
 from whichauc.tables.frames import distinct_names, from_arrow
 from whichauc.tables.limits import check_limit
-from whichauc.tables.text import quoted
+from whichauc.text import quoted
 
 CHUNK_ROWS = 1 << 20
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from whichauc.errors import InputError
 from whichauc.tables import arrays, delimited, excel, json_records, parquet
-from whichauc.tables.columns import texts
+from whichauc.tables.column import Column
 from whichauc.tables.files import InputFile, check_archive, reading, to_utf8
 from whichauc.tables.frames import are_positions, as_written, noting
 
@@ -66,7 +66,7 @@ def read_texts(
     """
     frame = read_table(source, is_known, encoding, as_displayed=True)
     attrs, frame.attrs = frame.attrs, {}  # pandas copies them for every column
-    cells = {name: texts(column).to_pylist() for name, column in frame.items()}
+    cells = {name: Column(column).texts.to_pylist() for name, column in frame.items()}
     shown = pd.DataFrame(cells, index=frame.index, dtype=str).rename(columns=as_written)
     shown.attrs = {
         "padded": {},

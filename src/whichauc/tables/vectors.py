@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whichauc.tables.columns import arrow, is_text, texts
+from whichauc.tables.column import Column
 from whichauc.tables.frames import distinct_names, fault, file_of, with_columns
 from whichauc.tables.limits import check_limit
 
@@ -57,7 +57,8 @@ def _parts(column: pd.Series) -> list[pd.Series]:
 def _lists(column: pd.Series) -> pa.ChunkedArray | None:
     if column.dtype.kind in "iufb":
         return None
-    cells = arrow(column)
+    whole = Column(column)
+    cells = whole.cells
     kind = cells.type
     if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
         return cells
@@ -65,8 +66,8 @@ def _lists(column: pd.Series) -> pa.ChunkedArray | None:
         if (sparse := pc.index(pc.struct_field(cells, "type"), 0).as_py()) >= 0:
             raise fault(column, sparse, "is a sparse vector; save it through vector_to_array")
         return pc.struct_field(cells, "values")
-    if is_text(cells) and any(re.match(_BRACKETED, text or "") for text in cells.slice(0, 20).to_pylist()):
-        inside = pc.replace_substring_regex(texts(column), _BRACKETED, r"\1")
+    if whole.is_text and any(re.match(_BRACKETED, text or "") for text in cells.slice(0, 20).to_pylist()):
+        inside = pc.replace_substring_regex(whole.texts, _BRACKETED, r"\1")
         inside = pc.if_else(pc.match_substring_regex(inside, r"(?i)^\s*(|nan?|null|none)\s*$"), None, inside)
         return pc.split_pattern_regex(inside, r"\s*[,;]\s*|\s+")
     return None

@@ -10,9 +10,9 @@ from whichauc.catalog.queries import core_of
 from whichauc.compute.evaluate import evaluate
 from whichauc.model.definition import Definition
 from whichauc.trials import behaviours, probes
-from whichauc.trials.bench import Bench, Ran
-from whichauc.trials.hypotheses import Hypothesis, definitions
-from whichauc.trials.naming import Search
+from whichauc.trials.explanations import Explanation, definitions
+from whichauc.trials.harness import Harness, Ran
+from whichauc.trials.naming import Naming
 from whichauc.trials.shrinking import smallest
 
 # On ordinary rows, every known formula and binning lies this close to step.
@@ -24,12 +24,12 @@ _NULLS_COUNTED = Departure(MISSING_LABELS, "rows with a NULL label counted in th
 class Examination:
     """Judges trials that have been run."""
 
-    bench: Bench
+    harness: Harness
     expected: Definition
     custom: Mapping[str, Definition]
     # The run on the user's own predictions.
     theirs: Ran | None = None
-    hypothesis: Hypothesis | None = None
+    hypothesis: Explanation | None = None
     passed: bool = False
     # False if nothing shows that the code got the trials' rows in the way that it takes real ones.
     understood: bool = True
@@ -40,28 +40,28 @@ class Examination:
     libraries: list[str] = field(default_factory=list)
 
     def conclude(self) -> None:
-        bench, wanted = self.bench, Hypothesis(self.expected)
-        failures = [ran for ran in bench.counted if not wanted.fits(ran, bench.reading)]
+        harness, wanted = self.harness, Explanation(self.expected)
+        failures = [ran for ran in harness.counted if not wanted.fits(ran, harness.display)]
         if not failures and (theirs := self.theirs) and _is_plain_trial(theirs):
             # They can stop a pass. They cannot undo a name: real scores often lie exactly on a bin's edge.
-            bench.counted.append(theirs)
-            failures = [] if wanted.fits(theirs, bench.reading) else [theirs]
-        self.agreed, self.passed = len(bench.counted) - len(failures), not failures
-        self.behaviours += [*behaviours.failures(bench), *behaviours.dependences(bench)]
-        self.doubts += bench.runner.doubts
-        if all(ran.outcome.value is None for ran in bench.counted):
-            self.understood = bool(bench.hangs)  # which needs more time, not another call
+            harness.counted.append(theirs)
+            failures = [] if wanted.fits(theirs, harness.display) else [theirs]
+        self.agreed, self.passed = len(harness.counted) - len(failures), not failures
+        self.behaviours += [*behaviours.failures(harness), *behaviours.dependences(harness)]
+        self.doubts += harness.runner.doubts
+        if all(ran.outcome.value is None for ran in harness.counted):
+            self.understood = bool(harness.hangs)  # which needs more time, not another call
             return
         known = definitions(
-            [ran.rows.data for ran in bench.counted if ran.trial and ran.trial.tag], self.custom
+            [ran.rows.data for ran in harness.counted if ran.trial and ran.trial.tag], self.custom
         )
         if self.passed:
-            self.hypothesis = Hypothesis(self.expected.but(weights=False))
+            self.hypothesis = Explanation(self.expected.but(weights=False))
         else:
             self._explain(failures, list(known))
         if not self.hypothesis and (self.doubts or not self._is_ever_plausible()):
             self.understood, self.counterexample = False, None
-            opening = bench.counted[0]
+            opening = harness.counted[0]
             self.behaviours.insert(
                 0, behaviours.on_ordinary_rows(opening, evaluate(self.expected, opening.rows.data).value)
             )
@@ -72,76 +72,78 @@ class Examination:
                 call for each, calls in known.items() if core_of(each) == core for call in calls
             ]
         for check in (self._weights, self._missing_cells, self._segments):
-            if bench.finished and not bench.gave_up:
+            if harness.finished and not harness.gave_up:
                 check()
-        self.behaviours += [*behaviours.edge_cases(bench), *behaviours.manners(bench)]
+        self.behaviours += [*behaviours.edge_cases(harness), *behaviours.manners(harness)]
 
     def _is_ever_plausible(self) -> bool:
         """Whether it follows the area on the ordinary trials, as any formula for it would."""
-        bench = self.bench
-        ordinary = [bench.counted[0], *(ran for ran in bench.counted if 300 < len(ran.rows) < 500)]
+        harness = self.harness
+        ordinary = [harness.counted[0], *(ran for ran in harness.counted if 300 < len(ran.rows) < 500)]
         pairs = [
-            (bench.reading.number(ran.outcome), evaluate(self.expected, ran.rows.data).value)
+            (harness.display.number(ran.outcome), evaluate(self.expected, ran.rows.data).value)
             for ran in ordinary
         ]
         is_near = [got is not None and abs(got - right) < _PLAUSIBLE for got, right in pairs]
         is_exact = (
-            Hypothesis(self.expected).fits(ran, bench.reading) for ran in bench.counted if len(ran.rows) > 20
+            Explanation(self.expected).fits(ran, harness.display)
+            for ran in harness.counted
+            if len(ran.rows) > 20
         )
         return all(is_near) or any(is_exact)
 
     def _explain(self, failures: list[Ran], known: list[Definition]) -> None:
-        bench, wanted = self.bench, Hypothesis(self.expected)
-        bench.progress("Looking for the smallest case", 0.0)
-        steady = not behaviours.depends_on(bench, "nothing")
-        ruler = probes.first_too_long(bench, map(Hypothesis, known)) if steady else None
+        harness, wanted = self.harness, Explanation(self.expected)
+        harness.progress("Looking for the smallest case", 0.0)
+        steady = not behaviours.depends_on(harness, "nothing")
+        ruler = probes.first_too_long(harness, map(Explanation, known)) if steady else None
         limit = len(ruler.rows) - 1 if ruler else None
-        ignored = list(behaviours.ignored_rows(bench, limit)) if limit else []
-        self.behaviours += ignored or behaviours.only_when_large(bench, failures)
-        if ruler and not wanted.fits(ruler, bench.reading):
+        ignored = list(behaviours.ignored_rows(harness, limit)) if limit else []
+        self.behaviours += ignored or behaviours.only_when_large(harness, failures)
+        if ruler and not wanted.fits(ruler, harness.display):
             failures.append(ruler)
         shortest = min(failures, key=lambda ran: len(ran.rows))
         # A long ruler is as short as it can be, and every attempt to cut it is a large run.
         is_long_ruler = shortest is ruler and len(shortest.rows) > 100
-        self.counterexample = smallest(bench, wanted, failures, shrink=steady and not is_long_ruler)
-        evidence = [*bench.counted, *filter(None, [ruler, self.counterexample])]
-        self.hypothesis = Search(bench, known, evidence, limit).found()
+        self.counterexample = smallest(harness, wanted, failures, shrink=steady and not is_long_ruler)
+        evidence = [*harness.counted, *filter(None, [ruler, self.counterexample])]
+        self.hypothesis = Naming(harness, known, evidence, limit).found()
 
-    def _fail(self, hypothesis: Hypothesis | None, ran: Ran | None) -> None:
+    def _fail(self, hypothesis: Explanation | None, ran: Ran | None) -> None:
         """The code passed the ordinary trials, and has failed a special one."""
         self.passed, self.hypothesis = False, hypothesis
         self.libraries = []
-        self.counterexample = smallest(self.bench, Hypothesis(self.expected), [ran] if ran else [])
+        self.counterexample = smallest(self.harness, Explanation(self.expected), [ran] if ran else [])
 
     def _weights(self) -> None:
-        bench, found, rows = self.bench, self.hypothesis, trial_rows.weighted()
-        if not bench.runner.takes_weights:
+        harness, found, rows = self.harness, self.hypothesis, trial_rows.weighted()
+        if not harness.runner.takes_weights:
             self.behaviours.append("It takes no row weights.")
-            ran = bench.run(rows) if self.expected.weights else None
+            ran = harness.run(rows) if self.expected.weights else None
         else:
-            ran = bench.run(rows)
+            ran = harness.run(rows)
             weighted = found and replace(found, base=found.base.but(weights=True))
             if ran.outcome.value is None:
                 self.behaviours.append(f"With row weights it {ran.outcome.problem or 'gives no value'}.")
-            elif bench.same(ran, bench.run(replace(rows, weights=None))) and not bench.same(
-                ran, bench.counted[0]
+            elif harness.same(ran, harness.run(replace(rows, weights=None))) and not harness.same(
+                ran, harness.counted[0]
             ):
                 self.behaviours.append("It ignores the row weights that it is given.")
-            elif weighted and weighted.base.weights and weighted.fits(ran, bench.reading):
+            elif weighted and weighted.base.weights and weighted.fits(ran, harness.display):
                 self.hypothesis = weighted
             elif found and found.base.takes_weights and not found.departure:
                 self.behaviours.append("Row weights change the result, but not as repeated rows would.")
                 self.hypothesis, self.libraries = None, []
-        if self.passed and ran and not Hypothesis(self.expected).fits(ran, bench.reading):
+        if self.passed and ran and not Explanation(self.expected).fits(ran, harness.display):
             self._fail(self.hypothesis, ran)
 
     def _missing_cells(self) -> None:
-        ran = self.bench.run(trial_rows.with_missing("labels"))
-        treatment, remark = behaviours.missing_labels(self.bench, ran)
-        place, on_scores = behaviours.missing_scores(self.bench)
+        ran = self.harness.run(trial_rows.with_missing("labels"))
+        treatment, remark = behaviours.missing_labels(self.harness, ran)
+        place, on_scores = behaviours.missing_scores(self.harness)
         self.behaviours += filter(None, [remark, on_scores])
         # A table holds NULL until the label arrives. A function's caller is not meant to pass any.
-        runner = self.bench.runner
+        runner = self.harness.runner
         if not (self.passed and self.hypothesis and runner.is_query):
             return
         if treatment == "negatives" and runner.may_lack_labels:
@@ -159,10 +161,10 @@ class Examination:
             )
 
     def _segments(self) -> None:
-        bench, alone = self.bench, self.bench.counted[0]
-        if not (bench.runner.has_segments and self.passed):
+        harness, alone = self.harness, self.harness.counted[0]
+        if not (harness.runner.has_segments and self.passed):
             return
-        if not bench.same(alone, bench.run(replace(alone.rows, among_others=True))):
+        if not harness.same(alone, harness.run(replace(alone.rows, among_others=True))):
             self.behaviours.insert(
                 0,
                 "With a second segment in the table, the first one's value is gone: "

@@ -21,7 +21,7 @@ import numpy as np
 
 from whichauc.catalog.trial_rows import Rows, opening
 from whichauc.errors import InputError
-from whichauc.tables.text import suggestion
+from whichauc.text import suggestion
 from whichauc.trials.runner import (
     Names,
     Outcome,

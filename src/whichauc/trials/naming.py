@@ -9,13 +9,13 @@ from whichauc.catalog.homemade.base import Departure
 from whichauc.model.definition import Definition
 from whichauc.trials import probes
 from whichauc.trials.behaviours import depends_on
-from whichauc.trials.bench import Bench, Ran
-from whichauc.trials.hypotheses import Hypothesis, catalogue_slips
+from whichauc.trials.explanations import Explanation, catalogue_slips
+from whichauc.trials.harness import Harness, Ran
 
 
 @dataclass
-class Search:
-    bench: Bench
+class Naming:
+    harness: Harness
     definitions: list[Definition]
     # Every run that a hypothesis has to fit.
     evidence: list[Ran]
@@ -23,29 +23,29 @@ class Search:
     limit: int | None
 
     def __post_init__(self) -> None:
-        self._by_order, self._by_scale = (depends_on(self.bench, what) for what in ("order", "scale"))
+        self._by_order, self._by_scale = (depends_on(self.harness, what) for what in ("order", "scale"))
         # Rows with many distinct scores dismiss nearly everything, at little cost.
         self.evidence = sorted(self.evidence, key=lambda ran: (not 100 < len(ran.rows) < 500, len(ran.rows)))
 
-    def found(self) -> Hypothesis | None:
+    def found(self) -> Explanation | None:
         """Plain definitions come first, so a slip is named only where none of them will do."""
-        if depends_on(self.bench, "nothing") or any(ran.outcome.problem for ran in self.evidence):
+        if depends_on(self.harness, "nothing") or any(ran.outcome.problem for ran in self.evidence):
             return None
         return next(filter(self._holds, self._hypotheses()), None)
 
-    def _holds(self, hypothesis: Hypothesis) -> bool:
-        fits, slip = partial(hypothesis.fits, reading=self.bench.reading), hypothesis.departure
+    def _holds(self, hypothesis: Explanation) -> bool:
+        fits, slip = partial(hypothesis.fits, display=self.harness.display), hypothesis.departure
         return all(map(fits, self.evidence)) and not (
-            slip and slip.check and not fits(self.bench.run(slip.check()))
+            slip and slip.check and not fits(self.harness.run(slip.check()))
         )
 
-    def _hypotheses(self) -> Iterator[Hypothesis]:
-        yield from map(Hypothesis, filter(self._is_possible, self.definitions))
+    def _hypotheses(self) -> Iterator[Explanation]:
+        yield from map(Explanation, filter(self._is_possible, self.definitions))
         for departure in self._departures():
-            self.bench.progress("Fitting calculations", 0.5)
+            self.harness.progress("Fitting calculations", 0.5)
             for base in departure.bases:
                 if self._is_possible(base, departure):
-                    yield Hypothesis(base, departure)
+                    yield Explanation(base, departure)
 
     def _is_possible(self, base: Definition, departure: Departure | None = None) -> bool:
         if departure and departure.fault is counts.LABEL_ORDER:
@@ -53,7 +53,7 @@ class Search:
         if base.ties in (None, "negatives-first"):
             return True
         # Any number within the range of tie orders would fit "any", so the order must be seen to matter.
-        return self._by_order and (base.ties == "any" or self.bench.runner.keeps_order)
+        return self._by_order and (base.ties == "any" or self.harness.runner.keeps_order)
 
     def _departures(self) -> Iterator[Departure]:
         yield from counts.departures()
@@ -66,7 +66,7 @@ class Search:
         if self._by_scale:
             yield from cuts.bounded()
             yield from cuts.transformed()
-            for steps in probes.grid_steps(self.bench):
+            for steps in probes.grid_steps(self.harness):
                 yield from bins.on_a_grid(steps)
                 yield _resized(next(slip for slip in slips if slip.fault.kind == "other-grid"), steps + 1)
             yield from bins.over_the_range(bins.SIZES)

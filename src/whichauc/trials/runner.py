@@ -7,9 +7,9 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
+from whichauc import names
 from whichauc.catalog.trial_rows import Rows
-from whichauc.predictions import names
-from whichauc.tables.text import words
+from whichauc.text import words
 
 Role = Literal["label", "score", "weight"]
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from whichauc.catalog.trial_rows import Rows, every_three
-from whichauc.trials.bench import Bench, Ran
-from whichauc.trials.hypotheses import Hypothesis
+from whichauc.trials.explanations import Explanation
+from whichauc.trials.harness import Harness, Ran
 
 # A run costs one, and one more for each of this many rows.
 _BUDGET, _ROWS_PER_RUN = 150, 10_000
@@ -18,24 +18,24 @@ _MOST_SECONDS = 30
 
 @dataclass
 class _Shrinker:
-    bench: Bench
-    expected: Hypothesis
+    harness: Harness
+    expected: Explanation
     best: Ran
     left: int = _BUDGET
     began: float = field(default_factory=time.monotonic)
 
     @property
     def goes_on(self) -> bool:
-        return self.left > 0 and not self.bench.gave_up and time.monotonic() - self.began < _MOST_SECONDS
+        return self.left > 0 and not self.harness.gave_up and time.monotonic() - self.began < _MOST_SECONDS
 
     def tries(self, rows: Rows) -> bool:
         """Keeps the rows if the code fails on them in the same way: with a wrong number, or with none."""
         if not (self.goes_on and _is_defined(rows)):
             return False
         self.left -= 1 + len(rows) // _ROWS_PER_RUN
-        ran = self.bench.run(rows)
+        ran = self.harness.run(rows)
         alike = (ran.outcome.value is None) == (self.best.outcome.value is None) and not ran.outcome.hung
-        if kept := alike and not self.expected.fits(ran, self.bench.reading):
+        if kept := alike and not self.expected.fits(ran, self.harness.display):
             self.best = ran
         return kept
 
@@ -66,24 +66,24 @@ def _plainer_scores(rows: Rows) -> Iterator[Rows]:
             yield replace(rows, scores=rounded[ranks])
 
 
-def smallest(bench: Bench, expected: Hypothesis, failures: list[Ran], shrink: bool = True) -> Ran | None:
+def smallest(harness: Harness, expected: Explanation, failures: list[Ran], shrink: bool = True) -> Ran | None:
     """Run once more at the end. None if no difference comes back, or the code only hangs."""
     # A wrong number on ordinary probabilities is the most convincing.
     ordered = sorted(
         failures, key=lambda ran: (ran.outcome.value is None, not ran.rows.in_range, len(ran.rows))
     )
     for ran in ordered:
-        if ran.outcome.hung or bench.gave_up:
+        if ran.outcome.hung or harness.gave_up:
             continue
-        again = bench.run(_shrunk(bench, expected, ran) if shrink else ran.rows)
-        if not (again.outcome.hung or expected.fits(again, bench.reading)):
+        again = harness.run(_shrunk(harness, expected, ran) if shrink else ran.rows)
+        if not (again.outcome.hung or expected.fits(again, harness.display)):
             return again
         shrink = False  # the code is random, so a shrunken case may have failed by luck
     return None
 
 
-def _shrunk(bench: Bench, expected: Hypothesis, ran: Ran) -> Rows:
-    shrinker = _Shrinker(bench, expected, ran)
+def _shrunk(harness: Harness, expected: Explanation, ran: Ran) -> Rows:
+    shrinker = _Shrinker(harness, expected, ran)
     if len(ran.rows) > 2:
         shrinker.drop_rows()
         shrinker.left = _BUDGET

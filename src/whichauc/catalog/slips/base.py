@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from whichauc.compute.evaluate import evaluate
-from whichauc.compute.evaluation import Column, Detail, Evaluation
+from whichauc.compute.evaluation import Covariate, Detail, Evaluation
 from whichauc.compute.value import Value
 from whichauc.model.definition import Definition
 
@@ -103,7 +103,7 @@ def with_scores(data: Evaluation, scores: object, **changes: object) -> Evaluati
     return replace(data, **fields)  # type: ignore[arg-type]
 
 
-def column(data: Evaluation, name: str) -> Column:
+def column(data: Evaluation, name: str) -> Covariate:
     """A selection of another model lacks that model's column."""
     for other in data.others():
         if other.name == name:

@@ -1,6 +1,5 @@
 """Slips in which other columns of the same file were used, or rows were lost as duplicates."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,12 +12,10 @@ from whichauc.compute.arrays import Floats
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
+from whichauc.names import hints_at, is_like_an_id
 
 # Each variant sorts the rows again, so larger files get fewer.
 _ROW_BUDGET, _FEWEST, _MOST = 20_000_000, 10, 400
-_ID = re.compile(r"(^|[\W_])(id|idx|index|key|uuid|unnamed)($|[\W_])", re.IGNORECASE)
-_SCORE = re.compile(r"score|pred|prob|margin|logit|model", re.IGNORECASE)
-_WEIGHT = re.compile(r"weight|^w$|wt$|wgt|amount|exposure", re.IGNORECASE)
 
 
 def limited(variants: Iterable[Variant], data: Evaluation) -> Iterator[Variant]:
@@ -42,7 +39,7 @@ def _measurements(data: Evaluation) -> Iterator[tuple[str, Floats]]:
 
 
 def _is_id(name: str, numbers: Floats) -> bool:
-    if _ID.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)):
+    if is_like_an_id(name):
         return True
     some = numbers[:5000]
     return len(some) > 20 and not (some % 1).any() and len(np.unique(some)) > 0.95 * len(some)
@@ -70,7 +67,7 @@ def _other_scores(logits: bool, data: Evaluation) -> Iterator[Variant]:
                 code=code,
             )
         elif not logits and not (paired and _is_logit(name)):
-            likely = _SCORE.search(name) or (numbers.min() >= 0 and numbers.max() <= 1)
+            likely = hints_at("score", name) or (numbers.min() >= 0 and numbers.max() <= 1)
             prior = 1 if likely else 0.02
             yield Variant(
                 f"column={name}",
@@ -89,7 +86,7 @@ def _other_weights(data: Evaluation) -> Iterator[Variant]:
     for name, numbers in _measurements(data):
         # Weights of 0 and 1 choose rows, which is a row rule's story.
         if numbers.min() >= 0 and numbers.max() > np.min(numbers, where=numbers > 0, initial=np.inf):
-            prior = 1 if _WEIGHT.search(name) else SELDOM
+            prior = 1 if hints_at("weight", name) else SELDOM
             phrase, code = f"row weights from column '{name}'", Code("w = {column}", None, name, "numbers")
             yield Variant(f"column={name}", phrase, partial(rows, name), change, prior=prior, code=code)
 

@@ -1,6 +1,5 @@
 """Slips in which groups of rows, such as folds, queries or days, were treated one by one."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -14,8 +13,8 @@ from whichauc.compute.arrays import Ints, ratio, run_starts
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import tally_by_group
 from whichauc.model.definition import Definition
+from whichauc.names import hints_at
 
-_FOLD = re.compile(r"fold|split|resample|^cv|query|^qid$", re.IGNORECASE)
 _MOST_GROUPS = 2000
 _TOP = {10: 1.0, 5: 0.7, 20: 0.5, 3: 0.3, 12: SELDOM, 50: 0.3, 100: 0.5}
 _HITS, _SOME_HITS = "the hits among them", "the hits among them, skipping groups without any"
@@ -52,7 +51,7 @@ def _unnamed(data: Evaluation) -> Iterator[tuple[str, str, Grouping, float]]:
             continue
         whole = other.numbers is None or not (other.numbers % 1 > 0).any()
         if whole and 0 < other.codes.max() < min(len(data.labels) / 2, _MOST_GROUPS):
-            prior = 1.0 if _FOLD.search(other.name) else SELDOM
+            prior = 1.0 if hints_at("fold", other.name) else SELDOM
             yield f"column '{other.name}'", other.name, partial(_codes, other.name), prior
 
 

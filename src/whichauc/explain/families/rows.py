@@ -10,7 +10,7 @@ from whichauc.compute.value import Value
 from whichauc.explain.entries import Entry, entries, shares_for
 from whichauc.explain.families import definitions, slips
 from whichauc.explain.families.base import Family, Proposals, Scope
-from whichauc.explain.hypothesis import NO_ROWS, Case, Hypothesis
+from whichauc.explain.hypothesis import NO_ROWS, Computation, Hypothesis
 from whichauc.explain.question import Question
 from whichauc.explain.rows.search import RowFit, search_rows
 from whichauc.model.findings import ChosenRows, Verdict
@@ -31,8 +31,8 @@ class OtherRows:
 
     story = id
 
-    def apply(self, case: Case) -> Case:
-        return replace(case, rows=case.question.rows_under(self.rule, case.index))
+    def apply(self, computation: Computation) -> Computation:
+        return replace(computation, rows=computation.question.rows_under(self.rule, computation.index))
 
     def facts(self, hypothesis: Hypothesis, question: Question) -> dict[str, Any]:
         return {"rows": self.chosen(hypothesis, question), "reason": None}

@@ -16,7 +16,7 @@ from whichauc.errors import NotTried
 from whichauc.explain.entries import Entry
 from whichauc.explain.families.base import Evaluator, Family, Proposals, Scope
 from whichauc.explain.families.definitions import applied
-from whichauc.explain.hypothesis import Case, Hypothesis
+from whichauc.explain.hypothesis import Computation, Hypothesis
 from whichauc.explain.question import Question
 from whichauc.model.definition import Definition
 from whichauc.model.findings import Verdict
@@ -41,10 +41,15 @@ class Slipped:
     def story(self) -> str:
         return self.slip.kind
 
-    def apply(self, case: Case) -> Case:
+    def apply(self, computation: Computation) -> Computation:
         variant = self.variant
-        rows = variant.rows(case.rows) if variant.rows and case.rows else case.rows
-        return replace(case, rows=rows, definition=variant.changed(case.definition), measure=variant.measure)
+        rows = variant.rows(computation.rows) if variant.rows and computation.rows else computation.rows
+        return replace(
+            computation,
+            rows=rows,
+            definition=variant.changed(computation.definition),
+            measure=variant.measure,
+        )
 
     def facts(self, hypothesis: Hypothesis, question: Question) -> dict[str, Any]:
         slip, definition = self.slip, hypothesis.entry.definition

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from whichauc.compute.arrays import Floats
-from whichauc.compute.evaluation import Column
+from whichauc.compute.evaluation import Covariate
 from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import Choices, Member, gather, normalised, shared_out
 from whichauc.explain.rows.roles import Roles
@@ -34,7 +34,7 @@ def _rule(column: str, recipe: Recipe) -> RowRule:
     return RowRule(where=tuple(Filter(column=column, op=op, values=values) for op, values in recipe))
 
 
-def _by_value(column: Column, share: float) -> list[Choices]:
+def _by_value(column: Covariate, share: float) -> list[Choices]:
     assert column.codes is not None
     names, codes = column.names, column.codes
     absent = set() if column.missing is None else set(np.unique(codes[column.missing]).tolist())
@@ -99,7 +99,7 @@ def _closed_up(edges: list[int]) -> list[int]:
     return kept
 
 
-def _by_presence(column: Column, share: float) -> list[Choices]:
+def _by_presence(column: Covariate, share: float) -> list[Choices]:
     assert column.missing is not None
     shares = normalised(priors.MISSING_FORMS, share)
     members: list[Member[Recipe]] = [
@@ -111,7 +111,7 @@ def _by_presence(column: Column, share: float) -> list[Choices]:
     )
 
 
-def _by_threshold(column: Column, share: float) -> list[Choices]:
+def _by_threshold(column: Covariate, share: float) -> list[Choices]:
     assert column.numbers is not None
     ordered = np.sort(column.numbers)
     ordered = ordered[: np.searchsorted(ordered, np.inf)]

@@ -55,7 +55,7 @@ class Measured(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
+class Measurement:
     """What to measure. The definitions are all quick and treat weights alike, or else all slow."""
 
     observed: Observed
@@ -106,9 +106,9 @@ class Frame:
         chosen[slice(None) if self.rows is None else self.rows] = True
         return chosen
 
-    def cost(self, request: Request, shares: Floats) -> Floats:
+    def cost(self, measurement: Measurement, shares: Floats) -> Floats:
         """Roughly the nanoseconds that a rule takes, on each of these shares of the rows."""
-        definitions, rows = request.definitions, shares * self.subsets.size
+        definitions, rows = measurement.definitions, shares * self.subsets.size
         if not self.subsets.can_do(definitions[0]):
             return len(definitions) * (2e5 + 60 * rows) * max(len(self.data.classes), 1)
         cells = shares * self.subsets.cells
@@ -116,19 +116,19 @@ class Frame:
             cells = np.minimum(cells, 150 + cells / 10)
         return 6000 + (0.2 if self.data.mass(definitions[0].weights) is None else 6) * rows + 40 * cells
 
-    def measure(self, rules: Candidates, numbers: Ints, request: Request) -> Measured:
+    def measure(self, rules: Candidates, numbers: Ints, measurement: Measurement) -> Measured:
         """Line i is rule i on the claim's number numbers[i]."""
-        parts, edges, width = rules.block.parts, rules.edges(numbers), len(request.definitions)
-        by_weight = self.data.weights is not None and bool(request.observed.shows("prevalence").any())
+        parts, edges, width = rules.block.parts, rules.edges(numbers), len(measurement.definitions)
+        by_weight = self.data.weights is not None and bool(measurement.observed.shows("prevalence").any())
         known = self._known.setdefault(
-            (*((id(p.values), p.affects) for p in parts), request.definitions, by_weight), {}
+            (*((id(p.values), p.affects) for p in parts), measurement.definitions, by_weight), {}
         )
         keys = [line.tobytes() for line in np.hstack(edges)]
         # The three counts, then a lower and an upper bound for each definition.
         unknown = np.repeat([-1, np.nan, -np.inf, np.inf], [2, 1, width, width])
         facts = np.array([known.get(key, unknown) for key in keys])
-        todo = np.flatnonzero((facts[:, 0] < 0) | self._needs_value(facts, numbers, request))
-        is_weighted = self.data.mass(request.definitions[0].weights) is not None
+        todo = np.flatnonzero((facts[:, 0] < 0) | self._needs_value(facts, numbers, measurement))
+        is_weighted = self.data.mass(measurement.definitions[0].weights) is not None
         step = max(_WORDS_AT_ONCE // (len(self.subsets.everything) * (16 if is_weighted else 1)), 1)
         for start in range(0, len(todo), step):
             some = todo[start : start + step]
@@ -137,31 +137,31 @@ class Frame:
             facts[some, 1] = self.subsets.count_positives(kept, hits)
             if by_weight:
                 facts[some, 2] = self.subsets.prevalence_by_weight(kept, hits)
-            if (needed := self._needs_value(facts[some], numbers[some], request)).any():
+            if (needed := self._needs_value(facts[some], numbers[some], measurement)).any():
                 kept, hits = (kept, hits) if needed.all() else (kept[needed], hits[needed])
-                facts[some[needed], 3:] = self._values(kept, hits, numbers[some[needed]], request)
+                facts[some[needed], 3:] = self._values(kept, hits, numbers[some[needed]], measurement)
         known.update((keys[line], facts[line]) for line in todo.tolist())
         low, high = facts[:, 3 : 3 + width], facts[:, 3 + width :]
         with np.errstate(invalid="ignore"):  # the upper bound is about twice as loose as the lower
             values = np.where(np.isinf(low), np.inf, low + (high - low) / 3)
-        return request.judge(numbers, facts[:, :3], values, self.data)
+        return measurement.judge(numbers, facts[:, :3], values, self.data)
 
-    def _needs_value(self, facts: Floats, numbers: Ints, request: Request) -> Bools:
+    def _needs_value(self, facts: Floats, numbers: Ints, measurement: Measurement) -> Bools:
         low, high = facts[:, 3:].reshape(len(facts), 2, -1).swapaxes(0, 1)
         is_open = low < high
-        if not request.is_exact:
-            wanted = request.reach(numbers)
+        if not measurement.is_exact:
+            wanted = measurement.reach(numbers)
             is_open &= (high >= wanted[:, :1]) & (low <= wanted[:, 1:]) | np.isinf(low)
-        counts_fit = request.counts_fit(numbers, facts[:, :3], self.data)
-        needed: Bools = is_open.any(axis=1) & (facts[:, 0] > 0) & (counts_fit | request.is_exact)
+        counts_fit = measurement.counts_fit(numbers, facts[:, :3], self.data)
+        needed: Bools = is_open.any(axis=1) & (facts[:, 0] > 0) & (counts_fit | measurement.is_exact)
         return needed
 
-    def _values(self, kept: Bits, hits: Bits, numbers: Ints, request: Request) -> Floats:
-        definitions = request.definitions
+    def _values(self, kept: Bits, hits: Bits, numbers: Ints, measurement: Measurement) -> Floats:
+        definitions = measurement.definitions
         if self.subsets.can_do(definitions[0]):
-            wanted = request.reach(numbers)
+            wanted = measurement.reach(numbers)
             return np.hstack(
-                self.subsets.areas(kept, hits, definitions, None if request.is_exact else wanted)
+                self.subsets.areas(kept, hits, definitions, None if measurement.is_exact else wanted)
             )
         values = [
             slow_values(self.subsets.evaluation(*bits), definitions) for bits in zip(kept, hits, strict=True)

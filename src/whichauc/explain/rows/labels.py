@@ -8,7 +8,7 @@ import numpy as np
 from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import Choices, Chosen, End, normalised
-from whichauc.explain.rows.roles import DAY_LENGTH, Roles, Times
+from whichauc.explain.rows.roles import DAY_LENGTH, Roles, TimeColumn
 from whichauc.model.moments import DAY, iso, midnight
 from whichauc.model.rows import LateLabels, RowRule
 from whichauc.model.selections import label_deadline
@@ -35,7 +35,7 @@ def label_choices(roles: Roles, labels: Bools, zone: str | None) -> list[Choices
 
 
 def _late(
-    arrived: Times, own: Times, labels: Bools, file_end: End, shares: dict[str, float]
+    arrived: TimeColumn, own: TimeColumn, labels: Bools, file_end: End, shares: dict[str, float]
 ) -> list[Choices]:
     needs_no_time = np.isnan(arrived.values) & ~labels
     moments, delays = (np.where(needs_no_time, -np.inf, arrived.values - start) for start in (0, own.values))
@@ -84,7 +84,7 @@ def _late(
     return [each for each in made if len(each.shares)]
 
 
-def _dates(arrived: Times, end: End, share: float) -> Forms:
+def _dates(arrived: TimeColumn, end: End, share: float) -> Forms:
     """The days by which only some labels had arrived. Those near the file's end are the likeliest."""
     tomorrow = midnight(end.last.replace(tzinfo=None)) + DAY
     weights = {

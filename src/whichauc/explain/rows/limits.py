@@ -3,7 +3,7 @@
 import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, Ints
-from whichauc.compute.evaluation import Column
+from whichauc.compute.evaluation import Covariate
 from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import Choices, Member, applied, gather, normalised, shared_out
 from whichauc.explain.rows.roles import Roles
@@ -81,7 +81,7 @@ def entity_choices(roles: Roles) -> list[Choices]:
     return [each for column, share in roles.entities.items() for each in _one_per(column, share, roles)]
 
 
-def _one_per(column: Column, share: float, roles: Roles) -> list[Choices]:
+def _one_per(column: Covariate, share: float, roles: Roles) -> list[Choices]:
     # Without an order of its own, a query keeps whichever row comes first in the file.
     orders: dict[str | None, float] = {None: 1.0}
     if time := next(iter(roles.times), None):

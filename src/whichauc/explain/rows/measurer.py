@@ -11,7 +11,7 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.explain.observed import Observed, counts_of, within
 from whichauc.explain.rows.candidates import Candidates
-from whichauc.explain.rows.frames import Frame, Measured, Request, slow_values
+from whichauc.explain.rows.frames import Frame, Measured, Measurement, slow_values
 from whichauc.explain.rows.space import SearchSpace
 from whichauc.model.base import Progress
 from whichauc.model.claim import Claim
@@ -43,14 +43,14 @@ class RowFit:
 
 
 @dataclass
-class Found:
+class RuleFits:
     found: list[RowFit] = field(default_factory=list)
     counted: list[RowFit] = field(default_factory=list)
     tried: int = 0
     # The rules that could have been named, but that the budget did not reach.
     left_out: int = 0
 
-    def add(self, other: "Found") -> None:
+    def add(self, other: "RuleFits") -> None:
         self.found += other.found
         self.counted += other.counted
         self.tried += other.tried
@@ -86,15 +86,15 @@ class Measurer:
     def plain_values(self, definition: Definition) -> Floats:
         return np.array([slow_values(each, [definition])[0] if each else np.nan for each in self.plain])
 
-    def requests(self, definitions: Sequence[Definition]) -> list[Request]:
+    def measurements(self, definitions: Sequence[Definition]) -> list[Measurement]:
         """The definitions in groups that are measured together."""
         groups: dict[object, list[Definition]] = {}
         for each in definitions:
             is_quick = self.frames[0].subsets.can_do(each)
             groups.setdefault((is_quick, is_quick and each.weights), []).append(each)
-        return [Request(self.observed, tuple(group)) for group in groups.values()]
+        return [Measurement(self.observed, tuple(group)) for group in groups.values()]
 
-    def costs(self, rules: Candidates, number: int, request: Request) -> Floats:
+    def costs(self, rules: Candidates, number: int, measurement: Measurement) -> Floats:
         """Roughly the nanoseconds that each rule takes on that number."""
         frame, first = self.frames[int(self.frame_of[number])], rules.block.parts[0]
         if rules.block.is_applied:
@@ -107,46 +107,46 @@ class Measurer:
             shares = self._tiles(
                 frame, first.values, first.edges_at(windows, np.full(len(windows), number), None)
             )[1][which]
-        return frame.cost(request, shares)
+        return frame.cost(measurement, shares)
 
-    def measure(self, rules: Candidates, numbers: Ints, request: Request) -> Measured:
+    def measure(self, rules: Candidates, numbers: Ints, measurement: Measurement) -> Measured:
         """Line i is rule i on the number numbers[i]."""
         if rules.block.is_applied:
-            return self._by_applying(rules, numbers, request)
-        measured = Measured.blank(len(rules), len(request.definitions))
+            return self._by_applying(rules, numbers, measurement)
+        measured = Measured.blank(len(rules), len(measurement.definitions))
         for place in np.unique(self.frame_of[numbers]):
             lines, frame = np.flatnonzero(self.frame_of[numbers] == place), self.frames[place]
             if rules.block.family[0] != "window":
-                measured.fill(lines, frame.measure(rules.take(lines), numbers[lines], request))
+                measured.fill(lines, frame.measure(rules.take(lines), numbers[lines], measurement))
                 continue
             window = rules.block.parts[0]
             ranges = self._tiles(
                 frame, window.values, window.edges_at(rules.members[lines, 0], numbers[lines], None)
             )[0]
             tiles, tile_of = np.unique(ranges[:, 0] + 1j * ranges[:, 1], return_inverse=True)
-            if len(lines) * frame.cost(request, np.ones(1))[0] < len(tiles) * _COST_OF_A_CALL:
+            if len(lines) * frame.cost(measurement, np.ones(1))[0] < len(tiles) * _COST_OF_A_CALL:
                 tiles, tile_of = np.array([complex(-np.inf, np.inf)]), np.zeros_like(tile_of)
             for index, tile in enumerate(tiles.tolist()):
                 some, narrow = lines[tile_of == index], frame.narrowed(window.values, tile.real, tile.imag)
-                measured.fill(some, narrow.measure(rules.take(some), numbers[some], request))
+                measured.fill(some, narrow.measure(rules.take(some), numbers[some], measurement))
         return measured
 
-    def measure_on(self, rules: Candidates, numbers: Ints, request: Request) -> Measured:
+    def measure_on(self, rules: Candidates, numbers: Ints, measurement: Measurement) -> Measured:
         """Every rule on every one of these numbers, which make a second axis."""
         every = rules.take(np.repeat(np.arange(len(rules)), len(numbers)))
-        return self.measure(every, np.tile(numbers, len(rules)), request).by_rule(len(rules))
+        return self.measure(every, np.tile(numbers, len(rules)), measurement).by_rule(len(rules))
 
-    def fits(self, rules: Candidates, request: Request) -> list[RowFit]:
+    def fits(self, rules: Candidates, measurement: Measurement) -> list[RowFit]:
         """Each rule with each definition, on all the numbers."""
         every = np.arange(self.size)
-        counts, values, fits = self.measure_on(rules, every, replace(request, is_exact=True))
+        counts, values, fits = self.measure_on(rules, every, replace(measurement, is_exact=True))
         values[np.isinf(values)] = np.nan
         found = []
         for line in range(len(rules)):
             rule, share = rules.rule(line), float(rules.shares[line]) * self.space.share
             rows, positives = map(tuple, counts[line, :, :2].T.astype(int).tolist())
-            counts_fit = tuple(request.counts_fit(every, counts[line], self.space.data).tolist())
-            for at, definition in enumerate(request.definitions):
+            counts_fit = tuple(measurement.counts_fit(every, counts[line], self.space.data).tolist())
+            for at, definition in enumerate(measurement.definitions):
                 own, fitting = (tuple(each[line, :, at].tolist()) for each in (values, fits))
                 found.append(RowFit(rule, definition, share, own, rows, fitting, positives, counts_fit))
         return found
@@ -173,11 +173,11 @@ class Measurer:
         share = np.where(step < 0.125, 2 * step, 1)
         return first + whole * np.column_stack([start, start + share]) + [-1, 1], share
 
-    def _by_applying(self, rules: Candidates, numbers: Ints, request: Request) -> Measured:
-        counts, values, _ = Measured.blank(len(rules), len(request.definitions))
+    def _by_applying(self, rules: Candidates, numbers: Ints, measurement: Measurement) -> Measured:
+        counts, values, _ = Measured.blank(len(rules), len(measurement.definitions))
         *others, last = rules.block.parts
         is_needed = np.ones(len(rules), dtype=bool)
-        if last.size_on and not request.is_exact:
+        if last.size_on and not measurement.is_exact:
             edges = rules.edges(numbers)
             for line in np.flatnonzero(self.observed.shows("rows")[numbers]):
                 masks = [part.mask(own[line]) for part, own in zip(others, edges, strict=False)]
@@ -191,8 +191,8 @@ class Measurer:
                 lines, self.selected(rules.rule(lines[0]), numbers[lines].tolist()), strict=True
             ):
                 counts[line] = counts_of(data)
-                values[line] = _values_only(data, request.definitions) if data else np.nan
-        return request.judge(numbers, counts, values, self.space.data)
+                values[line] = _values_only(data, measurement.definitions) if data else np.nan
+        return measurement.judge(numbers, counts, values, self.space.data)
 
 
 def _values_only(data: Evaluation, definitions: tuple[Definition, ...]) -> list[float]:

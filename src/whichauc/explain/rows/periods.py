@@ -11,7 +11,7 @@ import numpy as np
 
 from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import Choices, End, Member, gather, normalised, shared_out
-from whichauc.explain.rows.roles import Roles, Times
+from whichauc.explain.rows.roles import Roles, TimeColumn
 from whichauc.model.moments import DAY, iso, midnight
 from whichauc.model.rows import Calendar, Period, RowRule
 from whichauc.model.selections import WEEKDAYS, period_bounds
@@ -42,7 +42,7 @@ def period_choices(roles: Roles, zone: str | None = None) -> list[Choices]:
     return choices
 
 
-def _end(times: Times, choices: Choices, member: int, number: int) -> End:
+def _end(times: TimeColumn, choices: Choices, member: int, number: int) -> End:
     period = choices.rule(member).period
     assert period
     last = times.moment(times.span[1], period.zone)
@@ -53,7 +53,7 @@ def _rule(recipe: Recipe) -> RowRule:
     return RowRule(period=Period(**recipe))
 
 
-def _usual(times: Times, zone: str | None, every_form: bool) -> dict[str, list[Member[Recipe]]]:
+def _usual(times: TimeColumn, zone: str | None, every_form: bool) -> dict[str, list[Member[Recipe]]]:
     first, last = (times.moment(end, zone) for end in times.span)
     forms: dict[str, list[Member[Recipe]]] = {}
     for form, weight, fields in (*_relative(times, every_form), *_absolute(first, last, every_form)):
@@ -67,7 +67,7 @@ def _usual(times: Times, zone: str | None, every_form: bool) -> dict[str, list[M
     return forms
 
 
-def _relative(times: Times, every_form: bool) -> Iterator[tuple[str, float, Recipe]]:
+def _relative(times: TimeColumn, every_form: bool) -> Iterator[tuple[str, float, Recipe]]:
     lengths = dict.fromkeys(range(1, 121) if every_form else (), priors.OTHER_DAYS) | priors.DAYS
     for days, weight in lengths.items():
         yield "last days", weight, {"last_days": days}
@@ -109,7 +109,7 @@ def _days(first: datetime, last: datetime) -> list[datetime]:
     return [last - back * DAY for back in reversed(range(min((last - first).days + 1, MAX_RANGE_DAYS)))]
 
 
-def _ranges(times: Times, zone: str | None, forms: dict[str, float]) -> list[Choices]:
+def _ranges(times: TimeColumn, zone: str | None, forms: dict[str, float]) -> list[Choices]:
     """Any range of whole days. People tend to cut at the first of a month, or on a Monday."""
     days = _days(*(times.moment(end, zone) for end in times.span))
     days.append(days[-1] + DAY)

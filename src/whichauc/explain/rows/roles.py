@@ -1,6 +1,5 @@
 """What each column could be to a dashboard: a time, a label's time, a category, an amount or an entity."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -10,20 +9,19 @@ from typing import Literal
 import numpy as np
 
 from whichauc.compute.arrays import Floats, run_starts
-from whichauc.compute.evaluation import Column
+from whichauc.compute.evaluation import Covariate
 from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import T, normalised
 from whichauc.model.moments import zone_of
 from whichauc.model.rows_facts import Clock
-from whichauc.predictions.names import ENTITY
+from whichauc.names import ENTITY, dates_label, dates_something_else, is_like_an_id
 from whichauc.predictions.privacy import are_personal
-from whichauc.predictions.times import dates_label, dates_something_else
+from whichauc.text import words
 
 # The limits for wide files.
 MAX_FILTERED, MAX_TIMES, MAX_ENTITIES = 30, 3, 3
 
 _FEW_VALUES = 20
-_ID = {"id", "ids", "idx", "index", "key", "uuid", "guid", "unnamed", "hash", "nr"}
 DAY_LENGTH = 86_400e6
 _EPOCH = datetime(1970, 1, 1)
 
@@ -32,16 +30,16 @@ _EPOCH = datetime(1970, 1, 1)
 class Filterable:
     """A way to filter on a column."""
 
-    column: Column
+    column: Covariate
     kind: Literal["category", "amount", "missing"]
     weight: float
 
 
 @dataclass(frozen=True, eq=False)
-class Times:
+class TimeColumn:
     """A column of times as microseconds since 1970, which floats hold exactly."""
 
-    column: Column
+    column: Covariate
 
     @property
     def name(self) -> str:
@@ -86,26 +84,28 @@ class Times:
 class Roles:
     filtered: tuple[Filterable, ...]
     # Each with its share, the likeliest first.
-    times: dict[Times, float]
-    label_times: dict[Times, float]
-    entities: dict[Column, float]
+    times: dict[TimeColumn, float]
+    label_times: dict[TimeColumn, float]
+    entities: dict[Covariate, float]
     # The columns beyond the limits for wide files.
     skipped: tuple[str, ...]
 
 
 def find_roles(
-    columns: Sequence[Column],
-    score: Column | None = None,
+    columns: Sequence[Covariate],
+    score: Covariate | None = None,
     time: str | None = None,
     is_sure: bool = False,
     group: str | None = None,
 ) -> Roles:
     """`time` names the column that dates the rows, surely or by its name, and `group` one that ties them."""
-    dated = [Times(each) for each in columns if each.times is not None and not np.isnat(each.times).all()]
+    dated = [
+        TimeColumn(each) for each in columns if each.times is not None and not np.isnat(each.times).all()
+    ]
     # A date such as 9999-12-31 stands for "never", and no day follows it.
     dated = [each for each in dated if max(map(abs, each.span)) < 500 * 365 * DAY_LENGTH]
     uses = [Filterable(score, "amount", priors.COLUMNS["score"])] if score else []
-    entities: dict[Column, float] = {}
+    entities: dict[Covariate, float] = {}
     for column in columns:
         if column.missing is not None and 0 < column.missing.sum() < len(column.missing):
             uses.append(Filterable(column, "missing", priors.COLUMNS["missing"]))
@@ -134,18 +134,12 @@ def _likeliest(weights: dict[T, float]) -> list[T]:
     return sorted(weights, key=lambda key: -weights[key])
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-
-
-def _uses(column: Column) -> tuple[float, list[Filterable]]:
+def _uses(column: Covariate) -> tuple[float, list[Filterable]]:
     """The column's weight as an entity, and the filters on its values."""
     numbers = column.numbers
-    words = _words(column.name)
-    names_entity = bool(words) and words[-1] in ENTITY
-    names_id = (
-        not words or bool(_ID.intersection(words)) or (words[-1] in ("no", "number") and len(words) > 1)
-    )
+    parts = [word for word in words(column.name) if not word.isdigit()]
+    names_entity = bool(parts) and parts[-1] in ENTITY
+    names_id = not parts or is_like_an_id(column.name)
     if column.codes is not None:
         rows, distinct = len(column.codes), int(np.count_nonzero(np.bincount(column.codes)))
         is_whole = numbers is None or _is_whole(numbers)
@@ -159,7 +153,7 @@ def _uses(column: Column) -> tuple[float, list[Filterable]]:
     counts_rows = is_whole and distinct == rows and numbers is not None and _is_monotonic(numbers)
     is_id = is_whole and (names_id or names_entity or counts_rows)
     # A store is a category even if its column is called an id, but a customer is not.
-    is_barred = is_id and (distinct > _FEW_VALUES or (names_id and bool(ENTITY.intersection(words))))
+    is_barred = is_id and (distinct > _FEW_VALUES or (names_id and bool(ENTITY.intersection(parts))))
     is_barred = is_barred or are_personal(column.name, column.names)
     is_few, uses = distinct <= _FEW_VALUES, []
     if column.names and 4 * distinct <= rows and not is_barred:
@@ -173,7 +167,7 @@ def _uses(column: Column) -> tuple[float, list[Filterable]]:
         )
     if distinct == rows or distinct < _FEW_VALUES or not (is_id or numbers is None):
         return 0.0, uses
-    return (3.0 if ENTITY.intersection(words) else 1.0 if is_id else 0.2 if uses else 0.7), uses
+    return (3.0 if ENTITY.intersection(parts) else 1.0 if is_id else 0.2 if uses else 0.7), uses
 
 
 def _is_whole(numbers: Floats) -> bool:
@@ -185,8 +179,8 @@ def _is_monotonic(numbers: Floats) -> bool:
 
 
 def _time_roles(
-    dated: Sequence[Times], named: str | None, is_sure: bool
-) -> tuple[dict[Times, float], dict[Times, float]]:
+    dated: Sequence[TimeColumn], named: str | None, is_sure: bool
+) -> tuple[dict[TimeColumn, float], dict[TimeColumn, float]]:
     """The weight of each column as the one that dates a row, and as the one that dates its label."""
     times = {}
     for each in dated:
@@ -208,7 +202,7 @@ def _time_roles(
     return times, label_times
 
 
-def _follows(later: Times, earlier: Times) -> bool:
+def _follows(later: TimeColumn, earlier: TimeColumn) -> bool:
     """Whether it is nearly always the later one, and more than the same moment in another spelling."""
     delay = later.values - earlier.values
     delay = delay[~np.isnan(delay)]

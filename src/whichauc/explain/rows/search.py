@@ -8,7 +8,7 @@ import numpy as np
 from whichauc.errors import InputError
 from whichauc.explain.rows import priors, roles
 from whichauc.explain.rows.candidates import Block, blocks, family_shares
-from whichauc.explain.rows.measurer import Found, Measurer, RowFit
+from whichauc.explain.rows.measurer import Measurer, RowFit, RuleFits
 from whichauc.explain.rows.series import search_series
 from whichauc.explain.rows.single import search_numbers
 from whichauc.explain.rows.space import SearchSpace
@@ -51,12 +51,12 @@ def search_rows(
     if any(number.covers and number.covers.limit for number in claim.numbers):
         return RowSearch([], 0, ["other rows, since the export says which rows each number covers"], [])
     progress("Reading the other columns", 0)
-    outcome, every = Found(), measurers(dataset, claim, options, progress)
+    outcome, every = RuleFits(), measurers(dataset, claim, options, progress)
     if not every:
         return RowSearch([], 0, [_NEEDS_ROWS.format("row rules")], [], is_untried=True)
     for measurer in every:
         search = search_series if measurer.window else search_numbers
-        outcome.add(search(measurer, blocks_for(measurer), measurer.requests(definitions)))
+        outcome.add(search(measurer, blocks_for(measurer), measurer.measurements(definitions)))
     found = merged(measurer, outcome.found)
     counted = measurer.observed.shows("rows")
     near = [
@@ -107,7 +107,7 @@ def blocks_for(measurer: Measurer) -> list[Block]:
     return list(blocks(family_shares(families, [kind for kind in choices if choices[kind]]), choices))
 
 
-def _not_tried(space: SearchSpace, outcome: Found) -> list[str]:
+def _not_tried(space: SearchSpace, outcome: RuleFits) -> list[str]:
     missed = []
     if space.is_grouped:
         missed.append(_NEEDS_ROWS.format("row rules beyond one filter on a category and whole days"))

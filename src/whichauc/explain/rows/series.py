@@ -11,8 +11,8 @@ import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, Ints, ratio
 from whichauc.explain.rows.candidates import Block, Candidates, affordable, chosen
-from whichauc.explain.rows.frames import Request
-from whichauc.explain.rows.measurer import Found, Measurer
+from whichauc.explain.rows.frames import Measurement
+from whichauc.explain.rows.measurer import Measurer, RuleFits
 
 # After this many points, this many rules are left.
 _HEATS = ((4, 500), (8, 200), (16, 30), (48, 6))
@@ -37,11 +37,16 @@ class _Finalist:
 
 class _Race:
     def __init__(
-        self, measurer: Measurer, blocks: Sequence[Block], request: Request, inside: Ints, share: float
+        self,
+        measurer: Measurer,
+        blocks: Sequence[Block],
+        measurement: Measurement,
+        inside: Ints,
+        share: float,
     ) -> None:
         """It may spend this share of the measurer's budget."""
         self.measurer, self.blocks, self.inside, self.share = measurer, blocks, inside, share
-        self.request = request
+        self.measurement = measurement
         self.points = _spread(inside, measurer.observed.value)
         shown = measurer.observed.value[~np.isnan(measurer.observed.value)]
         self.spread = float(np.abs(np.diff(shown)).mean()) if len(shown) > 3 else 0.02
@@ -65,7 +70,8 @@ class _Race:
             rare = self._paid_for(self._above(_DEEP_FLOOR), max(budget, self.measurer.budget), 2)
             probes = self.points[:4][-2:]
             fitting = [
-                each.take(self.measurer.measure_on(each, probes, self.request).fits_some()) for each in rare
+                each.take(self.measurer.measure_on(each, probes, self.measurement).fits_some())
+                for each in rare
             ]
             self._heats([each for each in fitting if len(each)], self.points)
             self._climb()
@@ -105,7 +111,9 @@ class _Race:
         points = self.points[best.fits[self.points]]
         for some in np.split(points[:32], [1, 2, 4, 8, 16]):
             if len(some):
-                fitting = (self.measurer.measure_on(each, some, self.request).fits_all() for each in groups)
+                fitting = (
+                    self.measurer.measure_on(each, some, self.measurement).fits_all() for each in groups
+                )
                 groups = chosen(groups, list(fitting))
         shares = [each.shares for each in groups]
         self._add_finalists(chosen(groups, self._best(groups, shares, self.measurer.size, _RIVALS)))
@@ -118,7 +126,7 @@ class _Race:
         return paid
 
     def _costs(self, rules: Candidates) -> Floats:
-        return self.measurer.costs(rules, int(self.points[min(2, len(self.points) - 1)]), self.request)
+        return self.measurer.costs(rules, int(self.points[min(2, len(self.points) - 1)]), self.measurement)
 
     def _best(self, groups: list[Candidates], merits: list[Floats], points: int, most: int) -> list[Bools]:
         costs = [points * self._costs(group) for group in groups]
@@ -155,7 +163,7 @@ class _Race:
     def _merits(self, rules: Candidates, points: Ints) -> tuple[Floats, Bools, Floats]:
         """Like a log posterior, but one that no single point can ruin. Also where each fits, and its rows."""
         observed = self.measurer.observed
-        measured = self.measurer.measure_on(rules, points, self.request)
+        measured = self.measurer.measure_on(rules, points, self.measurement)
         rows, values, fits = measured.rows, measured.values, measured.fits
         shown = observed.value[points]
         # A fit counts for as much as the series varies, in units of its last digit.
@@ -202,22 +210,26 @@ def _around(seed: Candidates, blocks: Sequence[Block]) -> Iterator[Candidates]:
             yield block.of(members)
 
 
-def search_series(measurer: Measurer, blocks: Sequence[Block], requests: Sequence[Request]) -> Found:
+def search_series(
+    measurer: Measurer, blocks: Sequence[Block], measurements: Sequence[Measurement]
+) -> RuleFits:
     is_all_outside = not any(measurer.plain)
     inside = np.flatnonzero([bool(each) or is_all_outside for each in measurer.plain])
-    outcome = Found()
-    for request in requests:
-        race = _Race(measurer, blocks, request, inside, 1 / len(requests))
+    outcome = RuleFits()
+    for measurement in measurements:
+        race = _Race(measurer, blocks, measurement, inside, 1 / len(measurements))
         finalists = race.run()
         outcome.tried = max(outcome.tried, race.tried)
         whole = [each for each in finalists if each.is_whole]
         partial = [each for each in finalists if not each.is_whole and 3 * each.fits.sum() >= len(inside)]
         for finalist in whole + _best_and_rest(partial):
-            fits = measurer.fits(finalist.rule, request)
+            fits = measurer.fits(finalist.rule, measurement)
             outcome.found += [fit for fit in fits if 3 * sum(fit.fits) >= len(inside)]
         if measurer.observed.shows("rows").any() and not whole:
             unlabelled = [each for each in finalists if "labels" not in each.rule.block.family]
-            outcome.counted += [fit for each in unlabelled[:3] for fit in measurer.fits(each.rule, request)]
+            outcome.counted += [
+                fit for each in unlabelled[:3] for fit in measurer.fits(each.rule, measurement)
+            ]
     return outcome
 
 

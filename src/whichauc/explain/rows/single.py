@@ -7,8 +7,8 @@ import numpy as np
 from whichauc.compute.arrays import Floats
 from whichauc.explain.observed import within
 from whichauc.explain.rows.candidates import Block, Candidates, affordable, chosen
-from whichauc.explain.rows.frames import Request
-from whichauc.explain.rows.measurer import Found, Measurer, RowFit
+from whichauc.explain.rows.frames import Measurement
+from whichauc.explain.rows.measurer import Measurer, RowFit, RuleFits
 
 # Rules with at least the first share are always tried, and those under the second never in combinations.
 _USUAL, _RAREST = 1e-4, 3e-9
@@ -17,11 +17,13 @@ _RAREST_UNCOUNTED, _RAREST_APPLIED = 5e-7, 5e-6
 _NEAR = 8
 
 
-def search_numbers(measurer: Measurer, blocks: Sequence[Block], requests: Sequence[Request]) -> Found:
-    observed, outcome = measurer.observed, Found()
+def search_numbers(
+    measurer: Measurer, blocks: Sequence[Block], measurements: Sequence[Measurement]
+) -> RuleFits:
+    observed, outcome = measurer.observed, RuleFits()
     is_counted = observed.shows("rows") | observed.shows("positives")
     order = np.lexsort((np.isnan(observed.value), ~is_counted, ~observed.shows("rows")))
-    luck = min(_luck(measurer, measurer.plain_values(requests[0].definitions[0])), _USUAL)
+    luck = min(_luck(measurer, measurer.plain_values(measurements[0].definitions[0])), _USUAL)
     groups = []
     for index, block in enumerate(blocks):
         measurer.progress("Counting rows", index / len(blocks))
@@ -30,16 +32,18 @@ def search_numbers(measurer: Measurer, blocks: Sequence[Block], requests: Sequen
             outcome.tried += len(rules)
             groups.append(_with_right_count(measurer, rules, int(order[0])))
     groups = [group for group in groups if len(group)]
-    for request in requests:
-        tried = list(_paid_for(measurer, groups, int(order[0]), request, measurer.budget / len(requests)))
+    for measurement in measurements:
+        tried = list(
+            _paid_for(measurer, groups, int(order[0]), measurement, measurer.budget / len(measurements))
+        )
         left_out = sum(map(len, groups)) - sum(map(len, tried))
         outcome.left_out = max(outcome.left_out, left_out)
         for index, rules in enumerate(tried):
             measurer.progress("Trying other rows", index / len(tried))
-            outcome.found += _fitting(measurer, rules, order.tolist(), request)
+            outcome.found += _fitting(measurer, rules, order.tolist(), measurement)
     outcome.tried -= outcome.left_out
     if observed.shows("rows").any():
-        outcome.counted = _with_counts_only(measurer, groups, requests[0])
+        outcome.counted = _with_counts_only(measurer, groups, measurements[0])
     return outcome
 
 
@@ -88,32 +92,36 @@ def _with_right_count(measurer: Measurer, rules: Candidates, number: int) -> Can
 
 
 def _paid_for(
-    measurer: Measurer, groups: Sequence[Candidates], number: int, request: Request, budget: float
+    measurer: Measurer, groups: Sequence[Candidates], number: int, measurement: Measurement, budget: float
 ) -> Iterator[Candidates]:
     # Applied rules are slow, and have a budget of their own so that the quick ones cannot crowd them out.
     for is_applied, part, least in ((False, 0.75, 60), (True, 0.25, 6)):
         own = [group for group in groups if group.block.is_applied == is_applied]
-        costs = [measurer.costs(group, number, request) for group in own]
+        costs = [measurer.costs(group, number, measurement) for group in own]
         kept = affordable(own, [group.shares for group in own], costs, part * budget, least)
         yield from chosen(own, kept)
 
 
-def _fitting(measurer: Measurer, rules: Candidates, order: Sequence[int], request: Request) -> list[RowFit]:
+def _fitting(
+    measurer: Measurer, rules: Candidates, order: Sequence[int], measurement: Measurement
+) -> list[RowFit]:
     for number in order:
-        rules = rules.take(measurer.measure(rules, np.full(len(rules), number), request).fits_some())
+        rules = rules.take(measurer.measure(rules, np.full(len(rules), number), measurement).fits_some())
         if not len(rules):
             return []
-    return [fit for fit in measurer.fits(rules, request) if all(fit.fits)]
+    return [fit for fit in measurer.fits(rules, measurement) if all(fit.fits)]
 
 
-def _with_counts_only(measurer: Measurer, groups: Sequence[Candidates], request: Request) -> list[RowFit]:
+def _with_counts_only(
+    measurer: Measurer, groups: Sequence[Candidates], measurement: Measurement
+) -> list[RowFit]:
     """The likeliest rules that give every row count. Late labels leave any count as it is."""
     numbers, counted = np.flatnonzero(measurer.observed.shows("rows")), []
     for rules in _likeliest([each for each in groups if "labels" not in each.block.family], 10 * _NEAR):
         if not rules.block.is_applied or len(rules.block.parts) == 1:
-            rows = measurer.measure_on(rules, numbers, request).rows
+            rows = measurer.measure_on(rules, numbers, measurement).rows
             counted.append(rules.take(np.asarray(within(measurer.observed.rows[numbers], rows).all(axis=1))))
-    return [fit for rules in _likeliest(counted, _NEAR) for fit in measurer.fits(rules, request)]
+    return [fit for rules in _likeliest(counted, _NEAR) for fit in measurer.fits(rules, measurement)]
 
 
 def _likeliest(groups: Sequence[Candidates], most: int) -> list[Candidates]:

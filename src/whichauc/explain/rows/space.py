@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from whichauc.compute.evaluation import Column, Evaluation
+from whichauc.compute.evaluation import Covariate, Evaluation
 from whichauc.errors import InputError, NoRows
 from whichauc.explain.rows.choices import Choices, applied
 from whichauc.explain.rows.filters import filter_choices
@@ -28,7 +28,7 @@ class SearchSpace:
         self.is_grouped = data is not dataset.evaluation
         score = None
         if data.shape == "binary" and data.detail != "cells":
-            score = Column(dataset.population.score, -data.scores if data.negated else data.scores)
+            score = Covariate(dataset.population.score, -data.scores if data.negated else data.scores)
         try:
             default_time = dataset.time_column()
         except InputError:  # each is searched

@@ -10,7 +10,7 @@ import numpy as np
 from whichauc.compute.arrays import Floats, Ints
 from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import Choices, Chosen, End, normalised
-from whichauc.explain.rows.roles import Times
+from whichauc.explain.rows.roles import TimeColumn
 from whichauc.model.moments import midnight, read_moment, zone_of
 from whichauc.model.rows import RowRule, Unit, Window
 from whichauc.model.selections import Bounds, Stamps
@@ -19,7 +19,9 @@ from whichauc.model.selections import Bounds, Stamps
 Form = tuple[dict[str, Any], int]
 
 
-def window_choices(times: Times, share: float, default: Window, stamps: Stamps, zone: str | None) -> Choices:
+def window_choices(
+    times: TimeColumn, share: float, default: Window, stamps: Stamps, zone: str | None
+) -> Choices:
     """Every zone, form and shift. `zone` is that of --timezone."""
     moment = read_moment(next(filter(None, stamps.texts)))
     zones = _zones(times, default.unit, moment, zone)
@@ -70,7 +72,7 @@ def window_choices(times: Times, share: float, default: Window, stamps: Stamps, 
     )
 
 
-def _zones(times: Times, unit: Unit, stamp: datetime, given: str | None) -> dict[str | None, float]:
+def _zones(times: TimeColumn, unit: Unit, stamp: datetime, given: str | None) -> dict[str | None, float]:
     others = priors.OTHER_ZONE["window, with --timezone" if given else "window"]
     if not stamp.tzinfo:
         return times.zones(given, 0 if times.clock.whole_days else others)

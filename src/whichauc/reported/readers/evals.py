@@ -9,7 +9,7 @@ from whichauc.errors import InputError
 from whichauc.model.claim import Claim
 from whichauc.reported.export import Export, Origin
 from whichauc.reported.histories import Series, from_series
-from whichauc.tables.text import is_number
+from whichauc.text import is_number
 
 
 def read(document: Any, export: Export) -> list[Claim] | None:

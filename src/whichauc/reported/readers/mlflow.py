@@ -17,7 +17,7 @@ from whichauc.model.claim import Claim
 from whichauc.reported.export import PLAIN_FORM, Export, Origin
 from whichauc.reported.histories import Series, from_series
 from whichauc.reported.metrics import meaning
-from whichauc.tables.text import counted, quoted
+from whichauc.text import counted, quoted
 
 SQLITE = b"SQLite format 3\0"
 # Time, value and step; then a run's id, a dataset's name and digest, or both.

@@ -12,7 +12,7 @@ from whichauc.reported.figures import Figure, Scope, from_figures
 from whichauc.reported.metrics import meaning
 from whichauc.reported.sheet import Sheet
 from whichauc.reported.stamps import stamps
-from whichauc.tables.text import listing, plain
+from whichauc.text import listing, plain
 
 _SERIES = re.compile(r"([^{}]*)\{(.*=.*|)\}")
 _LABEL = re.compile(r"""([\w.]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^,"]*))""")

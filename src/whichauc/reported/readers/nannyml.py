@@ -12,7 +12,7 @@ from whichauc.reported.export import Export
 from whichauc.reported.figures import Figure, Scope, from_figures
 from whichauc.reported.sheet import Sheet
 from whichauc.tables.files import reading
-from whichauc.tables.text import counted, quoted
+from whichauc.text import counted, quoted
 
 
 def with_two_headers(text: str, file: str) -> Sheet | None:

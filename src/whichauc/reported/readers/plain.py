@@ -17,7 +17,7 @@ from whichauc.reported.figures import Figure, Scope, Where, from_figures, is_gap
 from whichauc.reported.metrics import meaning
 from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, RUN_NAMES, SOURCES, VALUE_KEYS, Sheet, key_of
 from whichauc.reported.stamps import week_start
-from whichauc.tables.text import listing, quoted, words
+from whichauc.text import listing, quoted, words
 
 _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "description", "error"}
 

@@ -15,7 +15,7 @@ from whichauc.reported.histories import Series, from_series
 from whichauc.reported.metrics import meaning
 from whichauc.reported.sheet import METRIC_KEYS, NAMES, RUN_IDS, SOURCES, STEPS, VALUE_KEYS, Sheet, key_of
 from whichauc.tables.files import InputFile
-from whichauc.tables.text import MISSING, is_number, natural, plain, quoted
+from whichauc.text import MISSING, is_number, natural, plain, quoted
 
 Key = tuple[Origin, Where, str]
 # Keras' history and the boosters' cross-validation, whose rows have no other number.

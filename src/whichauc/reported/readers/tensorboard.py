@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from whichauc.reported.export import Export, Origin
 from whichauc.reported.histories import Series
-from whichauc.tables.text import counted
+from whichauc.text import counted
 
 # As much of event.proto, summary.proto and tensor.proto as holds scalars: name, number, type, repeated.
 _MESSAGES = {

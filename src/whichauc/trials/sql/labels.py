@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from whichauc.errors import InputError
-from whichauc.tables.text import listing
+from whichauc.text import listing
 from whichauc.trials.sql.lineage import Field, Lineage
 
 _AS_VALUE = (exp.Sum, exp.Avg, exp.Cast, exp.Mul, exp.Sub, exp.CountIf, exp.If, exp.Coalesce, exp.Not)

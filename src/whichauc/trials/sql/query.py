@@ -8,14 +8,14 @@ from sqlglot import exp
 from whichauc.catalog.dialects import DIALECTS, Dialect
 from whichauc.catalog.trial_rows import Rows
 from whichauc.errors import InputError
-from whichauc.tables.text import quoted
+from whichauc.text import quoted
 from whichauc.trials.child import Child
 from whichauc.trials.runner import Names, Outcome, Runner, brief
-from whichauc.trials.sql.engine import Engine, Plan
 from whichauc.trials.sql.lineage import Field, Lineage
 from whichauc.trials.sql.parsing import is_template, parse
 from whichauc.trials.sql.results import is_key, result_column, without_side_results
 from whichauc.trials.sql.roles import assign, type_of
+from whichauc.trials.sql.sandbox import Sandbox, TrialQuery
 from whichauc.trials.sql.translation import translate
 from whichauc.trials.sql.untested import Lifted, flattened, lift_choice_of_segments, lift_filters
 
@@ -29,7 +29,7 @@ class Query(Runner):
         self.text, self.names, self.dialect = text, names, dialect or DIALECTS["duckdb"]
         self._is_dialect_named = dialect is not None
         try:
-            self._child = Child(partial(Engine, self._prepare()))
+            self._child = Child(partial(Sandbox, self._prepare()))
         except RecursionError:
             raise InputError("The query is nested too deeply.") from None
 
@@ -41,7 +41,7 @@ class Query(Runner):
     def close(self) -> None:
         self._child.close()
 
-    def _prepare(self) -> Plan:
+    def _prepare(self) -> TrialQuery:
         query, self.templates = parse(self.text, self.dialect)
         lineage = Lineage(query)
         if not lineage.tables or not lineage.finals():
@@ -174,7 +174,7 @@ class Query(Runner):
             else:
                 yield f"It lets {name} bear on the labels, scores or counts, in {brief(self._shown(use))}."
 
-    def _plan(self, switched: list[Lifted], filters: dict[str, Plan]) -> Plan:
+    def _plan(self, switched: list[Lifted], filters: dict[str, TrialQuery]) -> TrialQuery:
         """The `switched` conditions are false for the rows whose place is negative."""
         lineage = self.lineage
         tests = [each.stand_in.replace(_is_inside(each.column)) for each in switched if each.column]
@@ -194,7 +194,7 @@ class Query(Runner):
             kept[name] = " AND ".join(self._rows_of(path, fields)) or "true"
         sql = translate(query, schema, self.dialect)
         are_times = [type_of(fields[0], lineage) == "TIMESTAMP" for fields in self.roles.dimensions]
-        return Plan(sql, tables, self.result, not self._is_dialect_named, are_times, kept, filters)
+        return TrialQuery(sql, tables, self.result, not self._is_dialect_named, are_times, kept, filters)
 
     def _rows_of(self, table: str, fields: list[Field]) -> Iterator[str]:
         """The conditions on the trial's rows that a table gets."""

@@ -13,8 +13,8 @@ from whichauc.catalog.queries import QuerySource, has_query, query_for
 from whichauc.catalog.trial_rows import Rows
 from whichauc.errors import InputError
 from whichauc.model.definition import Definition
-from whichauc.trials.bench import Bench
-from whichauc.trials.hypotheses import Hypothesis
+from whichauc.trials.explanations import Explanation
+from whichauc.trials.harness import Harness
 from whichauc.trials.runner import Role
 from whichauc.trials.sql.lineage import Field, Lineage, is_row_level
 from whichauc.trials.sql.parsing import parse
@@ -29,17 +29,19 @@ class _NotAtHand(Exception):
     """A value cannot be written in terms of the SELECT that holds the cases."""
 
 
-def replacement(original: Query, expected: Definition, bench: Bench, failed: Rows | None) -> str | None:
+def replacement(original: Query, expected: Definition, harness: Harness, failed: Rows | None) -> str | None:
     """`failed` are the rows on which the original went wrong."""
     if not has_query(expected) or original.doubts or original.templates.has_blocks:
         return None
     if expected.weights and not original.takes_weights:
         return None
     for source in islice(_Rewriter(original).sources(expected.weights), _MOST_ATTEMPTS):
-        source = replace(source, lower_is_positive=bench.lower_is_positive, percent=bench.reading.scale != 1)
+        source = replace(
+            source, lower_is_positive=harness.lower_is_positive, percent=harness.display.scale != 1
+        )
         with suppress(InputError):
             text = original.templates.restored(query_for(expected, source, original.dialect) or "")
-            if _can_replace(text, original, expected, bench, failed):
+            if _can_replace(text, original, expected, harness, failed):
                 return text
     return None
 
@@ -65,23 +67,25 @@ def plain_source(original: Query) -> QuerySource | None:
     return QuerySource(table, label, score, weight)
 
 
-def _can_replace(text: str, original: Query, expected: Definition, bench: Bench, failed: Rows | None) -> bool:
+def _can_replace(
+    text: str, original: Query, expected: Definition, harness: Harness, failed: Rows | None
+) -> bool:
     """It is right, it has the same filters, and running both gives the same groups."""
     names = replace(original.names, result=None, binding=False)
     with closing(Query(text, original.dialect, names)) as new:
-        own = replace(bench, runner=new)
+        own = replace(harness, runner=new)
         weighted = [trial_rows.weighted()] if expected.weights else []
         for rows in (
-            *(ran.rows for ran in bench.counted if len(ran.rows) < 50),
+            *(ran.rows for ran in harness.counted if len(ran.rows) < 50),
             *weighted,
             *([failed] if failed else []),
-            max((ran.rows for ran in bench.counted), key=len),
+            max((ran.rows for ran in harness.counted), key=len),
             trial_rows.with_missing("labels"),
         ):
-            if not Hypothesis(expected).fits(own.run(rows), own.reading):
+            if not Explanation(expected).fits(own.run(rows), own.display):
                 return False
-        first = bench.counted[0].rows
-        if not Hypothesis(expected).fits(own.run(replace(first, among_others=True)), own.reading):
+        first = harness.counted[0].rows
+        if not Explanation(expected).fits(own.run(replace(first, among_others=True)), own.display):
             return False
         return not new.doubts and _facts(new) == _facts(original)
 

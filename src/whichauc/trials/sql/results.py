@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from whichauc.errors import InputError
-from whichauc.tables.text import listing, words
+from whichauc.text import listing, words
 from whichauc.trials.sql.lineage import Lineage, is_row_level
 from whichauc.trials.sql.parsing import is_template
 

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from whichauc import names as conventions
 from whichauc.errors import InputError
-from whichauc.predictions import names as conventions
-from whichauc.tables.text import listing, words
+from whichauc.text import listing
 from whichauc.trials.runner import Names, Role, name_ranks
 from whichauc.trials.sql.labels import Labels, is_optional, labels_in
 from whichauc.trials.sql.lineage import PICKING, Field, Lineage
 
-_IDS = {"id", "key", "uuid", "idx", "index", "rowid"}
-_TIMES = {"date", "day", "time", "timestamp", "ts", "at", "dt", "ds", "month", "week", "hour"}
 _COUNTING = (exp.Sum, exp.Avg, exp.Count, exp.CountIf, exp.Filter)
 _ON_TEXT = {"lower", "upper", "like", "trim", "substring", "dpipe", "concat"}
 
@@ -139,7 +137,7 @@ def _is_summed(column: exp.Expr) -> bool:
 
 
 def _is_id(field: Field) -> bool:
-    return bool(_IDS & set(words(field.name))) or conventions.is_entity(field.name)
+    return conventions.is_like_an_id(field.name) or conventions.is_entity(field.name)
 
 
 def _is_segment(field: Field, scores: list[Field], lineage: Lineage) -> bool:
@@ -187,7 +185,7 @@ def type_of(field: Field, lineage: Lineage) -> str:
     """For a column that is neither label, score nor weight. Those that are joined get one type."""
     alike = [field, *(other for one, other in _both_ways(lineage) if one is field)]
     uses = [each.parent for own in alike for each in own.mentions if each.parent]
-    is_time = any(_TIMES & set(words(own.name)) for own in alike)
+    is_time = any(conventions.is_time(own.name) for own in alike)
     if is_time or any(re.search("date|time|extract", use.key) for use in uses):
         return "TIMESTAMP"
     tests = (use for use in uses if isinstance(use, exp.EQ | exp.NEQ | exp.In))

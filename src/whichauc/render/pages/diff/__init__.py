@@ -17,8 +17,8 @@ from whichauc.render.blocks import (
     Section,
 )
 from whichauc.render.pages import data
-from whichauc.render.pages.diff.answers import Way, blocks
-from whichauc.render.pages.diff.stops import Stop, detail, story, what
+from whichauc.render.pages.diff.answers import GapView, blocks
+from whichauc.render.pages.diff.steps import StepView, detail, story, what
 from whichauc.render.phrases import count, signed, value
 
 _KEY_ADDS = (
@@ -29,14 +29,14 @@ _KEY_ADDS = (
 
 
 def page(result: DiffResult) -> Page:
-    way, sides = Way(result), (result.first, result.second)
+    gap_view, sides = GapView(result), (result.first, result.second)
     return Page(
         kind="Two exports",
         subject=f"{result.first.name} against {result.second.name}",
-        tone="good" if not way.has_gap else "unsure" if way.matters is False else "bad",
-        headline=way.headline,
+        tone="good" if not gap_view.has_gap else "unsure" if gap_view.matters is False else "bad",
+        headline=gap_view.headline,
         sections=[
-            Section("first", None, blocks(way)),
+            Section("first", None, blocks(gap_view)),
             Section("main", "What differs" if not result.matched_by else None, _unmatched(result)),
             Section("main", "The displayed numbers", _displayed(result)),
             Section("evidence", "The differences in detail", _evidence(result)),
@@ -44,7 +44,7 @@ def page(result: DiffResult) -> Page:
         ],
         alarms=[*_alarms(result)],
         context=[line for side in sides for line in _context(side)] + list(result.notes),
-        cases=_cases(way),
+        cases=_cases(gap_view),
         csv="differences",
         names=[side.name for side in sides],
         version=data.version(result.first.record),
@@ -156,13 +156,18 @@ def _evidence(result: DiffResult) -> Iterator[Block]:
         yield Paragraph("This report holds no keys. --csv lists the differing rows with theirs.", quiet=True)
 
 
-def _line(stop: Stop) -> str:
+def _line(stop: StepView) -> str:
     return f"{signed(stop.effect)}  {stop.what}: {stop.detail}"
 
 
-def _cases(way: Way) -> Iterator[Case]:
+def _cases(gap_view: GapView) -> Iterator[Case]:
     """One case, which fails as the exit code does."""
-    name = "the values are equal" if way.result.tolerance is None else "the values are within the tolerance"
+    name = (
+        "the values are equal" if gap_view.result.tolerance is None else "the values are within the tolerance"
+    )
     yield Case(
-        "diff", name, "failure" if way.result.exit_code else "passed", [way.headline, *map(_line, way.stops)]
+        "diff",
+        name,
+        "failure" if gap_view.result.exit_code else "passed",
+        [gap_view.headline, *map(_line, gap_view.stops)],
     )

@@ -14,14 +14,14 @@ from whichauc.render.blocks import (
 )
 from whichauc.render.charts.shapes import Row, Scale, decimals_apart
 from whichauc.render.pages import data
-from whichauc.render.pages.diff.stops import stops
+from whichauc.render.pages.diff.steps import stops
 from whichauc.render.phrases import sentence, signed, value
 
 # A stop that moves less than this is no reason for anyone to act.
 _NEGLIGIBLE = 5e-5
 
 
-class Way:
+class GapView:
     """From the first number, as displayed if it was given, to the second."""
 
     def __init__(self, result: DiffResult) -> None:
@@ -63,55 +63,63 @@ class Way:
         return f"{metric} is {side} for {second.name} than for {first.name}: {both}."
 
 
-def blocks(way: Way) -> Iterator[Block]:
-    result = way.result
-    if way.gap is not None:
-        yield _matters(way)
-        if way.has_gap and way.notable:
-            yield _why(way)
-        yield _quote(way)
+def blocks(gap_view: GapView) -> Iterator[Block]:
+    result = gap_view.result
+    if gap_view.gap is not None:
+        yield _matters(gap_view)
+        if gap_view.has_gap and gap_view.notable:
+            yield _why(gap_view)
+        yield _quote(gap_view)
     yield data.meaning(result.first.record, result.calculation.is_roc, margin=result.tolerance is None)
-    if way.notable:
+    if gap_view.notable:
         yield Heading("Who changes what")
-        yield Bullets(list(dict.fromkeys(stop.action for stop in way.notable)))
+        yield Bullets(list(dict.fromkeys(stop.action for stop in gap_view.notable)))
     else:
         yield Paragraph(
-            "Nobody has to change anything." if way.gap is not None else "Export rows that have positives."
+            "Nobody has to change anything."
+            if gap_view.gap is not None
+            else "Export rows that have positives."
         )
-    if way.stops and way.start is not None and way.end is not None:
-        yield _waterfall(way, way.start, way.end)
-    elif way.stops:
-        yield Bullets([f"{stop.what}: {stop.detail}" for stop in way.stops])
+    if gap_view.stops and gap_view.start is not None and gap_view.end is not None:
+        yield _waterfall(gap_view, gap_view.start, gap_view.end)
+    elif gap_view.stops:
+        yield Bullets([f"{stop.what}: {stop.detail}" for stop in gap_view.stops])
     yield PageOnly([Paragraph(note, quiet=True) for note in result.notes])
 
 
-def _matters(way: Way) -> Answer:
-    question, result = "Does the gap matter?", way.result
-    if not way.has_gap:
+def _matters(gap_view: GapView) -> Answer:
+    question, result = "Does the gap matter?", gap_view.result
+    if not gap_view.has_gap:
         return Answer(
             question,
-            "The differences below cancel out." if way.notable else "The numbers are equal.",
+            "The differences below cancel out." if gap_view.notable else "The numbers are equal.",
             "No gap",
         )
-    size = f"The gap is {value(abs(way.shown_gap), way.places)}"
-    if way.matters is None:
+    size = f"The gap is {value(abs(gap_view.shown_gap), gap_view.places)}"
+    if gap_view.matters is None:
         return Answer(question, f"{size}, and these rows cannot show whether that is a lot.", "Cannot tell")
     if result.tolerance is not None:
-        said = f"{size}, {'beyond' if way.matters else 'within'} your tolerance of {result.tolerance:g}."
+        said = f"{size}, {'beyond' if gap_view.matters else 'within'} your tolerance of {result.tolerance:g}."
     else:
-        side = "larger than" if way.matters else "within"
-        said = f"{size}, {side} the margin of error, {value(result.noise, way.places)}."
-    if not way.matters and any(abs(stop.effect or 0) > (way.limit or 0) for stop in way.stops):
+        side = "larger than" if gap_view.matters else "within"
+        said = f"{size}, {side} the margin of error, {value(result.noise, gap_view.places)}."
+    if not gap_view.matters and any(abs(stop.effect or 0) > (gap_view.limit or 0) for stop in gap_view.stops):
         return Answer(question, f"{said} But it hides larger differences that cancel.", "Not in size")
-    return Answer(question, said, "Yes" if way.matters else "No")
+    return Answer(question, said, "Yes" if gap_view.matters else "No")
 
 
-def _why(way: Way) -> Answer:
-    gap = way.gap or 0.0
-    along = [stop for stop in way.notable if (stop.effect or 0) * gap > 0] or way.notable
+def _why(gap_view: GapView) -> Answer:
+    gap = gap_view.gap or 0.0
+    along = [stop for stop in gap_view.notable if (stop.effect or 0) * gap > 0] or gap_view.notable
     main, share = along[0], (along[0].effect or 0) / sum(stop.effect or 0 for stop in along)
-    lead = "Because" if len(way.notable) == 1 else "Mostly because" if share > 0.5 else "The largest is that"
-    others = list(dict.fromkeys(stop.reason for stop in way.notable if stop.reason != main.reason))
+    lead = (
+        "Because"
+        if len(gap_view.notable) == 1
+        else "Mostly because"
+        if share > 0.5
+        else "The largest is that"
+    )
+    others = list(dict.fromkeys(stop.reason for stop in gap_view.notable if stop.reason != main.reason))
     more = (
         f" Also, {others[0]}."
         if len(others) == 1
@@ -124,20 +132,20 @@ def _why(way: Way) -> Answer:
     )
 
 
-def _quote(way: Way) -> Answer:
-    question, first, second = "Which number do we quote?", way.result.first, way.result.second
+def _quote(gap_view: GapView) -> Answer:
+    question, first, second = "Which number do we quote?", gap_view.result.first, gap_view.result.second
     assert first.value is not None and second.value is not None
-    ours, theirs = (value(side.value, way.places) for side in (first, second))
+    ours, theirs = (value(side.value, gap_view.places) for side in (first, second))
     if abs(first.value - second.value) <= 1e-12:
         return Answer(
             question,
             "Both files give it" + ", once calculated in the same way."
-            if way.has_gap
+            if gap_view.has_gap
             else "Both files give it.",
             ours,
         )
     own = f"{ours} holds for {first.name} and {theirs} for {second.name}."
-    if way.matters is False:
+    if gap_view.matters is False:
         return Answer(question, f"{own} Say which file it comes from.", "Either")
     return Answer(
         question,
@@ -146,18 +154,18 @@ def _quote(way: Way) -> Answer:
     )
 
 
-def _waterfall(way: Way, start: float, end: float) -> Scale:
-    first, second = way.result.first, way.result.second
-    rows = [Row(first.name, start, way.shown(first), marker="diamond")]
-    for stop in way.stops:
+def _waterfall(gap_view: GapView, start: float, end: float) -> Scale:
+    first, second = gap_view.result.first, gap_view.result.second
+    rows = [Row(first.name, start, gap_view.shown(first), marker="diamond")]
+    for stop in gap_view.stops:
         before = rows[-1].value
         reached = before + (stop.effect or 0)
         # Rounded so that the column adds up.
-        text = signed(round(reached, way.places) - round(before, way.places), way.places)
+        text = signed(round(reached, gap_view.places) - round(before, gap_view.places), gap_view.places)
         rows.append(
             Row(sentence(stop.what).removesuffix("."), reached, text, sentence(stop.detail), start=before)
         )
-    rows.append(Row(second.name, end, way.shown(second), marker="diamond"))
+    rows.append(Row(second.name, end, gap_view.shown(second), marker="diamond"))
     about = (
         "Each arrow is the part of the gap that one kind of difference makes. Together they make all of it."
     )

@@ -1,0 +1,170 @@
+"""The way from one file's number to the other's: each stop in plain words, with who should do what."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from whichauc.model.diff import DiffResult, DiffStep, Export
+from whichauc.model.findings import Source
+from whichauc.render import phrases
+from whichauc.render.phrases import count
+
+_SCORE_ACTIONS = {
+    "default": "Whoever runs the model for {altered}: find out why it gave one fixed score there.",
+    "rounded": "Whoever exports {altered}: save the scores with all their digits.",
+    "shifted": "The owners of both files: check that the scores are joined by key, not by position.",
+    "complement": "The owners of both files: check whose score is for the positive class.",
+    "other_model": "The model's owners: check that both files come from the same model and the same inputs.",
+}
+_ALIKE = {
+    **dict.fromkeys(("truncated", "digits", "precision", "clipped"), "rounded"),
+    "shuffled": "shifted",
+    "reversed": "complement",
+    "irregular": "other_model",
+    "slight": "other_model",
+}
+_REASONS = {
+    "only_first": "some rows are missing from {second}",
+    "only_second": "{second} has extra rows",
+    "duplicates": "some rows are counted more than once",
+    "labels": "the files disagree on what really happened (the labels)",
+    "scores": "the files give the same cases different scores",
+    "weights": "the files weigh the same cases differently",
+    "folds": "the files put the same cases in different folds",
+    "order": "the rows stand in another order",
+}
+_SHORT = {
+    "only_first": "Missing rows",
+    "only_second": "Extra rows",
+    "duplicates": "Repeated rows",
+    "order": "Row order",
+}
+
+
+@dataclass(frozen=True)
+class StepView:
+    effect: float | None
+    what: str
+    detail: str
+    # For the first screen: in two words, and as what follows "because".
+    short: str
+    reason: str
+    action: str
+
+
+def stops(result: DiffResult) -> list[StepView]:
+    found = [
+        StepView(
+            step.effect,
+            what(step, result),
+            detail(step),
+            _SHORT.get(step.kind, f"Other {step.kind}"),
+            _REASONS[step.kind].format(second=result.second.name),
+            _action(step, result),
+        )
+        for step in result.steps
+    ]
+    first, second = result.first.value, result.second.value
+    if not result.matched_by and first is not None and second is not None and abs(second - first) > 1e-12:
+        action = "Whoever exports the files: add an id for each case, and run this again with --key."
+        reason = "the files differ, and without a key we cannot tell in which rows"
+        found.append(
+            StepView(
+                second - first, "the rows differ", "no key matches them", "Not known yet", reason, action
+            )
+        )
+    return [*_calculation(result.first), *found, *_calculation(result.second)]
+
+
+def what(step: DiffStep, result: DiffResult) -> str:
+    rows, first, second = count(step.rows, "row"), result.first.name, result.second.name
+    if step.kind == "duplicates":
+        where = {0: second, step.rows: first}.get(step.rows_in_first or 0, "the two files")
+        return f"{rows} repeated in {where}"
+    named = {
+        "only_first": f"{rows} missing from {second}",
+        "only_second": f"{rows} only in {second}",
+        "folds": f"{rows} in another fold",
+        "order": f"{rows} in another place",
+    }
+    return named.get(step.kind) or f"{count(step.rows, step.kind.removesuffix('s'))} changed"
+
+
+def detail(step: DiffStep) -> str:
+    """The pattern, and the changes that it leaves out."""
+    if step.kind == "order":
+        return "this calculation breaks ties by the rows' order"
+    if step.kind == "labels" and step.pattern and len(step.changes) == 1:
+        return step.pattern
+    untold = [each for each in step.changes if not (each.patterns or each.everywhere)]
+    said = [f"{each.rows:,} " * (len(step.changes) > 1) + each.description for each in untold]
+    return "; ".join(
+        [step.pattern, *said] if step.pattern else [*said, "no pattern" + " in which rows" * bool(said)]
+    )
+
+
+def _action(step: DiffStep, result: DiffResult) -> str:
+    first, second = result.first.name, result.second.name
+    if step.kind == "scores":
+        main = max(step.changes, key=lambda each: (not each.everywhere, each.rows), default=None)
+        altered = first if main and main.side == "first" else second
+        advice = _SCORE_ACTIONS.get(_ALIKE.get(main.how, main.how)) if main else None
+        general = "The owners of both files: find out which side alters these scores, and in which step."
+        return (advice or general).format(altered=altered)
+    repeating = first if 2 * (step.rows_in_first or 0) > step.rows else second
+    return {
+        "only_first": f"Whoever exports {second}: bring the missing rows back, or drop them from both.",
+        "only_second": f"Whoever exports {first}: add the extra rows, or agree to leave them out of both.",
+        "duplicates": f"Whoever exports {repeating}: keep one row for each case.",
+        "labels": "The labels' owner: give both sides the same labels, taken on the same day.",
+        "weights": "The owners of both files: agree on one set of weights.",
+        "folds": "The owners of both files: use the same split into folds.",
+        "order": "The owners of both files: use a calculation that the order of the rows cannot change.",
+    }[step.kind]
+
+
+def _calculation(side: Export) -> Iterator[StepView]:
+    source, shown = side.source, f"the number shown for {side.name}"
+    for step in side.walk if source else ():
+        assert source
+        if not (source.is_explained or (source.matches and source.is_told)):
+            yield StepView(
+                step.delta,
+                "not explained",
+                f"nothing that we can back gives {source.numbers[0].text} from {side.name}",
+                "Not known yet",
+                f"{shown} does not follow from that file",
+                f"Whoever shows {source.numbers[0].text}: check that it came from {side.name}, "
+                "and give it with more decimals, or its code.",
+            )
+            continue
+        lead, maybe = source.matches[0], "probably " * (not source.is_explained)
+        fix = lead.slip_fix or f"use {'all the rows of its file' if lead.rows else 'the agreed formula'}."
+        short, how = (
+            ("Other rows", "on other rows")
+            if lead.rows
+            else ("A mistake", "wrongly")
+            if lead.slip
+            else ("Another formula", "with another formula")
+        )
+        yield StepView(
+            step.delta,
+            f"{maybe}how {side.name}'s number is calculated",
+            step.change,
+            short,
+            f"{shown} is {maybe}calculated {how}",
+            f"Whoever shows {source.numbers[0].text}: " + fix[0].lower() + fix[1:],
+        )
+
+
+def story(source: Source) -> str:
+    """What gives a displayed number, for engineers."""
+    if source.verdict == "agrees":
+        return "equals the file's value in every digit shown"
+    if not (source.matches and (source.is_explained or source.is_told)):
+        return "nothing that we can back gives it"
+    lead = source.matches[0]
+    told = ", ".join(
+        filter(None, (lead.title, lead.slip, f"on {lead.rows.description}" if lead.rows else None))
+    )
+    doubt = "" if source.chance is None else f" (chance of another cause: {phrases.chance(source.chance)})"
+    return told + doubt
