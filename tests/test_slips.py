@@ -11,6 +11,9 @@ from support import simulated, trapezoid
 
 import whichauc
 from whichauc.catalog.slips import SLIPS
+from whichauc.explain.families.slips import Slipped
+from whichauc.model.config import DataOptions
+from whichauc.predictions.load import load
 
 FRAME = simulated(seed=3, rows=990)
 FRAME["older"] = (FRAME.score + np.random.default_rng(4).random(990)) / 2
@@ -151,3 +154,22 @@ def test_two_slips_are_never_combined():
         FRAME, {"a": f"{step(1 - Y, S.round(1)):.7f}"}, label="label", score="score"
     ).sources
     assert source.verdict == "unexplained"
+
+
+def test_slips_keep_their_ids():
+    frame = simulated().assign(
+        day=pd.date_range("2026-01-01", periods=30).repeat(30), other=lambda rows: rows.score**2
+    )
+    data = load(frame, DataOptions(score="score")).evaluation
+    ids = [Slipped(slip, variant).id for slip in SLIPS for variant in slip.variants(data)]
+    assert len(set(ids)) == len(ids)
+    assert set(ids) >= {
+        "hard-predictions:>0.5",
+        "other-scores:column=other",
+        "rounded-scores:2",
+        "batch-mean:32,by-size,skip-empty",
+        "rank-mean:4,padded",
+        "mean-over-time:daily,column=day",
+        "other-metric:f1,>=0.5",
+        "reversed-scores",
+    }

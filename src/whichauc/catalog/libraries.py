@@ -37,7 +37,7 @@ class Call:
         return f"{self.library} {self.call} ({self.versions})"
 
     def code(self, weighted: bool, by_fold: bool = False) -> str:
-        remark = f"  {_COMMENT_SIGNS[self.language]} for each fold, then the mean" * by_fold
+        remark = f"  {_COMMENT_SIGNS[self.language]} for each fold, then the mean" if by_fold else ""
         return self.template.replace("{weights}", (self.weights or "") if weighted else "") + remark
 
 

@@ -72,7 +72,7 @@ def query_for(
     area = f"100 * {area}" if source.percent else area
     last = _text(_select([*by, f"{area} AS {result}"], list(tables)[-1]))
     groups = f"\nGROUP BY {', '.join(by)}\nORDER BY {', '.join(by)}" if by else ""
-    title = family(definition).title + ", with row weights" * definition.weights
+    title = family(definition).title + (", with row weights" if definition.weights else "")
     return (
         f"-- {title[0].upper()}{title[1:]}. Tied scores enter together, so row order does not matter.\n"
         f"-- Rows without a label or a score are left out. The result is NULL where it is undefined.\n"

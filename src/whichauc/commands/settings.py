@@ -129,7 +129,7 @@ def _overridden(config: AuditConfig, options: Mapping[str, Any]) -> AuditConfig:
     except ValidationError as error:
         problem = first_problem(error)
         problem = problem.partition(".")[2] if problem.split(".")[0] in _SECTIONS else problem
-        raise InputError(f"Options: {problem}{'.' * (not problem.endswith(('.', '?')))}") from None
+        raise InputError(f"Options: {problem}{'.' if not problem.endswith(('.', '?')) else ''}") from None
 
 
 def _renewed(stored: Claim, given: Claim) -> Claim:

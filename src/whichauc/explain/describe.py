@@ -44,7 +44,7 @@ def tools(hypotheses: Sequence[Hypothesis]) -> tuple[str, ...]:
 
 
 def _unweighted(definition: Definition, data: Evaluation) -> str:
-    return ", without row weights" * (data.weights is not None and not definition.weights)
+    return ", without row weights" if data.weights is not None and not definition.weights else ""
 
 
 def _fields(entry: Entry, data: Evaluation) -> dict[str, Any]:
@@ -78,7 +78,7 @@ def reason(definition: Definition, value: Value) -> str | None:
     lacking = " or no ".join(sorted(value.lacks & relevant, reverse=True))
     if not lacking:
         return "no two classes have rows" if value.number is None else None
-    lacking += " that carry weight" * definition.weights
+    lacking += " that carry weight" if definition.weights else ""
     part = "fold" if definition.folds != "pooled" else "row" if definition.average == "samples" else "class"
     if value.placeholder:
         cause = f"a {part} has no {lacking}" if definition.is_mean else f"there are no {lacking}"

@@ -57,7 +57,7 @@ class Judge:
             for data in selections:
                 evaluate(definition, data)
         except NotTried as why:
-            remedy = " --engine memory reads every row." * (selections[0].detail == "cells")
+            remedy = " --engine memory reads every row." if selections[0].detail == "cells" else ""
             raise InputError(
                 f"Cannot compute '{text}' on these data: it is one of those that {why}.{remedy}"
             ) from None

@@ -168,7 +168,7 @@ def _change(kind: str, before: Definition, after: Definition) -> str:
 def _cause(kind: str, before: Definition, after: Definition, data: Evaluation) -> str | None:
     if kind == "weights":
         plain, weighted = (f"{data.prevalence(each):.1%}" for each in (False, True))
-        moved = f", and move the share of positives from {plain} to {weighted}" * (plain != weighted)
+        moved = f", and move the share of positives from {plain} to {weighted}" if plain != weighted else ""
         return f"Weights change which rows count most{moved}."
     if kind == "empty":
         return "Some classes or folds have no positives, and libraries fill that hole differently."

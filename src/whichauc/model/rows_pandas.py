@@ -100,9 +100,9 @@ class PandasWriter:
                 cells += (
                     r".astype(str).str.replace(r'(?<=:\d\d)(\.\d+)? ?(Z|UTC|[-+][\d:]+)$', r'\1', regex=True)"
                 )
-            how = f"{cells}, format='mixed'" + ", dayfirst=True" * bool(clock.day_first)
-        rounded = ".dt.round('ms')" * (clock.unit == "excel")
-        return f"pd.to_datetime({how}, errors='coerce'{', utc=True' * in_utc}){rounded}"
+            how = f"{cells}, format='mixed'" + (", dayfirst=True" if clock.day_first else "")
+        rounded = ".dt.round('ms')" if clock.unit == "excel" else ""
+        return f"pd.to_datetime({how}, errors='coerce'{', utc=True' if in_utc else ''}){rounded}"
 
     def in_time(self, labels: LateLabels) -> str | None:
         if labels.within_days is None:
@@ -132,7 +132,7 @@ class PandasWriter:
             lines.append(f"{df} = {df}.assign({NEW_LABEL}={highest})")
         ordered, keep = (df, one.keep) if one.keep in ("first", "last") else (self.by_score(), "first")
         if one.by:
-            last_resort = ", na_position='first'" * (keep == "last")
+            last_resort = ", na_position='first'" if keep == "last" else ""
             ordered = self.sorted_by(self.times(self.facts.times(one.by)), True, last_resort)
         return [*lines, f"{df} = {ordered}.drop_duplicates({entity}, keep={keep!r}).sort_index()"]
 

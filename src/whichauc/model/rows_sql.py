@@ -73,7 +73,7 @@ class _Writer:
             columns.append(f"{label} AS {NEW_LABEL}")
         if rule.one_per or rule.limit:
             columns.append(f"{position} AS rule_position")
-        steps = [f"SELECT {', '.join(columns)} FROM {table}" + f" WHERE {where}" * bool(tests)]
+        steps = [f"SELECT {', '.join(columns)} FROM {table}" + (f" WHERE {where}" if tests else "")]
         if rule.one_per:
             rank = f"ROW_NUMBER() OVER ({self.entity(rule.one_per)} ORDER BY {self.order(rule.one_per)})"
             steps.append(f"SELECT *, {rank} AS rule_rank FROM step1")
@@ -104,11 +104,11 @@ class _Writer:
         if not cells and not condition.or_missing:
             return f"1 = {int(negated)}"
         if not cells:
-            return f"{column} IS {'NOT ' * negated}NULL"
+            return f"{column} IS {'NOT ' if negated else ''}NULL"
         if len(cells) == 1:
             test = f"{column} {'<>' if negated else '='} {cells[0]}"
         else:
-            test = f"{column} {'NOT ' * negated}IN ({', '.join(cells)})"
+            test = f"{column} {'NOT ' if negated else ''}IN ({', '.join(cells)})"
         return test if negated == condition.or_missing else f"({test} OR {column} IS NULL)"
 
     def during(self, condition: During) -> str:
@@ -171,7 +171,7 @@ class _Writer:
     def order(self, one: OnePerEntity) -> str:
         if one.keep not in ("first", "last"):
             return self.by_score()
-        down = " DESC" * (one.keep == "last")
+        down = " DESC" if one.keep == "last" else ""
         by = f"{self.name(self.facts.times(one.by).name)}{down} NULLS LAST, " if one.by else ""
         return f"{by}rule_position{down}"
 

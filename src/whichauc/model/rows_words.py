@@ -32,7 +32,7 @@ def _filter(wanted: Filter) -> str:
     listed = " or ".join(filter(None, (", ".join(values[:-1]), values[-1])))
     if values == list(wanted.values):
         # Bare numbers would run into the column's name.
-        return f"where {column} is {'not ' * wanted.excludes}{listed}"
+        return f"where {column} is {'not ' if wanted.excludes else ''}{listed}"
     return f"{'without' if wanted.excludes else 'with'} {column} {listed}"
 
 
@@ -42,7 +42,7 @@ def _value(text: str) -> str:
 
 
 def _count(count: int, unit: str) -> str:
-    return f"{count:,} {unit}{'s' * (count != 1)}"
+    return f"{count:,} {unit}{'s' if count != 1 else ''}"
 
 
 def _some(count: int, unit: str) -> str:
@@ -143,7 +143,7 @@ def _limit(limit: Limit) -> str:
     return {
         "first": f"the first {_some(limit.size, 'row')}",
         "last": f"the last {_some(limit.size, 'row')}",
-        "top": f"the {size} top-scored row{'s' * (limit.size > 1)}",
+        "top": f"the {size} top-scored row{'s' if limit.size > 1 else ''}",
         "range": f"rows {limit.skip + 1:,} to {limit.skip + limit.size:,} {order}",
         "share": f"the share of worker {limit.worker} of {size}, with rows dealt {limit.dealt}",
         "whole batches": f"whole batches of {size} rows, without the incomplete last one",

@@ -36,8 +36,10 @@ class Checks:
         """Raises the first fault. Returns the positive label, and notes."""
         if self.dropped and not (options.drop_missing and self.rows):
             column, (count, rows) = next(iter(self.gaps.items()))
-            first = f" (row{'s' * (count > 1)} {', '.join(map(str, rows))}{', ...' * (count > 5)})" * bool(
-                rows
+            first = (
+                f" (row{'s' if count > 1 else ''} {', '.join(map(str, rows))}{', ...' if count > 5 else ''})"
+                if rows
+                else ""
             )
             fix = f"Pass --drop-missing to leave out {counted(self.dropped, 'incomplete row')}."
             fix = fix if self.rows else "No row is complete."

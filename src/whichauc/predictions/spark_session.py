@@ -27,7 +27,7 @@ def opened_in_spark(source: InputFile) -> Iterator[Any]:
         raise InputError(f"--engine spark reads Parquet from disk, which {source.name} is not.")
     parquet.ParquetParts(source)  # damaged or mismatched parts get the same message as without Spark
     # Spark reads a path as a pattern.
-    path = "".join("\\" * (char in "*?[]{}") + char for char in source.path.resolve().as_posix())
+    path = "".join(("\\" if char in "*?[]{}" else "") + char for char in source.path.resolve().as_posix())
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # PySpark's, about pandas
         session = _session()
         from py4j.protocol import Py4JError  # type: ignore[import-untyped]

@@ -33,7 +33,9 @@ class Formula:
         if definition.decimals is not None:
             lines.append(f"s = s.round({definition.decimals})")
         if definition.dtype != "float64":
-            lines.append("s = s.astype('float32')" + ".astype('float16')" * (definition.dtype == "float16"))
+            lines.append(
+                "s = s.astype('float32')" + (".astype('float16')" if definition.dtype == "float16" else "")
+            )
         if definition.squash == "sigmoid":
             is_double = definition.dtype == "float64"
             power = "np.exp(-s)" if is_double else "np.exp(-s.astype(float)).astype('float32')"
@@ -47,15 +49,15 @@ class Formula:
         if not self._is_own:
             return []
         definition = self.definition
-        weights = ", sample_weight=sample_weight" * definition.weights
+        weights = ", sample_weight=sample_weight" if definition.weights else ""
         lines = [block(f"if {test}", [f"return {self._stand_in(lack)}"]) for lack, test in self._guards]
         if definition.area == "trapezoid":
             lines.append(f"precision, recall, _ = precision_recall_curve(y, s{weights})")
-            lines += ["precision[-1] = precision[-2]  # a flat start"] * (definition.start == "flat")
+            lines += ["precision[-1] = precision[-2]  # a flat start"] if definition.start == "flat" else []
             lines.append("return auc(recall, precision)")
         else:
             lines.append(f"return {self._library('y', 's', weights)}")
-        return [block(f"def area(y, s{', sample_weight' * definition.weights})", lines)]
+        return [block(f"def area(y, s{', sample_weight' if definition.weights else ''})", lines)]
 
     def value(self) -> tuple[list[str], str]:
         """Lines to run first, and the value. A mean over folds needs them as `parts`."""
@@ -79,7 +81,7 @@ class Formula:
         if definition.average == "binary":
             return self._area(y, s, w)
         if not self._is_own:
-            weights = f", sample_weight={w}" * definition.weights
+            weights = f", sample_weight={w}" if definition.weights else ""
             return self._library(y, s, f", average={_AVERAGES[definition.average]!r}{weights}")
         if definition.average == "micro":
             return self._area(f"{y}.ravel()", f"{s}.ravel()", f"{w}.repeat(y.shape[1])")
@@ -92,7 +94,7 @@ class Formula:
         )
 
     def _area(self, y: str, s: str, w: str) -> str:
-        weights = f", sample_weight={w}" * self.definition.weights
+        weights = f", sample_weight={w}" if self.definition.weights else ""
         return f"area({y}, {s}{weights})" if self._is_own else self._library(y, s, weights)
 
     def _library(self, y: str, s: str, more: str) -> str:

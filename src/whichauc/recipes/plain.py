@@ -42,11 +42,11 @@ def plain_script(recipe: Recipe, saved: SavedFile) -> str:
     if len(recipe.rules) == 1:
         parts = [*functions, "\n".join(top), _on_df("\n".join([*lines, *more, f"print({value})"]))]
     else:
-        guard = [block("if rows.empty", ["return np.nan"])] * (NO_ROWS in recipe.hypothesis.values)
-        header = f"def value(rows{', model' * has_models})"
+        guard = [block("if rows.empty", ["return np.nan"])] if NO_ROWS in recipe.hypothesis.values else []
+        header = f"def value(rows{', model' if has_models else ''})"
         functions.append(block(header, [*guard, *lines, *more, f"return {value}"]))
         pairs = zip(narrowing, keys, strict=True)
-        each = [_printing(own[len(shared) :], f", {key}" * has_models) for own, key in pairs]
+        each = [_printing(own[len(shared) :], (f", {key}" if has_models else "")) for own, key in pairs]
         parts = [*functions, "\n".join(top), *looped(each)]
     return with_imports("\n\n".join(parts))
 
@@ -103,7 +103,7 @@ def _arrays(recipe: Recipe, reading: TableCode, key: str) -> list[str]:
     else:
         labels = reading.labels(layout.labels)
     lines = [f"y = rows[{NEW_LABEL!r}].to_numpy() == 1" if True in changed else f"y = {labels}"]
-    lines.append(f"s = {'-' * options.lower_is_positive}rows[{key}].to_numpy(float)")
+    lines.append(f"s = {'-' if options.lower_is_positive else ''}rows[{key}].to_numpy(float)")
     if options.lower_is_positive:
         lines[-1] += "  # lower means positive"
     if recipe.definition.weights and options.weight:
@@ -117,7 +117,7 @@ def _value(recipe: Recipe, code: Code, formula: Formula, reading: TableCode) -> 
     blanks: dict[str, Callable[[], str]] = {
         "column": lambda: _column(code, reading),
         "part": formula.on_part,
-        "weights": lambda: ", sample_weight=w" * definition.weights,
+        "weights": lambda: ", sample_weight=w" if definition.weights else "",
     }
 
     def filled(template: str) -> str:

@@ -177,7 +177,9 @@ class TableCode:
         ]
         options["dtype"] |= dict.fromkeys(long, "str")
         exact = f"df = df.astype({dict.fromkeys(long, 'float')!r})  # read as text, to keep every digit"
-        return [f"{key}={value!r}" for key, value in options.items() if value != {}], [exact] * bool(long)
+        return [f"{key}={value!r}" for key, value in options.items() if value != {}], (
+            [exact] if long else []
+        )
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def _delimited(file: InputFile, frame: pd.DataFrame) -> ReadCall:
     for separator in _SEPARATORS:
         names, cells = (next(csv.reader([line], delimiter=separator), []) for line in (header, first))
         if len(names) == len(cells) == frame.shape[1] and cells == frame.iloc[0].tolist():
-            options = (f"sep={separator!r}",) * (separator != ",")
+            options = (f"sep={separator!r}",) if separator != "," else ()
             same = (own for own, name in zip(frame.columns, names, strict=True) if own == name)
             counts = Counter(names)
             types = {name: None for name in same if counts[name] == 1}

@@ -57,7 +57,7 @@ def account(
         "matched_by": "key" if matching.key[0] else "values" if matching.by_values else "position",
         "matched": matching.rows,
         "steps": tuple(sorted(steps, key=lambda step: -abs(step.effect or 0))),
-        "notes": (*matching.notes, *[words.HOLES] * bool(split and split.has_holes)),
+        "notes": (*matching.notes, *([words.HOLES] if split and split.has_holes else [])),
     }
 
 

@@ -114,7 +114,7 @@ def _candidates(first: Floats, second: Floats, ours: Blur, theirs: Blur) -> Iter
     yield from _losses(ours, "first")
     # A handful of values, such as weights of 1 and 2, look far more rounded than they are.
     exact = Blur(None, None, None)
-    for blurs in [(exact, exact)] * (len(first) <= 20) + [(ours, theirs)]:
+    for blurs in ([(exact, exact)] if len(first) <= 20 else []) + [(ours, theirs)]:
         yield from filter(None, (_fitted(how, first, second, *blurs) for how in _FORMULAS))
 
 

@@ -153,7 +153,9 @@ def comparable(
     """With the same classes in the same order, the same codes for folds, and weights on both or neither."""
     ours, theirs = ([plain(name) for name in data.classes] for data in (first, second))
     if first.shape != second.shape or sorted(ours) != sorted(theirs):
-        held = [f"{d.shape} labels" + f" ({listing(d.classes)})" * bool(d.classes) for d in (first, second)]
+        held = [
+            f"{d.shape} labels" + (f" ({listing(d.classes)})" if d.classes else "") for d in (first, second)
+        ]
         raise InputError(
             f"{files[0]} has {held[0]} and {files[1]} has {held[1]}. Their rows can be compared only "
             "with a score for the same classes in both: choose those with --first-score and --second-score."

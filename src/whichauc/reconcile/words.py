@@ -42,14 +42,14 @@ def change(how: How, amounts: Sequence[float], side: Which, keeps_order: bool) -
     elif how == "shifted":
         text = f"shifted by {counted(abs(int(amount)), 'row')} against their keys"
     elif how == "monotone":
-        ties = " but merges some into ties" if amount > 0 else " but splits some ties" * (amount < 0)
+        ties = " but merges some into ties" if amount > 0 else (" but splits some ties" if amount < 0 else "")
         return f"a monotone transform, which keeps their order{ties}"
     elif how == "irregular":
         text = "no formula found"
     else:
         text = _PLAIN[how].format(*(f"{each:.{2 if how == 'slight' else 6}g}" for each in amounts))
-    text += " in the first file" * (side == "first")
-    return text + ", a monotone transform, which keeps their order" * keeps_order
+    text += " in the first file" if side == "first" else ""
+    return text + (", a monotone transform, which keeps their order" if keeps_order else "")
 
 
 def rows(patterns: Sequence[Pattern]) -> str | None:

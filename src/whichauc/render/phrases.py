@@ -152,4 +152,4 @@ def amount_numeral(number: float) -> Numeral:
 
 def sentence(text: str) -> str:
     """For our own words; a user's name at the start would keep its case."""
-    return text[:1].upper() + text[1:] + "." * (not text.endswith("."))
+    return text[:1].upper() + text[1:] + ("." if not text.endswith(".") else "")

@@ -32,9 +32,9 @@ def exit_code(sources: Sequence[Source], checks: Sequence[Check]) -> Literal[0, 
 
 def unmeasurable(obstacle: Obstacle, places: Sequence[str] = (), source: str | None = None) -> Check:
     """A release must not pass on rows that measure nothing, as after a broken join of the labels."""
-    where = f" in the rows of {source}" if source else f" in {', '.join(places)}" * bool(places)
+    where = f" in the rows of {source}" if source else (f" in {', '.join(places)}" if places else "")
     return Check(
-        name="value defined" + f" for {source}" * bool(source),
+        name="value defined" + (f" for {source}" if source else ""),
         passed=False,
         detail=f"Nothing is measured: {_LACKS[obstacle]}{where}.",
         kind="value_defined",

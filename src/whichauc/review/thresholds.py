@@ -89,7 +89,9 @@ def operating_point(table: ThresholdTable, rule: PointRule, model: str | None = 
         and row + 1 < len(flagged)
         and flagged[row] * scale < rule.capacity * (1 - _SLACK)
     )
-    notes = ("Lower scores are positive: rows at or below the threshold are flagged.",) * data.negated
+    notes = (
+        ("Lower scores are positive: rows at or below the threshold are flagged.",) if data.negated else ()
+    )
     kind, target = _kind(rule)
     return OperatingPoint(
         rule=words,

@@ -237,9 +237,8 @@ class Column:
             if (np.isnan(values) | ((values == np.floor(values)) & (np.abs(values) <= 2**53))).all():
                 column = Column(pd.Series(values).astype("Int64"))
         elif pa.types.is_binary(self.type) or pa.types.is_fixed_size_binary(self.type):
-            is_text = pc.all(
-                pc.match_substring_regex(self.cells, r"^[!-~]*$")
-            ).as_py()  # unlike a UUID's bytes
+            printable = pc.match_substring_regex(self.cells.cast(pa.large_binary()), r"^[!-~]*$")
+            is_text = pc.all(printable).as_py()  # unlike a UUID's bytes
             column = self if is_text else Column(self.series.map(repr, na_action="ignore"))
         cells = pc.utf8_trim_whitespace(column.texts)
         if any(pc.any(pc.ends_with(cells, ending)).as_py() for ending in (")", ".0")):

@@ -85,7 +85,7 @@ def displayed(value: Any, number_format: str | None) -> tuple[str, int]:
     digits = _DIGITS.search(style)
     if not digits or "/" in style:
         return own, 0
-    percent = "%" * ("%" in style)
+    percent = "%" if "%" in style else ""
     number = Decimal(own).scaleb(2 * len(percent)).normalize()
     power = number.adjusted() if digits[3] else 0
     number = number.scaleb(-power)
@@ -94,4 +94,4 @@ def displayed(value: Any, number_format: str | None) -> tuple[str, int]:
     decimals = min(max(stored, always), always + optional)
     with localcontext(prec=400, rounding=ROUND_HALF_UP):
         text = f"{number:.{decimals}f}"
-    return text + f"E{power:+03}" * bool(digits[3]) + percent, max(0, decimals - stored)
+    return text + (f"E{power:+03}" if digits[3] else "") + percent, max(0, decimals - stored)

@@ -182,7 +182,9 @@ def row_number(column: pd.Series, position: int) -> int | None:
 
 def place(column: pd.Series, position: int | np.integer[Any] | None = None) -> str:
     number = None if position is None else row_number(column, int(position))
-    return f"{file_of(column)}, column {quoted(str(column.name))}" + f", row {number}" * (number is not None)
+    return f"{file_of(column)}, column {quoted(str(column.name))}" + (
+        f", row {number}" if number is not None else ""
+    )
 
 
 def fault(

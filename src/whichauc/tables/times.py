@@ -54,7 +54,7 @@ class Times:
         # Every day stays, since a later piece may show that days and months were taken for each other.
         kinds = (written // DAY_IN_MICROSECONDS, written - utc)
         latest = pd.Series(utc, index=known).groupby(list(kinds), sort=False).idxmax().tolist()
-        return np.array(latest + [self.unread] * (self.unread is not None), dtype=np.int64)
+        return np.array(latest + ([self.unread] if self.unread is not None else []), dtype=np.int64)
 
     @cached_property
     def placeholder(self) -> int | None:

@@ -32,7 +32,7 @@ def on_ordinary_rows(ran: Ran, expected: float) -> str:
 
 def failures(harness: Harness) -> Iterator[str]:
     if failed := [ran for ran in harness.counted if ran.outcome.value is None]:
-        others = f" It gives no number on {len(failed)} trials in all." * (len(failed) > 1)
+        others = f" It gives no number on {len(failed)} trials in all." if len(failed) > 1 else ""
         yield f"On a trial of {len(failed[0].rows):,} rows it {_does(failed[0].outcome)}.{others}"
     if hung := [ran for ran in failed[1:] if ran.outcome.hung]:
         yield f"On a trial of {len(hung[0].rows):,} rows it {hung[0].outcome.problem}."

@@ -104,7 +104,7 @@ def as_outcome(returned: Any) -> Outcome:
 
 def brief(text: object) -> str:
     line = next((line.strip() for line in str(text).splitlines() if line.strip()), "")
-    return line[:200].rstrip(".!") + "..." * (len(line) > 200)
+    return line[:200].rstrip(".!") + ("..." if len(line) > 200 else "")
 
 
 def raised(error: BaseException) -> Outcome:

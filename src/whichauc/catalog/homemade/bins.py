@@ -63,7 +63,7 @@ def _at_thresholds(
 
 def _thresholded(fault: Fault, phrase: str, cuts: Thresholds, can_be_empty: bool) -> Iterator[Departure]:
     for strict in (False, True):
-        words = phrase + ", each exceeded" * strict
+        words = phrase + (", each exceeded" if strict else "")
         yield Departure(fault, words, AREAS, measure=partial(_at_thresholds, cuts, strict, None))
         for empty in (1, 0) if can_be_empty or strict else ():
             measure = partial(_at_thresholds, cuts, strict, empty)
@@ -122,13 +122,13 @@ def by_rank(sizes: Iterable[int]) -> Iterator[Departure]:
     """Thresholds that follow the scores, so that rescaling them changes nothing."""
     for size in sizes:
         for from_top in (True, False):
-            phrase = f"NTILE: {size:,} buckets of equal size" + ", counted from the lowest score" * (
-                not from_top
+            phrase = f"NTILE: {size:,} buckets of equal size" + (
+                ", counted from the lowest score" if not from_top else ""
             )
             yield Departure(NTILE, phrase, AREAS, measure=partial(_buckets, size, from_top), splits_ties=True)
         phrase = f"thresholds at {size:,} quantiles of the scores"
         yield from _thresholded(QUANTILES, phrase, partial(_quantiles, size, slice(None)), False)
-        for words, part in (("highest", slice(-1)), ("lowest", slice(1, None))) * (size % 5 == 0):
+        for words, part in (("highest", slice(-1)), ("lowest", slice(1, None))) if size % 5 == 0 else ():
             cuts = partial(_quantiles, size + 1, part)
             yield from _thresholded(QUANTILES, f"{phrase}, without the {words} score", cuts, False)
 

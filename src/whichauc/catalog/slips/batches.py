@@ -58,7 +58,7 @@ def _batches(data: Evaluation) -> Iterator[Variant]:
     for size in (size for size in _BATCH_SIZES if size < len(data.labels)):
         for last, ending in endings.items():
             for skip_empty in (False, True):
-                skipping = ", skipping those without positives" * skip_empty
+                skipping = ", skipping those without positives" if skip_empty else ""
                 yield Variant(
                     f"{size},{last.replace(' ', '-')}" + (",skip-empty" if skip_empty else ""),
                     f"a mean over batches of {size:,} rows{ending}{skipping}",
@@ -70,7 +70,7 @@ def _batches(data: Evaluation) -> Iterator[Variant]:
 
 def _batch_code(size: int, skip_empty: bool, last: str) -> Code:
     lines = [f"parts = np.split(np.arange(len(y)), range({size}, len(y), {size}))"]
-    kept = [f"len(part) == {size}"] * (last == "dropped") + ["y[part].any()"] * skip_empty
+    kept = ([f"len(part) == {size}"] if last == "dropped" else []) + (["y[part].any()"] if skip_empty else [])
     if kept:
         lines.append(f"parts = [part for part in parts if {' and '.join(kept)}]")
     if last == "by size":

@@ -90,7 +90,9 @@ def _metric(name: str, origin: str, predict: Predict, definition: Definition, da
 def _metric_in_code(name: str, shape: str) -> str:
     if name == "accuracy" and shape == "multilabel":  # scikit-learn's wants every label of a row right
         return "1 - hamming_loss(y, predicted{weights})"
-    options = "" if name == "accuracy" else ", average='macro'" * (shape != "binary") + ", zero_division=0"
+    options = (
+        "" if name == "accuracy" else (", average='macro'" if shape != "binary" else "") + ", zero_division=0"
+    )
     return f"{_METRICS[name]}(y, predicted{options}{{weights}})"
 
 

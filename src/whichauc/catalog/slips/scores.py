@@ -42,7 +42,7 @@ def _on_grid(definition: Definition) -> bool:
 
 def _rounded(_: Evaluation) -> Iterator[Variant]:
     for decimals, prior in ((2, 1.0), (1, 0.3), (3, 0.5), (4, 0.5)):
-        phrase = f"scores rounded to {decimals} decimal{'s' * (decimals > 1)}"
+        phrase = f"scores rounded to {decimals} decimal{'s' if decimals > 1 else ''}"
         yield Variant(
             str(decimals), phrase, change=partial(Definition.but, decimals=decimals), prior=prior, code=Code()
         )

@@ -44,7 +44,7 @@ class _Race:
         inside: Ints,
         share: float,
     ) -> None:
-        """It may spend this share of the measurer's budget."""
+        """It may spend this share of the search's budget."""
         self.measurer, self.blocks, self.inside, self.share = measurer, blocks, inside, share
         self.measurement = measurement
         self.points = _spread(inside, measurer.observed.value)

@@ -41,7 +41,9 @@ class SearchSpace:
     @classmethod
     def all_of(cls, dataset: Dataset, options: DataOptions) -> list["SearchSpace"]:
         def spaces() -> list[SearchSpace]:
-            parts = dataset.grouped() or [dataset.evaluation] * (dataset.evaluation.detail != "cells")
+            parts = dataset.grouped() or (
+                [dataset.evaluation] if dataset.evaluation.detail != "cells" else []
+            )
             return [cls(dataset, data, options, 1 / len(parts)) for data in parts]
 
         return dataset.evaluation.remember(("row search", options.time, options.timezone), spaces)

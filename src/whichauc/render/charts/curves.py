@@ -79,7 +79,9 @@ def areas(curve: Curve, outlines: Outlines | None, explained: Collection[str] = 
 
     def shape(area: Outline) -> tuple[XY, str]:
         names = phrases.listed([name for name in area.sources if name in explained], 3)
-        label = f"{phrases.value(area.value, places)} by {area.title}" + f"; matches {names}" * bool(names)
+        label = f"{phrases.value(area.value, places)} by {area.title}" + (
+            f"; matches {names}" if names else ""
+        )
         return list(zip(outlines.recall, area.heights, strict=True)), label
 
     if not rivals:
@@ -95,7 +97,7 @@ def areas(curve: Curve, outlines: Outlines | None, explained: Collection[str] = 
         yield Plot(
             f"curve-{index + 1}" if index else "curve",
             "The same curve, another area" if index else "One curve, two areas",
-            " ".join([_about(curve)] * (not index) + [net] * (abs(gap) > 1e-9)),
+            " ".join(([_about(curve)] if not index else []) + ([net] if abs(gap) > 1e-9 else [])),
             [floor, _guessing(curve), *marks, _raw(curve)],
         )
 
@@ -118,7 +120,14 @@ def _steps(xy: XY) -> XY:
 
 def models(curves: Sequence[Curve], total: int) -> Plot:
     marks = [
-        Mark("line", _steps(points(curve)), colour, curve.name + " (champion)" * (not index), dashes, 1.8)
+        Mark(
+            "line",
+            _steps(points(curve)),
+            colour,
+            curve.name + (" (champion)" if not index else ""),
+            dashes,
+            1.8,
+        )
         for index, (curve, (colour, dashes)) in enumerate(zip(curves, _PENS, strict=False))
     ]
     about = "Higher is better. Each step is the precision at which a positive is found; nothing is smoothed."

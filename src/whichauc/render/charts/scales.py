@@ -29,9 +29,9 @@ def _recomputed(entries: Sequence[ValueEntry], quoted: ValueEntry | None = None)
     places, rows = decimals_apart(equal), []
     for number, group in sorted(equal.items(), reverse=True):
         title, *twins = dict.fromkeys(entry.title for entry in group)
-        notes = ["The number to quote."] * (group[0] is quoted)
-        notes += [f"Here equal to {phrases.listed(twins, 3, '; ' if len(twins) > 2 else ', ')}."] * bool(
-            twins
+        notes = ["The number to quote."] if group[0] is quoted else []
+        notes += (
+            [f"Here equal to {phrases.listed(twins, 3, '; ' if len(twins) > 2 else ', ')}."] if twins else []
         )
         rows.append(
             Row(
@@ -114,7 +114,9 @@ def walk(gap: Gap, number: int, about: str, notes: Mapping[str, str]) -> Scale:
     rows.append(
         Row(gap.target, gap.end, phrases.value(gap.end, places), notes.get(gap.target), marker="diamond")
     )
-    title = f"From {gap.source} to {gap.target}" + ", if the unsettled fit is right" * gap.tentative
+    title = f"From {gap.source} to {gap.target}" + (
+        ", if the unsettled fit is right" if gap.tentative else ""
+    )
     return Scale(f"walk-{number}", title, about, rows)
 
 
@@ -126,7 +128,9 @@ def differences(comparison: Comparison) -> Scale:
     for found in ranked[:MOST_ROWS]:
         if found.value is None:
             continue
-        note = phrases.sentence(found.verdict.replace("_", " ") + ": only ties differ" * found.only_ties)
+        note = phrases.sentence(
+            found.verdict.replace("_", " ") + (": only ties differ" if found.only_ties else "")
+        )
         span = None
         if found.low is not None and found.high is not None and not comparison.reason:
             span = (found.low, found.high)

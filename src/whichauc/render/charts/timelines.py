@@ -71,7 +71,7 @@ def series(
     return Plot(
         name,
         f"{source}: shown against recomputed",
-        about + f" Ringed: {phrases.count(sum(odd), 'number')} off it." * any(odd),
+        about + (f" Ringed: {phrases.count(sum(odd), 'number')} off it." if any(odd) else ""),
         [mark for mark in marks if mark.xy],
         x_label="",
         y_label="PR AUC",

@@ -40,7 +40,7 @@ def stop_at(point: Point, scale: float) -> Stop:
 def outcome(point: OperatingPoint) -> str:
     at = stop_at(point.selected, point.scale)
     cases = f" of {amount(point.volume)}" if point.volume else ""
-    weighted = " (weighted counts)" * point.weighted
+    weighted = " (weighted counts)" if point.weighted else ""
     return (
         f"picks {at.flagged}{cases} cases to act on, and catches {at.caught} positives, {at.recall} of "
         f"all there are{weighted}"
@@ -96,6 +96,7 @@ def chooser(
     stops[_key(cut.tp, cut.fp)] = stop_at(cut, point.scale)
     order = sorted(stops)
     among = f"Of {amount(point.volume or cut.tp + cut.fp + cut.tn + cut.fn)} cases"
+    among += ", counted by their weights" if point.weighted else ""
     scope = settings(point, data)
     start = f"The one for {point.rule} is" if point.met else "None meets the rule; the closest is"
     return Chooser(
@@ -104,7 +105,7 @@ def chooser(
         rule=f"Flag the cases where “$model” is $threshold {scope['direction']}.",
         nothing="Flag nothing, whatever “$model” is.",
         outcome=(
-            f"{among}{', counted by their weights' * point.weighted}, that flags $flagged. Of the flagged, "
+            f"{among}, that flags $flagged. Of the flagged, "
             "$precision are really positives (precision). They are $recall of all positives (recall)."
         ),
         notes=list(notes(point)),

@@ -10,7 +10,7 @@ from whichauc.render.phrases import count, percent
 
 def subject(record: Record) -> str:
     data = record.population
-    return data.file + f", where {phrases.rows(data.filters)}" * bool(data.filters)
+    return data.file + (f", where {phrases.rows(data.filters)}" if data.filters else "")
 
 
 def version(record: Record) -> str:
@@ -28,10 +28,10 @@ def context(record: Record, scores: Sequence[str] = ()) -> list[str]:
     roles = data.model_dump(include={"label", "score", "weight", "fold", "group", "positive"})
     roles["score"] = phrases.listed(scores) or data.score
     used = [f"{role}={name}" for role, name in roles.items() if name is not None]
-    used += ["lower is positive"] * data.lower_is_positive
-    used += [f"where {phrases.rows(data.filters)}"] * bool(data.filters)
-    unchecked = [f"Whether the ids in “{data.unchecked_ids}” repeat was not checked."] * bool(
-        data.unchecked_ids
+    used += ["lower is positive"] if data.lower_is_positive else []
+    used += [f"where {phrases.rows(data.filters)}"] if data.filters else []
+    unchecked = (
+        [f"Whether the ids in “{data.unchecked_ids}” repeat was not checked."] if data.unchecked_ids else []
     )
     return ["  ".join([f"{size}.", *used]), *data.notes, *unchecked]
 
@@ -91,7 +91,11 @@ def meaning(
         f"{'ROC' if is_roc else 'PR'} AUC grades how well a model puts the cases you want to find at the top "
         f"of its list. {which} A perfect model gets 1{f', and guessing gets {guessing}' * bool(guessing)}."
     )
-    text += " The margin of error is how far luck in the choice of test cases can move the number." * margin
+    text += (
+        " The margin of error is how far luck in the choice of test cases can move the number."
+        if margin
+        else ""
+    )
     return PageOnly([Paragraph(text, quiet=True)])
 
 
@@ -117,9 +121,9 @@ def facts(record: Record) -> Facts:
         "Labels file": data.labels_file,
         "Its SHA-256": data.labels_sha256,
         "Filter": phrases.rows(data.filters),
-        "Rows": f"{data.rows:,}" + f"; {data.dropped:,} dropped for missing values" * bool(data.dropped),
-        "Positives": f"{data.positives:,}" + ", summed over the classes" * several,
-        "Prevalence": percent(data.prevalence) + ", the mean over the classes" * several,
+        "Rows": f"{data.rows:,}" + (f"; {data.dropped:,} dropped for missing values" if data.dropped else ""),
+        "Positives": f"{data.positives:,}" + (", summed over the classes" if several else ""),
+        "Prevalence": percent(data.prevalence) + (", the mean over the classes" if several else ""),
         "Classes": several and f"{phrases.listed(data.classes, 20)} ({data.shape})",
         "Label column": data.label,
         "Positive label": data.positive,

@@ -29,9 +29,11 @@ def undefined_because(entry: ValueEntry) -> str:
 
 def _note(entry: ValueEntry) -> str:
     band = f"band {phrases.value(entry.band[0])} to {phrases.value(entry.band[1])}" if entry.band else None
-    prints_nan = "the libraries print NaN" * (entry.placeholder and entry.value is None)
+    prints_nan = "the libraries print NaN" if entry.placeholder and entry.value is None else ""
     return "; ".join(
-        filter(None, [band, entry.reason, prints_nan, "not a precision-recall area" * entry.is_roc])
+        filter(
+            None, [band, entry.reason, prints_nan, ("not a precision-recall area" if entry.is_roc else "")]
+        )
     )
 
 
@@ -93,6 +95,6 @@ def _classes(values: Sequence[PartValue], own_curves: Sequence[Curve]) -> Iterat
     yield PageOnly([scales.classes(values)])
     drawn: list[Block] = [*curves.classes([curve for curve in own_curves if curve.positives])]
     note = "Dots are cut-offs, and the dotted line is guessing."
-    note += f" Shown: the {len(drawn)} classes with the most positives." * (len(drawn) < len(values))
-    drawn += [Paragraph(note, quiet=True)] * bool(drawn)
+    note += f" Shown: the {len(drawn)} classes with the most positives." if len(drawn) < len(values) else ""
+    drawn += [Paragraph(note, quiet=True)] if drawn else []
     yield Fold("Every class", [*parts("classes", "class", values), PageOnly(drawn)])

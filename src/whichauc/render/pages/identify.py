@@ -89,7 +89,7 @@ def _in_plain_words(result: IdentifyResult) -> str:
         return "This code could not be checked in full."
     if _is_reversed(result):
         return "This code ranks the scores the other way round, which is right only if that is meant."
-    return f"This code does not {'always ' * bool(result.agreed)}give the right number."
+    return f"This code does not {'always ' if result.agreed else ''}give the right number."
 
 
 def headline(result: IdentifyResult) -> str:
@@ -164,7 +164,7 @@ def _worth(worth: Worth) -> str:
         return (
             f"{where} it {worth.problem or 'gives no value'}; the expected value is {value(worth.expected)}."
         )
-    gap = f": a difference of {signed(worth.difference, 6)}" * (worth.difference is not None)
+    gap = f": a difference of {signed(worth.difference, 6)}" if worth.difference is not None else ""
     return f"{where} it gives {value(worth.got)}, and the expected value is {value(worth.expected)}{gap}."
 
 
@@ -209,7 +209,7 @@ def _answers(result: IdentifyResult) -> Iterator[Answer]:
 def _first(result: IdentifyResult) -> Iterator[Block]:
     yield from _answers(result)
     yield Bullets([*result.doubts, *result.untested])
-    fix = f" For the engineer: {result.slip_fix}" * bool(result.slip_fix)
+    fix = f" For the engineer: {result.slip_fix}" if result.slip_fix else ""
     if not result.finished and result.understood:
         yield Action("Allow it more time with --timeout, or leave out the large trials with --max-rows.")
     elif result.call_example:
@@ -247,7 +247,7 @@ def _found(result: IdentifyResult) -> Iterator[Block]:
 
 
 def _extent(result: IdentifyResult) -> str:
-    sizes = f" of up to {result.largest:,} rows" * bool(result.largest)
+    sizes = f" of up to {result.largest:,} rows" if result.largest else ""
     return (
         f"{result.code}: {count(result.trials, 'trial')}{sizes}; {result.agreed:,} gave the expected value."
     )

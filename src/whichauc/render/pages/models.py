@@ -78,7 +78,7 @@ def _overall(comparison: Comparison) -> str:
         return (
             f"{'Both' if len(worse) == 2 else f'All {total}'} candidates are worse than {comparison.champion}"
         )
-    losers = f"; {phrases.spelt(len(worse))} {phrases.agreeing(worse, 'is', 'are')} worse" * bool(worse)
+    losers = f"; {phrases.spelt(len(worse))} {phrases.agreeing(worse, 'is', 'are')} worse" if worse else ""
     if not better:
         nobody = "Neither candidate" if len(ranked) == 2 else f"None of the {total} candidates"
         return f"{nobody} is shown to be better than {comparison.champion}{losers}"
@@ -167,8 +167,11 @@ def _models(comparison: Comparison, own_curves: Sequence[Curve]) -> Iterator[Blo
         f"All are graded on the same rows, by {comparison.calculation.title}. Low and high are the "
         f"plausible range. Lift is the value divided by the {value(comparison.baseline, 4)} that "
         "guessing gets."
-        + " Precision and recall are at the cut-off with the best F-score."
-        * bool(comparison.models[0].best),
+        + (
+            " Precision and recall are at the cut-off with the best F-score."
+            if comparison.models[0].best
+            else ""
+        ),
         quiet=True,
     )
     yield Bullets(list(_notes(comparison)))
@@ -227,7 +230,7 @@ def _differences(comparison: Comparison) -> Grid:
         [
             found.name,
             *(Numeral(signed(end), end) for end in (found.value, found.low, found.high)),
-            found.verdict.replace("_", " ") + " (only ties)" * found.only_ties,
+            found.verdict.replace("_", " ") + (" (only ties)" if found.only_ties else ""),
             Numeral(f"{found.positives_needed:,}" if found.positives_needed else "", found.positives_needed),
         ]
         for found in sorted(comparison.differences, key=lambda found: -(found.value or 0))

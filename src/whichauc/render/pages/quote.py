@@ -140,7 +140,7 @@ def answer(quote: Quote, formula: str = "") -> Answer:
         said.append(f"It rests on only {count(quote.positives, 'positive')}.")
     if quote.rests_on_one:
         said.append("A single case moves it a lot.")
-    said += [formula] * bool(formula)
+    said += [formula] if formula else []
     if quote.production:
         share, expected = quote.production
         said.append(
@@ -150,5 +150,5 @@ def answer(quote: Quote, formula: str = "") -> Answer:
     if quote.fallback:
         name, own = quote.fallback
         said.append(f"If you keep {name}, quote {value(own, quote.decimals)}.")
-    number = value(quote.number, quote.decimals) + f" for {quote.model}" * bool(quote.model)
+    number = value(quote.number, quote.decimals) + (f" for {quote.model}" if quote.model else "")
     return Answer(question, " ".join(said), number)

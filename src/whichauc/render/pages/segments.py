@@ -63,7 +63,7 @@ def _verdict(segment: Segment, found: SegmentDifference) -> str:
     if segment.obstacle:
         return f"undecided: {_OBSTACLES[segment.obstacle]}"
     by_ties = found.verdict == "worse" and found.high is not None and found.high >= 0
-    return _VERDICTS[found.verdict] + " once ties are treated alike" * by_ties
+    return _VERDICTS[found.verdict] + (" once ties are treated alike" if by_ties else "")
 
 
 def _range(found: SegmentDifference) -> str:
@@ -94,11 +94,13 @@ def _table(comparison: Comparison) -> Iterator[Block]:
             row.append(", ".join(told) or _verdict(segment, segment.differences[0]))
         rows.append(row)
     worse = [at for at, segment in enumerate(each) if any(d.verdict == "worse" for d in segment.differences)]
-    header = ("segment", "positives", *names, *["difference"] * one, "verdict")
+    header = ("segment", "positives", *names, *(["difference"] if one else []), "verdict")
     shown = min(max(_IN_TABLE, len(worse)), 200)
     yield Grid(header, rows, marked=worse, most=shown)
     if undecided := [_place(segment) for segment in each if segment.obstacle]:
-        listed = phrases.listed(undecided[:8] + [f"{len(undecided) - 8:,} more"] * (len(undecided) > 8))
+        listed = phrases.listed(
+            undecided[:8] + ([f"{len(undecided) - 8:,} more"] if len(undecided) > 8 else [])
+        )
         needs = f"A segment needs {comparison.segment_positives} positives and as many negatives."
         yield Paragraph(f"Undecided: {listed}. {needs}")
     yield Download("segments", _every_difference(comparison))
@@ -132,7 +134,7 @@ def _charts(comparison: Comparison) -> Iterator[Block]:
     several = len(comparison.differences) > 1
     rows = [
         Row(
-            label=_place(segment) + f": {found.name}" * several,
+            label=_place(segment) + (f": {found.name}" if several else ""),
             value=found.value or 0.0,
             text=phrases.signed(found.value, 3),
             note=phrases.sentence(_verdict(segment, found)),
@@ -147,7 +149,7 @@ def _charts(comparison: Comparison) -> Iterator[Block]:
     about = (
         f"Left of the line, {comparison.champion} is ahead. A bar shows how far luck could have moved the "
         "difference, allowing for the number of segments. A bar that crosses the line settles nothing."
-    ) + f" These are the worst {_IN_CHART}." * (len(pairs) > _IN_CHART)
+    ) + (f" These are the worst {_IN_CHART}." if len(pairs) > _IN_CHART else "")
     yield PageOnly(
         [Scale("segments", f"{who} minus {comparison.champion}, by segment", about, rows, line=0.0)]
     )

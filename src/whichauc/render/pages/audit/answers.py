@@ -67,7 +67,7 @@ def _matters(audit: AuditView) -> Answer:
         said = f"On average, the {len(worst.numbers):,} numbers of {worst.name} are {size} too {side}."
         return Answer(question, f"{said} Luck does not push so many the same way.", "Yes")
     several = len(sources) > 1 or len(worst.numbers) > 1
-    said = _widest(worst, "At worst, " * several + worst.name)
+    said = _widest(worst, ("At worst, " if several else "") + worst.name)
     if worst.matters is None:
         return Answer(question, f"{said} These rows cannot show whether that is a lot.", "Cannot tell")
     said += f" {_against_the_limit(worst)}"

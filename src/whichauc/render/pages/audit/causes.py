@@ -45,7 +45,7 @@ def each_shown(view: SourceView) -> list[str]:
         return [f"{phrases.value(view.at_round(step), 5)} ({step_name(training, step)})"]
     if len(view.numbers) > 3:
         return [f"{len(view.numbers):,} numbers"]
-    return [displayed(each) + f" ({each.label})" * bool(each.label) for each in view.numbers]
+    return [displayed(each) + (f" ({each.label})" if each.label else "") for each in view.numbers]
 
 
 def shown(view: SourceView) -> str:
@@ -85,7 +85,9 @@ def step_name(training: Training, step: int) -> str:
 def round_name(training: Training, step: int) -> str:
     if training.overwritten and step == training.matching:
         return f"an earlier value at {step_name(training, step)}"
-    return f"{step_name(training, step)} of {training.last:,}" + ", the best," * (step == training.best)
+    return f"{step_name(training, step)} of {training.last:,}" + (
+        ", the best," if step == training.best else ""
+    )
 
 
 def cause(view: SourceView) -> str:
@@ -127,12 +129,12 @@ def _story(view: SourceView) -> str:
     libraries = f", as in {listed(best_known(source))}" if source.tools and not lead.slip else ""
     if lead.placeholder and not lead.slip:
         return f"is a placeholder, not a measurement{libraries}"
-    what = "a slip: " * bool(lead.slip) + with_value(lead, view)
+    what = ("a slip: " if lead.slip else "") + with_value(lead, view)
     if not source.is_explained:
         if view.training and lead.step is not None:
             what = f"{round_name(view.training, lead.step)} by {what}"
         doubt = sure(view) or "or a coincidence"
-        return f"may be {what}, {doubt}" + f"; also fits {listed(usual)}" * bool(usual)
+        return f"may be {what}, {doubt}" + (f"; also fits {listed(usual)}" if usual else "")
     if view.training and lead.step is not None:
         number = phrases.value(lead.values[0], 5)
         return f"{round_name(view.training, lead.step)} gives {number} by {series.title(lead)}{libraries}"

@@ -72,10 +72,10 @@ def _source(view: SourceView) -> Iterator[Block]:
         yield Listing([_item(group, view, True) for group in fits[:_MOST_FITS]])
         if weaker := listed([series.title(group[0]) for group in loose], 6, "; "):
             yield Paragraph(f"Weaker fits, which give only a range: {weaker}.", quiet=True)
-        more = f"The JSON result lists {len(fits) - _MOST_FITS:,} more. " * (len(fits) > _MOST_FITS)
+        more = f"The JSON result lists {len(fits) - _MOST_FITS:,} more. " if len(fits) > _MOST_FITS else ""
         yield Paragraph(f"{more}A match shows what gives the number, not what the source ran.", quiet=True)
     if source.ruled_out and not view.is_of("placeholder") and not view.is_split:
-        yield Heading("Ruled out" + ", without that choice of rows" * bool(view.lead and view.lead.rows))
+        yield Heading("Ruled out" + (", without that choice of rows" if view.lead and view.lead.rows else ""))
         yield Listing([_item(group, view, False) for group in _groups(source.ruled_out)])
     unsearched = (
         [] if source.slips_searched else ["Slips and other rows, which could not change the verdict."]
@@ -125,13 +125,13 @@ def _item(group: Sequence[Match], view: SourceView, in_full: bool) -> Listing.It
     first, (title, *twins) = group[0], dict.fromkeys(map(series.title, group))
     notes = [f"Equal on these rows: {listed(twins, 6, '; ')}."] if twins else []
     if in_full:
-        notes += [f"Fix: {first.slip_fix}"] * bool(first.slip)
-        notes += [f"As in {listed(first.libraries, 3, '; ')}."] * bool(first.libraries and not first.slip)
+        notes += [f"Fix: {first.slip_fix}"] if first.slip else []
+        notes += [f"As in {listed(first.libraries, 3, '; ')}."] if first.libraries and not first.slip else []
         as_is = not (first.slip or first.rows or view.result.record.population.lower_is_positive)
         if as_is and first.code and first.tools and not (view.lead and view.lead.script):
-            language = f" ({first.language})" * bool(first.language)
+            language = f" ({first.language})" if first.language else ""
             notes.append(f"The call in {first.tools[0]}{language}, on labels y and scores s: {first.code}")
-        notes += [first.definition] * bool(first.title)
+        notes += [first.definition] if first.title else []
     single = len(view.source.numbers) == 1
     return Listing.Item(causes.recomputed(first, view.source) if single else "", title, notes)
 

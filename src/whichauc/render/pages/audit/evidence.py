@@ -76,12 +76,12 @@ def _uncertainty(result: AuditResult) -> Iterator[str]:
     if (span := spread.interval) and span.high - span.low <= 1e-9:
         yield "Every resample gives the same value."
     elif span:
-        how = f"{span.resamples:,} resamples of {span.unit}" + ", approximate" * span.approximate
+        how = f"{span.resamples:,} resamples of {span.unit}" + (", approximate" if span.approximate else "")
         yield f"The plausible range is a 95% bootstrap interval ({how})."
     else:
         yield f"There is no interval: {spread.reason}."
     if spread.without_top_positive is not None:
-        warning = "The result rests on one row. " * spread.rests_on_top_positive
+        warning = "The result rests on one row. " if spread.rests_on_top_positive else ""
         yield f"{warning}Without the top-scored positive it is {value(spread.without_top_positive, places)}."
     elif spread.rests_on_top_positive:
         yield "The result rests on one row: without the top-scored positive it is undefined."
@@ -168,7 +168,9 @@ def _about_the_curve(result: AuditResult) -> Paragraph:
             "PR AUC is the area under the dots, and there is more than one way to fill the space "
             "between them."
         )
-    return Paragraph(text + f" The model here is {result.record.population.score}." * bool(result.comparison))
+    return Paragraph(
+        text + (f" The model here is {result.record.population.score}." if result.comparison else "")
+    )
 
 
 def _cut_off(result: AuditResult) -> Iterator[Block]:

@@ -81,7 +81,7 @@ def _release(audit: AuditView) -> tuple[Tone, str]:
         ]
         open_points = [
             *rules.open_points(audit.result),
-            *[f"more is needed from {names(unsettled)}"] * bool(unsettled),
+            *([f"more is needed from {names(unsettled)}"] if unsettled else []),
         ]
         opening = "The release is undecided" if audit.is_release else "Not settled"
         return "unsure", f"{opening}: {'; '.join(open_points)}."
@@ -137,7 +137,9 @@ def _figures(audit: AuditView) -> str:
         causes = [each for each in sources if not (each.is_right or each.kind.minor)]
         rest = "; ".join(_clauses(causes))
         if len(sources) > 1:
-            return "The figures agree closely enough for any decision" + f", but {rest}" * bool(rest) + "."
+            return (
+                "The figures agree closely enough for any decision" + (f", but {rest}" if rest else "") + "."
+            )
         if rest and not sources[0].distance:
             return f"{rest}."
         if rest:
@@ -146,6 +148,6 @@ def _figures(audit: AuditView) -> str:
         return f"{sources[0].name} is close enough for any decision{doubts.get(sources[0].kind.name, '')}."
     if len(clauses := _clauses(sources)) <= _MOST_CLAUSES:
         differ = len(sources) > 1 and any(view.distance for view in sources)
-        return "The figures differ: " * differ + f"{'; '.join(clauses)}."
+        return ("The figures differ: " if differ else "") + f"{'; '.join(clauses)}."
     wrong = len(sources) - len(audit.of_kind("right"))
     return f"{spelt(wrong).capitalize()} of the {spelt(len(sources))} figures need attention."

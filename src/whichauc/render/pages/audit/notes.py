@@ -32,7 +32,7 @@ def notes(view: SourceView) -> Iterator[str]:
 
 
 def _beside(view: SourceView) -> Iterator[str]:
-    """Figures that differ from the file's, unless the story sources for them."""
+    """Figures that differ from the file's, unless the story accounts for them."""
     differing: dict[str, list[tuple[FigureBeside, str]]] = {}
     for point in view.numbers:
         for figure in point.number.beside:
@@ -40,7 +40,7 @@ def _beside(view: SourceView) -> Iterator[str]:
                 differing.setdefault(figure.name, []).append((figure, point.label))
     for name, ((figure, label), *others) in differing.items():
         where = f"For {label}, it" if label else "It"
-        more = f" So it goes for {phrases.count(len(others), 'other number')}." * bool(others)
+        more = f" So it goes for {phrases.count(len(others), 'other number')}." if others else ""
         if name in ("rows", "positives"):
             yield (
                 f"{where} counts {_grouped(figure.text)} {name}; this file has "

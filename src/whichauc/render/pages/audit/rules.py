@@ -11,7 +11,7 @@ from whichauc.render.blocks import Action, Block, Case, Download, Grid, Paragrap
 from whichauc.render.pages import models
 
 _MOST_SHOWN = 6
-# For the headline: each other point of the file, and a leak.
+# For the headline: each other reading of the file, and a leak.
 _OPEN = {
     "label": "another column may hold the true outcomes",
     "weight": "the rows may need weights",
@@ -180,7 +180,7 @@ def unmet(result: AuditResult) -> Iterator[Block]:
 def met(result: AuditResult) -> Iterator[str]:
     if passed := [check for check in result.checks if check.passed]:
         checks = phrases.agreeing(passed, "release check passes", f"{len(passed):,} release checks pass")
-        yield f"The {'other ' * bool(result.exit_code)}{checks}."
+        yield f"The {'other ' if result.exit_code else ''}{checks}."
 
 
 def every_rule(result: AuditResult) -> Iterator[Block]:

@@ -96,9 +96,9 @@ def detail(step: DiffStep) -> str:
     if step.kind == "labels" and step.pattern and len(step.changes) == 1:
         return step.pattern
     untold = [each for each in step.changes if not (each.patterns or each.everywhere)]
-    said = [f"{each.rows:,} " * (len(step.changes) > 1) + each.description for each in untold]
+    said = [(f"{each.rows:,} " if len(step.changes) > 1 else "") + each.description for each in untold]
     return "; ".join(
-        [step.pattern, *said] if step.pattern else [*said, "no pattern" + " in which rows" * bool(said)]
+        [step.pattern, *said] if step.pattern else [*said, "no pattern" + (" in which rows" if said else "")]
     )
 
 
@@ -137,7 +137,7 @@ def _calculation(side: Export) -> Iterator[StepView]:
                 "and give it with more decimals, or its code.",
             )
             continue
-        lead, maybe = source.matches[0], "probably " * (not source.is_explained)
+        lead, maybe = source.matches[0], ("probably " if not source.is_explained else "")
         fix = lead.slip_fix or f"use {'all the rows of its file' if lead.rows else 'the agreed formula'}."
         short, how = (
             ("Other rows", "on other rows")
