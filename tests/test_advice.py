@@ -319,3 +319,38 @@ def test_copied_summaries_hold_the_command_and_the_sizes():
         whichauc.identify(ROOT / "fixtures/identify/monitoring.sql", dialect="postgres", max_rows=500)
     )
     assert "A right query, for postgres" in checked and "SELECT" in checked
+
+
+def test_a_long_series_in_full_precision_keeps_its_story():
+    days = pd.date_range("2026-01-01", periods=80)
+    rows = ROWS.assign(day=days.repeat(150))
+    # The filter bites only in the last week, so step on all rows gives most of the numbers too.
+    rows["region"] = rows.region.where(rows.day >= days[-7], "north")
+    kept = rows[rows.region != "west"].groupby("day")
+    points = [{"at": str(day.date()), "value": repr(step(each.label, each.score))} for day, each in kept]
+    (source,) = whichauc.audit(rows, {"monitor": points}, cross_check=False).sources
+    assert (source.verdict, source.stretches) == ("other_rows", ()) and source.chance < 0.01
+
+
+def test_another_formula_on_the_agreed_rows_is_not_called_other_rows():
+    rows = ROWS.assign(score=ROWS.score.round(1))
+    kept = rows[rows.region != "west"]
+    number = {"value": f"{trapezoid(kept.label, kept.score):.6f}", "rule": {"where": ["region!=west"]}}
+    said = str(whichauc.audit(rows, {"a": number}, cross_check=False))
+    assert "a should switch formula" in said and "different cases" not in said
+
+
+def test_a_round_that_was_wrongly_named_is_not_called_the_last():
+    example("training")
+    said = run("audit", "audit.toml", "--run", "xgb", "--step", "30").out
+    assert (
+        "(round 30)" in said and "Report round 44, not the one that was named." in said and "last" not in said
+    )
+
+
+def test_equal_figures_are_not_said_to_differ():
+    rows = ROWS.assign(score=(ROWS.score * 3).round())
+    shown = f"{trapezoid(rows.label, rows.score):.6f}"
+    assert (
+        pages.of(whichauc.audit(rows, {"a": shown, "b": shown})).headline == "a and b should switch formula."
+    )

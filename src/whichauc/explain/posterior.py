@@ -100,7 +100,9 @@ class Posterior:
         """The most that any hypothesis could have which fits the same numbers and figures."""
         place = self._places[hypothesis]
         likelihood = self._likelihoods[place, self._evidence(place)].prod()
-        return float(math.exp(self._log_odds[place]) / max(hypothesis.prior * likelihood, 1e-300))
+        return float(
+            math.exp(min(self._log_odds[place], _CERTAIN)) / max(hypothesis.prior * likelihood, 1e-300)
+        )
 
     @cached_property
     def showing_the_digits(self) -> list[Hypothesis]:
@@ -129,16 +131,20 @@ class Posterior:
     def stories(self) -> list[Story]:
         """The leading one, and then those of the definitions."""
         groups = [self._in_order(places) for places in self._grouped()]
-        logs = [np.logaddexp.reduce([self._log_odds[place] for place in places]) for places in groups]
-        odds, fits = np.exp(logs), self._fits[[places[0] for places in groups]]
-        stories = []
-        for rank, index in enumerate(np.argsort(-odds, kind="stable").tolist()):
+        logs = np.array(
+            [np.logaddexp.reduce([self._log_odds[place] for place in places]) for places in groups]
+        )
+        fits, stories = self._fits[[places[0] for places in groups]], []
+        for rank, index in enumerate(np.argsort(-logs, kind="stable").tolist()):
             members = [self.hypotheses[place] for place in groups[index]]
             if rank == 0 or members[0].is_plain:
                 # Stories about different stretches of a series do not compete.
                 rivals = (fits & fits[index]).any(axis=1) & (np.arange(len(groups)) != index)
-                against = self.pick.rival_odds + self.untried_odds + odds[rivals].sum()
-                stories.append(Story(members, fits[index], self.fits_whole(members[0]), odds[index], against))
+                # Odds that no float holds keep their ratios.
+                excess = max(logs[rivals].max(initial=logs[index]) - _CERTAIN, 0.0)
+                against = self.pick.rival_odds + self.untried_odds + np.exp(logs[rivals] - excess).sum()
+                odds = math.exp(logs[index] - excess)
+                stories.append(Story(members, fits[index], self.fits_whole(members[0]), odds, against))
         return stories
 
     @cached_property
@@ -213,7 +219,7 @@ class Posterior:
             return min(float(log_odds(prior, 0.0, 0.0)), 0.0)
         # The numbers that it misses are something else's, and something else has to give them too.
         own = np.log(self._likelihoods[place, evidence]).sum() + self._otherwise(missed, None)
-        return min(float(log_odds(prior, own, self._otherwise(evidence | missed, figure))), _CERTAIN)
+        return float(log_odds(prior, own, self._otherwise(evidence | missed, figure)))
 
     def _otherwise(self, numbers: Bools, figure: Figure | None) -> float:
         """The log likelihood of these numbers, and of what is beside them, under something else."""

@@ -12,7 +12,6 @@ from whichauc.explain.search import Search
 from whichauc.model.findings import Verdict
 
 _EXACT = 1e-9
-_GRAVEST_FIRST: tuple[Verdict, ...] = ("slip", "other_rows")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +84,8 @@ def _in_stretches(search: Search, stretches: list[Story]) -> Decision:
 
 
 def _verdict_for(stories: list[Story]) -> Verdict:
-    found = {cause.verdict for story in stories for cause in story.lead.causes}
-    return next((verdict for verdict in _GRAVEST_FIRST if verdict in found), "matched")
+    found = [cause.verdict for story in stories for cause in story.lead.causes]
+    return "slip" if "slip" in found else found[0] if found else "matched"
 
 
 def _chance_of(search: Search, hypothesis: Hypothesis) -> float:

@@ -159,6 +159,11 @@ class Training(Frozen):
     by_position: bool = False
     """True when the steps are only positions in a list of values, and not the training's rounds."""
 
+    @property
+    def shown(self) -> int:
+        """The step that people see: the last, unless one was named."""
+        return self.judged if self.was_named else self.last
+
 
 class OtherRun(Frozen):
     """A run of the same store that these predictions do not come from."""

@@ -1,5 +1,6 @@
 """What a column holds, whichever type the file gave it. Every command and engine reads cells through this."""
 
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -115,7 +116,10 @@ class Column:
         codes, cells = self.distinct
         totals = np.bincount(codes, counts, len(cells)).astype(np.int64)
         top = np.argsort(-totals, kind="stable")[:most]
-        return dict(zip(cells.take(top).to_pylist(), totals[top].tolist(), strict=True))
+        found = Counter[str]()
+        for cell, total in zip(cells.take(top).to_pylist(), totals[top].tolist(), strict=True):
+            found[cell] += total  # a null is written like an empty cell
+        return found
 
     @cached_property
     def ranks(self) -> Ints:

@@ -61,9 +61,7 @@ def _reported(result: AuditResult) -> Iterator[Row]:
                 dict(zip(training.steps, training.values, strict=True)),
                 "entry" if training.by_position else "round",
             )
-            for step in dict.fromkeys(
-                [training.judged] if training.was_named else [training.last, training.judged]
-            ):
+            for step in dict.fromkeys([training.shown, training.judged]):
                 if (logged := values[step]) is not None:
                     name = f"{source.name}, {noun} {step:,}"
                     yield Row(name, logged, phrases.value(logged, 5), marker="diamond", heading="Reported")

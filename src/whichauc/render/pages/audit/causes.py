@@ -41,7 +41,7 @@ def right_number(point: NumberView) -> str:
 
 def each_shown(view: SourceView) -> list[str]:
     if training := view.training:
-        step = training.last if view.is_of("round") else training.judged
+        step = training.shown if view.is_of("round") else training.judged
         return [f"{phrases.value(view.at_round(step), 5)} ({step_name(training, step)})"]
     if len(view.numbers) > 3:
         return [f"{len(view.numbers):,} numbers"]

@@ -147,7 +147,8 @@ def _figures(audit: AuditView) -> str:
         doubts = {"unknown": ", though the small gap is unexplained", "unsure": ", though it is not settled"}
         return f"{sources[0].name} is close enough for any decision{doubts.get(sources[0].kind.name, '')}."
     if len(clauses := _clauses(sources)) <= _MOST_CLAUSES:
-        differ = len(sources) > 1 and any(view.distance for view in sources)
+        shown = {each.number.value for view in sources for each in view.numbers}
+        differ = len(sources) > 1 and len(shown) > 1 and any(view.distance for view in sources)
         return ("The figures differ: " if differ else "") + f"{'; '.join(clauses)}."
     wrong = len(sources) - len(audit.of_kind("right"))
     return f"{spelt(wrong).capitalize()} of the {spelt(len(sources))} figures need attention."

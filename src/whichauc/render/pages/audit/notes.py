@@ -14,7 +14,7 @@ _FIGURES = {"prevalence": "share of positives", "roc_auc": "ROC AUC", "f1": "F1"
 def notes(view: SourceView) -> Iterator[str]:
     source = view.source
     yield from dict.fromkeys(number.note for number in source.numbers if number.note)
-    if view.training and view.shows_another_round:
+    if view.training and view.shows_another_round and not view.training.was_named:
         last = phrases.value(view.at_round(view.training.last), 5)
         yield f"Dashboards display the last round, {last}, which is not the model behind these predictions."
     if view.training and view.training.by_position:

@@ -92,6 +92,12 @@ class SourceView:
             ::-1
         ]
 
+    @property
+    def has_other_rows(self) -> bool:
+        """Whether its story has a rule for rows, and not the one that was declared."""
+        rule, declared = self.lead and _rule(self.lead), self.source.declared
+        return rule is not None and not (declared and rule == _rule(declared))
+
     def is_target(self, match: Match) -> bool:
         """Whatever either prints where no value exists."""
         return _measuring(match) == _measuring(self.target)
@@ -135,10 +141,9 @@ class SourceView:
     def shows_another_round(self) -> bool:
         """Whether the predictions come from a round other than the one that a tracker displays."""
         training = self.training
-        if training is None:
-            return False
-        shown = training.judged if training.was_named else training.last
-        return training.matching not in (None, shown) or training.overwritten
+        return training is not None and (
+            training.matching not in (None, training.shown) or training.overwritten
+        )
 
     @property
     def round_is_off(self) -> bool:
@@ -197,15 +202,15 @@ class SourceView:
             return "placeholder"
         if source.verdict in ("confirmed", "agrees"):
             return "right"
-        if self.shows_another_round and not (lead and lead.rows):
+        if self.shows_another_round and not self.has_other_rows:
             return "round"
         if not lead or not source.is_explained:
             return "unsure" if lead or self.usual_fits else "unknown"
         if lead.is_roc and not self.target.is_roc:
             return "metric"
-        if self.placeholders and self.uses_target and not lead.rows:
+        if self.placeholders and self.uses_target and not self.has_other_rows:
             return "some_placeholders"
-        if lead.rows or (self.uses_target and source.verdict == "contradicted"):
+        if self.has_other_rows or (self.uses_target and source.verdict == "contradicted"):
             return "late" if has_late_labels(lead) else "rows"
         if self.uses_target:
             return "right"
@@ -228,7 +233,8 @@ class SourceView:
         """Whether its slip undoes a fault that the page warns of."""
         if lead.slip_kind in ("reversed-scores", "other-class"):
             return self.quote.signal == "backwards"
-        repeated, one_per = self.result.record.population.repeated_ids, lead.rows and lead.rows.rule.one_per
+        repeated = self.result.record.population.repeated_ids
+        one_per = lead.rows.rule.one_per if lead.rows and self.has_other_rows else None
         return bool(
             repeated
             and (lead.slip_kind == "dropped-duplicates" or (one_per and one_per.column == repeated.column))
@@ -294,7 +300,7 @@ class SourceView:
         """The number that lies furthest from what it should be, among those whose gap matters if any does."""
         numbers = self.numbers
         if (training := self.training) and self.shows_another_round:
-            last = self.at_round(training.last)
+            last = self.at_round(training.shown)
             shown = Shown(text=phrases.value(last, 5), value=last, decimals=5)
             numbers = [NumberView(shown, None, None, None, numbers[0].right)]
 
