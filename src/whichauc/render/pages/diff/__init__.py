@@ -18,7 +18,7 @@ from whichauc.render.blocks import (
 )
 from whichauc.render.pages import data
 from whichauc.render.pages.diff.answers import GapView, blocks
-from whichauc.render.pages.diff.steps import StepView, detail, story, what
+from whichauc.render.pages.diff.steps import StepView, detail, story, view_of
 from whichauc.render.phrases import count, signed, value
 
 _KEY_ADDS = (
@@ -29,14 +29,14 @@ _KEY_ADDS = (
 
 
 def page(result: DiffResult) -> Page:
-    gap_view, sides = GapView(result), (result.first, result.second)
+    view, sides = GapView(result), (result.first, result.second)
     return Page(
         kind="Two exports",
         subject=f"{result.first.name} against {result.second.name}",
-        tone="good" if not gap_view.has_gap else "unsure" if gap_view.matters is False else "bad",
-        headline=gap_view.headline,
+        tone="good" if not view.has_gap else "unsure" if view.matters is False else "bad",
+        headline=view.headline,
         sections=[
-            Section("first", None, blocks(gap_view)),
+            Section("first", None, blocks(view)),
             Section("main", "What differs" if not result.matched_by else None, _unmatched(result)),
             Section("main", "The displayed numbers", _displayed(result)),
             Section("evidence", "The differences in detail", _evidence(result)),
@@ -44,7 +44,7 @@ def page(result: DiffResult) -> Page:
         ],
         alarms=[*_alarms(result)],
         context=[line for side in sides for line in _context(side)] + list(result.notes),
-        cases=_cases(gap_view),
+        cases=_cases(view),
         csv="differences",
         names=[side.name for side in sides],
         version=data.version(result.first.record),
@@ -111,7 +111,7 @@ def _evidence(result: DiffResult) -> Iterator[Block]:
         ["Difference", "Rows", "Positives among them", "Effect", "What they have in common"],
         [
             [
-                what(step, result),
+                view_of(step, result).what,
                 _whole(step.rows),
                 _whole(step.positives),
                 Numeral(signed(step.effect, 6), step.effect),
@@ -156,18 +156,16 @@ def _evidence(result: DiffResult) -> Iterator[Block]:
         yield Paragraph("This report holds no keys. --csv lists the differing rows with theirs.", quiet=True)
 
 
-def _line(stop: StepView) -> str:
-    return f"{signed(stop.effect)}  {stop.what}: {stop.detail}"
+def _line(step: StepView) -> str:
+    return f"{signed(step.effect)}  {step.what}: {step.detail}"
 
 
-def _cases(gap_view: GapView) -> Iterator[Case]:
+def _cases(view: GapView) -> Iterator[Case]:
     """One case, which fails as the exit code does."""
-    name = (
-        "the values are equal" if gap_view.result.tolerance is None else "the values are within the tolerance"
-    )
+    name = "the values are equal" if view.result.tolerance is None else "the values are within the tolerance"
     yield Case(
         "diff",
         name,
-        "failure" if gap_view.result.exit_code else "passed",
-        [gap_view.headline, *map(_line, gap_view.stops)],
+        "failure" if view.result.exit_code else "passed",
+        [view.headline, *map(_line, view.steps)],
     )

@@ -14,10 +14,10 @@ from whichauc.render.blocks import (
 )
 from whichauc.render.charts.shapes import Row, Scale, decimals_apart
 from whichauc.render.pages import data
-from whichauc.render.pages.diff.steps import stops
+from whichauc.render.pages.diff.steps import waterfall
 from whichauc.render.phrases import sentence, signed, value
 
-# A stop that moves less than this is no reason for anyone to act.
+# A step that moves less than this is no reason for anyone to act.
 _NEGLIGIBLE = 5e-5
 
 
@@ -25,7 +25,7 @@ class GapView:
     """From the first number, as displayed if it was given, to the second."""
 
     def __init__(self, result: DiffResult) -> None:
-        self.result, self.stops = result, stops(result)
+        self.result, self.steps = result, waterfall(result)
         first, second = result.first.value, result.second.value
         self.start = None if first is None else first - sum(step.delta for step in result.first.walk)
         self.end = None if second is None else second + sum(step.delta for step in result.second.walk)
@@ -35,9 +35,9 @@ class GapView:
         self.shown_gap = round(self.end or 0, self.places) - round(self.start or 0, self.places)
         self.limit = limit = result.noise if result.tolerance is None else result.tolerance
         self.matters = None if self.gap is None or limit is None else abs(self.gap) > limit + 1e-12
-        by_size = sorted(self.stops, key=lambda stop: -abs(stop.effect or 0))
+        by_size = sorted(self.steps, key=lambda step: -abs(step.effect or 0))
         least = min(_NEGLIGIBLE, abs(self.gap or 1) / 10)
-        self.notable = [stop for stop in by_size if stop.effect is None or abs(stop.effect) >= least]
+        self.notable = [step for step in by_size if step.effect is None or abs(step.effect) >= least]
 
     def shown(self, side: Export) -> str:
         if side.source:
@@ -63,63 +63,55 @@ class GapView:
         return f"{metric} is {side} for {second.name} than for {first.name}: {both}."
 
 
-def blocks(gap_view: GapView) -> Iterator[Block]:
-    result = gap_view.result
-    if gap_view.gap is not None:
-        yield _matters(gap_view)
-        if gap_view.has_gap and gap_view.notable:
-            yield _why(gap_view)
-        yield _quote(gap_view)
+def blocks(view: GapView) -> Iterator[Block]:
+    result = view.result
+    if view.gap is not None:
+        yield _matters(view)
+        if view.has_gap and view.notable:
+            yield _why(view)
+        yield _quote(view)
     yield data.meaning(result.first.record, result.calculation.is_roc, margin=result.tolerance is None)
-    if gap_view.notable:
+    if view.notable:
         yield Heading("Who changes what")
-        yield Bullets(list(dict.fromkeys(stop.action for stop in gap_view.notable)))
+        yield Bullets(list(dict.fromkeys(step.action for step in view.notable)))
     else:
         yield Paragraph(
-            "Nobody has to change anything."
-            if gap_view.gap is not None
-            else "Export rows that have positives."
+            "Nobody has to change anything." if view.gap is not None else "Export rows that have positives."
         )
-    if gap_view.stops and gap_view.start is not None and gap_view.end is not None:
-        yield _waterfall(gap_view, gap_view.start, gap_view.end)
-    elif gap_view.stops:
-        yield Bullets([f"{stop.what}: {stop.detail}" for stop in gap_view.stops])
+    if view.steps and view.start is not None and view.end is not None:
+        yield _waterfall(view, view.start, view.end)
+    elif view.steps:
+        yield Bullets([f"{step.what}: {step.detail}" for step in view.steps])
     yield PageOnly([Paragraph(note, quiet=True) for note in result.notes])
 
 
-def _matters(gap_view: GapView) -> Answer:
-    question, result = "Does the gap matter?", gap_view.result
-    if not gap_view.has_gap:
+def _matters(view: GapView) -> Answer:
+    question, result = "Does the gap matter?", view.result
+    if not view.has_gap:
         return Answer(
             question,
-            "The differences below cancel out." if gap_view.notable else "The numbers are equal.",
+            "The differences below cancel out." if view.notable else "The numbers are equal.",
             "No gap",
         )
-    size = f"The gap is {value(abs(gap_view.shown_gap), gap_view.places)}"
-    if gap_view.matters is None:
+    size = f"The gap is {value(abs(view.shown_gap), view.places)}"
+    if view.matters is None:
         return Answer(question, f"{size}, and these rows cannot show whether that is a lot.", "Cannot tell")
     if result.tolerance is not None:
-        said = f"{size}, {'beyond' if gap_view.matters else 'within'} your tolerance of {result.tolerance:g}."
+        said = f"{size}, {'beyond' if view.matters else 'within'} your tolerance of {result.tolerance:g}."
     else:
-        side = "larger than" if gap_view.matters else "within"
-        said = f"{size}, {side} the margin of error, {value(result.noise, gap_view.places)}."
-    if not gap_view.matters and any(abs(stop.effect or 0) > (gap_view.limit or 0) for stop in gap_view.stops):
+        side = "larger than" if view.matters else "within"
+        said = f"{size}, {side} the margin of error, {value(result.noise, view.places)}."
+    if not view.matters and any(abs(step.effect or 0) > (view.limit or 0) for step in view.steps):
         return Answer(question, f"{said} But it hides larger differences that cancel.", "Not in size")
-    return Answer(question, said, "Yes" if gap_view.matters else "No")
+    return Answer(question, said, "Yes" if view.matters else "No")
 
 
-def _why(gap_view: GapView) -> Answer:
-    gap = gap_view.gap or 0.0
-    along = [stop for stop in gap_view.notable if (stop.effect or 0) * gap > 0] or gap_view.notable
-    main, share = along[0], (along[0].effect or 0) / sum(stop.effect or 0 for stop in along)
-    lead = (
-        "Because"
-        if len(gap_view.notable) == 1
-        else "Mostly because"
-        if share > 0.5
-        else "The largest is that"
-    )
-    others = list(dict.fromkeys(stop.reason for stop in gap_view.notable if stop.reason != main.reason))
+def _why(view: GapView) -> Answer:
+    gap = view.gap or 0.0
+    along = [step for step in view.notable if (step.effect or 0) * gap > 0] or view.notable
+    main, share = along[0], (along[0].effect or 0) / sum(step.effect or 0 for step in along)
+    lead = "Because" if len(view.notable) == 1 else "Mostly because" if share > 0.5 else "The largest is that"
+    others = list(dict.fromkeys(step.reason for step in view.notable if step.reason != main.reason))
     more = (
         f" Also, {others[0]}."
         if len(others) == 1
@@ -132,20 +124,20 @@ def _why(gap_view: GapView) -> Answer:
     )
 
 
-def _quote(gap_view: GapView) -> Answer:
-    question, first, second = "Which number do we quote?", gap_view.result.first, gap_view.result.second
+def _quote(view: GapView) -> Answer:
+    question, first, second = "Which number do we quote?", view.result.first, view.result.second
     assert first.value is not None and second.value is not None
-    ours, theirs = (value(side.value, gap_view.places) for side in (first, second))
+    ours, theirs = (value(side.value, view.places) for side in (first, second))
     if abs(first.value - second.value) <= 1e-12:
         return Answer(
             question,
             "Both files give it" + ", once calculated in the same way."
-            if gap_view.has_gap
+            if view.has_gap
             else "Both files give it.",
             ours,
         )
     own = f"{ours} holds for {first.name} and {theirs} for {second.name}."
-    if gap_view.matters is False:
+    if view.matters is False:
         return Answer(question, f"{own} Say which file it comes from.", "Either")
     return Answer(
         question,
@@ -154,18 +146,18 @@ def _quote(gap_view: GapView) -> Answer:
     )
 
 
-def _waterfall(gap_view: GapView, start: float, end: float) -> Scale:
-    first, second = gap_view.result.first, gap_view.result.second
-    rows = [Row(first.name, start, gap_view.shown(first), marker="diamond")]
-    for stop in gap_view.stops:
+def _waterfall(view: GapView, start: float, end: float) -> Scale:
+    first, second = view.result.first, view.result.second
+    rows = [Row(first.name, start, view.shown(first), marker="diamond")]
+    for step in view.steps:
         before = rows[-1].value
-        reached = before + (stop.effect or 0)
+        reached = before + (step.effect or 0)
         # Rounded so that the column adds up.
-        text = signed(round(reached, gap_view.places) - round(before, gap_view.places), gap_view.places)
+        text = signed(round(reached, view.places) - round(before, view.places), view.places)
         rows.append(
-            Row(sentence(stop.what).removesuffix("."), reached, text, sentence(stop.detail), start=before)
+            Row(sentence(step.what).removesuffix("."), reached, text, sentence(step.detail), start=before)
         )
-    rows.append(Row(second.name, end, gap_view.shown(second), marker="diamond"))
+    rows.append(Row(second.name, end, view.shown(second), marker="diamond"))
     about = (
         "Each arrow is the part of the gap that one kind of difference makes. Together they make all of it."
     )

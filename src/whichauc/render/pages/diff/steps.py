@@ -1,9 +1,10 @@
-"""The way from one file's number to the other's: each stop in plain words, with who should do what."""
+"""The waterfall from one file's number to the other's: each step in plain words, with who should do what."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from whichauc.model.diff import DiffResult, DiffStep, Export
+from whichauc.model.diff import DiffResult, DiffStep, Export, Kind
 from whichauc.model.findings import Source
 from whichauc.render import phrases
 from whichauc.render.phrases import count
@@ -22,21 +23,65 @@ _ALIKE = {
     "irregular": "other_model",
     "slight": "other_model",
 }
-_REASONS = {
-    "only_first": "some rows are missing from {second}",
-    "only_second": "{second} has extra rows",
-    "duplicates": "some rows are counted more than once",
-    "labels": "the files disagree on what really happened (the labels)",
-    "scores": "the files give the same cases different scores",
-    "weights": "the files weigh the same cases differently",
-    "folds": "the files put the same cases in different folds",
-    "order": "the rows stand in another order",
-}
-_SHORT = {
-    "only_first": "Missing rows",
-    "only_second": "Extra rows",
-    "duplicates": "Repeated rows",
-    "order": "Row order",
+
+
+class _Words(NamedTuple):
+    what: str
+    short: str
+    reason: str
+    action: str
+
+
+# For each kind of difference. `view_of` fills the blanks.
+_KINDS: dict[Kind, _Words] = {
+    "only_first": _Words(
+        "{rows} missing from {second}",
+        "Missing rows",
+        "some rows are missing from {second}",
+        "Whoever exports {second}: bring the missing rows back, or drop them from both.",
+    ),
+    "only_second": _Words(
+        "{rows} only in {second}",
+        "Extra rows",
+        "{second} has extra rows",
+        "Whoever exports {first}: add the extra rows, or agree to leave them out of both.",
+    ),
+    "duplicates": _Words(
+        "{rows} repeated in {where}",
+        "Repeated rows",
+        "some rows are counted more than once",
+        "Whoever exports {mostly}: keep one row for each case.",
+    ),
+    "labels": _Words(
+        "{cells} changed",
+        "Other labels",
+        "the files disagree on what really happened (the labels)",
+        "The labels' owner: give both sides the same labels, taken on the same day.",
+    ),
+    "scores": _Words(
+        "{cells} changed",
+        "Other scores",
+        "the files give the same cases different scores",
+        "The owners of both files: find out which side alters these scores, and in which step.",
+    ),
+    "weights": _Words(
+        "{cells} changed",
+        "Other weights",
+        "the files weigh the same cases differently",
+        "The owners of both files: agree on one set of weights.",
+    ),
+    "folds": _Words(
+        "{rows} in another fold",
+        "Other folds",
+        "the files put the same cases in different folds",
+        "The owners of both files: use the same split into folds.",
+    ),
+    "order": _Words(
+        "{rows} in another place",
+        "Row order",
+        "the rows stand in another order",
+        "The owners of both files: use a calculation that the order of the rows cannot change.",
+    ),
 }
 
 
@@ -51,18 +96,26 @@ class StepView:
     action: str
 
 
-def stops(result: DiffResult) -> list[StepView]:
-    found = [
-        StepView(
-            step.effect,
-            what(step, result),
-            detail(step),
-            _SHORT.get(step.kind, f"Other {step.kind}"),
-            _REASONS[step.kind].format(second=result.second.name),
-            _action(step, result),
-        )
-        for step in result.steps
-    ]
+def view_of(step: DiffStep, result: DiffResult) -> StepView:
+    words, first, second = _KINDS[step.kind], result.first.name, result.second.name
+    main = max(step.changes, key=lambda each: (not each.everywhere, each.rows), default=None)
+    if step.kind == "scores" and main:
+        words = words._replace(action=_SCORE_ACTIONS.get(_ALIKE.get(main.how, main.how), words.action))
+    blanks = {
+        "first": first,
+        "second": second,
+        "rows": count(step.rows, "row"),
+        "cells": count(step.rows, step.kind.removesuffix("s")),
+        "where": {0: second, step.rows: first}.get(step.rows_in_first or 0, "the two files"),
+        "mostly": first if 2 * (step.rows_in_first or 0) > step.rows else second,
+        "altered": first if main and main.side == "first" else second,
+    }
+    what, short, reason, action = (text.format_map(blanks) for text in words)
+    return StepView(step.effect, what, detail(step), short, reason, action)
+
+
+def waterfall(result: DiffResult) -> list[StepView]:
+    found = [view_of(step, result) for step in result.steps]
     first, second = result.first.value, result.second.value
     if not result.matched_by and first is not None and second is not None and abs(second - first) > 1e-12:
         action = "Whoever exports the files: add an id for each case, and run this again with --key."
@@ -73,20 +126,6 @@ def stops(result: DiffResult) -> list[StepView]:
             )
         )
     return [*_calculation(result.first), *found, *_calculation(result.second)]
-
-
-def what(step: DiffStep, result: DiffResult) -> str:
-    rows, first, second = count(step.rows, "row"), result.first.name, result.second.name
-    if step.kind == "duplicates":
-        where = {0: second, step.rows: first}.get(step.rows_in_first or 0, "the two files")
-        return f"{rows} repeated in {where}"
-    named = {
-        "only_first": f"{rows} missing from {second}",
-        "only_second": f"{rows} only in {second}",
-        "folds": f"{rows} in another fold",
-        "order": f"{rows} in another place",
-    }
-    return named.get(step.kind) or f"{count(step.rows, step.kind.removesuffix('s'))} changed"
 
 
 def detail(step: DiffStep) -> str:
@@ -100,26 +139,6 @@ def detail(step: DiffStep) -> str:
     return "; ".join(
         [step.pattern, *said] if step.pattern else [*said, "no pattern" + (" in which rows" if said else "")]
     )
-
-
-def _action(step: DiffStep, result: DiffResult) -> str:
-    first, second = result.first.name, result.second.name
-    if step.kind == "scores":
-        main = max(step.changes, key=lambda each: (not each.everywhere, each.rows), default=None)
-        altered = first if main and main.side == "first" else second
-        advice = _SCORE_ACTIONS.get(_ALIKE.get(main.how, main.how)) if main else None
-        general = "The owners of both files: find out which side alters these scores, and in which step."
-        return (advice or general).format(altered=altered)
-    repeating = first if 2 * (step.rows_in_first or 0) > step.rows else second
-    return {
-        "only_first": f"Whoever exports {second}: bring the missing rows back, or drop them from both.",
-        "only_second": f"Whoever exports {first}: add the extra rows, or agree to leave them out of both.",
-        "duplicates": f"Whoever exports {repeating}: keep one row for each case.",
-        "labels": "The labels' owner: give both sides the same labels, taken on the same day.",
-        "weights": "The owners of both files: agree on one set of weights.",
-        "folds": "The owners of both files: use the same split into folds.",
-        "order": "The owners of both files: use a calculation that the order of the rows cannot change.",
-    }[step.kind]
 
 
 def _calculation(side: Export) -> Iterator[StepView]:
