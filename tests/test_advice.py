@@ -151,9 +151,13 @@ def test_a_slip_on_other_rows_is_named_with_the_right_value_for_those_rows(tmp_p
         shown
     )
     assert f"On its own rows it should then show {right:.6f}." in run(*audit).out
-    run(*audit, "--save-config", "agreed.toml")
-    Path("agreed.toml").write_text(Path("agreed.toml").read_text().replace(f"{shown:.6f}", f"{right:.6f}"))
-    assert run("audit", "agreed.toml").code == 0
+    declared = run(*audit, "--expect", "step").out
+    assert f"count the agreed rows. It should then show {step(ROWS.label, ROWS.score):.6f}." in declared
+
+
+def test_a_slip_with_another_formula_is_told_to_mend_both():
+    said = run("audit", "p.csv", f"a={trapezoid(ROWS.label, ROWS.score > 0.5):.6f}").out
+    assert "Have its owner fix it. Also switch it to the standard formula" in said
 
 
 def test_the_waterfall_takes_a_step_for_each_cause():
@@ -189,6 +193,8 @@ def test_a_steady_error_adds_up_and_a_series_is_asked_for_what_it_can_give():
     audit = exported([step(day.label, day.score) - 0.1 for day in BY_DAY])
     assert re.search(r"Yes. On average, the 30 numbers of monitor are 0.10+ too low.", run(*audit).out)
     assert not any(":rows" in command for command in suggested(*audit))
+    slightly = run(*exported([step(day.label, day.score) + 0.012 for day in BY_DAY])).out
+    assert "Every one of its numbers is too high, by 0.012 on average." in slightly
     noise = np.random.default_rng(0).normal(0, 0.02, len(DAYS))
     assert (
         "Does the gap matter? No."
@@ -215,8 +221,10 @@ def test_a_day_without_positives_is_a_placeholder_and_no_other_formula():
         "There are no positives for 9 April" in ran.out and "Have it show “undefined” for 9 April" in ran.out
     )
     assert "witch" not in ran.out
+    run(*exported(values), "--save-config", "agreed.toml")
+    assert run("audit", "agreed.toml").code == 1
     values[8] = np.nan
-    assert "monitor is right." in run(*exported(values)).out
+    assert "monitor is right." in run(*exported(values)).out and run("audit", "agreed.toml").code == 0
 
 
 def test_a_mean_over_users_is_not_told_to_pool_them():
@@ -274,6 +282,15 @@ def test_a_review_of_several_candidates_says_which_may_go():
     assert "Keep old" not in ran.out and "old, the model in use" in ran.out
     (command,) = suggested("audit", "audit.toml").values()
     assert run(*command).code == 0
+
+
+def test_the_number_to_quote_is_that_of_a_candidate_that_may_go():
+    noise = np.random.default_rng(1).normal(size=len(ROWS))
+    uneven = np.where(ROWS.region == "west", 0.3 + noise / 100, (ROWS.score + ROWS.label) / 2)
+    rows = ROWS.assign(old=ROWS.score + 0.2 * noise, good=ROWS.score, uneven=uneven)
+    result = whichauc.audit(rows, models=["old", "good", "uneven"], rules={"no_worse_in": ["region"]})
+    assert result.comparison.candidate.name == "uneven"
+    assert f"quote? {step(ROWS.label, ROWS.score):.2f} for good." in str(result)
 
 
 def test_one_rule_in_three_segments_is_one_rule():

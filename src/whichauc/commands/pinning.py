@@ -5,6 +5,7 @@ from whichauc.commands.run import Run
 from whichauc.errors import InputError
 from whichauc.model.claim import Claim, Step, source_key
 from whichauc.model.config import AuditConfig
+from whichauc.model.definition import Definition
 from whichauc.model.findings import Source
 from whichauc.model.results import AuditResult
 
@@ -43,10 +44,10 @@ def pinned(run: Run, result: AuditResult) -> AuditConfig:
 
 def _pinned(claim: Claim, found: Source, agreed: str) -> Claim:
     """A source's own rows are pinned with the agreed definition, which the report tells it to use."""
-    if found.verdict not in ("matched", "other_rows", "slip"):
+    if found.verdict not in ("matched", "other_rows"):
         return claim
     match, training = found.matches[0], found.training
-    if match.placeholder or (match.slip and not match.rows):
+    if match.placeholder:
         return claim
     step = claim.step
     if training and training.matching is not None and step is None:
@@ -54,6 +55,5 @@ def _pinned(claim: Claim, found: Source, agreed: str) -> Claim:
         named: dict[int, Step] = {training.last: "last", training.best: "best"}
         step = named.get(training.matching, training.matching)
     rule = match.rows.rule if match.rows else claim.rule
-    return claim.model_copy(
-        update={"expect": agreed if match.rows else match.definition, "rule": rule, "step": step}
-    )
+    expect = agreed if match.rows else Definition.parse(match.definition).without_placeholder().signature
+    return claim.model_copy(update={"expect": expect, "rule": rule, "step": step})

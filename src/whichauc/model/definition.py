@@ -111,6 +111,10 @@ class Definition(Frozen):
         """Whether it averages the areas of folds, classes or rows, any of which can be empty."""
         return self.folds != "pooled" or self.average not in ("binary", "micro")
 
+    def without_placeholder(self) -> "Definition":
+        """Undefined where there are no positives, unless a mean counts what stands in there."""
+        return self if self.is_mean else self.but(no_positives=None)
+
     @property
     def slack(self) -> float:
         """How far floating-point arithmetic alone can move a library's value from ours."""

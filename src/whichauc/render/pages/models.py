@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from whichauc.model.curves import Curve
+from whichauc.model.results import AuditResult
 from whichauc.model.review import Comparison, Difference, Interval
 from whichauc.render import phrases
 from whichauc.render.blocks import (
@@ -31,6 +32,15 @@ _TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "cannot_tell": "uns
 def best(comparison: Comparison) -> Difference:
     """The candidate's difference from the champion."""
     return next(found for found in comparison.differences if found.name == comparison.candidate.name)
+
+
+def cleared(result: AuditResult) -> list[str]:
+    """The candidates that meet every rule, where nothing but other candidates holds the review."""
+    missed = {check.model for check in result.checks if not check.passed}
+    if not result.comparison or not missed or None in missed or any(each.fails for each in result.sources):
+        return []
+    ranked = sorted(result.comparison.differences, key=lambda found: -(found.value or 0))
+    return [found.name for found in ranked if found.name not in missed]
 
 
 def ranking(comparison: Comparison, found: Difference) -> str:

@@ -55,11 +55,13 @@ def _one_sided(record: Record) -> str | None:
     return "every row is a positive" if data.shape == "binary" and data.positives == data.rows else None
 
 
-def of_candidate(comparison: Comparison, record: Record, prevalence: float | None = None) -> Quote:
-    model = comparison.candidate
+def of_candidate(
+    comparison: Comparison, record: Record, prevalence: float | None = None, name: str | None = None
+) -> Quote:
+    model = next((each for each in comparison.models if each.name == name), comparison.candidate)
     expected, champion = model.value_at_production_prevalence, comparison.models[0].value
     wins = any(each.name == model.name and each.verdict == "better" for each in comparison.differences)
-    wins = wins and not models.weak_segments(comparison)
+    wins = wins and not (model is comparison.candidate and models.weak_segments(comparison))
     return Quote(
         model.value,
         _span(model.low, model.high),
@@ -87,7 +89,7 @@ def _of_audit(result: AuditResult) -> Quote:
     headline, spread, record = result.headline, result.uncertainty, result.record
     share, expected = spread.production_prevalence, spread.value_at_production_prevalence
     if result.comparison:
-        return of_candidate(result.comparison, record, share)
+        return of_candidate(result.comparison, record, share, next(iter(models.cleared(result)), None))
     undefined = headline.value is None or headline.placeholder
     quote = Quote(
         headline.value,

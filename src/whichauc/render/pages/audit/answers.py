@@ -109,9 +109,9 @@ def _against_the_limit(view: SourceView) -> str:
 
 def _why_agreed(group: Sequence[SourceView]) -> Answer:
     rows = any(each.source.declared and each.source.declared.rows for each in group)
-    own = "calculation" if rows else "formula"
-    said = f"{names(group)} {agreeing(group, f'has its own agreed {own}', f'have their own agreed {own}s')}."
-    return Answer("Why is it there?", said, f"Different {own}s")
+    one, many = ("choice of cases", "choices of cases") if rows else ("formula", "formulas")
+    said = f"{names(group)} {agreeing(group, f'has its own agreed {one}', f'have their own agreed {many}')}."
+    return Answer("Why is it there?", said, "Different cases" if rows else "Different formulas")
 
 
 def _why(audit: AuditView) -> Answer:
@@ -133,7 +133,7 @@ def _why(audit: AuditView) -> Answer:
         both := [each for each in audit.of_kind("rows", "round") if each.lead and not each.uses_target]
     ):
         said.append(f"{who(both)} also {agreeing(both, *KINDS['formula'].why)}.")
-    if both := [each for each in audit.of_kind("mistake") if each.rows_are_open]:
+    if both := [each for each in audit.of_kind("mistake") if each.has_other_rows]:
         said.append(f"{who(both)} also {agreeing(both, *KINDS['rows'].why)}.")
     elif audit.result.same_model and found.keys() <= {"formula", "metric", "mistake"}:
         said.append("The calculations differ, not the model.")

@@ -22,7 +22,7 @@ def headline(audit: AuditView) -> tuple[Tone, str]:
         problems = "; ".join([*rules.problems(result), *_problems(failing)])
         if not audit.is_release:
             return "bad", f"Not as agreed: {problems}."
-        if cleared := rules.cleared(result):
+        if cleared := models.cleared(result):
             return (
                 "bad",
                 f"Only {listed(cleared, 3)} {agreeing(cleared, 'meets', 'meet')} every rule: {problems}.",

@@ -8,6 +8,8 @@ from whichauc.render.pages.audit import causes
 from whichauc.render.pages.audit.views import SourceView
 from whichauc.render.phrases import listed
 
+# Luck puts this many numbers on one side less than once in a hundred times.
+_LONG_RUN = 8
 _FIGURES = {"prevalence": "share of positives", "roc_auc": "ROC AUC", "f1": "F1", "log_loss": "log loss"}
 
 
@@ -19,6 +21,11 @@ def notes(view: SourceView) -> Iterator[str]:
         yield f"Dashboards display the last round, {last}, which is not the model behind these predictions."
     if view.training and view.training.by_position:
         yield "The file gives no rounds, so its entries are counted from 0. It may not list every round."
+    gaps = [each.gap for each in view.numbers if each.gap is not None]
+    is_one_sided = len(gaps) >= _LONG_RUN and (min(gaps) > 0 or max(gaps) < 0)
+    if is_one_sided and view.is_of("unknown", "unsure"):
+        side, size = "high" if gaps[0] > 0 else "low", phrases.size(abs(sum(gaps)) / len(gaps))
+        yield f"Every one of its numbers is too {side}, by {size} on average."
     yield from _beside(view)
     if any(number.unsure_zeros for number in source.numbers):
         yield "Displays may drop or add zeros at the end, so it is unclear how exact this number is."
@@ -40,7 +47,7 @@ def _beside(view: SourceView) -> Iterator[str]:
                 differing.setdefault(figure.name, []).append((figure, point.label))
     for name, ((figure, label), *others) in differing.items():
         where = f"For {label}, it" if label else "It"
-        more = f" So it goes for {phrases.count(len(others), 'other number')}." if others else ""
+        more = f" That differs for {phrases.count(len(others), 'other number')} too." if others else ""
         if name in ("rows", "positives"):
             yield (
                 f"{where} counts {_grouped(figure.text)} {name}; this file has "

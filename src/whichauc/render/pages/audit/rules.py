@@ -39,17 +39,12 @@ def problems(result: AuditResult) -> list[str]:
     missed = "a rule" if len(kinds) == 1 else f"{phrases.spelt(len(kinds))} rules"
     who = list(dict.fromkeys(check.model for check in failed if check.model))
     if all(check.model for check in failed):
-        return [f"{phrases.listed(who, 3)} {phrases.agreeing(who, 'misses', 'miss')} {missed}"]
+        return [
+            f"{who[0]} misses {missed}"
+            if len(who) == 1
+            else f"{phrases.listed(who, 3)} each miss a rule or more"
+        ]
     return [f"{missed} {phrases.agreeing(kinds, 'is', 'are')} not met"]
-
-
-def cleared(result: AuditResult) -> list[str]:
-    """The candidates that meet every rule, where nothing but other candidates holds the review."""
-    missed = {check.model for check in result.checks if not check.passed}
-    if not result.comparison or not missed or None in missed or any(each.fails for each in result.sources):
-        return []
-    ranked = sorted(result.comparison.differences, key=lambda found: -(found.value or 0))
-    return [found.name for found in ranked if found.name not in missed]
 
 
 def open_points(result: AuditResult) -> list[str]:
@@ -121,7 +116,7 @@ def _step(check: Check, result: AuditResult) -> Action:
         place = json.dumps(f"{check.column}={check.segment or ''}", ensure_ascii=False)
         text = f"Test on more cases of {_place(check)}, or agree in audit.toml to release without knowing."
         return Action(text, f"accept_undecided = [{place}]")
-    if cleared(result) and check.kind in ("candidate_better", "not_worse_by"):
+    if models.cleared(result) and check.kind in ("candidate_better", "not_worse_by"):
         return Action(f"Leave {model} out of the release.")
     if comparison and check.kind in ("candidate_better", "not_worse_by"):
         found = next((each for each in comparison.differences if each.name == check.model), None)
@@ -157,7 +152,7 @@ def _unless_worse(result: AuditResult) -> str:
 
 def unmet(result: AuditResult) -> Iterator[Block]:
     checks = [*_failed(result), *(check for check in result.checks if check.undecided)]
-    if result.comparison and (names := cleared(result)):
+    if result.comparison and (names := models.cleared(result)):
         pair = shlex.join(["--model", result.comparison.champion, "--model", names[0]])
         review = Action(f"To release {names[0]}, review it without the others.", f"whichauc audit ... {pair}")
         yield Status(

@@ -118,6 +118,15 @@ class SourceView:
         )
 
     @property
+    def slips_with_target(self) -> bool:
+        """Whether mending its slip leaves the right calculation. Some slips are calculations of their own."""
+        lead = self.lead
+        assert lead is not None
+        return not lead.title or any(
+            each.slip == lead.slip and self.is_target(each) for each in self.source.matches
+        )
+
+    @property
     def rows_are_open(self) -> bool:
         """Whether it counts other rows than this file, and no agreement says which are right."""
         has_rows = self.is_of("rows", "mistake") and bool(self.lead and self.lead.rows) and not self.is_split
@@ -210,9 +219,10 @@ class SourceView:
             return "metric"
         if self.placeholders and self.uses_target and not self.has_other_rows:
             return "some_placeholders"
-        if self.has_other_rows or (self.uses_target and source.verdict == "contradicted"):
+        is_contradicted = source.verdict == "contradicted"
+        if self.has_other_rows or (is_contradicted and self.equals_target):
             return "late" if has_late_labels(lead) else "rows"
-        if self.uses_target:
+        if self.uses_target and not is_contradicted:
             return "right"
         own, wanted = _measuring(lead), _measuring(self.target)
         is_mean = own.folds != "pooled" and own.but(folds="pooled", empty=wanted.empty) == wanted
@@ -380,9 +390,7 @@ class AuditView:
 
 
 def _measuring(calculation: Match | ValueEntry) -> Definition:
-    """Without the placeholder, unless a mean counts it."""
-    definition = Definition.parse(calculation.definition)
-    return definition if definition.is_mean else definition.but(no_positives=None)
+    return Definition.parse(calculation.definition).without_placeholder()
 
 
 def _rule(match: Match) -> RowRule | None:
