@@ -64,13 +64,17 @@ class Observed:
         top = bottom + self.unit
         # An area above 1 can only be a sum, which the display showed as it was.
         scale = np.where(self.taken_as_percentage & (low > 1.000001), 0.01, 1.0)
-        first, last = low * scale - slack, high * scale + slack
-        with np.errstate(invalid="ignore"):
-            # Rounding can leave nothing of a fifteenth decimal's width.
-            overlap = np.maximum(
-                np.minimum(last, top) - np.maximum(first, bottom), np.minimum(self.unit, slack) / 2
-            )
-            share = np.where((first <= top) & (bottom <= last), overlap / (last - first), 0.0)
+
+        def displayed(margin: Floats | float) -> Floats:
+            first, last = low * scale - margin, high * scale + margin
+            with np.errstate(invalid="ignore"):
+                # Rounding can leave nothing of a fifteenth decimal's width.
+                least = np.minimum(self.unit, margin) / 2
+                overlap = np.maximum(np.minimum(last, top) - np.maximum(first, bottom), least)
+                return np.where((first <= top) & (bottom <= last), overlap / (last - first), 0.0)
+
+        # The slack is the worst that a library's arithmetic does, and it mostly does far better.
+        share = 0.7 * displayed(slack / 10) + 0.3 * displayed(slack)
         # Loggers store a result as a float32, which shows from the seventh decimal on.
         stored = np.abs(low.astype(np.float32) - self.value) <= self.unit / 2 + 1e-16
         logged = stored & (self.unit < 5e-7) & (low == high) & is_rounded
