@@ -10,6 +10,7 @@ import numpy as np
 from whichauc.catalog import priors
 from whichauc.compute.arrays import Bools, Floats
 from whichauc.explain import beside
+from whichauc.explain.families.base import Family
 from whichauc.explain.families.rows import OtherRows
 from whichauc.explain.families.slips import Slipped
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
@@ -60,6 +61,8 @@ class Story:
     is_whole: bool
     odds: float
     rival_odds: float
+    # The part of `rival_odds` that is only expected, of families that were not searched.
+    untried_odds: float
 
     @property
     def lead(self) -> Hypothesis:
@@ -75,15 +78,9 @@ class Posterior:
     question: Question
     hypotheses: Sequence[Hypothesis]
     pick: Pick = NO_PICK
-    # The prior of the families that were not searched.
-    untried: float = 0.0
+    untried: Sequence[Family] = ()
     # The numbers at issue; all by default.
     among: Bools | None = None
-
-    @property
-    def untried_odds(self) -> float:
-        """What is not tried is not impossible: it fits as often as something else does."""
-        return self.pick.prior * self.untried / priors.SOMETHING_ELSE
 
     def fits(self, hypothesis: Hypothesis) -> Bools:
         fits: Bools = self._fits[self._places[hypothesis]]
@@ -131,9 +128,7 @@ class Posterior:
     def stories(self) -> list[Story]:
         """The leading one, and then those of the definitions."""
         groups = [self._in_order(places) for places in self._grouped()]
-        logs = np.array(
-            [np.logaddexp.reduce([self._log_odds[place] for place in places]) for places in groups]
-        )
+        logs = np.array([self._log_odds_of_story(places) for places in groups])
         fits, stories = self._fits[[places[0] for places in groups]], []
         for rank, index in enumerate(np.argsort(-logs, kind="stable").tolist()):
             members = [self.hypotheses[place] for place in groups[index]]
@@ -142,10 +137,40 @@ class Posterior:
                 rivals = (fits & fits[index]).any(axis=1) & (np.arange(len(groups)) != index)
                 # Odds that no float holds keep their ratios.
                 excess = max(logs[rivals].max(initial=logs[index]) - _CERTAIN, 0.0)
-                against = self.pick.rival_odds + self.untried_odds + np.exp(logs[rivals] - excess).sum()
-                odds = math.exp(logs[index] - excess)
-                stories.append(Story(members, fits[index], self.fits_whole(members[0]), odds, against))
+                untried = self._untried_odds(groups[index][0])
+                against = self.pick.rival_odds + untried + np.exp(logs[rivals] - excess).sum()
+                odds, is_whole = math.exp(logs[index] - excess), self.fits_whole(members[0])
+                stories.append(Story(members, fits[index], is_whole, odds, against, untried))
         return stories
+
+    def _log_odds_of_story(self, places: list[int]) -> float:
+        """A slip that changes no digit shown counts neither for a definition nor against it."""
+        if self.hypotheses[places[0]].is_plain:
+            places = [place for place in places if self.hypotheses[place].is_plain]
+        return float(np.logaddexp.reduce([self._log_odds[place] for place in places]))
+
+    def _untried_odds(self, place: int) -> float:
+        """What is not tried is not impossible: it fits as often as something else does."""
+        expected = 0.0
+        for family in self.untried:
+            is_joined = family.joins_its_definition and self.hypotheses[place].is_plain
+            expected += family.share * (self._luck_from_other_definitions(place) if is_joined else 1.0)
+        return self.pick.prior * expected / priors.SOMETHING_ELSE
+
+    def _luck_from_other_definitions(self, place: int) -> float:
+        """The share of something else's likelihood that starts from definitions which do not fit."""
+        others = [each for each in self.hypotheses if each.is_plain and not self.fits_whole(each)]
+        numbers = self._evidence(place)
+        if (
+            not others
+            or not numbers.any()
+            or self.question.on_probe
+            or not self.fits_whole(self.hypotheses[place])
+        ):
+            return 1.0
+        own = SomethingElse.of(self.question, others).log_likelihood(numbers)
+        ratio = math.exp(min(own - self._something_else.log_likelihood(numbers), 0.0))
+        return ratio * sum(each.prior for each in others) / priors.DEFINITIONS
 
     @cached_property
     def _places(self) -> dict[Hypothesis, int]:

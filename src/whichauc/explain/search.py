@@ -8,11 +8,11 @@ from whichauc.catalog import priors
 from whichauc.explain.families import definitions, rows, slips
 from whichauc.explain.families.base import Family, Proposals, Scope
 from whichauc.explain.hypothesis import Hypothesis
-from whichauc.explain.posterior import NAMED, TOLD, Pick, Posterior, Story
+from whichauc.explain.posterior import NAMED, TOLD, Pick, Posterior, Story, chance
 from whichauc.explain.question import Question
 
 # After the definitions, the cheapest first.
-FAMILIES = (slips.FAMILY, rows.FAMILY)
+FAMILIES = (rows.FAMILY, slips.FAMILY)
 # A search is skipped when it would change a verdict less often than this.
 _NEGLIGIBLE = 1e-3
 _NAMING_ODDS = (1 - NAMED) / NAMED
@@ -62,33 +62,29 @@ class Search:
         self.hypotheses = [*self.hypotheses, *proposed.hypotheses]
         self.tried += proposed.tried
         self.not_tried |= dict.fromkeys(proposed.not_tried)
-        self.posterior = Posterior(self.question, self.hypotheses, self.pick, self._untried_share)
-
-    @property
-    def _untried_share(self) -> float:
-        return sum(family.share for family in self.untried)
+        self.posterior = Posterior(self.question, self.hypotheses, self.pick, tuple(self.untried))
 
     def _stays_named(self) -> bool:
         """By Markov's inequality, lucky fits have many times their expected odds only that seldom."""
         story = self.leading
         if story is None or not story.is_whole or story.lead.is_placeholder:
             return False
-        # A rare definition can be a slip by another name, which is no luck.
-        if story.lead.is_plain and not (story.lead.entry.usual or self.question.on_probe):
+        # A rule or a rare definition can be a slip by another name, which is no luck.
+        if not (story.lead.is_plain and (story.lead.entry.usual or self.question.on_probe)):
             return False
         room = story.odds / _NAMING_ODDS - 1 - story.rival_odds
-        return self.posterior.untried_odds <= _NEGLIGIBLE * room
+        return story.untried_odds <= _NEGLIGIBLE * room
 
     def _stays_unnamed(self) -> bool:
         """Whether no story could be named, even if every untried hypothesis fitted."""
-        posterior, story = self.posterior, self.leading
+        story = self.leading
         if story is None or self.agreed not in story.members:
             return False
-        per_prior = posterior.odds_per_prior(self.agreed)
-        # Only a slip that changes no digit can join the story.
-        joined = story.odds + (per_prior * priors.SLIPS if slips.FAMILY in self.untried else 0.0)
-        can_be_named = joined >= _NAMING_ODDS * (1 + story.rival_odds - posterior.untried_odds)
-        return not can_be_named and per_prior * self._untried_share < _NAMING_ODDS * story.odds
+        most = self.posterior.odds_per_prior(self.agreed) * sum(family.share for family in self.untried)
+        return (
+            chance(story.odds, story.rival_odds - story.untried_odds) > NAMED
+            and chance(most, story.odds) > NAMED
+        )
 
     def stretches(self) -> list[Story]:
         """When the leading story gives only some of the numbers: it, and those that give the rest."""

@@ -61,6 +61,8 @@ class Family(NamedTuple):
     # Of the prior, which its hypotheses split.
     share: float
     propose: Callable[[Scope], Proposals]
+    # True if a hypothesis of it is no rival of its own definition, where both fit.
+    joins_its_definition: bool = False
 
 
 @dataclass

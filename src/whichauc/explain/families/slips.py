@@ -159,4 +159,4 @@ def _is_base(entry: Entry) -> bool:
     return usual_options and definition.dtype == "float32" and is_known
 
 
-FAMILY = Family(priors.SLIPS, propose)
+FAMILY = Family(priors.SLIPS, propose, joins_its_definition=True)

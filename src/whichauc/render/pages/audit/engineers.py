@@ -78,7 +78,7 @@ def _source(view: SourceView) -> Iterator[Block]:
         yield Heading("Ruled out" + (", without that choice of rows" if view.lead and view.lead.rows else ""))
         yield Listing([_item(group, view, False) for group in _groups(source.ruled_out)])
     unsearched = (
-        [] if source.slips_searched else ["Slips and other rows, which could not change the verdict."]
+        [] if source.slips_searched else ["Slips in the pipeline, which could not change the verdict."]
     )
     if untried := [*source.not_tried, *unsearched]:
         yield from (Heading("Not tried, so not ruled out"), Bullets(untried))
