@@ -104,12 +104,13 @@ def _of_slip(
     sharing: dict[object, list[Variant]] = {}
     for variant in variants:
         sharing.setdefault(variant.rows, []).append(variant)
+    unslipped = cache(lambda entry: applied(entry, evaluator.selections).outcome)
     found: dict[str, list[Hypothesis]] = {}
     for group in sharing.values():
         altered = cache(group[0].rows or (lambda data: data))
         for variant in group:
             own = {entry: share * variant.prior * part / total for entry, part in bases.items()}
-            found[variant.key] = list(_of_variant(Slipped(slip, variant), altered, own, evaluator))
+            found[variant.key] = list(_of_variant(Slipped(slip, variant), altered, own, unslipped, evaluator))
     distinct: dict[tuple[Entry, bytes], Hypothesis] = {}
     for each in (each for variant in variants for each in found[variant.key]):
         if (first := distinct.setdefault((each.entry, each.outcome), each)) is not each:
@@ -121,6 +122,7 @@ def _of_variant(
     cause: Slipped,
     altered: Callable[[Evaluation], Evaluation],
     bases: Mapping[Entry, float],
+    unslipped: Callable[[Entry], bytes],
     evaluator: Evaluator,
 ) -> Iterator[Hypothesis]:
     truncated = cause.variant.truncated
@@ -130,7 +132,7 @@ def _of_variant(
             evaluator.tried += 1
             if evaluator.may_fit(compute, entry.definition.slack, truncated):
                 found = Hypothesis(entry, evaluator.values(compute), prior, (cause,), truncated=truncated)
-                if truncated or found.outcome != applied(entry, evaluator.selections).outcome:
+                if truncated or found.outcome != unslipped(entry):
                     yield found
         except NotTried as why:
             evaluator.skip(why, f"the {cause.slip.kind} slip with some libraries or sizes")
