@@ -32,7 +32,7 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
 from whichauc.review.bootstrap import resample
-from whichauc.tables.limits import LIMITS
+from whichauc.tables.files import LIMITS
 
 # The scripts that give only a job's plain numbers.
 READ = """

@@ -19,9 +19,8 @@ from fresh_samples import fresh_sample
 from library_runners import RUNNERS, Sample, TooOld
 
 from whichauc.catalog.libraries import Call, calls
-from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluate import Value, evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.value import Value
 from whichauc.model.definition import Definition
 
 REFERENCE = Path(__file__).resolve().parents[1] / "fixtures" / "reference"

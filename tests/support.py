@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import auc, precision_recall_curve
 
-from whichauc.catalog.lookup import resolve
+from whichauc.catalog.libraries import resolve
 from whichauc.cli.main import main
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation

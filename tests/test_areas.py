@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 from support import binary, from_blocks, trapezoid, value
 
-from whichauc.catalog.examples import EXAMPLES
+from whichauc.catalog.probe import EXAMPLES
 from whichauc.compute.evaluation import Evaluation
 
 INTERLEAVED, SEPARATED, TIED = (example.evaluation() for example in EXAMPLES)

@@ -43,7 +43,7 @@ def test_a_read_only_file_is_kept():
 def test_an_export_replaces_only_what_it_wrote(monkeypatch):
     def export(content):
         monkeypatch.setattr(
-            "whichauc.render.export.files", lambda _: {"sources.csv": content, "a.csv": content}
+            "whichauc.render.formats.files", lambda _: {"sources.csv": content, "a.csv": content}
         )
         return run("thresholds", KNN, "--export", "out").code
 

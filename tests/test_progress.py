@@ -3,7 +3,7 @@
 import io
 import threading
 
-from whichauc.cli import progress
+from whichauc.cli import outputs
 
 
 class Terminal(io.StringIO):
@@ -20,8 +20,8 @@ class Terminal(io.StringIO):
 
 def test_the_bar_is_drawn_without_further_calls_and_then_wiped(monkeypatch):
     monkeypatch.setattr("sys.stderr", terminal := Terminal())
-    monkeypatch.setattr(progress, "_PATIENCE", 0)
-    bar = progress.Bar()
+    monkeypatch.setattr(outputs, "_PATIENCE", 0)
+    bar = outputs.Bar()
     bar("Reading", 0.5)
     with bar:
         assert terminal.drawn.wait(30)
@@ -32,7 +32,7 @@ def test_the_bar_is_drawn_without_further_calls_and_then_wiped(monkeypatch):
 def test_quick_work_and_pipes_get_no_bar(monkeypatch):
     for stream, patience in ((Terminal(), 60), (io.StringIO(), 0)):
         monkeypatch.setattr("sys.stderr", stream)
-        monkeypatch.setattr(progress, "_PATIENCE", patience)
-        with progress.Bar() as bar:
+        monkeypatch.setattr(outputs, "_PATIENCE", patience)
+        with outputs.Bar() as bar:
             bar("Reading", 0.5)
         assert not stream.getvalue()

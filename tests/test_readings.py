@@ -10,8 +10,8 @@ from sklearn.metrics import average_precision_score as step
 from support import run, simulated
 
 import whichauc
-from whichauc.compute.copies import has_copies
 from whichauc.compute.evaluation import Evaluation
+from whichauc.predictions.repeats import has_copies
 
 FRAME = simulated(rows=1200)[["label", "score"]]
 RANDOM = np.random.default_rng(5)

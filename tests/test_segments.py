@@ -9,7 +9,7 @@ from sklearn.metrics import average_precision_score as step
 from support import ROOT, run, trapezoid
 
 import whichauc
-from whichauc.review.differences import student
+from whichauc.review.compare import student
 
 FIXTURE = ROOT / "fixtures/release-review"
 MODELS = ["old", "new"]

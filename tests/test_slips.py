@@ -14,6 +14,7 @@ from whichauc.catalog.slips import SLIPS
 from whichauc.explain.families.slips import Slipped
 from whichauc.model.config import DataOptions
 from whichauc.predictions.load import load
+from whichauc.predictions.request import Request
 
 FRAME = simulated(seed=3, rows=990)
 FRAME["older"] = (FRAME.score + np.random.default_rng(4).random(990)) / 2
@@ -160,7 +161,7 @@ def test_slips_keep_their_ids():
     frame = simulated().assign(
         day=pd.date_range("2026-01-01", periods=30).repeat(30), other=lambda rows: rows.score**2
     )
-    data = load(frame, DataOptions(score="score")).evaluation
+    data = load(frame, Request(DataOptions(score="score"))).evaluation
     ids = [Slipped(slip, variant).id for slip in SLIPS for variant in slip.variants(data)]
     assert len(set(ids)) == len(ids)
     assert set(ids) >= {

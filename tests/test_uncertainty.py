@@ -16,7 +16,7 @@ from whichauc.explain.entries import entries
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
 from whichauc.review import bootstrap
-from whichauc.review.signal import signal
+from whichauc.review.fitness import signal
 
 LOOPS = 400
 

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any
 from whichauc.errors import InputError
 
 if TYPE_CHECKING:
-    from whichauc.api.calls import audit, compare, thresholds, values
-    from whichauc.api.diff import diff
-    from whichauc.api.identify import identify
+    from whichauc.api.calls import audit, compare, diff, identify, thresholds, values
     from whichauc.api.recompute import recompute
     from whichauc.api.results import load_result
-    from whichauc.api.sql import sql
+    from whichauc.cli.main import sql
 
 __all__ = [
     "InputError",
@@ -26,17 +24,11 @@ __all__ = [
     "values",
 ]
 
-_HOMES = {
-    "load_result": "results",
-    "diff": "diff",
-    "identify": "identify",
-    "sql": "sql",
-    "recompute": "recompute",
-}
+_HOMES = {"load_result": "api.results", "recompute": "api.recompute", "sql": "commands.sql"}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `whichauc --help` does not wait for numpy and pyarrow.
     if name not in __all__:
         raise AttributeError(f"module 'whichauc' has no attribute '{name}'")
-    return getattr(import_module(f"whichauc.api.{_HOMES.get(name, 'calls')}"), name)
+    return getattr(import_module(f"whichauc.{_HOMES.get(name, 'api.calls')}"), name)

@@ -1,6 +1,7 @@
-"""The one vocabulary of columns' names. A rank of 2 is the usual name, 1 a hint, 0 neither."""
+"""The one vocabulary of columns' names, and which columns name people. A rank of 2 is usual, 1 a hint."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -37,20 +38,8 @@ ENTITY = {"customer", "user", "account", "patient", "client", "member", "subject
 ENTITY |= {"device", "session", "card", "entity", "household", "subscriber", "borrower", "player", "email"}
 _ENTITY_SHORT = {"cust", "acct", "uid", "userid", "customerid", "accountid", "patientid", "mrn", "msisdn"}
 _ALSO_CATEGORIES = {"device", "card", "client", "member", "session", "entity", "subject", "player", "visitor"}
-_PERSONAL = {
-    "name",
-    "surname",
-    "username",
-    "login",
-    "phone",
-    "msisdn",
-    "mail",
-    "ip",
-    "address",
-    "iban",
-    "ssn",
-}
-_PERSONAL |= {"by", "assigned", "assignee", "plate", "policy", "custno", "acctno"}
+_PERSONAL = {"name", "surname", "username", "login", "phone", "msisdn", "mail", "ip", "address", "iban"}
+_PERSONAL |= {"ssn", "by", "assigned", "assignee", "plate", "policy", "custno", "acctno"}
 _PERSONAL |= {"passport", "owner", "holder", "contact", "employee", "agent", "driver", "doctor", "seller"}
 # However few its values are.
 _PEOPLE = {"surname", "firstname", "lastname", "fullname", "username", "underwriter", "physician", "doctor"}
@@ -62,10 +51,17 @@ _WEIGHT = {"weight", "weights", "wt", "wgt", "w", "ipw"}
 _SAMPLING = {"sample", "sampling", "downsample", "downsampling", "subsample"}
 _PART = {"split", "set", "subset", "dataset", "partition", "part", "fold", "kfold", "cv", "phase", "stage"}
 TRAINING = frozenset({"train", "training", "trn", "tr", "fit", "insample"})
-TEST = frozenset({"test", "testing", "tst", "te", "holdout", "heldout", "oot", "oos", "oof"}) | {
-    "outofsample"
-}
+TEST = frozenset({"test", "testing", "tst", "te", "holdout", "heldout", "oot", "oos", "oof", "outofsample"})
 VALIDATION = frozenset({"valid", "validation", "val", "dev", "eval", "evaluation"})
+# An email address, a UUID or a hash, an IP address, and a telephone, card or account number.
+_PERSONAL_VALUE = re.compile(
+    r".*\S@\S+\.\w.*|[0-9a-f]{8}[0-9a-f-]{8,}|\d{1,3}(\.\d{1,3}){3}|([a-z]{2}|\+)?(\d[ ().-]{0,2}){9,}",
+    re.IGNORECASE,
+)
+# Such as ACC0007, Dr. Jane Doe or jane.doe. A few of these are more likely shops or cities.
+_LIKE_A_LIST_OF_PEOPLE = re.compile(
+    r"[A-Za-z]{0,8}[-_ ]?\d{4,}|([A-Z]\w+\.? )?[A-Z][^\W\d]+,? [A-Z][^\W\d]+|[a-z]+\.[a-z]{4,}"
+)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -252,3 +248,19 @@ def count_of(name: str) -> bool | None:
 
 def is_conventional(name: str) -> bool:
     return len(words(name)) < 5 and bool(label_rank(name) or score_rank(name) or count_of(name) is not None)
+
+
+def are_personal(column: str, values: Sequence[str]) -> bool:
+    """`values` are the column's distinct ones."""
+    if names_individuals(column, len(values)):
+        return True
+    some = [value for value in values[:200] if value]
+    if any(_PERSONAL_VALUE.fullmatch(value) and not _is_date(value) for value in some):
+        return True
+    return len(values) > _FEW_CATEGORIES and sum(
+        bool(_LIKE_A_LIST_OF_PEOPLE.fullmatch(each)) for each in some
+    ) > 0.8 * len(some)
+
+
+def _is_date(value: str) -> bool:
+    return bool(re.match(r"(19|20)\d\d-\d\d-\d\d|-?\d+\.\d+$", value))

@@ -1,11 +1,14 @@
-"""Comparing what people typed, and quoting it back to them."""
+"""Comparing what people typed, and wording counts and lists of it."""
 
 import difflib
 import re
+import tomllib
 import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from importlib.resources import files
+from typing import Any
 
 BLANK = frozenset({"", "nan", "-nan", "null", "<na>", "nat", "#n/a", "\\n"})
 # "NA" is a region too and "none" a class, so these count as missing only where that cannot be meant.
@@ -74,10 +77,15 @@ def listing(texts: Iterable[str], most: int = 12) -> str:
     return ", ".join(map(quoted, items[:most])) + more
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def suggestion(text: str, choices: Sequence[str]) -> str:
     close = difflib.get_close_matches(text, choices, n=1)
     return f" Did you mean {quoted(close[0])}?" if close else ""
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    """One of the package's own tables."""
+    return tomllib.loads(files("whichauc").joinpath(path).read_text("utf-8"))

@@ -9,6 +9,7 @@ from scipy.stats import hypergeom
 
 from whichauc.model.config import DataOptions
 from whichauc.predictions.load import load
+from whichauc.predictions.request import Request
 from whichauc.reconcile.chance import Draws
 
 FIRST = orders().assign(coupon=lambda f: f["amount"].where(f.index % 9 > 0))
@@ -46,7 +47,7 @@ def test_half_of_a_rules_rows_are_enough_to_name_it(rows, pattern):
     step = steps(FIRST, FIRST[~missing])["only_first"]
     assert step.pattern == pattern
     assert (step.patterns[0].rows, step.patterns[0].among) == (missing.sum(), rows.sum())
-    assert load(FIRST, DataOptions()).select(step.patterns[0].rule).rows == rows.sum()
+    assert load(FIRST, Request(DataOptions())).select(step.patterns[0].rule).rows == rows.sum()
 
 
 def test_days_begin_in_the_zone_that_is_named():

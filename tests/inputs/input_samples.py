@@ -11,6 +11,7 @@ from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
 from whichauc.predictions.load import load
+from whichauc.predictions.request import Request
 
 LABELS = [0, 1, 0, 1, 1, 0, 0, 1]
 SCORES = [0.1, 0.35, 0.4, 0.8, 0.625, 0.625, 0.05, 0.9]
@@ -43,7 +44,8 @@ def save(folder, content, name="p.csv"):
 
 def read(source, *, models=(), selections=(), **options):
     return load(
-        source, DataOptions(**options), models=models, selections=[RowRule(where=s) for s in selections]
+        source,
+        Request(DataOptions(**options), models=models, selections=[RowRule(where=s) for s in selections]),
     )
 
 

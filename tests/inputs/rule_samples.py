@@ -8,6 +8,7 @@ from whichauc.errors import NoRows
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
 from whichauc.predictions.load import load
+from whichauc.predictions.request import Request
 
 ODD = 'the "surface"; --'
 SURFACES = ["web", "Web", "app", "o'brien; DROP TABLE x", "NA", None]
@@ -135,7 +136,7 @@ def with_times(frame, form):
 
 
 def loaded(source, rules=(), **options):
-    return load(source, DataOptions(**{"time": "at", **options}), selections=list(rules))
+    return load(source, Request(DataOptions(**{"time": "at", **options}), selections=list(rules)))
 
 
 def summary(dataset, rule):

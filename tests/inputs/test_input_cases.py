@@ -13,6 +13,7 @@ from whichauc.model.config import DataOptions
 from whichauc.model.record import RepeatedIds
 from whichauc.model.rows import RowRule
 from whichauc.predictions.load import load
+from whichauc.predictions.request import Request
 
 RANDOM = np.random.default_rng(2)
 WIDE = pd.DataFrame(
@@ -174,14 +175,14 @@ def test_ids_that_are_not_text(tmp_path, spell, kind):
 
 def test_segments_must_agree_between_models():
     with pytest.raises(ValueError, match="'region', row 61"):
-        load(LONG.assign(region=LONG.model), DataOptions(**BY_MODEL), reserved=["region"])
+        load(LONG.assign(region=LONG.model), Request(DataOptions(**BY_MODEL), reserved=["region"]))
 
 
 @pytest.mark.parametrize("changed", ["label", "a", "b", "w", "fold", "g", "region"])
 def test_the_hash_of_a_frame_covers_every_column_in_use(changed):
     def digest(frame):
         options = DataOptions(weight="w", fold="fold", group="g")
-        return load(frame, options, models=["a", "b"], reserved=["region"]).population.sha256
+        return load(frame, Request(options, models=["a", "b"], reserved=["region"])).population.sha256
 
     frame = WIDE.assign(w=WIDE.c, fold=WIDE.id % 4, g=WIDE.id // 7)
     assert digest(frame) == digest(frame.assign(c=0))

@@ -22,8 +22,7 @@ from input_samples import CLEAN, LABELS, REFERENCE, SCORES, assert_clean, lines,
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
 from whichauc.predictions.preview import Preview
-from whichauc.tables.files import InputFile, arrow_reader
-from whichauc.tables.limits import LIMITS
+from whichauc.tables.files import LIMITS, InputFile, arrow_reader
 from whichauc.tables.reading import read_texts
 
 FRAME = pd.DataFrame({"label": LABELS, "score": SCORES})
@@ -235,7 +234,7 @@ def test_clean_files_load_no_slow_library(tmp_path, content):
     code = (
         "import sys; from whichauc.predictions.load import *;"
         "from whichauc.model.config import DataOptions; from whichauc.model.rows import RowRule;"
-        "load(sys.argv[1], DataOptions()).select(RowRule(where={'label': '1'})).others();"
+        "load(sys.argv[1], Request(DataOptions())).select(RowRule(where={'label': '1'})).others();"
         "print({'openpyxl', 'charset_normalizer', 'pyspark'} & set(sys.modules))"
     )
     assert (

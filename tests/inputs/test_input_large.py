@@ -15,6 +15,7 @@ from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
 from whichauc.predictions.counting import stream
 from whichauc.predictions.load import load
+from whichauc.predictions.request import Request
 from whichauc.tables import delimited, parquet
 
 FRAME = monitoring_frame()
@@ -79,7 +80,7 @@ def test_streaming_gives_the_values_of_the_rows(saved, sign):
 def test_cells_respect_preparations_and_cuts(saved):
     rounded, options = Preparation(decimals=2), DataOptions(engine="stream", where=SOUTH)
     cells = load(
-        saved(FRAME), options, preparations=lambda _: [rounded], point=PointRule(threshold=0.0123)
+        saved(FRAME), Request(options, preparations=lambda _: [rounded], point=PointRule(threshold=0.0123))
     ).evaluation
     rows = FRAME[FRAME.region == "south"]
     assert cells.exact_for == {PLAIN, rounded}

@@ -10,6 +10,7 @@ from whichauc.errors import InputError, NoRows
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import RowRule
 from whichauc.predictions.load import load
+from whichauc.predictions.request import Request
 from whichauc.predictions.rules.matches import RangeTest
 from whichauc.tables.column import Column
 
@@ -163,7 +164,7 @@ def test_the_column_of_times_is_taken_only_where_it_is_clear():
     frame = pd.DataFrame({"label": LABELS, "score": SCORES, "at": hours, "day": hours.date})
     assert scores_of(frame, period={"last_days": 1}) == SCORES[6:]
     frame["labelled_at"], frame["paid"] = hours[::-1], [hours[0]] + [None] * 7
-    dataset = load(frame, DataOptions(), selections=[RowRule(period={"last_days": 1})])
+    dataset = load(frame, Request(DataOptions(), selections=[RowRule(period={"last_days": 1})]))
     assert dataset.time_column() == "at" and "not 'labelled_at', 'paid'" in dataset.population.notes[-1]
     frame["shipped"] = hours[::-1] - pd.Timedelta(days=1)
     with pytest.raises(InputError, match="several columns of times: 'at', 'shipped'.*--time"):

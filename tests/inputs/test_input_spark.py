@@ -10,6 +10,7 @@ from whichauc.model.config import DataOptions, PointRule
 from whichauc.model.rows import RowRule
 from whichauc.predictions.counting import spark as spark_input
 from whichauc.predictions.load import load
+from whichauc.predictions.request import Request
 from whichauc.review.thresholds import ThresholdTable, operating_point
 
 pyspark_sql = pytest.importorskip("pyspark.sql")
@@ -86,7 +87,7 @@ def test_grouped_counts_and_a_capacity(session, tmp_path, monkeypatch):
     frame.to_parquet(tmp_path / "p.parquet", coerce_timestamps="us")
     options, point = DataOptions(engine="spark", timezone="America/New_York"), PointRule(capacity=2000)
     counted, held = (
-        load(tmp_path / "p.parquet", options, point=point),
+        load(tmp_path / "p.parquet", Request(options, point=point)),
         loaded(frame, timezone=options.timezone),
     )
     assert counted.evaluation.detail == "cells"

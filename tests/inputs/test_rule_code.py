@@ -1,10 +1,9 @@
 """A rule's SQL and pandas code select the rows that the audit does."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import chdir, closing
 
 import duckdb
-import numpy as np
 import pandas as pd
 import pytest
 from rule_samples import TIME_FORMS, loaded, orders, random_rules, with_times
@@ -12,8 +11,11 @@ from rule_samples import TIME_FORMS, loaded, orders, random_rules, with_times
 from whichauc.errors import NoRows
 from whichauc.model.rows import RowRule
 from whichauc.model.rows_facts import NEW_LABEL, changes_labels
-from whichauc.model.rows_pandas import PandasWriter, read_csv_options
 from whichauc.model.rows_sql import as_sql
+from whichauc.recipes.cells import CellCode
+from whichauc.recipes.pandas_code import PandasWriter
+from whichauc.recipes.table import SavedFile
+from whichauc.tables.files import InputFile
 
 ORDERS = orders()
 GAPPY = ORDERS.assign(
@@ -61,16 +63,19 @@ def test_sql_on_sqlite():
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("form", TIME_FORMS)
+@pytest.mark.parametrize("form", [form for form in TIME_FORMS if form not in ("excel", "american", "days")])
 def test_pandas_on_the_saved_file(tmp_path, form, case):
-    frame, options = CASES[case]
-    with_times(frame, form).to_csv(tmp_path / "p.csv", index=False)
-    dataset = loaded(tmp_path / "p.csv", **options)
+    """For other forms of times a script calls `recompute`, which tests/recipes holds."""
+    (frame, options), path = CASES[case], tmp_path / "p.csv"
+    with_times(frame, form).to_csv(path, index=False)
+    dataset = loaded(path, **options)
     for rule, label, pairs in cases(dataset, 12, seed=len(form) + 10 * len(case)):
-        facts = dataset.facts(rule)
-        names = {"pd": pd, "df": pd.read_csv(tmp_path / "p.csv", **read_csv_options(facts))}
-        exec("\n".join(PandasWriter(dataset.from_file(rule), facts, "df").lines()), names)
-        assert sorted(zip(names["df"].score, np.array(names["df"][label], float), strict=True)) == pairs, rule
+        code, names = CellCode(SavedFile(dataset, path, InputFile(path))), {"pd": pd}
+        lines = PandasWriter(dataset.from_file(rule), dataset.facts(rule), code).lines()
+        with chdir(tmp_path):
+            exec("\n".join([f"df = {code.table.code}", *code.setup, "rows = df", *lines]), names)
+        found = names["rows"][["score", label]].astype(float)
+        assert sorted(found.itertuples(index=False, name=None)) == pairs, rule
 
 
 @pytest.mark.parametrize(

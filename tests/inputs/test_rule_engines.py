@@ -118,7 +118,9 @@ def test_an_operating_point_is_exact_on_a_stream(tmp_path, options):
         {"cost_fp": 1, "cost_fn": 20},
     ]
     for rule in (PointRule(**point) for point in points):
-        datasets = (load(path, DataOptions(engine=e, **options), point=rule) for e in ("memory", "stream"))
+        datasets = (
+            load(path, Request(DataOptions(engine=e, **options), point=rule)) for e in ("memory", "stream")
+        )
         held, streamed = (
             operating_point(ThresholdTable.of(dataset.evaluation), rule) for dataset in datasets
         )
@@ -132,7 +134,8 @@ def test_an_operating_point_is_exact_on_a_stream(tmp_path, options):
 def test_a_capacity_among_too_many_scores_is_read_into_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(counted, "MAX_SCORES", 3)
     dataset = load(
-        saved(rare_positives(), tmp_path)[1], DataOptions(engine="stream"), point=PointRule(capacity=900)
+        saved(rare_positives(), tmp_path)[1],
+        Request(DataOptions(engine="stream"), point=PointRule(capacity=900)),
     )
     assert dataset.population.read_as == "rows"
 

@@ -147,7 +147,7 @@ FILES = {
     "an odd gap": ("p.csv", with_cell("score", "\\N"), {"drop_missing": True}, False),
     "a label NA": ("p.csv", with_cell("label", "na"), {"drop_missing": True}, False),
     "text among the rest": ("p.csv", as_text() + "1,oops,1,1,east\n", {"where": "region!=east"}, False),
-    "two spellings": ("p.csv", with_cell("label", "1.0"), {}, False),
+    "two spellings": ("p.csv", with_cell("label", "1.0"), {}, True),
     "folds in two spellings": ("p.csv", with_cell("region", "NORTH"), {"fold": "region"}, False),
     "a percentage": ("p.csv", with_cell("score", "5%"), {}, False),
     "decimal commas": ("p.csv", as_text(sep=";", decimal=","), {}, False),

@@ -7,7 +7,7 @@ import matplotlib
 import pytest
 from report_cases import audit, result
 
-from whichauc.render import export
+from whichauc.render import formats
 from whichauc.render.charts.shapes import BLUE, Mark, Plot, Row, Scale
 from whichauc.render.paint.picture import pictures
 
@@ -28,7 +28,7 @@ def svg_texts(content: bytes) -> list[str]:
     ],
 )
 def test_every_chart_and_table_is_exported_under_our_names(name: str, tables: str) -> None:
-    files, drawn = export.files(result(name)), export.charts(result(name))
+    files, drawn = formats.files(result(name)), formats.charts(result(name))
     expected = [f"{chart}.{form}" for chart in drawn for form in ("png", "svg")]
     assert sorted(files) == sorted([*expected, *(f"{table}.csv" for table in tables.split())])
     assert all(re.fullmatch(r"[a-z0-9-]+\.[a-z]+", file) for file in files)
@@ -46,7 +46,7 @@ def test_names_stay_text_in_pictures(name: str) -> None:
 
 
 def test_pictures_neither_follow_nor_change_the_callers_settings() -> None:
-    chart = export.charts(result("matched"))["example"]
+    chart = formats.charts(result("matched"))["example"]
     plain = pictures(chart)
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "svg.fonttype": "path"}):
         before = matplotlib.rcParams.copy()
@@ -56,7 +56,7 @@ def test_pictures_neither_follow_nor_change_the_callers_settings() -> None:
 
 def test_tables_hold_exact_values_and_no_formulas() -> None:
     found = audit({"=1+1": "0.518121"})
-    files = export.files(found)
+    files = formats.files(found)
     source, step = (
         next(csv.DictReader(io.StringIO(files[name].decode()))) for name in ("sources.csv", "definitions.csv")
     )

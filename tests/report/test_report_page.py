@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import whichauc
 from whichauc.cli.main import app
-from whichauc.render import export, formats, phrases
+from whichauc.render import formats, phrases
 from whichauc.render.charts import curves
 from whichauc.render.paint.html import drawing
 
@@ -47,7 +47,7 @@ def test_a_page_is_small_and_self_contained_and_shows_every_chart(name: str) -> 
     assert all(address.startswith("data:") for address in parsed.values("href"))
     assert parsed.values("content")[0].startswith("default-src 'none'")
     drawn = sorted(each.removeprefix("chart-") for each in parsed.values("id") if each.startswith("chart-"))
-    assert drawn == sorted(export.charts(result(name)))
+    assert drawn == sorted(formats.charts(result(name)))
 
 
 @pytest.mark.parametrize("name", ["review", "multiclass", "hostile", "compare", "thresholds", "values"])
@@ -119,7 +119,7 @@ def test_a_large_file_keeps_the_page_small_and_the_curve_whole() -> None:
 
 
 def test_the_drawn_outlines_enclose_the_areas_that_they_name() -> None:
-    lines = [mark for mark in export.charts(result("matched"))["curve"].legend if " by " in mark.label]
+    lines = [mark for mark in formats.charts(result("matched"))["curve"].legend if " by " in mark.label]
     for mark, shown in zip(lines, (SHOWN["step"], SHOWN["trapezoid"]), strict=True):
         moves = np.array(re.findall(r"(-?\d+) (-?\d+)", drawing.path(mark)), dtype=float)
         x, y = moves.cumsum(axis=0).T / drawing.SIDE
@@ -170,8 +170,8 @@ def test_the_cross_check_is_reported_as_agreeing_or_missing() -> None:
 
 
 def test_the_roc_curve_appears_only_for_a_figure_that_is_roc_auc() -> None:
-    assert "roc" in export.charts(result("roc"))
-    assert "roc" not in export.charts(result("matched"))
+    assert "roc" in formats.charts(result("roc"))
+    assert "roc" not in formats.charts(result("matched"))
 
 
 def test_a_notebook_gets_the_page_in_a_sandboxed_frame() -> None:

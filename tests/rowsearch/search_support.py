@@ -10,6 +10,7 @@ from whichauc.model.config import DataOptions
 from whichauc.model.definition import Definition
 from whichauc.model.rows import RowRule
 from whichauc.predictions.load import load
+from whichauc.predictions.request import Request
 
 STEP, TRAPEZOID = Definition(area="step"), Definition(area="trapezoid")
 DAY = pd.Timedelta(days=1)
@@ -51,7 +52,7 @@ def number(rows, decimals=10, counted=False, area=step, **more):
 
 def loaded(rows, **options):
     options = DataOptions(**{"label": "label", "score": "score", **options})
-    return load(rows, options), options
+    return load(rows, Request(options)), options
 
 
 def search(data, *numbers, definitions=(STEP, TRAPEZOID)):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from whichauc.api.results import Audit, Compare, Thresholds, Values, displayable
+from whichauc.api.results import Audit, Compare, Diff, Identify, Thresholds, Values, displayable
 from whichauc.commands import audit as auditing
 from whichauc.commands import compare as comparing
 from whichauc.commands import thresholds as cutting
@@ -56,3 +56,31 @@ def _run(predictions: Any, claims: Sequence[Claim], options: dict[str, Any], tab
     run = prepare(predictions, claims, options, table)
     run.witnessed = witnessed
     return run
+
+
+@reading_pipes_once()
+def diff(first: Any, second: Any, reported: Mapping[str, Any] | None = None, **options: Any) -> Diff:
+    """Accounts for the gap between two exports: paths, DataFrames, or two Spark DataFrames.
+
+    `reported` maps "first" and "second" to their numbers as displayed. The options are the command's, with
+    underscores: key="txn_id", second_score="prob".
+    """
+    from whichauc.commands import diff as diffing
+
+    outcome = diffing.diff((first, second), from_pairs((reported or {}).items(), "reported"), options)
+    result = displayable(Diff, outcome.result)
+    result._rows = outcome.rows
+    return result
+
+
+@reading_pipes_once()
+def identify(code: Any = None, predictions: Any = None, **options: Any) -> Identify:
+    """Runs code on designed trials and says what it computes. True only if that is the expected definition.
+
+    `code` is a function, "file.py:name", "module:name" or the path of a .sql file. In its place, give
+    `query` (SQL as text) or `command`. The options are the command's, with underscores.
+    """
+    from whichauc.commands import identify as identifying
+
+    result, _ = identifying.identify(identifying.requested(code, predictions, options))
+    return displayable(Identify, result)

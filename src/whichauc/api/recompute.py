@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, overload
 
-from whichauc.catalog.lookup import resolve
+from whichauc.catalog.libraries import resolve
 from whichauc.catalog.slips.base import Absent
 from whichauc.commands.settings import prepare
 from whichauc.compute.evaluation import Evaluation

@@ -2,10 +2,11 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
-from pydantic import ValidationError
+from pydantic import PrivateAttr, ValidationError
 
 from whichauc.errors import InputError
 from whichauc.model.base import Document, first_problem
@@ -55,7 +56,15 @@ class Thresholds(_Displayable, ThresholdsResult):
 
 
 class Diff(_Decided, DiffResult):
-    pass
+    _rows: Callable[[], Any] | None = PrivateAttr(None)
+
+    def differing_rows(self) -> Any:
+        """A DataFrame with their keys, the most influential first: what --csv writes."""
+        if not self._rows:
+            raise InputError(
+                "Rows are listed only where they were matched in memory: with a key, not in Spark."
+            )
+        return self._rows()
 
 
 class Identify(_Decided, IdentifyResult):

@@ -5,10 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from whichauc.catalog.areas import BY_NAME, NAMED, family, title
-from whichauc.catalog.libraries import Call, Documented, calls, documented
-from whichauc.catalog.lookup import canonical, unknown
+from whichauc.catalog.libraries import Call, Documented, calls, canonical, documented, unknown
 from whichauc.catalog.slips import SLIPS
-from whichauc.catalog.slips.base import Slip
+from whichauc.catalog.slips.base import MISTAKES, Slip
 from whichauc.model.definition import Definition, split_signature
 
 Listing = dict[str, list[dict[str, Any]]]
@@ -81,7 +80,10 @@ def _listing(
             for call in each_call
         ],
         "documented": [asdict(product) for product in products],
-        "slips": [{"kind": slip.kind, "explanation": slip.explanation, "fix": slip.fix} for slip in slips],
+        "slips": [
+            {"kind": kind, "explanation": MISTAKES[kind].explanation, "fix": MISTAKES[kind].fix}
+            for kind in (slip.kind for slip in slips)
+        ],
     }
 
 

@@ -1,7 +1,7 @@
 """How likely each cause is before any number has been seen.
 
 A family has a fixed share, which its members split by their weights, so that adding members to one
-family never dilutes another. Libraries' weights are in libraries.toml, a slip's variants' beside the slip,
+family never dilutes another. Libraries' weights are in libraries.toml, slips' in mistakes.toml,
 and row rules' beside their search. They are judgements, not measurements; benchmarks/matching.py and
 benchmarks/rows.py measure what follows from them.
 """
@@ -26,42 +26,6 @@ AVERAGES = {
     "pairs-support": 0.1,
 }
 
-SLIP_WEIGHTS = {
-    "hard-predictions": 12,
-    "other-scores": 8,
-    "other-class": 6,
-    "batch-mean": 8,
-    "both-classes": 5,
-    "other-metric": 6,
-    "rounded-scores": 6,
-    "truncated-display": 6,
-    "unnamed-weights": 4,
-    "unnamed-folds": 5,
-    "mean-over-time": 5,
-    "reversed-scores": 3,
-    "swapped-arguments": 3,
-    "confidence": 3,
-    "balanced-classes": 3,
-    "rank-mean": 4,
-    "one-logit": 3,
-    "class-order": 3,
-    "one-class": 3,
-    "other-grid": 3,
-    "half-precision": 2,
-    "missing-sigmoid": 2,
-    "doubled-sigmoid": 2,
-    "saturated-sigmoid": 2,
-    "dropped-duplicates": 2,
-    "top-of-each-group": 2,
-    "rank-sum": 1,
-    "running-mean": 2,
-    "doubled-positives": 1,
-    "scaled-by-group": 1,
-    "swapped-axes": 1,
-    "negative-area": 1,
-    "mean-precision": 1,
-    "resorted-points": 1,
-}
 
 # Which round of a training run saved the predictions; the rest is split among all its rounds.
 BEST_STEP, LAST_STEP = 0.4, 0.4

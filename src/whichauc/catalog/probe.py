@@ -1,5 +1,6 @@
-"""Small evaluations on which different definitions display very different numbers."""
+"""Built-in rows: the probe, on which definitions differ widely, and examples to check on paper."""
 
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
@@ -55,3 +56,36 @@ def parts_of_probe(claim: Claim, data: Evaluation) -> Claim:
         for part, number in enumerate(claim.numbers, 1)
     )
     return claim.model_copy(update={"numbers": tuple(numbers)})
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    about: str
+    labels: tuple[int, ...]
+    scores: tuple[float, ...]
+
+    def evaluation(self) -> Evaluation:
+        return Evaluation(np.array(self.labels, dtype=bool), np.array(self.scores))
+
+
+EXAMPLES = (
+    Example(
+        "interleaved",
+        "A negative sits between the two positives: step gives 5/6 and the trapezoid 19/24.",
+        (0, 1, 0, 1),
+        (0.1, 0.35, 0.4, 0.8),
+    ),
+    Example(
+        "separated",
+        "Both positives come first: step and the trapezoid give 1, so easy data hide the difference.",
+        (0, 1, 0, 1),
+        (0.1, 0.4, 0.35, 0.8),
+    ),
+    Example(
+        "tied",
+        "Ties set every main definition apart, and put the trapezoid above step.",
+        (1, 0, 1, 0, 0, 1, 1, 1, 1, 0, 0, 1, 0, 0, 0, 0),
+        (0.9, 0.9, 0.9, 0.7, 0.7, 0.6, 0.5, 0.5, 0.5, 0.5, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2),
+    ),
+)

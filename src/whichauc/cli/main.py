@@ -1,29 +1,22 @@
 """The commands' arguments. Whatever is slow to import waits until a command runs."""
 
+import gc
 import os
 import sys
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
-from whichauc.cli import diff, identify
-from whichauc.cli.loading import loading
-from whichauc.cli.options import comparison, data, operating_point, outputs, resampling, share, taking
+from whichauc.cli import options as o
+from whichauc.cli.options import FLAG, Text, argument, option, taking
 from whichauc.errors import InputError, KeysDiffer
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-Predictions = Annotated[
-    str,
-    typer.Argument(
-        metavar="PREDICTIONS",
-        help="Labels and scores (CSV, Parquet, Excel, JSON Lines, NumPy), or an audit.toml.",
-    ),
-]
-Expect = Annotated[
-    str | None,
-    typer.Option("--expect", metavar="DEFINITION", help="The agreed definition: step, keras, a signature..."),
-]
+_PREDICTIONS = argument(
+    "PREDICTIONS", "Labels and scores (CSV, Parquet, Excel, JSON Lines, NumPy), or an audit.toml."
+)
+_SAVE_CONFIG = option("PATH", "Write an audit.toml that pins what was found.")
 
 
 def _show_version(wanted: bool) -> None:
@@ -36,9 +29,9 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _whichauc(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
+    _: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
 ) -> None:
     """Find out which calculation is behind each PR AUC that your tools display.
 
@@ -47,117 +40,103 @@ def _whichauc(
 
 
 @app.command()
-@taking(data, comparison, resampling, operating_point, outputs)
+@taking(o.agreement, o.sources, o.data, o.comparison, o.resampling, o.operating_point, o.outputs)
 def audit(
-    predictions: Predictions,
-    numbers: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="SOURCE=NUMBER", help="Each number exactly as displayed."),
-    ] = None,
-    reported: Annotated[
-        str | None,
-        typer.Option(
-            metavar="PATH", help="Reported numbers: a table, an export, a training log or a tracker's store."
-        ),
-    ] = None,
-    metric: Annotated[str | None, typer.Option(metavar="NAME", help="Which metric of that export.")] = None,
-    run: Annotated[str | None, typer.Option(metavar="NAME", help="Which run of that export.")] = None,
-    step: Annotated[
-        str | None, typer.Option(metavar="best|last|N", help="The training step of the predictions.")
-    ] = None,
-    expect: Expect = None,
-    tolerance: Annotated[
-        float | None,
-        typer.Option(metavar="GAP", parser=share, help="A source this close to the agreed value passes."),
-    ] = None,
-    prevalence: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SHARE",
-            parser=share,
-            help="The share of positives in production.",
-            rich_help_panel="Uncertainty",
-        ),
-    ] = None,
-    save_config: Annotated[
-        str | None, typer.Option(metavar="PATH", help="Write an audit.toml that pins what was found.")
-    ] = None,
+    predictions: str = _PREDICTIONS,
+    numbers: list[str] | None = argument("SOURCE=NUMBER", "Each number exactly as displayed.", None),
+    save_config: Text = _SAVE_CONFIG,
     **options: Any,
 ) -> None:
     """Say which calculation gives each displayed number, and how sure that is.
 
     Exit code: 0 all is well, 1 a check fails, 2 could not run, 3 something is not settled.
     """
-    with loading():
-        from whichauc.cli import runs
-
-    options |= {
-        "reported": reported,
-        "metric": metric,
-        "run": run,
-        "step": step,
-        "tolerance": tolerance,
-        "expect": expect,
-        "prevalence": prevalence,
-    }
-    raise typer.Exit(runs.audit(predictions, numbers or [], save_config, options))
-
-
-for command in (diff.diff, identify.identify, identify.sql):
-    app.command()(command)
+    _run("audit", predictions, numbers or [], save_config, options)
 
 
 @app.command()
-@taking(data, outputs)
+@taking(o.matching, o.data_of_two_files(), o.outputs)
+def diff(
+    first: str = argument("FIRST", "One side's labels and scores."),
+    second: str = argument("SECOND", "The other side's, in any format."),
+    numbers: list[str] | None = argument("[first=NUMBER second=NUMBER]", "What each side displays.", None),
+    **options: Any,
+) -> None:
+    """Account for the gap between two exports: which rows differ, and what they have in common.
+
+    An option under Data applies to both files. For one file, write --first-label, --second-key and so on.
+
+    --csv lists the differing rows. Exit code: 0 the values are equal, 1 they differ, 2 could not run.
+    """
+    _run("diff", first, second, numbers or [], options)
+
+
+@app.command()
+@taking(o.trials, o.outputs)
+def identify(
+    code: Text = argument("CODE", "FILE.py:FUNCTION, MODULE:FUNCTION or QUERY.sql.", None),
+    save_config: Text = _SAVE_CONFIG,
+    **options: Any,
+) -> None:
+    """Run a function, a query or a program on designed trials, and say what it computes.
+
+    This runs the code that you name.
+
+    Exit code: 0 it is the expected definition, 1 it is not, 2 could not run, 3 not settled.
+    """
+    _run("identify", code, save_config, options)
+
+
+@app.command()
+@taking(o.query)
+def sql(
+    definition: str = argument("DEFINITION", "step, trapezoid or roc; or totals, to audit.", "step"),
+    **options: Any,
+) -> None:
+    """Print a query that computes a definition correctly, also with tied scores."""
+    from whichauc.cli import files
+    from whichauc.commands.sql import sql as written
+
+    given = {name: value for name, value in options.items() if value is not None}
+    files.write({files.STDOUT: written(definition, **given)})
+
+
+@app.command()
+@taking(o.data, o.outputs)
 def values(
-    predictions: Predictions,
-    everything: Annotated[bool, typer.Option("--all", help="Every definition and library call.")] = False,
+    predictions: str = _PREDICTIONS,
+    everything: bool = option(FLAG, "Every definition and library call.", "--all", default=False),
     **options: Any,
 ) -> None:
     """Show what each definition gives on these rows."""
-    with loading():
-        from whichauc.cli import runs
-
-    raise typer.Exit(runs.values(predictions, everything, options))
+    _run("values", predictions, everything, options)
 
 
 @app.command()
-@taking(data, comparison, resampling, operating_point, outputs)
-def compare(predictions: Predictions, expect: Expect = None, **options: Any) -> None:
+@taking(o.agreement, o.data, o.comparison, o.resampling, o.operating_point, o.outputs)
+def compare(predictions: str = _PREDICTIONS, **options: Any) -> None:
     """Rank models on the same rows, and say whether a candidate is really better."""
-    with loading():
-        from whichauc.cli import runs
-
-    raise typer.Exit(runs.compare(predictions, {**options, "expect": expect}))
+    _run("compare", predictions, options)
 
 
 @app.command()
-@taking(operating_point, data, outputs)
+@taking(o.operating_point, o.data, o.outputs)
 def thresholds(
-    predictions: Predictions,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which model of an audit.toml (the champion).")
-    ] = None,
+    predictions: str = _PREDICTIONS,
+    model: Text = option("NAME", "Which model of an audit.toml (the champion)."),
     **options: Any,
 ) -> None:
     """Choose a threshold by one rule (by default the best F1), and count who is flagged.
 
     Exit code 1 means that no threshold meets the rule.
     """
-    with loading():
-        from whichauc.cli import runs
-
-    raise typer.Exit(runs.thresholds(predictions, {**options, "models": [model] if model else None}))
+    _run("thresholds", predictions, {**options, "models": [model] if model else None})
 
 
 @app.command()
 def definitions(
-    name: Annotated[
-        str | None, typer.Argument(metavar="NAME", help="A definition, library, slip or signature.")
-    ] = None,
-    json: Annotated[
-        str | None, typer.Option(metavar="PATH", help="The same as JSON; - is standard output.")
-    ] = None,
+    name: Text = argument("NAME", "A definition, library, slip or signature.", None),
+    json: Text = option("PATH", "The same as JSON; - is standard output."),
 ) -> None:
     """List the catalogue, or explain one definition, library or slip."""
     from whichauc.cli import reference
@@ -167,10 +146,8 @@ def definitions(
 
 @app.command()
 def probe(
-    out: Annotated[str, typer.Option(metavar="FILE", help="Where to write it; - is standard output.")],
-    parts: Annotated[
-        bool, typer.Option("--parts", help="Three parts, for when one number is not enough.")
-    ] = False,
+    out: str = option("FILE", "Where to write it; - is standard output.", default=...),
+    parts: bool = option(FLAG, "Three parts, for when one number is not enough.", "--parts", default=False),
 ) -> None:
     """Write a small file whose PR AUC, as your dashboard shows it, names the calculation."""
     from whichauc.cli import reference
@@ -179,15 +156,21 @@ def probe(
 
 
 @app.command()
-@taking(outputs)
-def render(
-    result: Annotated[str, typer.Argument(metavar="RESULT", help="A file that --json wrote.")], **options: Any
-) -> None:
+@taking(o.outputs)
+def render(result: str = argument("RESULT", "A file that --json wrote."), **options: Any) -> None:
     """Show a saved result again, in any format, without the data."""
-    with loading():
-        from whichauc.cli import runs
+    _run("render", result, options)
 
-    runs.render(result, options)
+
+def _run(command: str, *arguments: Any) -> None:
+    # What imports create is never garbage. They take a fifth less time if the collector never visits it.
+    gc.disable()
+    from whichauc.cli import runs
+
+    if not gc.get_freeze_count():
+        gc.freeze()
+    gc.enable()
+    raise typer.Exit(getattr(runs, command)(*arguments))
 
 
 def main() -> None:

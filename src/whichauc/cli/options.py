@@ -1,14 +1,18 @@
-"""Options that several commands share. Each group is written as a function's parameters."""
+"""The commands' options. Each group is written as a function's parameters."""
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from functools import partial
+from typing import Any
 
 import typer
 
 Command = Callable[..., None]
-_FLAG = " "  # in place of Typer's "<bool>", which reads as if the flag took a value
-_POINT, _OUTPUT = "Operating point", "Output (- is standard output)"
+Text = str | None
+# In place of Typer's "<bool>", which reads as if a flag took a value.
+FLAG = " "
+DIALECTS = "postgres, bigquery, snowflake, spark, databricks, trino, duckdb or sqlite"
+_WHERE = "Keep rows: region=north, 'amount>=50', 'shop in a,b'."
 
 
 def share(text: str) -> float:
@@ -16,95 +20,162 @@ def share(text: str) -> float:
     return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
 
 
-def _option(panel: str, metavar: str, about: str, *names: str) -> Any:
-    parser = share if metavar == "SHARE" else None
-    return typer.Option(
-        *names, help=about, metavar=metavar, parser=parser, rich_help_panel=panel, show_default=False
+def option(metavar: str, about: str, *names: str, panel: Text = None, default: Any = None) -> Any:
+    parser = share if metavar in ("SHARE", "GAP") else None
+    return typer.Option(default, *names, help=about, metavar=metavar, parser=parser, rich_help_panel=panel)
+
+
+def argument(metavar: str, about: str, default: Any = ...) -> Any:
+    return typer.Argument(default, metavar=metavar, help=about)
+
+
+_data, _models, _uncertainty, _point, _output, _names, _own = (
+    partial(option, panel=panel)
+    for panel in (
+        "Data",
+        "Models",
+        "Uncertainty",
+        "Operating point",
+        "Output (- is standard output)",
+        "Names, if they cannot be worked out",
+        "Your own predictions",
     )
+)
 
 
 def data(
-    label: Annotated[str | None, _option("Data", "COLUMN", "True labels, or a pattern: 'label_*'.")] = None,
-    score: Annotated[
-        str | None, _option("Data", "COLUMN", "Scores, or one column per class: 'score_*'.")
-    ] = None,
-    positive: Annotated[str | None, _option("Data", "VALUE", "The label that counts as positive.")] = None,
-    lower_is_positive: Annotated[
-        bool | None, _option("Data", _FLAG, "Lower scores mean positive.", "--lower-is-positive")
-    ] = None,
-    weight: Annotated[str | None, _option("Data", "COLUMN", "Row weights; never used unless named.")] = None,
-    fold: Annotated[str | None, _option("Data", "COLUMN", "Folds or groups to average over.")] = None,
-    repeat: Annotated[str | None, _option("Data", "COLUMN", "Repeats of a cross-validation.")] = None,
-    where: Annotated[
-        list[str] | None, _option("Data", "FILTER", "Keep rows: region=north, 'amount>=50', 'shop in a,b'.")
-    ] = None,
-    time: Annotated[str | None, _option("Data", "COLUMN", "When each prediction was made.")] = None,
-    timezone: Annotated[str | None, _option("Data", "ZONE", "Where the sources' days begin.")] = None,
-    labels_file: Annotated[str | None, _option("Data", "FILE", "Labels in a second file.")] = None,
-    key: Annotated[
-        list[str] | None, _option("Data", "COLUMN", "The id of a case, to join rows by. Repeatable.")
-    ] = None,
-    drop_missing: Annotated[
-        bool | None, _option("Data", _FLAG, "Drop rows with missing values.", "--drop-missing")
-    ] = None,
-    sheet: Annotated[str | None, _option("Data", "NAME", "The sheet of an Excel file.")] = None,
-    encoding: Annotated[str | None, _option("Data", "NAME", "A text file's encoding, if misread.")] = None,
-    engine: Annotated[str | None, _option("Data", "NAME", "auto, memory, stream or spark.")] = None,
+    label: Text = _data("COLUMN", "True labels, or a pattern: 'label_*'."),
+    score: Text = _data("COLUMN", "Scores, or one column per class: 'score_*'."),
+    positive: Text = _data("VALUE", "The label that counts as positive."),
+    lower_is_positive: bool | None = _data(FLAG, "Lower scores mean positive.", "--lower-is-positive"),
+    weight: Text = _data("COLUMN", "Row weights; never used unless named."),
+    fold: Text = _data("COLUMN", "Folds or groups to average over."),
+    repeat: Text = _data("COLUMN", "Repeats of a cross-validation."),
+    where: list[str] | None = _data("FILTER", _WHERE),
+    time: Text = _data("COLUMN", "When each prediction was made."),
+    timezone: Text = _data("ZONE", "Where the sources' days begin."),
+    labels_file: Text = _data("FILE", "Labels in a second file."),
+    key: list[str] | None = _data("COLUMN", "The id of a case, to join rows by. Repeatable."),
+    drop_missing: bool | None = _data(FLAG, "Drop rows with missing values.", "--drop-missing"),
+    sheet: Text = _data("NAME", "The sheet of an Excel file."),
+    encoding: Text = _data("NAME", "A text file's encoding, if misread."),
+    engine: Text = _data("NAME", "auto, memory, stream or spark."),
+) -> None: ...
+
+
+def data_of_two_files() -> Command:
+    """The usual options for both files, and each again, unlisted, as --first-NAME and --second-NAME."""
+    both = [each for each in inspect.signature(data).parameters.values() if each.name != "engine"]
+    one = [
+        each.replace(
+            name=f"{which}_{each.name}",
+            default=typer.Option(None, f"--{which}-{each.name.replace('_', '-')}", hidden=True),
+        )
+        for which in ("first", "second")
+        for each in both
+    ]
+
+    def group() -> None: ...
+
+    vars(group)["__signature__"] = inspect.Signature([*both, *one])
+    return group
+
+
+def agreement(
+    expect: Text = option("DEFINITION", "The agreed definition: step, keras, a signature..."),
+) -> None: ...
+
+
+def sources(
+    reported: Text = option(
+        "PATH", "Reported numbers: a table, an export, a training log or a tracker's store."
+    ),
+    metric: Text = option("NAME", "Which metric of that export."),
+    run: Text = option("NAME", "Which run of that export."),
+    step: Text = option("best|last|N", "The training step of the predictions."),
+    tolerance: float | None = option("GAP", "A source this close to the agreed value passes."),
+    prevalence: float | None = _uncertainty("SHARE", "The share of positives in production."),
+) -> None: ...
+
+
+def matching(
+    expect: Text = option("DEFINITION", "The calculation for both files (step)."),
+    tolerance: float | None = option("GAP", "Values this close pass."),
+    no_key: bool = option(
+        FLAG, "Match no rows; compare counts, dates and segments.", "--no-key", default=False
+    ),
 ) -> None: ...
 
 
 def comparison(
-    models: Annotated[
-        list[str] | None,
-        _option("Models", "NAME", "A score column or pattern. Repeat it; the champion is first.", "--model"),
-    ] = None,
-    model_column: Annotated[
-        str | None, _option("Models", "COLUMN", "Names each row's model; --key names its case.")
-    ] = None,
-    by: Annotated[
-        list[str] | None, _option("Models", "COLUMN", "Compare in each of this column's segments too.")
-    ] = None,
+    models: list[str] | None = _models(
+        "NAME", "A score column or pattern. Repeat it; the champion is first.", "--model"
+    ),
+    model_column: Text = _models("COLUMN", "Names each row's model; --key names its case."),
+    by: list[str] | None = _models("COLUMN", "Compare in each of this column's segments too."),
 ) -> None: ...
 
 
 def resampling(
-    group: Annotated[
-        str | None, _option("Uncertainty", "COLUMN", "Resample whole groups, such as customers.")
-    ] = None,
-    resamples: Annotated[int | None, _option("Uncertainty", "N", "Bootstrap resamples (2000).")] = None,
-    seed: Annotated[int | None, _option("Uncertainty", "N", "The bootstrap's seed (0).")] = None,
+    group: Text = _uncertainty("COLUMN", "Resample whole groups, such as customers."),
+    resamples: int | None = _uncertainty("N", "Bootstrap resamples (2000)."),
+    seed: int | None = _uncertainty("N", "The bootstrap's seed (0)."),
 ) -> None: ...
 
 
 def operating_point(
-    capacity: Annotated[float | None, _option(_POINT, "N", "Flag at most this many.")] = None,
-    volume: Annotated[float | None, _option(_POINT, "N", "Cases in the capacity's period.")] = None,
-    threshold: Annotated[float | None, _option(_POINT, "SCORE", "Flag from this score on.")] = None,
-    beta: Annotated[float | None, _option(_POINT, "BETA", "Weight of recall in the F-score (1).")] = None,
-    min_precision: Annotated[
-        float | None, _option(_POINT, "SHARE", "Best recall with this precision.")
-    ] = None,
-    min_recall: Annotated[float | None, _option(_POINT, "SHARE", "Best precision with this recall.")] = None,
-    cost_fp: Annotated[float | None, _option(_POINT, "COST", "Least cost: of a false alarm.")] = None,
-    cost_fn: Annotated[float | None, _option(_POINT, "COST", "Least cost: of a miss.")] = None,
-    precision_weight: Annotated[
-        float | None, _option(_POINT, "SHARE", "Best mix of precision (this share) and recall.")
-    ] = None,
+    capacity: float | None = _point("N", "Flag at most this many."),
+    volume: float | None = _point("N", "Cases in the capacity's period."),
+    threshold: float | None = _point("SCORE", "Flag from this score on."),
+    beta: float | None = _point("BETA", "Weight of recall in the F-score (1)."),
+    min_precision: float | None = _point("SHARE", "Best recall with this precision."),
+    min_recall: float | None = _point("SHARE", "Best precision with this recall."),
+    cost_fp: float | None = _point("COST", "Least cost: of a false alarm."),
+    cost_fn: float | None = _point("COST", "Least cost: of a miss."),
+    precision_weight: float | None = _point("SHARE", "Best mix of precision (this share) and recall."),
+) -> None: ...
+
+
+def trials(
+    command: Text = option("LINE", "Or a program that reads the CSV file {} and prints a number."),
+    call: Text = option("EXPRESSION", "How to call the function f, with labels, scores, weights, np and pd."),
+    dialect: Text = option("NAME", f"The query's database: {DIALECTS}."),
+    expect: Text = option("DEFINITION", "What it should compute (step)."),
+    timeout: float | None = option("SECONDS", "The time limit of each run (15)."),
+    max_rows: int | None = option("N", "For slow code: leave out larger trials."),
+    label: Text = _names("NAME", "The labels' column or argument."),
+    score: Text = _names("NAME", "The scores' column or argument."),
+    weight: Text = _names("NAME", "The row weights' column or argument."),
+    positive: Text = _names("VALUE", "The label that counts as positive."),
+    lower_is_positive: bool | None = _names(FLAG, "Lower scores mean positive.", "--lower-is-positive"),
+    column: Text = _names("NAME", "Which of a query's results is the area."),
+    predictions: Text = _own("FILE", "Also say what the difference is worth on these."),
+    where: list[str] | None = _own("FILTER", _WHERE),
+    drop_missing: bool | None = _own(FLAG, "Drop rows with missing values.", "--drop-missing"),
+) -> None: ...
+
+
+def query(
+    dialect: str = option("NAME", f"{DIALECTS}.", default=...),
+    table: str = option("NAME", "The table, or SCHEMA.TABLE.", default="predictions"),
+    label: str = option("COLUMN", "True labels.", default="label"),
+    score: str = option("COLUMN", "Scores.", default="score"),
+    weight: Text = option("COLUMN", "Row weights."),
+    positive: Text = option("VALUE", "The positive label, unless it is 1 or true."),
+    lower_is_positive: bool | None = option(FLAG, "Lower scores mean positive.", "--lower-is-positive"),
+    by: list[str] | None = option("COLUMN", "One result for each of its values."),
+    where: list[str] | None = option("FILTER", _WHERE),
 ) -> None: ...
 
 
 def outputs(
-    html: Annotated[str | None, _option(_OUTPUT, "PATH", "The report, as one file.")] = None,
-    json: Annotated[str | None, _option(_OUTPUT, "PATH", "The whole result.")] = None,
-    markdown: Annotated[str | None, _option(_OUTPUT, "PATH", "For a pull request.")] = None,
-    junit: Annotated[str | None, _option(_OUTPUT, "PATH", "JUnit XML, a case per check.")] = None,
-    csv: Annotated[str | None, _option(_OUTPUT, "PATH", "The main table.")] = None,
-    export: Annotated[
-        str | None, _option(_OUTPUT, "FOLDER", "Every chart (PNG, SVG) and table (CSV).")
-    ] = None,
-    verbose: Annotated[
-        bool | None, _option(_OUTPUT, _FLAG, "Show the evidence too, not only the answer.", "--verbose", "-v")
-    ] = None,
+    html: Text = _output("PATH", "The report, as one file."),
+    json: Text = _output("PATH", "The whole result."),
+    markdown: Text = _output("PATH", "For a pull request."),
+    junit: Text = _output("PATH", "JUnit XML, a case per check."),
+    csv: Text = _output("PATH", "The main table."),
+    export: Text = _output("FOLDER", "Every chart (PNG, SVG) and table (CSV)."),
+    verbose: bool | None = _output(FLAG, "Show the evidence too, not only the answer.", "--verbose", "-v"),
 ) -> None: ...
 
 

@@ -1,5 +1,8 @@
-"""Delivers a command's result in the formats that were asked for."""
+"""Shows a command's progress, and delivers its result in the formats that were asked for."""
 
+import sys
+import threading
+import time
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -7,9 +10,42 @@ from pathlib import Path
 from typing import Any
 
 from whichauc.cli import files
-from whichauc.cli.progress import Bar
 from whichauc.model.base import Document
-from whichauc.render import export, formats
+from whichauc.render import formats
+
+_PATIENCE, _WIDTH = 0.8, 30
+
+
+class Bar:
+    """A thread of its own draws it, so that its clock also runs during one long call."""
+
+    def __init__(self, stage: str = "Working") -> None:
+        self._latest, self._terminal = (stage, 0.0), sys.stderr
+        self._finished, self._drawing = threading.Event(), threading.Thread(target=self._draw, daemon=True)
+
+    def __call__(self, stage: str, done: float) -> None:
+        self._latest = (stage, done) if done < 1 else ("Working", 0.0)
+
+    def _draw(self) -> None:
+        start, width = time.monotonic(), 0
+        while not self._finished.wait(0.1 if width else _PATIENCE):
+            stage, done = self._latest
+            bar = f" [{'#' * round(done * _WIDTH):<{_WIDTH}}] {done:.0%}" if done else "..."
+            line = f"{stage}{bar} {time.monotonic() - start:.0f} s"
+            print(f"\r{line:<{width}}\r", end="", file=self._terminal, flush=True)
+            width = len(line)
+        if width:
+            print(f"\r{'':<{width}}\r", end="", file=self._terminal, flush=True)
+
+    def __enter__(self) -> "Bar":
+        if self._terminal.isatty():
+            self._drawing.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._finished.set()
+        if self._drawing.is_alive():
+            self._drawing.join()
 
 
 @dataclass
@@ -45,6 +81,6 @@ class Outputs:
             for form, path in self.paths.items()
         ]
         if self.folder:
-            contents += files.in_folder(Path(self.folder), export.files(result)).items()
+            contents += files.in_folder(Path(self.folder), formats.files(result)).items()
         files.check((path for path, _ in contents), self.inputs)
         files.write(dict(contents))

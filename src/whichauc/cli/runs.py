@@ -5,16 +5,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from whichauc.cli import files
-from whichauc.cli.outputs import Outputs
-from whichauc.cli.progress import Bar
+from whichauc.cli.outputs import Bar, Outputs
 from whichauc.commands import audit as auditing
 from whichauc.commands import compare as comparing
 from whichauc.commands import thresholds as cutting
 from whichauc.commands import values as valuing
 from whichauc.commands.config_file import config_text
-from whichauc.commands.pinning import pinned
 from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
+from whichauc.model.config import AuditConfig
 from whichauc.model.results import AnyResult
 from whichauc.reported.typed import parse_arguments
 from whichauc.review.thresholds import ThresholdTable
@@ -36,21 +35,48 @@ def _run(
 
 def audit(source: str, numbers: list[str], save_config: str | None, options: dict[str, Any]) -> int:
     run, result, outputs = _run(source, numbers, options, auditing.audit)
-    ready = {}
-    if save_config:
-        outputs.paths["config"] = save_config
-        ready["config"] = config_text(pinned(run, result), Path(save_config).parent)
-        files.check(outputs.paths.values(), outputs.inputs)
-        files.refuse_to_replace(save_config, ready["config"])
-    outputs.deliver(result, ready)
-    if save_config and (
-        loose := [
-            each.name
-            for each in result.sources
-            if not each.declared and each.verdict not in ("matched", "other_rows")
-        ]
-    ):
+    outputs.deliver(result, _saved(auditing.pinned(run, result), save_config, outputs) if save_config else {})
+    settled = ("matched", "other_rows")
+    loose = [each.name for each in result.sources if not each.declared and each.verdict not in settled]
+    if save_config and loose:
         files.remark(f"No definition was pinned for {', '.join(loose)}.")
+    return result.exit_code
+
+
+def _saved(config: AuditConfig, path: str, outputs: Outputs) -> dict[str, str]:
+    outputs.paths["config"], text = path, config_text(config, Path(path).parent)
+    files.check(outputs.paths.values(), outputs.inputs)
+    files.refuse_to_replace(path, text)
+    return {"config": text}
+
+
+def diff(first: str, second: str, numbers: list[str], options: dict[str, Any]) -> int:
+    from whichauc.commands import diff as diffing
+    from whichauc.render.paint.frames import frame_lines
+
+    outputs = Outputs.taken_from(options, first, second)
+    with Bar() as bar:
+        result, rows, paths = diffing.diff((first, second), parse_arguments(numbers), options, bar)
+    outputs.inputs += paths
+    outputs.deliver(result, {"csv": frame_lines(rows())} if rows and "csv" in outputs.paths else {})
+    return result.exit_code
+
+
+def identify(code: str | None, save_config: str | None, options: dict[str, Any]) -> int:
+    from whichauc.commands import identify as identifying
+
+    predictions = options.pop("predictions")
+    outputs = Outputs.taken_from(options, predictions)
+    assignment = identifying.requested(code, predictions, options)
+    # What a program reads is unknown, and so is what a module imports before it hangs.
+    files.refuse_other_kinds(outputs.paths)
+    with Bar() as bar:
+        result, read = identifying.identify(assignment, bar)
+    outputs.inputs += read
+    config = identifying.pinned(assignment, result) if save_config else None
+    outputs.deliver(result, _saved(config, save_config, outputs) if config and save_config else {})
+    if save_config and not config:
+        files.remark(f"{save_config} was not written: only a definition without a slip or a doubt is pinned.")
     return result.exit_code
 
 
@@ -89,7 +115,8 @@ def _every_threshold(table: ThresholdTable) -> Iterator[str | bytes]:
         yield sink.getvalue().to_pybytes()
 
 
-def render(source: str, options: dict[str, Any]) -> None:
+def render(source: str, options: dict[str, Any]) -> int:
     from whichauc.api.results import load_result
 
     Outputs.taken_from(options, source).deliver(load_result(source))
+    return 0

@@ -5,8 +5,7 @@ from dataclasses import replace
 from whichauc.commands.run import Run
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
-from whichauc.model.curves import Curve
-from whichauc.model.results import CompareResult
+from whichauc.model.results import CompareResult, Curve
 from whichauc.model.review import Comparison
 from whichauc.predictions.repeats import id_codes
 from whichauc.review import compare as comparing

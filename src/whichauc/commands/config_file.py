@@ -14,46 +14,23 @@ from pydantic import BaseModel, ValidationError
 
 from whichauc.errors import InputError
 from whichauc.model.base import first_problem
-from whichauc.model.claim import Beside, Claim, Number
+from whichauc.model.claim import Claim, Number
 from whichauc.model.config import AuditConfig, DataOptions
 from whichauc.model.rows import Filter
 from whichauc.reported.claims import checked_figures
-from whichauc.tables.files import InputFile, read_text
-from whichauc.tables.limits import check_limit
+from whichauc.tables.files import InputFile, check_limit, read_text
 from whichauc.text import quoted, suggestion
 
 _PATH_LINE = re.compile(
     r'^(\s*(?:data\.)?(?:predictions|labels_file|reported)\s*=\s*)"((?:[^"\n]|(?<=\\)"(?=[^#\n]*"))*)"',
     re.MULTILINE,
 )
-_TEXT_KEYS = {
-    "value",
-    "positive",
-    "name",
-    "sheet",
-    "label",
-    "score",
-    "weight",
-    "fold",
-    "repeat",
-    "group",
-    "key",
-    "run",
-    "metric",
-    "time",
-    "model_column",
-    "by",
-    "ignore",
-    "models",
-    "no_worse_in",
-    "where",
-    "column",
-    "at",
-    "start",
-    "before",
-    "known_at",
-    *Beside.model_fields,
+# Whatever a number shows is text, and so are the names of columns, runs and sources.
+_TEXT_KEYS = {*Number.model_fields, "name", "run", "metric", "by", "models", "no_worse_in", "ignore"} - {
+    "padded"
 }
+_TEXT_KEYS |= {"label", "score", "positive", "weight", "fold", "repeat", "group", "key", "time", "sheet"}
+_TEXT_KEYS |= {"model_column", "column", "start", "before", "known_at"}
 
 
 class _Float(float):
@@ -89,7 +66,8 @@ def read_config(path: str | os.PathLike[str]) -> AuditConfig:
     try:
         config = AuditConfig.model_validate(fields)
     except ValidationError as error:
-        problem = re.sub(r"\.numbers\.1(?=\.)", lambda m: m[0] * ("numbers" in text), first_problem(error))
+        problem = first_problem(error)
+        problem = problem if "numbers" in text else problem.replace(".numbers.1.", ".")
         raise InputError(f"{file}: {problem.rstrip('.')}.{_hint(error)}") from None
     check_limit("sources", len(config.sources), file)
     return config.model_copy(update={"sources": tuple(_checked(claim, file) for claim in config.sources)})
@@ -164,6 +142,8 @@ def _model_in(annotation: Any) -> Any:
 def config_text(config: AuditConfig, folder: Path) -> str:
     import tomli_w
 
+    if config.data.predictions == "-":
+        raise InputError("--save-config needs the predictions in a file, not on standard input.")
     fields = {"format": config.format, **_as_typed(config.model_dump(mode="json", exclude_defaults=True))}
     for table, key in _paths(fields):
         if table[key] != "-":
@@ -205,19 +185,7 @@ def _where(dumped: list[dict[str, Any]]) -> Any:
     table = {each.column: each.values[0] for each in filters if each.op == "="}
     if len(table) == len(filters):
         return table
-    return [_typed(each) or fields for each, fields in zip(filters, dumped, strict=True)]
-
-
-def _typed(condition: Filter) -> str | None:
-    """None if the text would read back as another filter, as with a comma inside a listed value."""
-    column, op, values = condition.column, condition.op, ",".join(condition.values)
-    if op in ("missing", "present"):
-        text = f"{column} is {op}"
-    else:
-        text = f"{column} {op} {values}" if op.endswith("in") else f"{column}{op}{values}"
-    with suppress(InputError, ValidationError):
-        return text if Filter.parse(text) == condition else None
-    return None
+    return [each.typed or fields for each, fields in zip(filters, dumped, strict=True)]
 
 
 def _relative(path: str, folder: Path) -> str:

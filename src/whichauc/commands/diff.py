@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -25,8 +24,6 @@ from whichauc.reconcile.account import Differences, account
 from whichauc.reconcile.listing import differing_rows
 from whichauc.reconcile.memory import InMemory
 from whichauc.reconcile.sides import Side, Sides, comparable
-from whichauc.reconcile.spark import joined_in_spark
-from whichauc.reconcile.spark_join import key_names
 from whichauc.review.bootstrap import resample
 from whichauc.review.uncertainty import percentiles, why_no_interval
 from whichauc.text import quoted
@@ -37,8 +34,7 @@ _EACH = set(DataOptions.model_fields) - {"predictions", "model_column", "engine"
 _BOTH = {"expect", "tolerance", "engine", "no_key"}
 
 
-@dataclass(frozen=True)
-class Compared:
+class Compared(NamedTuple):
     result: DiffResult
     # The differing rows with their keys, which the result does not hold.
     rows: Callable[[], pd.DataFrame] | None
@@ -58,7 +54,9 @@ def diff(
     if options.get("no_key") and any(named):
         raise InputError("Pass --key or --no-key, not both.")
     if in_spark:
-        named = list(key_names(sources, named))
+        from whichauc.reconcile import spark, spark_join  # which need PySpark
+
+        named = list(spark_join.key_names(sources, named))
     runs = [_run(*each, options, in_spark, progress) for each in zip(SIDES, sources, named, strict=True)]
     names = _names(sources, runs)
     shown = _claims_by_side(claims, names)
@@ -73,7 +71,7 @@ def diff(
     progress("Matching the keys", 0.0)
     if in_spark:
         populations = [run.dataset.population for run in runs]
-        with joined_in_spark(sources, populations, names, named, definition) as found:
+        with spark.joined_in_spark(sources, populations, names, named, definition) as found:
             fields = account(found, definition, ends, progress)
     else:
         sides = _sides(runs, names)

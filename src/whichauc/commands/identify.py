@@ -15,7 +15,7 @@ from typing import Any, cast
 from whichauc.catalog import trial_rows
 from whichauc.catalog.areas import family, title
 from whichauc.catalog.dialects import Dialect, dialect_named
-from whichauc.catalog.lookup import resolve
+from whichauc.catalog.libraries import resolve
 from whichauc.catalog.trial_rows import Rows
 from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
@@ -37,7 +37,7 @@ _OWN_OPTIONS = ("command", "query", "call", "dialect", "expect", "timeout", "max
 
 
 @dataclass(frozen=True)
-class Request:
+class Assignment:
     """Exactly one of `code`, `command` and `query` is given, and only ever by the user."""
 
     code: Code | None = None
@@ -78,7 +78,7 @@ class Request:
         return Path(self.code).name if self.code else self.command or "the query"
 
 
-def requested(code: Code | None, predictions: Any, options: Mapping[str, Any]) -> Request:
+def requested(code: Code | None, predictions: Any, options: Mapping[str, Any]) -> Assignment:
     """Options that only concern the predictions, such as `where`, go to their reader."""
     given = {name: value for name, value in options.items() if value is not None}
     own = {name: given.pop(name) for name in _OWN_OPTIONS if name in given}
@@ -93,21 +93,25 @@ def requested(code: Code | None, predictions: Any, options: Mapping[str, Any]) -
     if given and not run:
         raise InputError(f"The option {next(iter(given))} is unknown, or applies only to --predictions.")
     positive = None if positive is None else str(positive)
-    return Request(code, **own, names=Names(label, score, weight, positive, result, binding=not run), run=run)
+    return Assignment(
+        code, **own, names=Names(label, score, weight, positive, result, binding=not run), run=run
+    )
 
 
-def identify(request: Request, progress: Progress = no_progress) -> tuple[IdentifyResult, list[str | Path]]:
+def identify(
+    assignment: Assignment, progress: Progress = no_progress
+) -> tuple[IdentifyResult, list[str | Path]]:
     """The result, and whatever may be a file that was read, which no output must replace."""
-    run, dialect = request.run, dialect_named(request.dialect) if request.dialect else None
+    run, dialect = assignment.run, dialect_named(assignment.dialect) if assignment.dialect else None
     own = _own_rows(run) if run else None
     custom = run.config.definitions if run else {}
-    name = request.expect or (run and run.agreed) or "step"
+    name = assignment.expect or (run and run.agreed) or "step"
     sample = trial_rows.weighted().data
     expected = resolve(name, sample, custom)
-    with closing(_runner(request, dialect)) as runner:
-        harness = Harness(runner, request.timeout, progress, request.lower_is_positive)
-        harness.run_trials(request.max_rows)
-        if not (runner.takes_weights or request.names.weight or "weights=yes" in name.replace(" ", "")):
+    with closing(_runner(assignment, dialect)) as runner:
+        harness = Harness(runner, assignment.timeout, progress, assignment.lower_is_positive)
+        harness.run_trials(assignment.max_rows)
+        if not (runner.takes_weights or assignment.names.weight or "weights=yes" in name.replace(" ", "")):
             expected = expected.but(weights=False)
         theirs = harness.run(own) if own and harness.finished else None
         found = Examination(harness, expected, custom, theirs)
@@ -117,7 +121,7 @@ def identify(request: Request, progress: Progress = no_progress) -> tuple[Identi
     result = IdentifyResult(
         exit_code=3 if is_open else 0 if found.passed else 1,
         verdict="identified" if found.hypothesis else "unknown",
-        code=request.subject,
+        code=assignment.subject,
         expect=expected.signature,
         expect_title=title(expected.but(no_positives=None)),
         **_named(found),
@@ -140,33 +144,37 @@ def identify(request: Request, progress: Progress = no_progress) -> tuple[Identi
         dialect=dialect.key if dialect else None,
         version=version("whichauc"),
     )
-    named = [str(request.code), str(request.code).rpartition(":")[0], *shlex.split(request.command or "")]
+    named = [
+        str(assignment.code),
+        str(assignment.code).rpartition(":")[0],
+        *shlex.split(assignment.command or ""),
+    ]
     return result, [*filter(os.path.isfile, [*named, *runner.paths]), *(run.dataset.paths if run else ())]
 
 
-def _runner(request: Request, dialect: Dialect | None) -> Runner:
-    names = request.names
-    if request.command is not None:
+def _runner(assignment: Assignment, dialect: Dialect | None) -> Runner:
+    names = assignment.names
+    if assignment.command is not None:
         from whichauc.trials.programs import Program
 
-        return Program(request.command, names)
-    if callable(request.code):
-        return functions.function_runner(request.code, names, request.call)
-    if request.is_sql:
+        return Program(assignment.command, names)
+    if callable(assignment.code):
+        return functions.function_runner(assignment.code, names, assignment.call)
+    if assignment.is_sql:
         if not all(map(find_spec, ("duckdb", "sqlglot"))):
             raise InputError("Running a query needs DuckDB and sqlglot. Install the extra whichauc[sql].")
         from whichauc.trials.sql.query import Query
 
-        text = read_text(InputFile(str(request.code))) if request.code else request.query or ""
+        text = read_text(InputFile(str(assignment.code))) if assignment.code else assignment.query or ""
         return Query(text, dialect, names)
-    place, _, function = str(request.code).rpartition(":")
+    place, _, function = str(assignment.code).rpartition(":")
     if not place or not all(part.isidentifier() for part in function.split(".")):
         raise InputError(
-            f"Write '{request.code}' as FILE.py:FUNCTION, MODULE:FUNCTION or QUERY.sql, or use --command."
+            f"Write '{assignment.code}' as FILE.py:FUNCTION, MODULE:FUNCTION or QUERY.sql, or use --command."
         )
     if place.lower().endswith(".py") and not Path(place).is_file():
         raise InputError(f"There is no file {place}.")
-    return Child(partial(functions.loaded, place, function, names, request.call))
+    return Child(partial(functions.loaded, place, function, names, assignment.call))
 
 
 def _own_rows(run: Run) -> Rows:
@@ -179,7 +187,7 @@ def _own_rows(run: Run) -> Rows:
 def _named(found: Examination) -> dict[str, Any]:
     if not found.hypothesis:
         return {}
-    definition, slip = found.hypothesis.definition, found.hypothesis.departure
+    definition, slip = found.hypothesis.definition, found.hypothesis.slip
     definition = definition.but(no_positives=None)  # a behaviour says what it really gives
     fields = {
         "definition": definition.signature,
@@ -187,10 +195,7 @@ def _named(found: Examination) -> dict[str, Any]:
         "plain": family(definition).plain,
         "libraries": tuple(dict.fromkeys(found.libraries)),
     }
-    if slip:
-        fields |= {"slip": slip.phrase, "slip_kind": slip.fault.kind}
-        fields |= {"slip_explanation": slip.fault.explanation, "slip_fix": slip.fault.fix}
-    return fields
+    return fields | (slip.facts if slip else {})
 
 
 def _counterexample(ran: Ran, expected: Definition, harness: Harness) -> Counterexample:
@@ -221,14 +226,14 @@ def _worth(run: Run, ran: Ran, expected: Definition, harness: Harness) -> Worth:
 
 def _right_query(found: Examination) -> Mapping[str, Any]:
     """Not for scores that are only ranked the other way round, which may be meant."""
-    harness, expected, slip = found.harness, found.expected, found.hypothesis and found.hypothesis.departure
+    harness, expected, slip = found.harness, found.expected, found.hypothesis and found.hypothesis.slip
     if found.passed or not (found.understood and harness.runner.is_query and harness.finished):
         return {}
     from whichauc.trials.sql.query import Query
     from whichauc.trials.sql.replacement import plain_source, replacement
 
     original = cast(Query, harness.runner)
-    if (slip and slip.fault.kind == "reversed-scores") or not (
+    if (slip and slip.kind == "reversed-scores") or not (
         query := replacement(
             original, expected, harness, found.counterexample.rows if found.counterexample else None
         )
@@ -249,13 +254,11 @@ def _right_query(found: Examination) -> Mapping[str, Any]:
     return {"right_query": query, "right_query_command": command}
 
 
-def pinned(request: Request, result: IdentifyResult) -> AuditConfig | None:
+def pinned(assignment: Assignment, result: IdentifyResult) -> AuditConfig | None:
     """Settings under which `audit` expects what the code computes. None unless that is a plain definition."""
     if not result.definition or result.slip or result.doubts:
         return None
-    config = request.run.config if request.run else AuditConfig()
-    if config.data.predictions == "-":
-        raise InputError("--save-config needs the predictions in a file, not on standard input.")
+    config = assignment.run.config if assignment.run else AuditConfig()
     definition = Definition.parse(result.definition)
     definition = definition.but(weights=definition.weights and bool(config.data.weight))
     return config.model_copy(update={"expect": definition.signature})

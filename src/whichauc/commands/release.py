@@ -18,11 +18,11 @@ from whichauc.explain.judge import Judged
 from whichauc.model.config import Rules
 from whichauc.model.record import Population
 from whichauc.model.review import Check, Comparison, OperatingPoint
-from whichauc.predictions.privacy import are_personal
+from whichauc.names import are_personal
 from whichauc.predictions.readings import other_readings
 from whichauc.review import fitness, gate
 from whichauc.review.cross_check import cross_checks
-from whichauc.review.signal import is_leak, is_own_prediction, why_not_ranking
+from whichauc.review.fitness import is_leak, is_own_prediction, why_not_ranking
 from whichauc.review.thresholds import operating_point
 from whichauc.review.uncertainty import uncertainty
 

@@ -12,7 +12,7 @@ from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
 from whichauc.model.review import Check
 from whichauc.predictions.readings import Reading
-from whichauc.review.signal import signal
+from whichauc.review.fitness import signal
 
 Review = Callable[[Run], Sequence[Check]]
 

@@ -20,8 +20,9 @@ from whichauc.model.record import Record
 from whichauc.model.selections import selections
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.load import load
+from whichauc.predictions.request import Request
 from whichauc.review.cross_check import cross_checks
-from whichauc.review.signal import signal
+from whichauc.review.fitness import signal
 from whichauc.review.thresholds import ThresholdTable
 
 
@@ -46,8 +47,7 @@ class Run:
     @cached_property
     def dataset(self) -> Dataset:
         config = self.config
-        return load(
-            self.source,
+        request = Request(
             config.data,
             models=config.models,
             selections=[
@@ -61,6 +61,7 @@ class Run:
             progress=self.progress,
             tries_labels=self.tries_labels,
         )
+        return load(self.source, request)
 
     @property
     def data(self) -> Evaluation:

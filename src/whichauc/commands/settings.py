@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from whichauc.catalog.areas import BY_NAME
-from whichauc.catalog.lookup import canonical
+from whichauc.catalog.libraries import canonical
 from whichauc.commands.config_file import read_config
 from whichauc.commands.run import Run
 from whichauc.errors import InputError

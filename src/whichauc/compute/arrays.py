@@ -1,4 +1,4 @@
-"""Array types and two helpers that every rule needs."""
+"""Array types, and the helpers that every package needs."""
 
 from typing import Any, TypeAlias
 
@@ -25,3 +25,13 @@ def run_starts(ordered: NDArray[Any]) -> Ints:
     starts = np.ones(len(ordered), dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
     return np.flatnonzero(starts)
+
+
+def places_in_runs(lengths: Ints) -> Ints:
+    """For runs of these lengths laid end to end, each member's place in its own, from 0."""
+    places: Ints = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return places
+
+
+def run_lengths(ordered: NDArray[Any]) -> Ints:
+    return np.diff(run_starts(ordered), append=len(ordered))

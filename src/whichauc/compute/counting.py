@@ -1,16 +1,16 @@
 """From a definition's fields to the tallies of binary data. No library has a code path of its own."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from whichauc.compute import binning, ties
-from whichauc.compute.areas import Rule
-from whichauc.compute.arrays import Ints
+from whichauc.compute.areas import Rule, expand
+from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN, Preparation
-from whichauc.compute.tally import Tally
+from whichauc.compute.tally import Ranking, Tally
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
 
@@ -62,10 +62,10 @@ def tallies(definition: Definition, data: Evaluation) -> Tallies:
 
 
 def _per_row(definition: Definition, data: Evaluation, grouped: Tally, prepare: Preparation) -> Tallies:
-    worst = ties.spread(grouped, negatives_first=True)
+    worst = spread(grouped, negatives_first=True)
     if definition.ties == "negatives-first" or not grouped.tied.any():
         return Tallies(worst)
-    best = ties.spread(grouped, negatives_first=False)
+    best = spread(grouped, negatives_first=False)
     width = float(rule(definition).area(best) - rule(definition).area(worst))
     # Sorting every row is slow, and buys nothing where all orders agree to five digits.
     if width == 0 or (width < 1e-5 and len(data.labels) > 200_000):
@@ -76,7 +76,7 @@ def _per_row(definition: Definition, data: Evaluation, grouped: Tally, prepare: 
         raise NotTried(NEEDS_ORDER)
     reverse = definition.ties == "reverse-order"
     ordered = data.remember(
-        ("order", reverse, prepare), lambda: ties.in_order(data.labels, prepare(data.scores), reverse)
+        ("order", reverse, prepare), lambda: in_order(data.labels, prepare(data.scores), reverse)
     )
     return Tallies(ordered, (worst, best) if definition.ties == "any" else ())
 
@@ -98,12 +98,12 @@ def _binned(definition: Definition, data: Evaluation, prepare: Preparation) -> T
     if prepare != PLAIN:
         every, weighed = every.prepared(prepare), weighed.prepared(prepare)
     if definition.near_ties:
-        return Tallies(Tally.through(*weighed.running(binning.near_tie_cuts(every, definition.near_ties))))
+        return Tallies(Tally.through(*weighed.running(near_tie_cuts(every, definition.near_ties))))
     bins, distinct = definition.bins or 0, int(data.distinct[1].sum()) if data.distinct else len(every.levels)
     if distinct < binned_from(definition):
         return Tallies(data.tally(definition.weights, prepare))
     if not thinned:
-        draws = [Tally.through(*weighed.running(cuts)) for cuts in binning.histograms(weighed, bins)]
+        draws = [Tally.through(*weighed.running(cuts)) for cuts in histograms(weighed, bins)]
         return Tallies(data.tally(definition.weights, prepare), tuple(draws), simulated=True)
 
     def at(ranks: Ints) -> Tally:
@@ -115,5 +115,81 @@ def _binned(definition: Definition, data: Evaluation, prepare: Preparation) -> T
         totals = data.remember(("cells", definition.weights), lambda: weighed.running(edges[::-1]))
         return Tally.through(*(np.interp([0, *ranks, distinct], passed, side[:-1]) for side in totals))
 
-    others = binning.partitioned(distinct, bins) if definition.points == "partitioned" else ()
-    return Tallies(at(binning.every_nth(distinct, bins)), tuple(map(at, others)), simulated=True)
+    others = partitioned(distinct, bins) if definition.points == "partitioned" else ()
+    return Tallies(at(every_nth(distinct, bins)), tuple(map(at, others)), simulated=True)
+
+
+def near_tie_cuts(ranking: Ranking, distance: float) -> Floats:
+    """The edges, descending, of each chain of close scores that holds a positive."""
+    ascending = ranking.levels[::-1]
+    floors = np.append(ascending[0], ascending[1:][np.diff(ascending) >= distance])
+    chains = np.searchsorted(floors, ranking.positive.scores, "right")
+    wanted = np.zeros(len(floors) + 1, dtype=bool)
+    wanted[chains - 1] = wanted[chains] = True
+    return floors[wanted[:-1]][::-1]
+
+
+def every_nth(distinct: int, bins: int) -> Ints:
+    """The ranks among the distinct scores, from 1, that Spark keeps in one partition."""
+    return np.arange(distinct // bins, distinct, distinct // bins)
+
+
+def partitioned(distinct: int, bins: int) -> Iterator[Ints]:
+    """The same for plausible partitions: the count restarts at boundaries that Spark draws at random."""
+    step, generator = distinct // bins, np.random.default_rng(0)
+    # More partitions move the area further, and larger data come in more of them.
+    most = min(max(distinct // 400, 64), 256)
+    for partitions in (4, 16, most // 2, most, most, most) * 6:
+        # Spark takes the boundaries from about sixty sampled scores per partition.
+        ends = np.sort(generator.random(60 * partitions))[60::60] * distinct
+        begins = np.append(0, ends.astype(np.int64))
+        sizes = np.diff(begins, append=distinct)
+        kept = -(-sizes // step)
+        yield (np.repeat(begins, kept) + places_in_runs(kept) * step)[1:]
+
+
+def histograms(ranking: Ranking, bins: int) -> Iterator[Floats]:
+    """Plausible edges, descending, of a histogram that keeps merging its closest bins, as H2O's does.
+
+    Such bins approach those of least squared error, whose density is the cube root of the scores'.
+    """
+    levels = ranking.levels
+    if len(levels) > 6000:  # keep the sparse top whole
+        sampled = np.unique(np.geomspace(2000, len(levels) - 1, 4000).astype(np.int64))
+        levels = np.append(levels[:2000], levels[sampled])
+    true, false = ranking.running(levels)
+    mass = np.diff(true + false)[:-1]
+    cost = np.cbrt((mass[:-1] + mass[1:]) * np.diff(levels) ** 2)
+    if not 0 < cost.sum() < np.inf:
+        return
+    # How many bins each gap is worth. It holds one edge at most, so its surplus goes to the others.
+    worth = cost / cost.sum() * bins
+    for _ in range(20):
+        worth *= min(bins, np.count_nonzero(worth)) / np.minimum(worth, 1.0).sum()
+    # No drawn bin is as wide as 2, so such a gap always gets its edge.
+    passed, generator = np.cumsum(np.minimum(worth, 2.0)), np.random.default_rng(0)
+    # A bin is never split again, so in a long file the early rows leave some that are too wide.
+    for width in np.linspace(0.8, 1.35 if len(ranking.levels) <= 20_000 else 1.8, 24):
+        edges = np.cumsum(width * generator.uniform(0.65, 1.35, int(passed[-1] / width / 0.65) + 1))
+        yield levels[np.unique(np.searchsorted(passed, edges[edges < passed[-1]]))]
+
+
+def _one_cell_each(above: Floats, negatives: float) -> Tally:
+    return Tally.of(np.ones(len(above)), np.zeros(len(above)), above, negatives)
+
+
+def spread(tally: Tally, negatives_first: bool) -> Tally:
+    """The worst or the best order of every tie."""
+    if len(tally.hits) == tally.positives and not tally.tied.any():
+        return tally
+    above = tally.above + tally.tied if negatives_first else tally.above
+    if len(above) < tally.positives:
+        above = above[expand(tally.hits)[0]]
+    return _one_cell_each(above, tally.negatives)
+
+
+def in_order(labels: Bools, scores: Floats, reverse: bool) -> Tally:
+    if reverse:
+        labels, scores = labels[::-1], scores[::-1]
+    places = np.flatnonzero(labels[np.argsort(-scores, kind="stable")])
+    return _one_cell_each(places - np.arange(float(len(places))), len(labels) - len(places))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whichauc.compute import counting
-from whichauc.compute.arrays import Bools, Floats, Ints, run_starts
+from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs, run_starts
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.compute.tally import Tally, bisected
@@ -153,7 +153,7 @@ class Groups:
     def _in_order(self, begin: Ints, end: Ints, ties: str) -> Ints:
         """Where the positives stand once the rows of these cells are in that order."""
         lengths = end - begin
-        slots: Ints = np.arange(lengths.sum()) + np.repeat(end - np.cumsum(lengths), lengths)
+        slots: Ints = np.repeat(begin, lengths) + places_in_runs(lengths)
         rows, labels = self.order[slots], self.labels[slots]
         last = {"file-order": -rows, "reverse-order": rows, "positives-first": labels}.get(ties, ~labels)
         moved: Ints = np.lexsort((last, np.repeat(begin, lengths)))

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from whichauc.compute import counting
 from whichauc.compute.arrays import Bools, Floats, Ints, ratio, run_starts
+from whichauc.compute.evaluate import fill_undefined
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN
 from whichauc.compute.tally import Tally
-from whichauc.compute.value import fill_undefined
 from whichauc.model.definition import Definition
 
 Bits: TypeAlias = NDArray[np.uint64]

@@ -5,8 +5,8 @@ from typing import Any
 
 from whichauc.catalog.areas import family, title
 from whichauc.catalog.libraries import Call, calls
+from whichauc.compute.evaluate import Value
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.value import Value
 from whichauc.explain.entries import Entry
 from whichauc.explain.families.rows import OtherRows
 from whichauc.explain.families.slips import Slipped

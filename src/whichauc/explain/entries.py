@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from whichauc.catalog import priors
 from whichauc.catalog.areas import BY_NAME, NAMED
-from whichauc.catalog.libraries import Call, calls
-from whichauc.catalog.lookup import resolve
+from whichauc.catalog.libraries import Call, calls, resolve
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import NotTried

@@ -15,7 +15,7 @@ from whichauc.explain.posterior import NAMED, TOLD, Posterior, chance, log_odds
 from whichauc.explain.search import Search
 from whichauc.explain.verdict import Decision
 from whichauc.model.claim import Displayed
-from whichauc.model.findings import Hints, Match, OddOneOut, Request, SteadyGap, Stretch
+from whichauc.model.findings import Evidence, Hints, Match, OddOneOut, SteadyGap, Stretch
 
 _MOST_DECIMALS, _ENOUGH_DECIMALS = 9, 6
 _MOST_NUMBERS = 50
@@ -118,12 +118,12 @@ def _resampled_prevalence(search: Search) -> float | None:
     )
 
 
-def requests(decision: Decision) -> Iterator[Request]:
+def requests(decision: Decision) -> Iterator[Evidence]:
     """Cheapest first."""
     question = decision.search.question
     numbers = question.claim.numbers
     has_few_digits = any(each.unit and each.decimals < _ENOUGH_DECIMALS for each in question.shown)
-    digits: list[Request] = ["digits"] if has_few_digits else []
+    digits: list[Evidence] = ["digits"] if has_few_digits else []
     if decision.lead and not question.is_mostly_judged:
         yield "other_days"
     if question.on_probe:
@@ -141,12 +141,14 @@ def requests(decision: Decision) -> Iterator[Request]:
         yield "row_count"
     elif decision.lead and not decision.search.posterior.fits(decision.lead).any():
         digits = []  # the digits fit already, and it is the count that does not
+    if counted and not decision.lead and not question.counts_fit[has_count].all():
+        yield "export"  # the rows are known to differ, and no rule gives them
     yield from digits
     is_dated = any(column.times is not None for column in question.dataset.evaluation.others())
     if is_dated and len(numbers) == 1 and question.claim.history is None:
         yield "series"
     same_rows = counted and question.counts_fit[has_count].all()
-    history: list[Request] = ["history"] if question.claim.history is None and not question.is_series else []
+    history: list[Evidence] = ["history"] if question.claim.history is None and not question.is_series else []
     yield from [*history, "export"] if same_rows else ["export", *history]
     yield from ("code", "probe")
 

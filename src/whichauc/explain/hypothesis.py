@@ -1,6 +1,5 @@
 """One way in which a source's numbers could have come about: a definition, and what else happened."""
 
-import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,11 +7,9 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
-from whichauc.catalog.slips.base import Measure
 from whichauc.compute.arrays import Floats
-from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluate import Measure, Value, evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.value import Value
 from whichauc.explain.entries import Entry
 from whichauc.explain.question import Question
 from whichauc.model.definition import Definition
@@ -34,12 +31,7 @@ class Computation:
     measure: Measure | None = None
 
     def value(self) -> Value:
-        if self.rows is None:
-            return NO_ROWS
-        if self.measure is None:
-            return evaluate(self.definition, self.rows)
-        number = self.measure(self.definition, self.rows)
-        return Value.exact(number, placeholder=math.isnan(number))
+        return NO_ROWS if self.rows is None else evaluate(self.definition, self.rows, self.measure)
 
 
 class Cause(Protocol):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from whichauc.catalog.lookup import resolve
+from whichauc.catalog.libraries import resolve
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError, NotTried

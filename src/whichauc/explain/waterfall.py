@@ -9,9 +9,8 @@ import numpy as np
 from whichauc.catalog.areas import family, modifiers
 from whichauc.compute import counting
 from whichauc.compute.areas import Rule
-from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluate import Value, evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.value import Value
 from whichauc.errors import NotTried
 from whichauc.explain.judge import Judged
 from whichauc.model.definition import Definition

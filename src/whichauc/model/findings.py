@@ -9,7 +9,7 @@ Verdict = Literal[
     "confirmed", "matched", "agrees", "contradicted", "slip", "other_rows", "unexplained", "tentative"
 ]
 # Evidence to ask the other side for. "probe_segments" is a number for each part of the probe.
-Request = Literal[
+Evidence = Literal[
     "row_count",
     "digits",
     "series",
@@ -164,6 +164,9 @@ class Training(Frozen):
         """The step that people see: the last, unless one was named."""
         return self.judged if self.was_named else self.last
 
+    def value_at(self, step: int) -> float | None:
+        return self.values[self.steps.index(step)]
+
 
 class OtherRun(Frozen):
     """A run of the same store that these predictions do not come from."""
@@ -247,7 +250,7 @@ class Source(Frozen):
     """Python that prints the numbers' `agreed` values, as `script` prints the leading match's."""
     right_sql: str | None = None
     """A query for the agreed definition, where SQL can express it."""
-    ask_for: tuple[Request, ...] = ()
+    ask_for: tuple[Evidence, ...] = ()
     """When it is not settled: the evidence that would settle it, cheapest first."""
 
     @property

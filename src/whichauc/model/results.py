@@ -4,13 +4,52 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from whichauc.model.base import Document
-from whichauc.model.curves import Curve, ExampleResult, Outlines
+from whichauc.model.base import Document, Frozen
 from whichauc.model.diff import DiffResult
 from whichauc.model.findings import Gap, OtherRun, Source, ValueEntry
 from whichauc.model.identify import IdentifyResult
 from whichauc.model.record import Record
 from whichauc.model.review import Check, Comparison, OperatingPoint, PartValue, Point, Uncertainty
+
+
+class Curve(Frozen):
+    """Raw operating points, strictest first, as parallel columns."""
+
+    name: str
+    threshold: tuple[float, ...]
+    tp: tuple[float, ...]
+    fp: tuple[float, ...]
+    positives: float
+    negatives: float
+    thinned: bool
+    cutoff: tuple[str, ...] = ()
+    """Each threshold as the shortest number that flags exactly its rows; not for single classes."""
+
+
+class Outline(Frozen):
+    definition: str
+    title: str
+    value: float
+    heights: tuple[float, ...]
+    sources: tuple[str, ...] = ()
+
+
+class Outlines(Frozen):
+    """The shapes whose areas the definitions measure, over shared recalls."""
+
+    recall: tuple[float, ...]
+    areas: tuple[Outline, ...]
+
+
+class ExampleResult(Frozen):
+    """A built-in evaluation under the audit's definitions."""
+
+    name: str
+    about: str
+    labels: tuple[int, ...]
+    scores: tuple[float, ...]
+    values: dict[str, float | None]
+    """By the signature that the definition has on the user's data."""
 
 
 class Evaluated(Document):

@@ -6,6 +6,7 @@ Its parts apply in the order of `RowRule`'s fields.
 import csv
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
@@ -87,6 +88,18 @@ class Filter(Frozen):
     def may_split_elsewhere(self) -> bool:
         """As `sign in type in a,b` may, which only the file's columns can tell."""
         return self.op in ("in", "not in") and _LIST.fullmatch(self.values[0]) is not None
+
+    @property
+    def typed(self) -> str | None:
+        """As after --where. None if that would read back as another, as with a comma in a listed value."""
+        column, op, values = self.column, self.op, ",".join(self.values)
+        if not self.values:
+            text = f"{column} is {op}"
+        else:
+            text = f"{column} {op} {values}" if op.endswith("in") else f"{column}{op}{values}"
+        with suppress(ValueError):
+            return text if Filter.parse(text) == self else None
+        return None
 
     def on_one_of(self, columns: Sequence[str]) -> "Filter":
         found, known = self, set(map(plain, columns))

@@ -25,8 +25,7 @@ from whichauc.predictions.repeats import describe_repeats
 from whichauc.predictions.request import Request
 from whichauc.predictions.roles.classes import as_pattern
 from whichauc.predictions.roles.layout import Layout, split_model
-from whichauc.predictions.rules.choosing import Choice, choose
-from whichauc.predictions.rules.facts import time_facts, with_columns
+from whichauc.predictions.rules.choosing import Choice, choose, time_facts, with_columns
 from whichauc.predictions.rules.selector import Selector
 from whichauc.predictions.validation import ValidRows
 from whichauc.tables.column import Column
@@ -35,6 +34,9 @@ from whichauc.text import listing, plain, quoted
 
 
 class Dataset(ABC):
+    # The columns for whose missing values rows were left out.
+    incomplete: list[str]
+
     def __init__(
         self, evaluation: Evaluation, population: Population, layout: Layout, options: DataOptions
     ) -> None:
@@ -64,7 +66,7 @@ class Dataset(ABC):
     def from_file(self, rule: RowRule) -> RowRule:
         """The rule for code that starts from the whole file: with --where, and without incomplete rows."""
         label = self.population.label
-        names = [name for name in self.incomplete() if not (rule.labels and name == label)]
+        names = [name for name in self.incomplete if not (rule.labels and name == label)]
         complete = tuple(Filter(column=name, op="present") for name in names)
         return self._split_model(rule.narrowed((*self.options.where, *complete)))[1]
 
@@ -165,10 +167,6 @@ class Dataset(ABC):
     def _split_model(self, rule: RowRule) -> tuple[str | None, RowRule]: ...
 
     @abstractmethod
-    def incomplete(self) -> Sequence[str]:
-        """The columns for whose missing values rows were left out."""
-
-    @abstractmethod
     def _time_facts(self, rule: RowRule) -> FileFacts:
         """Of the rule, and of --where."""
 
@@ -217,6 +215,7 @@ class TableDataset(Dataset):
         )
         super().__init__(main, described, layout, request.options)
         self.rows, self.models = rows, dict(list(evaluations.items())[: layout.compared])
+        self.incomplete = rows.incomplete
         self._choices: dict[RowRule, Choice] = {}
         self._by_rows: dict[tuple[int, bytes], Evaluation] = {}
 
@@ -263,9 +262,6 @@ class TableDataset(Dataset):
                 if model := models.get(plain(wanted.values[0])):
                     return model, rule.without([wanted])
         return split_model(self.rows.frame, rule)
-
-    def incomplete(self) -> Sequence[str]:
-        return self.rows.incomplete
 
     def _time_facts(self, rule: RowRule) -> FileFacts:
         where = self._split_model(RowRule(where=self.options.where))[1]

@@ -55,7 +55,7 @@ class Preview:
             return whole_table(source, request)
         file = InputFile(self.source)
         if is_parquet(file):
-            pieces = ParquetParts(file).chunks(bool)
+            pieces = ParquetParts(file).chunks(most_rows=SAMPLE_ROWS)
         elif is_plain_csv(file) and not file.is_pipe:
             pieces = delimited.chunks(file, request.is_known, self.options.encoding)
         else:

@@ -12,13 +12,12 @@ import numpy as np
 
 from whichauc import names
 from whichauc.compute.arrays import Floats, Ints
-from whichauc.compute.copies import has_copies
 from whichauc.model.config import AuditConfig
 from whichauc.model.rows import Filter, RowRule
+from whichauc.names import are_personal
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.labels import positive_keys
-from whichauc.predictions.privacy import are_personal
-from whichauc.predictions.repeats import id_codes
+from whichauc.predictions.repeats import has_copies, id_codes
 from whichauc.predictions.roles.candidates import Candidate, is_cut, rise
 from whichauc.tables.frames import find_column
 from whichauc.text import FALSE, MISSING, TRUE, key_of, listing, quoted, words
@@ -296,7 +295,7 @@ def _copies(file: _File) -> Iterator[Reading]:
 
 def _unscored(file: _File) -> Iterator[Reading]:
     """A model must not gain by skipping its hardest cases. Their scores could lie at either end."""
-    gaps = [name for name in file.dataset.incomplete() if name in file.scores]
+    gaps = [name for name in file.dataset.incomplete if name in file.scores]
     if not gaps or file.options.unscored is not None:
         return
     last = math.floor(min(data.scores.min() for data in file.models))

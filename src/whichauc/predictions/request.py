@@ -17,10 +17,12 @@ from whichauc.text import plain
 class Request:
     options: DataOptions
     models: Sequence[str] = ()
+    # What `select` will be asked for.
     selections: Sequence[RowRule] = ()
+    # What must stay exact if the rows are counted into cells.
     preparations: Callable[[bool], Iterable[Preparation]] = lambda is_probability: ()
     progress: Progress = no_progress
-    # Columns that the caller needs for something else, such as segments.
+    # Segments, keys and the like: never taken for labels, scores or repeated ids, and hashed with a frame.
     reserved: Sequence[str] = ()
     # The operating point that must come out exactly.
     point: PointRule | None = None

@@ -125,3 +125,16 @@ def in_zones(table: pa.Table, zones: Mapping[str, str | None]) -> pa.Table:
 def as_double(frame: Any, cells: Any) -> Any:
     """Through text, a float shown as 0.7 is 0.7, as in memory."""
     return (cells.cast("string") if frame.select(cells).dtypes[0][1] == "float" else cells).cast("double")
+
+
+def is_number_type(kind: str) -> bool:
+    return kind.endswith("int") or kind.startswith(("double", "float", "decimal"))
+
+
+def named(frame: Any, name: str) -> Any:
+    """A column, or an element of a vector, by the name that a result gives it."""
+    titles = {tidy(title): title for title in frame.columns}
+    if name in titles:
+        return column(frame, titles[name])
+    vector, _, index = name.rstrip("]").rpartition("[")
+    return column(frame, titles[vector])[int(index)]

@@ -22,8 +22,8 @@ from whichauc.predictions.roles.confidence import as_positive_class
 from whichauc.predictions.roles.layout import Layout
 from whichauc.predictions.rules.selector import Selector
 from whichauc.tables.column import Column, Levels
+from whichauc.tables.files import check_limit
 from whichauc.tables.frames import fault, file_of, find_column, get_column, place, row_number
-from whichauc.tables.limits import check_limit
 from whichauc.text import BLANK, TRUE, listing
 
 

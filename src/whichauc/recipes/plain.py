@@ -10,35 +10,38 @@ from whichauc.compute.evaluate import evaluate
 from whichauc.explain.hypothesis import NO_ROWS
 from whichauc.model.definition import Definition
 from whichauc.model.rows_facts import NEW_LABEL, changes_labels
+from whichauc.recipes.cells import CellCode
 from whichauc.recipes.formula import Formula
-from whichauc.recipes.loops import looped
-from whichauc.recipes.reading import SavedFile, TableCode
+from whichauc.recipes.pandas_code import PandasWriter
 from whichauc.recipes.recipe import Recipe
-from whichauc.recipes.text import NotPlain, block, comment, in_code, with_imports
+from whichauc.recipes.table import SavedFile
+from whichauc.recipes.text import NotPlain, block, comment, in_code, looped, with_imports
 
 # Beyond this, pandas would take long over the rows, and the audit over the script.
 _MOST_NUMBERS = 1000
 _ROWS = re.compile(r"(?<![\w.])rows\b")
 
 
-def plain_script(recipe: Recipe, saved: SavedFile) -> str:
-    code = recipe.variant.code if recipe.variant else Code()
+def plain_script(recipe: Recipe, cells: CellCode) -> str:
+    code, saved = recipe.variant.code if recipe.variant else Code(), cells.saved
     if code is None or len(recipe.rules) > _MOST_NUMBERS or saved.table is None:
         raise NotPlain
-    dataset, reading = saved.dataset, TableCode(saved)
+    dataset, cells.setup = saved.dataset, {}
     formula = Formula(recipe.computed, _lacks(recipe, saved))
     narrowing, keys = [], []
     for rule in recipe.rules:
         facts = dataset.facts(rule)
         columns = saved.rows.layout.scores.get(facts.score, [facts.score])
-        keys.append(reading.numbers(columns, exactly=recipe.variant is not None or _cuts(recipe.computed)))
-        narrowing.append(reading.rule(dataset.from_file(rule), facts))
+        keys.append(
+            cells.key_of_numbers(columns, exactly=recipe.variant is not None or _cuts(recipe.computed))
+        )
+        narrowing.append(PandasWriter(dataset.from_file(rule), facts, cells).lines())
     has_models = len(set(keys)) > 1
-    lines = _arrays(recipe, reading, "model" if has_models else keys[0])
-    more, value = _value(recipe, code, formula, reading)
+    lines = _arrays(recipe, cells, "model" if has_models else keys[0])
+    more, value = _value(recipe, code, formula, cells)
     functions = formula.function() if "area(" in value else []
     shared = list(commonprefix(narrowing))
-    top = [*reading.lines(), *map(_on_df, shared)]
+    top = [f"df = {saved.table.code}", *cells.setup, *map(_on_df, shared)]
     if len(recipe.rules) == 1:
         parts = [*functions, "\n".join(top), _on_df("\n".join([*lines, *more, f"print({value})"]))]
     else:
@@ -93,29 +96,29 @@ def _lacks(recipe: Recipe, saved: SavedFile) -> frozenset[str]:
     return lacks
 
 
-def _arrays(recipe: Recipe, reading: TableCode, key: str) -> list[str]:
-    layout, options = reading.saved.rows.layout, reading.saved.dataset.options
+def _arrays(recipe: Recipe, cells: CellCode, key: str) -> list[str]:
+    layout, options = cells.saved.rows.layout, cells.saved.dataset.options
     changed = set(map(changes_labels, recipe.rules))
     if len(changed) > 1 or (True in changed and layout.shape != "binary"):
         raise NotPlain
     if layout.shape == "multiclass":
-        labels = reading.classes(layout.labels[0], layout.classes)
+        labels = cells.classes(layout.labels[0], layout.classes)
     else:
-        labels = reading.labels(layout.labels)
+        labels = cells.labels(layout.labels)
     lines = [f"y = rows[{NEW_LABEL!r}].to_numpy() == 1" if True in changed else f"y = {labels}"]
-    lines.append(f"s = {'-' if options.lower_is_positive else ''}rows[{key}].to_numpy(float)")
+    lines.append(f"s = {'-' if options.lower_is_positive else ''}rows[{key}].astype(float).to_numpy()")
     if options.lower_is_positive:
         lines[-1] += "  # lower means positive"
     if recipe.definition.weights and options.weight:
-        lines.append(f"w = rows[{reading.numbers([options.weight], exactly=True)}].to_numpy(float)")
+        lines.append(f"w = {cells.numbers(options.weight)}.to_numpy()")
     return lines
 
 
-def _value(recipe: Recipe, code: Code, formula: Formula, reading: TableCode) -> tuple[list[str], str]:
+def _value(recipe: Recipe, code: Code, formula: Formula, cells: CellCode) -> tuple[list[str], str]:
     """The lines that follow the arrays, and the value."""
-    definition, options = formula.definition, reading.saved.dataset.options
+    definition, options = formula.definition, cells.saved.dataset.options
     blanks: dict[str, Callable[[], str]] = {
-        "column": lambda: _column(code, reading),
+        "column": lambda: _column(code, cells),
         "part": formula.on_part,
         "weights": lambda: ", sample_weight=w" if definition.weights else "",
     }
@@ -128,7 +131,7 @@ def _value(recipe: Recipe, code: Code, formula: Formula, reading: TableCode) -> 
     if code.value:
         return lines, filled(code.value)
     if definition.folds != "pooled":
-        named = [reading.groups(name) for name in (options.repeat, options.fold) if name]
+        named = [cells.groups(name) for name in (options.repeat, options.fold) if name]
         is_own = recipe.definition.folds == "pooled"
         by = "fold" if is_own else f"[{', '.join(named)}]" if named[1:] else named[0]
         lines.append(f"parts = rows.groupby({by}).indices.values()")
@@ -136,13 +139,13 @@ def _value(recipe: Recipe, code: Code, formula: Formula, reading: TableCode) -> 
     return lines + more, value
 
 
-def _column(code: Code, reading: TableCode) -> str:
-    options = reading.saved.dataset.options
+def _column(code: Code, cells: CellCode) -> str:
+    options = cells.saved.dataset.options
     name = code.column or options.fold
     if name is None or (options.repeat and not code.column):
         raise NotPlain
     if code.holds == "numbers":
-        return f"rows[{reading.numbers([name], exactly=True)}].to_numpy(float)"
+        return f"{cells.numbers(name)}.to_numpy()"
     if code.holds == "labels":
-        return reading.labels([name])
-    return reading.groups(name) if code.holds == "groups" else reading.written_times(name)
+        return cells.labels([name])
+    return cells.groups(name) if code.holds == "groups" else cells.times(name, None, in_utc=False)

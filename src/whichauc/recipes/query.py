@@ -9,8 +9,8 @@ from whichauc.model.rows_sql import as_sql
 from whichauc.model.selections import period_bounds
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.labels import positive_keys
-from whichauc.recipes.reading import SavedFile
 from whichauc.recipes.recipe import Recipe
+from whichauc.recipes.table import SavedFile
 from whichauc.recipes.text import NotPlain
 from whichauc.text import plain
 
@@ -85,7 +85,7 @@ def _positive(saved: SavedFile) -> str | None:
     """The positive label as the file spells it; None for 1 or true, which the query takes as they come."""
     population = saved.dataset.population
     cells = (
-        saved.cells(population.label).distinct.to_pylist()
+        saved.column(population.label).distinct[1].to_pylist()
         if saved.dataset.rows
         else [population.positive or "1"]
     )

@@ -8,13 +8,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from whichauc.catalog.areas import title
-from whichauc.catalog.lookup import resolve
+from whichauc.catalog.libraries import resolve
 from whichauc.errors import InputError
 from whichauc.explain.describe import short_name
 from whichauc.model.config import AuditConfig
 from whichauc.model.rows import Filter
-from whichauc.recipes.reading import SavedFile
 from whichauc.recipes.recipe import Recipe
+from whichauc.recipes.table import SavedFile
 from whichauc.recipes.text import bracketed, comment
 from whichauc.tables.files import InputFile
 
@@ -109,11 +109,8 @@ def _as_given(model: BaseModel, names: tuple[str, ...] | None = None) -> dict[st
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Filter):
-        typed = f"{value.column}{value.op}{''.join(value.values)}"
-        with suppress(InputError, ValueError):
-            if Filter.parse(typed) == value:
-                return typed
+    if isinstance(value, Filter) and value.typed:
+        return value.typed
     if isinstance(value, BaseModel):
         return _as_given(value)
     return list(map(_plain, value)) if isinstance(value, tuple) else value

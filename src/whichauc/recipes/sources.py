@@ -14,11 +14,12 @@ from whichauc.explain.judge import Judged
 from whichauc.model.config import AuditConfig
 from whichauc.model.findings import Match, Source
 from whichauc.predictions.dataset import Dataset
+from whichauc.recipes.cells import CellCode
 from whichauc.recipes.plain import plain_script
 from whichauc.recipes.query import right_query
-from whichauc.recipes.reading import SavedFile
 from whichauc.recipes.recipe import Recipe
 from whichauc.recipes.recomputing import recomputing_script, stretches_script
+from whichauc.recipes.table import SavedFile
 from whichauc.recipes.text import NotPlain
 from whichauc.tables.files import InputFile
 
@@ -29,6 +30,7 @@ class Recipes:
     def __init__(self, dataset: Dataset, source: Any, config: AuditConfig) -> None:
         file = InputFile(source) if isinstance(source, str | os.PathLike) else None
         self.saved, self.config = SavedFile(dataset, source, file), config
+        self.cells = CellCode(self.saved)
         # Many sources share a script.
         self._written: dict[object, str | None] = {}
 
@@ -65,14 +67,15 @@ class Recipes:
         stretches, question = judged.decision.stretches, judged.decision.search.question
         stories = np.argmax([story.fits for story in stretches], axis=0).tolist()
         recipes = [Recipe(story.lead, question) for story in stretches]
-        script = stretches_script(recipes, stories, self.saved, self.config)
-        return script if self.saved.file else _NO_FILE + script
+        return self._introduced(stretches_script(recipes, stories, self.saved, self.config))
 
     def script(self, recipe: Recipe) -> str:
         try:
-            script = plain_script(recipe, self.saved)
+            return self._introduced(plain_script(recipe, self.cells))
         except NotPlain:
-            script = recomputing_script(recipe, self.saved, self.config)
+            return self._introduced(recomputing_script(recipe, self.saved, self.config))
+
+    def _introduced(self, script: str) -> str:
         return script if self.saved.file else _NO_FILE + script
 
     def query(self, recipe: Recipe) -> str | None:

@@ -1,10 +1,12 @@
-"""Whether pandas finds the very rows and columns that whichauc read, and the call that reads them."""
+"""The predictions as a script finds them: the call that reads them, if that gives the very same cells."""
 
 import csv
 import gzip
 import io
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from whichauc.errors import InputError
+from whichauc.predictions.dataset import Dataset
+from whichauc.predictions.validation import ValidRows
 from whichauc.recipes.text import NotPlain
+from whichauc.tables.column import Column
 from whichauc.tables.files import GZIP, InputFile
 from whichauc.tables.parquet import is_parquet
 from whichauc.text import tidy
@@ -20,24 +26,23 @@ from whichauc.text import tidy
 _SEPARATORS = ",\t;|"
 _BLOCK = 1 << 20
 
+# Left to itself, pandas would read the store 007 as 7 and the region NA as a gap, and drop a score's digits.
+_AS_TEXT = "dtype=str, keep_default_na=False, na_values=['']"
+
 
 @dataclass(frozen=True)
 class ReadCall:
-    # What stands before the options, such as "pd.read_csv(", and the first of those.
-    opening: str
-    arguments: tuple[str, ...]
-    closing: str
-    # By name, the columns that are sure to be whichauc's of that name. For text, pandas infers the types.
+    code: str
+    # By name, the columns that are sure to be whichauc's of that name. Those of a text file have no type.
     types: dict[str, Any]
-    is_text: bool = False
 
 
-def read_call(source: Any, file: InputFile | None, frame: pd.DataFrame) -> ReadCall:
+def _read_call(source: Any, file: InputFile | None, frame: pd.DataFrame) -> ReadCall:
     """`frame` has all the rows that whichauc read."""
     if frame.attrs["notes"]:  # such as a title above the header, or another encoding
         raise NotPlain
     if isinstance(source, pd.DataFrame):
-        return ReadCall("predictions.reset_index(", ("drop=True",), ")", _types(source))
+        return ReadCall("predictions.reset_index(drop=True)", _types(source))
     if file is None or file.is_pipe or file.parts != (file.path,) or file.name.startswith("~"):
         raise NotPlain
     try:
@@ -64,8 +69,8 @@ def _parquet(file: InputFile) -> ReadCall:
     schema = pq.read_schema(file.path)
     indexes = (schema.pandas_metadata or {}).get("index_columns", [])
     ascends = all(isinstance(index, dict) and index["step"] > 0 for index in indexes)
-    closing = ")" if ascends else ").reset_index(drop=True)"
-    return ReadCall("pd.read_parquet(", (repr(file.name),), closing, _types(schema.empty_table().to_pandas()))
+    code = f"pd.read_parquet({file.name!r})" + ("" if ascends else ".reset_index(drop=True)")
+    return ReadCall(code, _types(schema.empty_table().to_pandas()))
 
 
 def _delimited(file: InputFile, frame: pd.DataFrame) -> ReadCall:
@@ -84,11 +89,11 @@ def _delimited(file: InputFile, frame: pd.DataFrame) -> ReadCall:
     for separator in _SEPARATORS:
         names, cells = (next(csv.reader([line], delimiter=separator), []) for line in (header, first))
         if len(names) == len(cells) == frame.shape[1] and cells == frame.iloc[0].tolist():
-            options = (f"sep={separator!r}",) if separator != "," else ()
+            options = f", sep={separator!r}" if separator != "," else ""
             same = (own for own, name in zip(frame.columns, names, strict=True) if own == name)
             counts = Counter(names)
             types = {name: None for name in same if counts[name] == 1}
-            return ReadCall("pd.read_csv(", (repr(file.name), *options), ")", types, is_text=True)
+            return ReadCall(f"pd.read_csv({file.name!r}{options}, {_AS_TEXT})", types)
     raise NotPlain
 
 
@@ -102,3 +107,43 @@ def _lines(stream: io.BufferedIOBase) -> int:
         tail = tail[-100:] + block[-100:] if len(block) < 100 else block[-100:]
     filled = tail.rstrip(b"\r\n")
     return breaks - tail[len(filled) :].count(b"\n") + bool(filled)
+
+
+@dataclass
+class SavedFile:
+    """What the audit was given, and what it made of that."""
+
+    dataset: Dataset
+    source: Any
+    file: InputFile | None
+
+    @property
+    def rows(self) -> ValidRows:
+        rows = self.dataset.rows
+        if rows is None or not self.has_own_columns:
+            raise NotPlain
+        return rows
+
+    @property
+    def has_own_columns(self) -> bool:
+        """Whether the labels and scores are known to be columns of the file, as they stand."""
+        layout, rows, options = self.dataset.layout, self.dataset.rows, self.dataset.options
+        if options.labels_file or options.model_column or options.fallback_score is not None:
+            return False
+        return not (layout.is_totals or layout.margins or (rows and rows.notes))
+
+    @cached_property
+    def table(self) -> ReadCall | None:
+        try:
+            self.rows.as_in_file(self.rows.layout.labels[0])  # which sets `unfiltered` if rows were dropped
+            frame = self.rows.unfiltered.frame if self.rows.unfiltered else self.rows.frame
+            return None if self.dataset.options.encoding else _read_call(self.source, self.file, frame)
+        except (NotPlain, InputError):
+            return None
+
+    def column(self, name: str) -> Column:
+        """With the rows that were left out too, since a script starts from the whole file."""
+        with suppress(InputError):  # its name is there twice
+            if (found := self.rows.as_in_file(name)) is not None:
+                return found
+        raise NotPlain

@@ -1,12 +1,12 @@
 """From the differences between two files, wherever they were counted, to the result's steps."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from whichauc.compute.evaluation import Evaluation
 from whichauc.model.base import Progress
 from whichauc.model.definition import Definition
-from whichauc.model.diff import Change, DiffStep, How, Kind, Pattern
+from whichauc.model.diff import Change, DiffStep, Kind, Pattern
 from whichauc.reconcile import words
 from whichauc.reconcile.changes import Found
 from whichauc.reconcile.effects import effects
@@ -23,7 +23,17 @@ class Matching(NamedTuple):
     by_values: bool = False
 
 
+class CountedChange(NamedTuple):
+    found: Found
+    rows: int
+    # The rows in which it would have shown.
+    could: float
+    patterns: Callable[[], tuple[Pattern, ...]]
+
+
 class Differences(Protocol):
+    """What memory and Spark each match and count."""
+
     @property
     def matching(self) -> Matching: ...
 
@@ -37,8 +47,16 @@ class Differences(Protocol):
     def after(self, applied: Collection[Kind]) -> Evaluation:
         """The first file, with these kinds of difference applied."""
 
-    def about(self, kind: Kind, count: int) -> dict[str, Any]:
-        """The step's patterns, changes and further counts."""
+    @property
+    def repeats_in_first(self) -> int: ...
+
+    def positives(self, kind: Kind) -> int | None:
+        """Among its rows; for labels, as the first file has them. None with several classes."""
+
+    def patterns(self, kind: Kind) -> tuple[Pattern, ...]: ...
+
+    def changes(self, kind: Kind) -> Iterable[CountedChange]:
+        """Of the scores or the weights."""
 
 
 def account(
@@ -48,11 +66,11 @@ def account(
     counts, matching = found.counts, found.matching
     split = effects(definition, list(counts), found.after, ends, progress) if ends else None
     steps = []
-    for done, (kind, count) in enumerate(counts.items()):
+    for done, kind in enumerate(counts):
         progress("Looking for patterns", done / len(counts))
         effect = split.of_kind[kind] if split else None
         if not (found.is_noise(kind) and abs(effect or 0) < 1e-13):
-            steps.append(_step(kind, count, effect, matching.rows, **found.about(kind, count)))
+            steps.append(_step(found, kind, effect))
     return {
         "matched_by": "key" if matching.key[0] else "values" if matching.by_values else "position",
         "matched": matching.rows,
@@ -61,42 +79,52 @@ def account(
     }
 
 
-def is_everywhere(how: How, rows: int, could: float, matched: int) -> bool:
-    """`could` counts the rows in which the change would have shown."""
-    if how in ("default", "clipped"):
-        return rows == matched
-    # Without a law, a score can stay as it was by luck.
-    return rows >= could * (0.95 if how in ("shuffled", "other_model", "slight", "monotone") else 1)
-
-
-def change(found: Found, rows: int, everywhere: bool, patterns: Sequence[Pattern], kind: Kind) -> Change:
-    rises = found.how == "offset" or (found.how in _RISING and min(found.amounts[:1], default=1) > 0)
-    return Change(
-        how=found.how,
+def _step(found: Differences, kind: Kind, effect: float | None) -> DiffStep:
+    rows, matched = found.counts[kind], found.matching.rows
+    changes: list[Change] = []
+    if kind in ("scores", "weights"):
+        changes = [_change(each, kind, matched) for each in found.changes(kind)]
+    patterns = () if changes or kind == "order" else found.patterns(kind)
+    pattern = words.rows(patterns) or words.of_changes(changes)
+    if kind == "labels":
+        changes = _flips(rows, found.positives(kind))
+        if pattern and len(changes) == 1:
+            pattern = f"{changes[0].description}, {pattern}"
+        pattern = pattern or ("all rows" if rows == matched else None)
+    return DiffStep(
+        kind=kind,
         rows=rows,
-        description=words.change(
-            found.how, found.amounts, found.side, rises and everywhere and kind == "scores"
-        ),
-        side=found.side,
-        amounts=found.amounts,
+        effect=effect,
+        pattern=pattern,
+        positives=found.positives(kind) if kind in ("only_first", "only_second", "duplicates") else None,
+        rows_in_first=found.repeats_in_first if kind == "duplicates" else None,
+        patterns=patterns,
+        changes=tuple(changes),
+    )
+
+
+def _change(change: CountedChange, kind: Kind, matched: int) -> Change:
+    how, amounts, side = change.found.how, change.found.amounts, change.found.side
+    # Without a law, a score can stay as it was by luck.
+    share = 0.95 if how in ("shuffled", "other_model", "slight", "monotone") else 1
+    everywhere = change.rows >= (matched if how in ("default", "clipped") else share * change.could)
+    rises = how == "offset" or (how in _RISING and min(amounts[:1], default=1) > 0)
+    return Change(
+        how=how,
+        rows=change.rows,
+        description=words.change(how, amounts, side, rises and everywhere and kind == "scores"),
+        side=side,
+        amounts=amounts,
         everywhere=everywhere,
-        patterns=tuple(patterns),
+        patterns=() if everywhere else change.patterns(),
     )
 
 
-def flips(to_negative: int, to_positive: int) -> tuple[Change, ...]:
+def _flips(rows: int, lost: int | None) -> list[Change]:
+    if lost is None:
+        return []
     both = (
-        Change(how="to_negative", rows=to_negative, description="positives became negatives"),
-        Change(how="to_positive", rows=to_positive, description="negatives became positives"),
+        Change(how="to_negative", rows=lost, description="positives became negatives"),
+        Change(how="to_positive", rows=rows - lost, description="negatives became positives"),
     )
-    return tuple(each for each in both if each.rows)
-
-
-def _step(kind: Kind, rows: int, effect: float | None, matched: int, **about: Any) -> DiffStep:
-    told: Sequence[Change] = about.get("changes", ())
-    pattern = words.rows(about.get("patterns", ())) or words.of_changes(told)
-    if pattern and kind == "labels" and len(told) == 1:
-        pattern = f"{told[0].description}, {pattern}"
-    if not pattern and kind == "labels" and rows == matched:
-        pattern = "all rows"
-    return DiffStep(kind=kind, rows=rows, effect=effect, pattern=pattern, **about)
+    return [each for each in both if each.rows]

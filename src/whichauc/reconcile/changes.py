@@ -8,8 +8,8 @@ import pandas as pd
 
 from whichauc.compute.arrays import Bools, Floats, Ints, run_starts
 from whichauc.model.diff import How, Which
+from whichauc.reconcile.effects import Scales
 from whichauc.reconcile.laws import FLOAT_NOISE, Blur, Law, best_law, same
-from whichauc.reconcile.scales import Scales
 
 SAMPLE = 2000
 _MOST_LAWS = 4

@@ -1,8 +1,8 @@
 """Each kind of difference between two files that are held in memory: its rows, its pattern, its effect."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,17 @@ from numpy.typing import NDArray
 from whichauc.compute.arrays import Bools, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
-from whichauc.model.diff import Change, Kind, Pattern
+from whichauc.model.diff import Kind, Pattern
 from whichauc.model.rows import Limit, RowRule
 from whichauc.model.rows_words import describe
 from whichauc.reconcile import words
-from whichauc.reconcile.account import Matching, change, flips, is_everywhere
+from whichauc.reconcile.account import CountedChange, Matching
 from whichauc.reconcile.chance import CODES, FOREIGN, LONE, MOST_CHANCE, REPEATED
 from whichauc.reconcile.changes import Neighbours, changes, score_scales, weight_scales
-from whichauc.reconcile.effects import Union
+from whichauc.reconcile.effects import Scales, Union
 from whichauc.reconcile.keys import Key
 from whichauc.reconcile.laws import same
 from whichauc.reconcile.patterns import View, find_patterns
-from whichauc.reconcile.scales import Scales
 from whichauc.reconcile.sides import MOST_COLUMNS
 from whichauc.tables.keys import NO_KEY
 
@@ -36,7 +35,7 @@ class InMemory:
     key: Key
     definition: Definition
 
-    @property
+    @cached_property
     def matching(self) -> Matching:
         key, notes = self.key, list(self.key.notes)
         for index, side in enumerate(key.sides):
@@ -106,16 +105,36 @@ class InMemory:
     def is_noise(self, kind: Kind) -> bool:
         return kind in self.changed and not self.changed[kind].any()
 
-    def about(self, kind: Kind, count: int) -> dict[str, Any]:
-        if kind in ("only_first", "only_second"):
-            return self._missing(int(kind == "only_second"))
-        if kind == "duplicates":
-            return self._repeated(count)
+    @property
+    def repeats_in_first(self) -> int:
+        return len(self.key.pairing.surplus[0])
+
+    def positives(self, kind: Kind) -> int | None:
+        (first, second), pairing = (side.data.labels for side in self.key.sides), self.key.pairing
+        if first.ndim > 1:
+            return None
         if kind == "labels":
-            return self._relabelled(count)
-        if kind in ("scores", "weights"):
-            return {"changes": self._changes(kind)}
-        return {"patterns": self._among_matched(self.changed[kind])} if kind == "folds" else {}
+            return int((self.changed[kind] & self.fields[kind][0]).sum())
+        rows = pairing.surplus if kind == "duplicates" else pairing.only
+        counts = int(first[rows[0]].sum()), int(second[rows[1]].sum())
+        return sum(counts) if kind == "duplicates" else counts[kind == "only_second"]
+
+    def patterns(self, kind: Kind) -> tuple[Pattern, ...]:
+        pairing, count = self.key.pairing, self.counts[kind]
+        if kind in self.changed:
+            # Positives score higher, which would pass for a pattern wherever they flip more readily.
+            before = self.fields["labels"][0]
+            strata = before.astype(np.intp) if kind == "labels" and before.ndim == 1 else None
+            return self._among_matched(by_row(self.changed[kind]), strata=strata)
+        if kind == "duplicates":
+            index = int(2 * self.repeats_in_first <= count)
+            rows = pairing.surplus[index]
+            independence = len(np.unique(self.key.of_side(index)[rows])) / len(rows)
+            return find_patterns([self._view(index, rows, independence)], count)
+        index = int(kind == "only_second")
+        found = find_patterns([self._view(index, pairing.only[index])], count)
+        # New rows stand at the end of most files, so only a lost end is a finding.
+        return found if found or index else _at_an_end(pairing.only[0], len(self.key.sides[0].frame))
 
     @cached_property
     def _others(self) -> list[Ints]:
@@ -152,38 +171,6 @@ class InMemory:
             independence=independence,
         )
 
-    def _positives(self, index: int, rows: Ints) -> int | None:
-        data = self.key.sides[index].data
-        return int(data.labels[rows].sum()) if data.shape == "binary" else None
-
-    def _missing(self, index: int) -> dict[str, Any]:
-        pairing = self.key.pairing
-        rows = pairing.only[index]
-        patterns = find_patterns([self._view(index, rows)], len(rows))
-        # New rows stand at the end of most files, so only a lost end is a finding.
-        if not patterns and index == 0:
-            patterns = _at_an_end(rows, len(self.key.sides[0].frame))
-        return {"patterns": patterns, "positives": self._positives(index, rows)}
-
-    def _repeated(self, count: int) -> dict[str, Any]:
-        surplus = self.key.pairing.surplus
-        index = int(len(surplus[1]) >= len(surplus[0]))
-        rows = surplus[index]
-        independence = len(np.unique(self.key.of_side(index)[rows])) / len(rows)
-        patterns = find_patterns([self._view(index, rows, independence)], count)
-        positives = [self._positives(own, surplus[own]) for own in (0, 1)]
-        total = None if positives[0] is None else sum(filter(None, positives))
-        return {"patterns": patterns, "positives": total, "rows_in_first": len(surplus[0])}
-
-    def _relabelled(self, count: int) -> dict[str, Any]:
-        before, changed = self.fields["labels"][0], self.changed["labels"]
-        if before.ndim > 1:
-            return {"patterns": self._among_matched(by_row(changed))}
-        # Positives score higher, which would pass for a pattern wherever they flip more readily.
-        patterns = self._among_matched(changed, strata=before.astype(np.intp))
-        lost = int((changed & before).sum())
-        return {"patterns": patterns, "changes": flips(lost, count - lost)}
-
     def _among_matched(
         self, hits: Bools, could: Bools | None = None, strata: Ints | None = None
     ) -> tuple[Pattern, ...]:
@@ -203,7 +190,7 @@ class InMemory:
         first, second = self.key.sides
         return second.echoes(first, *self.key.pairing.matched)
 
-    def _changes(self, kind: Kind) -> tuple[Change, ...]:
+    def changes(self, kind: Kind) -> Iterator[CountedChange]:
         (first, second), changed = self.fields[kind], self.changed[kind]
         orders: list[Neighbours] = []
         signs = [-1 if side.data.negated and kind == "scores" else 1 for side in self.key.sides]
@@ -213,27 +200,13 @@ class InMemory:
             order = np.argsort(theirs, kind="stable")
             orders = [
                 Neighbours(signs[0] * self.key.sides[0].data.scores, ours),
-                Neighbours(first[order], _inverse(order)),
+                Neighbours(first[order], np.argsort(order)),
             ]
-        found = changes(
-            first.ravel(),
-            second.ravel(),
-            (changed if changed.any() else np.not_equal(*self.fields[kind])).ravel(),
-            orders,
-        )
-        described = []
-        for each in found:
+        changed = changed if changed.any() else np.not_equal(*self.fields[kind])
+        for each in changes(first.ravel(), second.ravel(), changed.ravel(), orders):
             rows, could = (by_row(cells.reshape(first.shape)) for cells in (each.rows, each.could))
-            everywhere = is_everywhere(each.how, int(rows.sum()), int(could.sum()), len(rows))
-            patterns = () if everywhere else self._among_matched(rows, could)
-            described.append(change(each, int(rows.sum()), everywhere, patterns, kind))
-        return tuple(described)
-
-
-def _inverse(order: Ints) -> Ints:
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order))
-    return places
+            patterns = partial(self._among_matched, rows, could)
+            yield CountedChange(each, int(rows.sum()), int(could.sum()), patterns)
 
 
 def _at_an_end(rows: Ints, size: int) -> tuple[Pattern, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whichauc.compute.arrays import Bools, Ints, run_starts
+from whichauc.compute.arrays import Bools, Ints, places_in_runs, run_lengths
 from whichauc.compute.evaluation import Evaluation
 from whichauc.tables.keys import joint_codes
 
@@ -90,8 +90,7 @@ class _Tangle:
         is_tied = any(column is self.scores for column in alike)
         order = np.argsort(halves, kind="stable") if is_tied else np.lexsort((self.scores[free], halves))
         free, groups, halves = free[order], groups[order], halves[order]
-        starts = run_starts(halves)
-        places = np.arange(len(free)) - np.repeat(starts, np.diff(starts, append=len(free)))
+        places = places_in_runs(run_lengths(halves))
         sizes = np.bincount(halves, minlength=2 * groups[-1] + 2).reshape(-1, 2)
         ours = np.flatnonzero(~self.in_second[free] & (places < sizes[groups, 1]))
         theirs = ours + sizes[groups[ours], 0]

@@ -16,8 +16,8 @@ from whichauc.compute.evaluation import MAX_LEVELS, Evaluation
 from whichauc.errors import InputError
 from whichauc.model.config import DataOptions
 from whichauc.model.diff import Which
+from whichauc.names import are_personal
 from whichauc.predictions.dataset import Dataset
-from whichauc.predictions.privacy import are_personal
 from whichauc.reconcile.conditions import DAY, Feature
 from whichauc.tables.column import Column
 from whichauc.tables.frames import find_column

@@ -7,12 +7,13 @@ few coarse columns, and a few thousand distinct pairs of scores, from which the 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyspark.sql import functions as f
 
 from whichauc.compute import counting
 from whichauc.compute.arrays import Floats
@@ -20,17 +21,25 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN, cell_edges
 from whichauc.errors import InputError
 from whichauc.model.definition import Definition
-from whichauc.model.diff import Change, Kind, Pattern
+from whichauc.model.diff import Kind, Pattern
 from whichauc.model.record import Population
 from whichauc.predictions.spark_session import collect
 from whichauc.reconcile import spark_join, words
-from whichauc.reconcile.account import Matching, change, flips, is_everywhere
+from whichauc.reconcile.account import CountedChange, Matching
 from whichauc.reconcile.chance import CODES
 from whichauc.reconcile.changes import SAMPLE, changes, score_scales, weight_scales
-from whichauc.reconcile.effects import MATCHED, ONLY_FIRST, ONLY_SECOND, SURPLUS_FIRST, SURPLUS_SECOND, Union
+from whichauc.reconcile.effects import (
+    MATCHED,
+    ONLY_FIRST,
+    ONLY_SECOND,
+    SURPLUS_FIRST,
+    SURPLUS_SECOND,
+    Convert,
+    Scales,
+    Union,
+)
 from whichauc.reconcile.keys import Names
 from whichauc.reconcile.laws import FLOAT_NOISE, same
-from whichauc.reconcile.scales import Convert, Scales
 from whichauc.reconcile.spark_patterns import FLAGS, Coarse, Tables, coarse_columns, counted
 from whichauc.text import quoted
 
@@ -82,8 +91,6 @@ class InSpark:
 
     @cached_property
     def _flagged(self) -> Any:
-        from pyspark.sql import functions as f
-
         def differs(name: str, noise: float) -> Any:
             first, second = f.col(f"{name}0"), f.col(f"{name}1")
             return f.coalesce(f.abs(first - second) > noise * f.abs(first), f.lit(False))
@@ -127,8 +134,6 @@ class InSpark:
         return kind in ("scores", "weights") and not self._count(kind)
 
     def _sample(self, name: str, where: str = "true") -> tuple[Floats, Floats]:
-        from pyspark.sql import functions as f
-
         names = f"{name}0", f"{name}1"
         distinct = self._flagged.where(f"part = {MATCHED} and {where}").select(*names).distinct()
         table = collect(distinct.orderBy(f.xxhash64(*names)).limit(SAMPLE))
@@ -147,8 +152,6 @@ class InSpark:
         ]
 
     def _union(self, side: int, carry: Convert, weights: Scales) -> Union:
-        from pyspark.sql import functions as f
-
         labels = [f.coalesce(f"label{own}", f"label{1 - own}").alias(f"label{own}") for own in (0, 1)]
         score = f.coalesce(f"score{side}", f"score{1 - side}").alias("score")
         is_foreign = f.col(f"score{side}").isNull().alias("foreign")
@@ -193,35 +196,31 @@ class InSpark:
         few = [kind for kind in CODES if 2 * self._count(kind) < self.matching.rows]
         return Tables(self._flagged, self.data, self.abouts, few)
 
-    def about(self, kind: Kind, count: int) -> dict[str, Any]:
-        if kind in _PARTS:
-            sizes = {part: self._count(f"part == {part}") for part in reversed(_PARTS[kind])}
-            part = max(sizes, key=sizes.__getitem__)
-            side = int(part in (ONLY_SECOND, SURPLUS_SECOND))
-            patterns = self._tables.of_lone_rows(side, part, count)
-            positives = self._count(f"positive and part in {_PARTS[kind]}")
-            return {"patterns": patterns, "positives": positives, "rows_in_first": sizes.get(SURPLUS_FIRST)}
-        patterns = self._tables.of_matched_rows(kind, count)
-        if kind == "labels":
-            return {
-                "patterns": patterns,
-                "changes": flips(*(self._count(f"labels and {each}") for each in ("positive", "~positive"))),
-            }
-        told = self._change(kind, count, patterns)
-        return {"changes": (told,)} if told else {"patterns": patterns}
+    @property
+    def repeats_in_first(self) -> int:
+        return self._count(f"part == {SURPLUS_FIRST}")
 
-    def _change(self, kind: Kind, count: int, patterns: Sequence[Pattern]) -> Change | None:
+    def positives(self, kind: Kind) -> int:
+        return self._count("positive and " + (f"part in {_PARTS[kind]}" if kind in _PARTS else kind))
+
+    def patterns(self, kind: Kind) -> tuple[Pattern, ...]:
+        if kind not in _PARTS:
+            return self._tables.of_matched_rows(kind, self.counts[kind])
+        part = max(reversed(_PARTS[kind]), key=lambda part: self._count(f"part == {part}"))
+        return self._tables.of_lone_rows(int(part in (ONLY_SECOND, SURPLUS_SECOND)), part, self.counts[kind])
+
+    def changes(self, kind: Kind) -> list[CountedChange]:
         """Only if one way fits all the sample, since the rows of several could not be counted from it."""
         samples = [self._sample(kind.removesuffix("s"), where) for where in (kind, f"not {kind}")]
         first, second = (np.concatenate(parts) for parts in zip(*samples, strict=True))
         signs = [-1 if each.lower_is_positive and kind == "scores" else 1 for each in self.data]
         found = changes(signs[0] * first, signs[1] * second, ~same(first, second))
         if len(found) != 1:
-            return None
+            return []
+        count = self.counts[kind]
         changed, kept = (len(sample[0]) for sample in samples)
         could = count + (self.matching.rows - count) * found[0].could[changed:].sum().item() / max(kept, 1)
-        everywhere = is_everywhere(found[0].how, count, could, self.matching.rows)
-        return change(found[0], count, everywhere, () if everywhere else patterns, kind)
+        return [CountedChange(found[0], count, could, partial(self.patterns, kind))]
 
 
 def _with_scores(rows: Any, convert: Any) -> Any:

@@ -3,33 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pyspark.sql import Window
+from pyspark.sql import functions as f
+
 from whichauc.errors import InputError
 from whichauc.model.record import Population
 from whichauc.names import is_key
 from whichauc.predictions.labels import positive_keys
-from whichauc.predictions.spark_session import as_double, column
+from whichauc.predictions.spark_session import as_double, column, is_number_type, named
 from whichauc.reconcile.effects import MATCHED, ONLY_FIRST, SURPLUS_FIRST
 from whichauc.reconcile.keys import LEAST_OVERLAP, Names, apart
-from whichauc.text import MISSING, listing, plain, quoted, tidy
+from whichauc.text import MISSING, listing, plain, quoted
 
 FIELDS = ("label", "score", "weight", "about")
 
 
-def is_number(kind: str) -> bool:
-    return kind.endswith("int") or kind.startswith(("double", "float", "decimal"))
-
-
 def title_of(frame: Any, name: str) -> str | None:
     return next((title for title in frame.columns if plain(title) == plain(name)), None)
-
-
-def named(frame: Any, name: str) -> Any:
-    """A column, or an element of a vector, by the name that a result gives it."""
-    titles = {tidy(title): title for title in frame.columns}
-    if name in titles:
-        return column(frame, titles[name])
-    vector, _, index = name.rstrip("]").rpartition("[")
-    return column(frame, titles[vector])[int(index)]
 
 
 def key_names(frames: Sequence[Any], given: Sequence[Names]) -> tuple[Names, Names]:
@@ -55,8 +45,6 @@ def key_names(frames: Sequence[Any], given: Sequence[Names]) -> tuple[Names, Nam
 
 def rows_of(frame: Any, data: Population, key: Sequence[Any], about: Sequence[Any]) -> Any:
     """The rows that were evaluated, as a key, a label, a score, a weight and these texts about them."""
-    from pyspark.sql import functions as f
-
     label = named(frame, data.label).cast("string")
     spellings = [row[0] for row in frame.select(label).distinct().collect()]
     known = [text for text in spellings if text is not None and plain(text) not in MISSING]
@@ -75,8 +63,6 @@ def rows_of(frame: Any, data: Population, key: Sequence[Any], about: Sequence[An
 
 def key_texts(frames: Sequence[Any], names: Sequence[Names]) -> list[list[Any]]:
     """For each frame. Beside a column of numbers, leading zeros and a final .0 do not count."""
-    from pyspark.sql import functions as f
-
     found: list[list[Any]] = [[], []]
     for pair in zip(*names, strict=True):
         cells = [column(frame, name) for frame, name in zip(frames, pair, strict=True)]
@@ -85,7 +71,7 @@ def key_texts(frames: Sequence[Any], names: Sequence[Names]) -> list[list[Any]]:
             if kind in ("double", "float"):  # which Spark would write as 1.0E7
                 cell = f.when(~f.isnan(cell), cell.try_cast("decimal(38,9)"))
             text = f.trim(cell.cast("string"))
-            if any(map(is_number, kinds)):
+            if any(map(is_number_type, kinds)):
                 text = f.regexp_replace(text, r"^0*(\d+)(\.0*)?$", "$1")
             own.append(f.when(~f.lower(text).isin(sorted(MISSING)), text))
     return found
@@ -93,9 +79,6 @@ def key_texts(frames: Sequence[Any], names: Sequence[Names]) -> list[list[Any]]:
 
 def paired(first: Any, second: Any) -> Any:
     """One row for each pair or lone row: its `part`, its `key`, and FIELDS with 0 and 1 for each side."""
-    from pyspark.sql import Window
-    from pyspark.sql import functions as f
-
     side, alike = f.col("side"), ["key", "label", "score", "weight"]
     rows = first.withColumn("side", f.lit(0)).union(second.withColumn("side", f.lit(1)))
 
@@ -123,8 +106,6 @@ def paired(first: Any, second: Any) -> Any:
 
 
 def refuse_if_apart(pairs: Any, files: Sequence[str], key: str) -> None:
-    from pyspark.sql import functions as f
-
     part, keyed = f.col("part"), pairs.where(f.col("key").isNotNull())
     counts = dict(keyed.groupBy("part").agg(f.countDistinct("key")).collect())
     shared = counts.get(MATCHED, 0)

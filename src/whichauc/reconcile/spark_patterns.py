@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pyspark.sql import functions as f
 
 from whichauc.model.diff import SIDES, Kind, Pattern
 from whichauc.model.record import Population
 from whichauc.names import is_like_an_id
-from whichauc.predictions.spark_session import collect, column
-from whichauc.reconcile import spark_join
+from whichauc.predictions.spark_session import collect, column, is_number_type
 from whichauc.reconcile.chance import CODES, FOREIGN, LONE
 from whichauc.reconcile.conditions import DAY, Feature
 from whichauc.reconcile.effects import MATCHED, ONLY_FIRST, ONLY_SECOND, SURPLUS_SECOND
@@ -41,15 +41,13 @@ class Coarse:
 
 def coarse_columns(frame: Any, data: Population, key: Names) -> list[Coarse]:
     """Those that a pattern can use: times as days, and numbers as the stretch between two round ones."""
-    from pyspark.sql import functions as f
-
     cells = {}
     for name, kind in frame.dtypes[:MOST_COLUMNS]:
         is_key = name in key and (len(key) == 1 or not kind.startswith(("timestamp", "date")))
         if not is_key and "<" not in kind and kind not in ("vector", "binary"):
             cell = column(frame, name)
             cells[name, False] = (cell.cast("date") if kind.startswith("timestamp") else cell).cast("string")
-            if spark_join.is_number(kind) and not is_like_an_id(name):
+            if is_number_type(kind) and not is_like_an_id(name):
                 cells[name, True] = _between_round_numbers(cell.cast("double")).cast("string")
     levels = dict(zip(cells, frame.agg(*map(f.approx_count_distinct, cells.values())).head(), strict=True))
     roles, found = {data.label: " label", data.score: " score", data.weight: " weight"}, []
@@ -66,8 +64,6 @@ def coarse_columns(frame: Any, data: Population, key: Names) -> list[Coarse]:
 
 def _between_round_numbers(value: Any) -> Any:
     """Halfway between its neighbours with two significant digits, unless it has no more itself."""
-    from pyspark.sql import functions as f
-
     unit = f.pow(10.0, f.floor(f.log10(f.abs(value))) - 1)
     steps = value / unit
     middle = f.when(f.abs(steps - f.rint(steps)) < 1e-9, value).otherwise((f.floor(steps) + 0.5) * unit)
@@ -101,8 +97,6 @@ class Tables:
         ]
 
     def _of_group(self, side: int, group: Sequence[int]) -> tuple[pd.DataFrame, dict[Coarse, list[Feature]]]:
-        from pyspark.sql import functions as f
-
         twins = {
             each.meaning: f.col(f"about{1 - side}")[place] for place, each in enumerate(self.abouts[1 - side])
         }

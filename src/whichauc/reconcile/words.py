@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from whichauc.model.diff import Change, How, Pattern, Which
+from whichauc.model.rows_words import describe
 from whichauc.text import counted
 
 _PLAIN: dict[How, str] = {
@@ -54,20 +55,11 @@ def change(how: How, amounts: Sequence[float], side: Which, keeps_order: bool) -
 
 def rows(patterns: Sequence[Pattern]) -> str | None:
     """Such as: all among the rows with segment "android"."""
-    return ", and ".join(f"{_share(each)} {_where(each)}" for each in patterns) or None
+    return ", and ".join(f"{_share(each)} {describe(each.rule, as_place=True)}" for each in patterns) or None
 
 
 def _share(pattern: Pattern) -> str:
     return "all" if pattern.coverage == 1 else f"{min(pattern.coverage, 0.99):.0%}"
-
-
-def _where(pattern: Pattern) -> str:
-    text = pattern.description
-    if text.startswith("the rows "):
-        return text.removeprefix("the rows ")
-    if text.startswith("all but "):
-        return f"outside {text.removeprefix('all but ')}"
-    return f"{'on' if text[0].isdigit() else 'in'} {text}"
 
 
 def of_changes(changes: Sequence[Change]) -> str | None:

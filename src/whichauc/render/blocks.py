@@ -146,7 +146,7 @@ class Listing:
     items: Sequence[Item]
 
 
-class Stop(NamedTuple):
+class Confusion(NamedTuple):
     """What happens at one cut-off, as it is written."""
 
     threshold: str
@@ -161,7 +161,7 @@ class Stop(NamedTuple):
 
 @dataclass(frozen=True)
 class Chooser:
-    """A cut-off that the reader of the page can move. Its sentences name $model and the fields of a Stop."""
+    """A cut-off that the reader of the page can move. Sentences name $model and a Confusion's fields."""
 
     HEADINGS: ClassVar = (
         "cut-off",
@@ -184,14 +184,14 @@ class Chooser:
     # True only at the start; `moved` takes their place elsewhere.
     notes: Sequence[str]
     moved: str
-    stops: Sequence[Stop]
+    stops: Sequence[Confusion]
     start: int
     plot: Plot | None
     # Whether the rule is the page's headline.
     leads: bool
 
     @property
-    def at(self) -> Stop:
+    def at(self) -> Confusion:
         return self.stops[self.start]
 
     @property

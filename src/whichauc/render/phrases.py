@@ -6,25 +6,14 @@ import unicodedata
 from collections.abc import Mapping, Sequence, Sized
 from datetime import datetime
 
+from whichauc.model.findings import Training
 from whichauc.model.review import Point
 from whichauc.render.blocks import Numeral
 
 _OPERATOR = re.compile(r" (!=|<=?|>=?|in|missing|present)$")
 # Not the locale's, since the sentences around them are English.
-_MONTHS = (
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-)
+_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October"]
+_MONTHS += ["November", "December"]
 _SMALL = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
@@ -77,10 +66,6 @@ def chance(probability: float) -> str:
     return f"{probability:.1%}" if probability < 0.1 else f"{probability:.0%}"
 
 
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def spelt(number: int) -> str:
     return _SMALL[number] if number < len(_SMALL) else f"{number:,}"
 
@@ -89,7 +74,7 @@ def listed(items: Sequence[str], most: int = 4, separator: str = ", ") -> str:
     """ "a, b and c", or "a, b and 5 more"."""
     shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
     last = " and " if separator == ", " or len(items) > most else separator
-    return separator.join(shown[:-1]) + last * (len(shown) > 1) + "".join(shown[-1:])
+    return separator.join(shown[:-1]) + last + shown[-1] if len(shown) > 1 else "".join(shown)
 
 
 def is_equality(where: Mapping[str, str]) -> bool:
@@ -153,3 +138,7 @@ def amount_numeral(number: float) -> Numeral:
 def sentence(text: str) -> str:
     """For our own words; a user's name at the start would keep its case."""
     return text[:1].upper() + text[1:] + ("." if not text.endswith(".") else "")
+
+
+def step_name(training: Training, step: int) -> str:
+    return f"{'entry' if training.by_position else 'round'} {step:,}"

@@ -16,7 +16,7 @@ from whichauc.model.rows import RowRule
 from whichauc.reported.claims import COUNTS, figure_text, merged, number
 from whichauc.reported.export import Export, Origin
 from whichauc.reported.metrics import meaning, tool_of
-from whichauc.tables.limits import check_limit
+from whichauc.tables.files import check_limit
 from whichauc.text import counted, is_number, listing, natural, quoted
 
 Where = tuple[tuple[str, str], ...]

@@ -13,7 +13,7 @@ from whichauc.reported.claims import number
 from whichauc.reported.export import Export, Origin
 from whichauc.reported.figures import beside
 from whichauc.reported.metrics import meaning, tool_of
-from whichauc.tables.limits import check_limit
+from whichauc.tables.files import check_limit
 from whichauc.text import listing, plain, quoted
 
 # A number with more decimals than this was not rounded by anybody.

@@ -26,8 +26,7 @@ from whichauc.reported.readers import (
     tensorboard,
 )
 from whichauc.reported.sheet import Sheet, read_sheet, sheet_of_frame
-from whichauc.tables.files import InputFile, reading, to_utf8
-from whichauc.tables.limits import check_limit
+from whichauc.tables.files import InputFile, check_limit, reading, to_utf8
 from whichauc.text import listing
 
 _BINARY = (b"PAR1", b"PK\x03\x04", b"\x93NUMPY")

@@ -9,7 +9,7 @@ from whichauc.errors import InputError
 from whichauc.model.base import first_problem
 from whichauc.model.claim import Beside, Claim, Number, source_key
 from whichauc.reported.claims import checked_figures, merged, number
-from whichauc.tables.limits import check_limit
+from whichauc.tables.files import check_limit
 from whichauc.text import counted, quoted, words
 
 _FIGURES = {"".join(words(name)): name for name in Beside.model_fields}

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from whichauc.compute import counting, parts, resampling
+from whichauc.compute.areas import MAX_EXPANDED, expand
 from whichauc.compute.arrays import Bools, Floats, Ints
-from whichauc.compute.evaluate import areas_by_row, by_part, evaluate, is_leaf
+from whichauc.compute.evaluate import areas_by_row, by_part, evaluate, fill_undefined, is_leaf, mean
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.groups import Groups
 from whichauc.compute.preparation import Preparation
-from whichauc.compute.quirks import MAX_EXPANDED, expand
 from whichauc.compute.resampling import Units
 from whichauc.compute.tally import Ranking, Tally
-from whichauc.compute.value import fill_undefined, mean
 from whichauc.errors import InputError
 from whichauc.model.base import Progress
 from whichauc.model.config import Resampling

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from whichauc.catalog.areas import title
-from whichauc.catalog.examples import EXAMPLES
+from whichauc.catalog.probe import EXAMPLES
 from whichauc.compute import counting, parts
+from whichauc.compute.areas import along_path
 from whichauc.compute.arrays import Floats, Ints, ratio, run_starts
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.quirks import along_path
 from whichauc.compute.tally import Ranking, Tally
-from whichauc.model.curves import Curve, ExampleResult, Outline, Outlines
 from whichauc.model.definition import Definition
-from whichauc.review.cutoffs import cutoffs
+from whichauc.model.results import Curve, ExampleResult, Outline, Outlines
+from whichauc.review.thresholds import cutoffs
 
 # Columns of recall: finer than the pixels of a report's chart.
 _COLUMNS, MOST_CURVES = 600, 8

@@ -30,70 +30,54 @@ def exit_code(sources: Sequence[Source], checks: Sequence[Check]) -> Literal[0, 
     return 3 if unsettled or any(check.undecided for check in checks) else 0
 
 
+def _failed(kind: CheckKind, name: str, detail: str, **facts: Any) -> Check:
+    return Check(name=name, passed=False, detail=detail, kind=kind, **facts)
+
+
+def _leak(name: str, detail: str, **facts: Any) -> Check:
+    return _failed("no_leak", name, detail, undecided=True, if_not="accept_perfect = true", **facts)
+
+
 def unmeasurable(obstacle: Obstacle, places: Sequence[str] = (), source: str | None = None) -> Check:
     """A release must not pass on rows that measure nothing, as after a broken join of the labels."""
     where = f" in the rows of {source}" if source else (f" in {', '.join(places)}" if places else "")
-    return Check(
-        name="value defined" + (f" for {source}" if source else ""),
-        passed=False,
-        detail=f"Nothing is measured: {_LACKS[obstacle]}{where}.",
-        kind="value_defined",
-        source=source,
-        obstacle=obstacle,
-        items=tuple(places),
-    )
+    name = "value defined" + (f" for {source}" if source else "")
+    detail = f"Nothing is measured: {_LACKS[obstacle]}{where}."
+    return _failed("value_defined", name, detail, source=source, obstacle=obstacle, items=tuple(places))
 
 
 def not_read(unread: Sequence[str]) -> Check:
     detail = f"Not read, and so not checked: {'; '.join(unread)}"
-    return Check(name="every number read", passed=False, detail=detail, kind="all_read", items=tuple(unread))
+    return _failed("all_read", "every number read", detail, items=tuple(unread))
 
 
 def does_not_rank(how: str, model: str | None) -> Check:
     """Such scores can still reach a minimum: the trapezoid gives a constant more than 0.5."""
     detail = f"The scores{_of(model)} {_NOT_RANKING[how]}."
-    name = f"scores{_of(model)} rank"
-    return Check(name=name, passed=False, detail=detail, kind="scores_rank", model=model, items=(how,))
+    return _failed("scores_rank", f"scores{_of(model)} rank", detail, model=model, items=(how,))
 
 
 def leaked(model: str | None) -> Check:
-    return Check(
-        name=f"no leak of the labels into {model}",
-        passed=False,
-        undecided=True,
-        detail=f"{model} ranks the rows all but perfectly, and the champion does not. That usually means "
-        "that the labels leaked into its scores, or that it was trained on these rows.",
-        kind="no_leak",
-        model=model,
-        if_not="accept_perfect = true",
+    detail = (
+        f"{model} ranks the rows all but perfectly, and the champion does not. That usually means "
+        "that the labels leaked into its scores, or that it was trained on these rows."
     )
+    return _leak(f"no leak of the labels into {model}", detail, model=model)
 
 
 def own_prediction(label: str, model: str | None) -> Check:
-    return Check(
-        name="labels are not predictions",
-        passed=False,
-        undecided=True,
-        detail=f"'{label}' is just the scores{_of(model)} cut at a threshold, as a model's own prediction "
-        "is, or as leaked labels are. Then it measures nothing.",
-        kind="no_leak",
-        model=model,
-        column=label,
-        if_not="accept_perfect = true",
+    detail = (
+        f"'{label}' is just the scores{_of(model)} cut at a threshold, as a model's own prediction "
+        "is, or as leaked labels are. Then it measures nothing."
     )
+    return _leak("labels are not predictions", detail, model=model, column=label)
 
 
 def disagreement(found: CrossCheck) -> Check:
-    return Check(
-        name=f"scikit-learn agrees on {found.name}",
-        passed=False,
-        detail=f"scikit-learn gives {found.theirs!r} for {found.name}, not {found.ours!r}.",
-        kind="cross_check",
-        value=found.ours,
-        limit=found.theirs,
-        missed_by=abs(found.ours - found.theirs),
-        items=(found.name,),
-    )
+    name, ours, theirs = found.name, found.ours, found.theirs
+    detail = f"scikit-learn gives {theirs!r} for {name}, not {ours!r}."
+    facts = {"value": ours, "limit": theirs, "missed_by": abs(ours - theirs), "items": (name,)}
+    return _failed("cross_check", f"scikit-learn agrees on {name}", detail, **facts)
 
 
 def unchanged(pinned: str, found: str) -> Check:
@@ -123,21 +107,13 @@ def point_checks(rules: Rules, point: OperatingPoint) -> Iterator[Check]:
         name = point.kind.removeprefix("min_")
         closest = None if limit is None else getattr(point.selected, name)
         demand = point.rule if limit is None else f"a {name} of at least {limit:g}"
-        yield Check(
-            name=f"operating point{whose}",
-            passed=False,
-            detail=f"No threshold{whose} gives {demand}.",
-            kind="operating_point",
-            model=model,
-            value=closest,
-            limit=limit,
-            missed_by=None if closest is None or limit is None else limit - closest,
+        missed_by = None if closest is None or limit is None else limit - closest
+        facts = {"model": model, "value": closest, "limit": limit, "missed_by": missed_by}
+        yield _failed(
+            "operating_point", f"operating point{whose}", f"No threshold{whose} gives {demand}.", **facts
         )
-    limits: dict[CheckKind, float | None] = {
-        "min_precision": rules.min_precision,
-        "min_recall": rules.min_recall,
-    }
-    for kind, least in limits.items():
+    for kind in ("min_precision", "min_recall"):
+        least = getattr(rules, kind)
         if least is not None:
             name = kind.removeprefix("min_")
             value = getattr(point.selected, name)

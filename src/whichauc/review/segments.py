@@ -16,7 +16,7 @@ from whichauc.model.definition import Definition
 from whichauc.model.review import Difference, Obstacle, Reversal, Segment, SegmentDifference
 from whichauc.review import fitness
 from whichauc.review.bootstrap import resample
-from whichauc.review.differences import NOTHING, side, student, tie_neutral
+from whichauc.review.compare import NOTHING, side, student, tie_neutral
 
 # With fewer positives, or negatives, even a value that halves would usually go unnoticed.
 FEWEST = 20

@@ -7,18 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from whichauc.compute.arrays import Floats, Ints
-from whichauc.compute.evaluate import by_group, by_part, evaluate
+from whichauc.compute.evaluate import Value, by_group, by_part, evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import Ranking, Side
-from whichauc.compute.value import Value
 from whichauc.errors import NotTried
 from whichauc.model.base import Progress
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
 from whichauc.model.review import Folds, Interval, PartValue, Uncertainty
 from whichauc.review.bootstrap import resample
-from whichauc.review.fitness import independent_positives
-from whichauc.review.signal import signal
+from whichauc.review.fitness import independent_positives, signal
 
 # The result rests on its top positive if removing that row moves it by this share.
 _FRAGILE = 0.1

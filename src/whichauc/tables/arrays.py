@@ -10,9 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from whichauc.errors import InputError
-from whichauc.tables.files import reading
+from whichauc.tables.files import check_limit, reading
 from whichauc.tables.frames import from_arrow, labelled, noting
-from whichauc.tables.limits import check_limit
 from whichauc.text import listing, quoted
 
 IsKnown = Callable[[str], bool]

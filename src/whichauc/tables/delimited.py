@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from whichauc.errors import InputError
-from whichauc.tables.files import InputFile, arrow_reader, reading, to_utf8
+from whichauc.tables.files import InputFile, arrow_reader, check_limit, reading, to_utf8
 from whichauc.tables.frames import from_arrow, noting, numbered_names, without_empty_rows
 from whichauc.tables.header import SEARCHED_ROWS, find_header, header_notes
-from whichauc.tables.limits import check_limit
 from whichauc.text import counted, is_number, quoted
 
 HEAD_BYTES = 1 << 22

@@ -16,7 +16,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from whichauc.errors import InputError
-from whichauc.tables.limits import check_limit
+from whichauc.tables.files import check_limit
 from whichauc.text import listing, plain, quoted, suggestion, tidy
 
 SAMPLE_ROWS = 2000

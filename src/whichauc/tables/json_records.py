@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.errors import InputError
-from whichauc.tables.files import arrow_reader, reading
+from whichauc.tables.files import arrow_reader, check_limit, reading
 from whichauc.tables.frames import from_arrow
-from whichauc.tables.limits import check_limit
 from whichauc.text import quoted
 
 _SPACE = re.compile(r"\s*")

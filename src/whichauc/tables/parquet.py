@@ -7,9 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from whichauc.errors import InputError
-from whichauc.tables.files import InputFile, arrow_reader, reading
+from whichauc.tables.files import InputFile, arrow_reader, check_limit, reading
 from whichauc.tables.frames import distinct_names, from_arrow
-from whichauc.tables.limits import check_limit
 from whichauc.text import quoted
 
 CHUNK_ROWS = 1 << 20
@@ -70,10 +69,12 @@ class ParquetParts:
             table = pa.concat_tables([part.read(wanted) for part in self.parts], promote_options="permissive")
         return from_arrow(table, self.file, [self.names[name] for name in wanted])
 
-    def chunks(self, is_wanted: IsWanted = bool) -> Iterator[tuple[pd.DataFrame, float]]:
+    def chunks(
+        self, is_wanted: IsWanted = bool, most_rows: int | None = None
+    ) -> Iterator[tuple[pd.DataFrame, float]]:
         """The table in pieces, each with the share read so far."""
         wanted, done = self._wanted(is_wanted), 0
-        size = min(CHUNK_ROWS, 4 * CHUNK_ROWS // max(len(wanted), 1) + 1)
+        size = min(most_rows or CHUNK_ROWS, 4 * CHUNK_ROWS // max(len(wanted), 1) + 1)
         for part in self.parts:
             with reading(self.file, pa.ArrowException, KeyError), part.open() as file:
                 for batch in file.iter_batches(size, columns=wanted, use_threads=False):

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.tables.column import Column
+from whichauc.tables.files import check_limit
 from whichauc.tables.frames import distinct_names, fault, file_of, with_columns
-from whichauc.tables.limits import check_limit
 
 _BRACKETED = r"^\s*(?:\w+\()?\[+\s*([^\[\]]*?)\s*\]+(?:,.*)?\)?\s*$"
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from whichauc.catalog import trial_rows
-from whichauc.catalog.homemade.base import Departure
-from whichauc.catalog.homemade.counts import MISSING_LABELS
+from whichauc.catalog.homemade.base import homemade
 from whichauc.catalog.queries import core_of
 from whichauc.compute.evaluate import evaluate
 from whichauc.model.definition import Definition
@@ -17,7 +16,7 @@ from whichauc.trials.shrinking import smallest
 
 # On ordinary rows, every known formula and binning lies this close to step.
 _PLAUSIBLE = 0.2
-_NULLS_COUNTED = Departure(MISSING_LABELS, "rows with a NULL label counted in the denominator", ())
+_NULLS_COUNTED = homemade("null-labels", "rows with a NULL label counted in the denominator", ())
 
 
 @dataclass
@@ -66,7 +65,7 @@ class Examination:
                 0, behaviours.on_ordinary_rows(opening, evaluate(self.expected, opening.rows.data).value)
             )
             return
-        if self.hypothesis and not self.hypothesis.departure:
+        if self.hypothesis and not self.hypothesis.slip:
             core = core_of(self.hypothesis.base)
             self.libraries = [
                 call for each, calls in known.items() if core_of(each) == core for call in calls
@@ -131,7 +130,7 @@ class Examination:
                 self.behaviours.append("It ignores the row weights that it is given.")
             elif weighted and weighted.base.weights and weighted.fits(ran, harness.display):
                 self.hypothesis = weighted
-            elif found and found.base.takes_weights and not found.departure:
+            elif found and found.base.takes_weights and not found.slip:
                 self.behaviours.append("Row weights change the result, but not as repeated rows would.")
                 self.hypothesis, self.libraries = None, []
         if self.passed and ran and not Explanation(self.expected).fits(ran, harness.display):
@@ -152,7 +151,7 @@ class Examination:
                 "lists every positive by the time that the query runs."
             )
         elif treatment != "left out":
-            named = replace(self.hypothesis, departure=_NULLS_COUNTED)
+            named = replace(self.hypothesis, slip=_NULLS_COUNTED)
             self._fail(named if treatment == "negatives" else None, ran)
         if place in ("first", "other"):
             self.doubts.append(

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, product
 
 import numpy as np
 
-from whichauc.catalog.homemade.base import AREAS, Departure, Fault, by_row, either_way
+from whichauc.catalog.homemade.base import AREAS, by_row, either_way
 from whichauc.catalog.homemade.counts import by_label
 from whichauc.catalog.slips import SLIPS
-from whichauc.catalog.slips.base import Absent
+from whichauc.catalog.slips.base import Absent, Variant
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import NotTried
@@ -28,12 +29,12 @@ _HOMEMADE = (*either_way(*AREAS), *by_row(*_ENVELOPES))
 @dataclass(frozen=True)
 class Explanation:
     base: Definition
-    departure: Departure | None = None
+    slip: Variant | None = None
 
     @property
     def definition(self) -> Definition:
         """With the slip in it, where that is only a setting."""
-        slip = self.departure
+        slip = self.slip
         return slip.change(self.base) if slip and slip.change and not slip.rows else self.base
 
     def fits(self, ran: Ran, display: Display) -> bool:
@@ -49,14 +50,14 @@ class Explanation:
         if got is None:  # in SQL, a sum of nothing is NULL
             return low == high == 0
         rounding = display.rounding(got)
-        if self.departure and self.departure.truncated:
+        if self.slip and self.slip.truncated:
             got += rounding
         allowed = rounding + max(SLACK, self.base.slack)
         return low - allowed <= got <= high + allowed
 
     def _bands(self, data: Evaluation) -> Iterator[tuple[float, float]]:
         """The ranges of values that it can give. A range fits by luck, so single values are preferred."""
-        slip, definition = self.departure, self.base
+        slip, definition = self.slip, self.base
         if definition.ties == "any" and slip and _is_untied(data):
             # Else a slip that makes ties would fit whatever does not make them.
             definition = _in_file_order(definition)
@@ -127,14 +128,9 @@ def definitions(sample: list[Evaluation], custom: Mapping[str, Definition]) -> d
     return {definition: known[definition] for definition in sorted(known, key=vagueness)}
 
 
-def catalogue_slips(bases: list[Definition], sample: Evaluation) -> Iterator[Departure]:
+def catalogue_slips(bases: list[Definition], sample: Evaluation) -> Iterator[Variant]:
     """The slips that `audit` tries."""
     for slip in SLIPS:
-        fault, suited = Fault(slip.kind, slip.explanation, slip.fix), tuple(filter(slip.applies, bases))
-        try:
-            for each in slip.variants(sample):
-                yield Departure(
-                    fault, each.phrase, suited, each.rows, each.change, each.measure, truncated=each.truncated
-                )
-        except NotTried:
-            continue
+        suited = tuple(filter(slip.applies, bases))
+        with suppress(NotTried):
+            yield from (replace(each, bases=suited) for each in slip.variants(sample))

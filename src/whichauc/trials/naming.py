@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from whichauc.catalog.homemade import bins, counts, cuts, recalls
-from whichauc.catalog.homemade.base import Departure
+from whichauc.catalog.homemade import bins, counts, cuts
+from whichauc.catalog.slips.base import Variant
 from whichauc.model.definition import Definition
 from whichauc.trials import probes
 from whichauc.trials.behaviours import depends_on
@@ -34,29 +34,29 @@ class Naming:
         return next(filter(self._holds, self._hypotheses()), None)
 
     def _holds(self, hypothesis: Explanation) -> bool:
-        fits, slip = partial(hypothesis.fits, display=self.harness.display), hypothesis.departure
+        fits, slip = partial(hypothesis.fits, display=self.harness.display), hypothesis.slip
         return all(map(fits, self.evidence)) and not (
             slip and slip.check and not fits(self.harness.run(slip.check()))
         )
 
     def _hypotheses(self) -> Iterator[Explanation]:
         yield from map(Explanation, filter(self._is_possible, self.definitions))
-        for departure in self._departures():
+        for slip in self._slips():
             self.harness.progress("Fitting calculations", 0.5)
-            for base in departure.bases:
-                if self._is_possible(base, departure):
-                    yield Explanation(base, departure)
+            for base in slip.bases:
+                if self._is_possible(base, slip):
+                    yield Explanation(base, slip)
 
-    def _is_possible(self, base: Definition, departure: Departure | None = None) -> bool:
-        if departure and departure.fault is counts.LABEL_ORDER:
+    def _is_possible(self, base: Definition, slip: Variant | None = None) -> bool:
+        if slip and slip.kind == "ties-by-label":
             return not self._by_order
         if base.ties in (None, "negatives-first"):
             return True
         # Any number within the range of tie orders would fit "any", so the order must be seen to matter.
         return self._by_order and (base.ties == "any" or self.harness.runner.keeps_order)
 
-    def _departures(self) -> Iterator[Departure]:
-        yield from counts.departures()
+    def _slips(self) -> Iterator[Variant]:
+        yield from counts.variants()
         yield from bins.exceeded()
         # Under a coarse rounding the ruler can miss a top-k cut, so round sizes get a chance too.
         for size in dict.fromkeys([*filter(None, [self.limit]), 3, 5, *bins.ROUND]):
@@ -68,13 +68,13 @@ class Naming:
             yield from cuts.transformed()
             for steps in probes.grid_steps(self.harness):
                 yield from bins.on_a_grid(steps)
-                yield _resized(next(slip for slip in slips if slip.fault.kind == "other-grid"), steps + 1)
+                yield _resized(next(slip for slip in slips if slip.kind == "other-grid"), steps + 1)
             yield from bins.over_the_range(bins.SIZES)
         else:
-            yield from recalls.departures(bins.SIZES)
+            yield from bins.at_even_recalls(bins.SIZES)
             yield from bins.by_rank(bins.SIZES)
 
 
-def _resized(grid: Departure, size: int) -> Departure:
+def _resized(grid: Variant, size: int) -> Variant:
     """A library's grid, with a size that `audit` would not try."""
     return replace(grid, phrase=f"a grid of {size:,} thresholds", change=partial(Definition.but, bins=size))

@@ -1,11 +1,9 @@
 """What a home-made calculation is made of."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
-from whichauc.catalog.slips.base import Measure
-from whichauc.catalog.trial_rows import Rows
+from whichauc.catalog.slips.base import Variant
 from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
 
@@ -23,26 +21,12 @@ def either_way(*definitions: Definition) -> tuple[Definition, ...]:
     return (*definitions, *by_row(*definitions))
 
 
-class Fault(NamedTuple):
-    kind: str
-    explanation: str
-    fix: str
-
-
-@dataclass(frozen=True)
-class Departure:
-    """One way to depart from a definition: it alters the rows, the definition, or the arithmetic."""
-
-    fault: Fault
-    phrase: str
-    # The definitions that it can happen to.
-    bases: tuple[Definition, ...]
-    rows: Callable[[Evaluation], Evaluation] | None = None
-    change: Callable[[Definition], Definition] | None = None
-    # Gets rows with a positive among them, already in the order in which their ties are broken.
-    measure: Measure | None = None
-    # True when it cuts through ties, in an order that we cannot know.
-    splits_ties: bool = False
-    truncated: bool = False
-    # Further rows that tell this parameter from its neighbours.
-    check: Callable[[], Rows] | None = None
+def homemade(
+    kind: str,
+    phrase: str,
+    bases: tuple[Definition, ...],
+    rows: Callable[[Evaluation], Evaluation] | None = None,
+    **how: Any,
+) -> Variant:
+    """Its `measure` gets rows with a positive among them, in the order in which their ties are broken."""
+    return Variant("", phrase, rows, kind=kind, bases=bases, **how)

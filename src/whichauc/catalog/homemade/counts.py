@@ -6,57 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whichauc.catalog.homemade.base import (
-    AREAS,
-    STEP,
-    TRAPEZOIDS,
-    Departure,
-    Fault,
-    by_row,
-    either_way,
-)
-from whichauc.catalog.slips.base import Measure
+from whichauc.catalog.homemade.base import AREAS, STEP, TRAPEZOIDS, by_row, either_way, homemade
+from whichauc.catalog.slips.base import Variant
 from whichauc.compute import counting
 from whichauc.compute.arrays import Floats, ratio
-from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluate import Measure, evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import Tally
 from whichauc.model.definition import Definition
-
-_GROUP = "Count positives and rows per distinct score first, then take running sums of both."
-RANK = Fault("rank", "Among tied rows a rank is not the number of rows flagged so far.", _GROUP)
-FRAMES = Fault("mixed-frames", "One running count takes a tie whole, and the other row by row.", _GROUP)
-LABEL_ORDER = Fault("ties-by-label", "The label breaks ties, which flatters the model.", _GROUP)
-OFF_BY_ONE = Fault(
-    "off-by-one",
-    "Each positive is credited with a precision that is one row out.",
-    "Divide the positives so far by the rows so far, both counting the current score.",
-)
-FIRST_POINT = Fault(
-    "first-point",
-    "The stretch of recall up to the first point is left out, or starts from precision 0.",
-    "Start the curve at recall 0, for instance with COALESCE(LAG(recall), 0).",
-)
-INTEGERS = Fault(
-    "integer-division",
-    "Whole numbers are divided by whole numbers, which throws the fraction away.",
-    "Cast to a floating-point type before dividing.",
-)
-DIVISOR = Fault(
-    "wrong-divisor",
-    "The precisions are not averaged over the positives.",
-    "Add up the precision at each positive, and divide by the number of positives.",
-)
-BACKWARDS = Fault(
-    "negative-area",
-    "The points run from full recall down to none, which makes the area negative.",
-    "Take the points in order of rising recall.",
-)
-MISSING_LABELS = Fault(
-    "null-labels",
-    "Rows whose label is not known yet are flagged but can never be right, which lowers every precision.",
-    "Leave out the rows whose label is NULL before ranking.",
-)
 
 
 class _Places(NamedTuple):
@@ -85,7 +42,7 @@ def _quotient(hits: str, rows: str, _: Definition, data: Evaluation) -> float:
     return float(np.mean(getattr(places, hits)[0] / getattr(places, rows)[1]))
 
 
-def _ranks() -> Iterator[Departure]:
+def _ranks() -> Iterator[Variant]:
     sums = {
         "last": "a RANGE sum of the positives",
         "own": "a row-by-row sum of the positives",
@@ -95,13 +52,13 @@ def _ranks() -> Iterator[Departure]:
     }
     for rows, words in {"first": "RANK", "dense": "DENSE_RANK", "middle": "the mean rank"}.items():
         for hits in ("last", rows, "own"):
-            yield Departure(
-                RANK, f"{sums[hits]} divided by {words}", (STEP,), measure=partial(_quotient, hits, rows)
+            yield homemade(
+                "rank", f"{sums[hits]} divided by {words}", (STEP,), measure=partial(_quotient, hits, rows)
             )
     phrase = f"{sums['own']} divided by a RANGE count of the rows"
-    yield Departure(FRAMES, phrase, (STEP,), measure=partial(_quotient, "own", "last"))
+    yield homemade("mixed-frames", phrase, (STEP,), measure=partial(_quotient, "own", "last"))
     phrase = f"{sums['last']} divided by the row number"
-    yield Departure(FRAMES, phrase, by_row(STEP), measure=partial(_quotient, "last", "own"))
+    yield homemade("mixed-frames", phrase, by_row(STEP), measure=partial(_quotient, "last", "own"))
 
 
 def _of_tally(compute: Callable[[Tally], Floats | float]) -> Measure:
@@ -140,7 +97,7 @@ def points(definition: Definition, data: Evaluation) -> tuple[Floats, Floats]:
     return true[1:-1], false[1:-1]
 
 
-def _off_by_one() -> Iterator[Departure]:
+def _off_by_one() -> Iterator[Variant]:
     measures: dict[str, Measure] = {
         "each positive credited with the precision before it, from 1": _credited(lambda t: t.entering(1.0)),
         "each positive credited with the precision before it, from 0": _credited(lambda t: t.entering(0.0)),
@@ -153,18 +110,18 @@ def _off_by_one() -> Iterator[Departure]:
         "one positive and one row too many in each precision": _credited(partial(_shifted, 1, 1)),
     }
     for phrase, measure in measures.items():
-        yield Departure(OFF_BY_ONE, phrase, either_way(STEP), measure=measure)
+        yield homemade("off-by-one", phrase, either_way(STEP), measure=measure)
     skipped = _credited(lambda tally: tally.precision * (tally.ahead > 0))
-    yield Departure(FIRST_POINT, "the first point's area left out", either_way(STEP), measure=skipped)
+    yield homemade("first-point", "the first point's area left out", either_way(STEP), measure=skipped)
     from_zero = _credited(lambda tally: (tally.precision + tally.entering(0.0)) / 2)
-    yield Departure(FIRST_POINT, "a start at precision 0", either_way(TRAPEZOIDS[0]), measure=from_zero)
+    yield homemade("first-point", "a start at precision 0", either_way(TRAPEZOIDS[0]), measure=from_zero)
 
 
 def _floored(scale: int, tally: Tally) -> Floats:
     return scale * tally.found // _flagged(tally) / scale
 
 
-def _integers() -> Iterator[Departure]:
+def _integers() -> Iterator[Variant]:
     whole = partial(_floored, 1)
     measures: dict[str, Measure] = {
         "in each precision": _credited(whole),
@@ -176,7 +133,7 @@ def _integers() -> Iterator[Departure]:
         **{f"in each precision times {n:,}": _credited(partial(_floored, n)) for n in (100, 1000, 10_000)},
     }
     for place, measure in measures.items():
-        yield Departure(INTEGERS, f"integer division {place}", either_way(STEP), measure=measure)
+        yield homemade("integer-division", f"integer division {place}", either_way(STEP), measure=measure)
 
 
 def _times(factor: Callable[[Evaluation], float], definition: Definition, data: Evaluation) -> float:
@@ -188,21 +145,23 @@ def _mean_of_points(definition: Definition, data: Evaluation) -> float:
     return float(np.mean(true / (true + false)))
 
 
-def _divisors() -> Iterator[Departure]:
+def _divisors() -> Iterator[Variant]:
     measures: dict[str, Measure] = {
         "divided by all rows, not by the positives": partial(_times, lambda data: data.prevalence(False)),
         "never divided by the positives": partial(_times, lambda data: data.positives),
         "divided by one positive too many": partial(_times, lambda d: d.positives / (d.positives + 1)),
     }
     for phrase, measure in measures.items():
-        yield Departure(DIVISOR, f"the sum of precisions {phrase}", either_way(STEP), measure=measure)
-    yield Departure(
-        DIVISOR, "a plain mean of the precision at every row", by_row(STEP), measure=_mean_of_points
+        yield homemade("wrong-divisor", f"the sum of precisions {phrase}", either_way(STEP), measure=measure)
+    yield homemade(
+        "wrong-divisor", "a plain mean of the precision at every row", by_row(STEP), measure=_mean_of_points
     )
     once = _of_tally(lambda tally: tally.precision.mean())
-    yield Departure(DIVISOR, "tied positives counted once in the mean", (STEP,), measure=once)
+    yield homemade("wrong-divisor", "tied positives counted once in the mean", (STEP,), measure=once)
     backwards = partial(_times, lambda _: -1)
-    yield Departure(BACKWARDS, "the curve integrated backwards", either_way(*AREAS[:4]), measure=backwards)
+    yield homemade(
+        "negative-area", "the curve integrated backwards", either_way(*AREAS[:4]), measure=backwards
+    )
 
 
 def by_label(data: Evaluation, positives_first: bool) -> Evaluation:
@@ -212,10 +171,10 @@ def by_label(data: Evaluation, positives_first: bool) -> Evaluation:
     return data.remember(("by label", positives_first), reorder)
 
 
-def departures() -> Iterator[Departure]:
+def variants() -> Iterator[Variant]:
     in_order = tuple(each.but(points="rows") for each in AREAS)
-    yield Departure(
-        LABEL_ORDER, "positives first in every tie", in_order, partial(by_label, positives_first=True)
+    yield homemade(
+        "ties-by-label", "positives first in every tie", in_order, partial(by_label, positives_first=True)
     )
     for family in (_ranks, _off_by_one, _integers, _divisors):
         yield from family()

@@ -6,31 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.homemade.base import AREAS, STEP, Departure, Fault, either_way
+from whichauc.catalog.homemade.base import AREAS, STEP, either_way, homemade
+from whichauc.catalog.slips.base import Variant
 from whichauc.catalog.trial_rows import around
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
-
-_ALL = "Use all the rows."
-CAP = Fault("row-cap", "On larger data, the other rows never reach the calculation.", _ALL)
-TOP = Fault("top-k", "Positives further down earn nothing, or are not counted at all.", _ALL)
-FLOOR = Fault("score-filter", "Positives with low scores, the model's misses, are not counted.", _ALL)
-CLIPPED = Fault(
-    "clipped-scores",
-    "All scores beyond a bound become one tie, although the model told them apart.",
-    "Rank the scores as they are: no area needs them to lie between 0 and 1.",
-)
-ROUNDED = Fault(
-    "rounded-scores",
-    "Rounding ties rows that the model told apart.",
-    "Store and evaluate the scores at full precision.",
-)
-SATURATED = Fault(
-    "saturated-sigmoid",
-    "A sigmoid turns all large margins into 1, so they become one tie. Moderate scores keep their order.",
-    "Rank the margins themselves.",
-)
 
 _BASES = either_way(*AREAS)
 _MARGINS = (0, 0.01, 0.001, 0.05, 0.1, 0.02, 0.005, 0.025, 0.03, 0.15, 0.2, 0.25)
@@ -48,9 +29,9 @@ def _top(size: int, divisor: str, definition: Definition, data: Evaluation) -> f
     return evaluate(definition, kept).value * kept.positives / under[divisor]
 
 
-def limited_to(size: int) -> Iterator[Departure]:
-    yield Departure(CAP, f"only the first {size:,} rows", _BASES, partial(_sliced, slice(size)))
-    yield Departure(CAP, f"only the last {size:,} rows", _BASES, partial(_sliced, slice(-size, None)))
+def limited_to(size: int) -> Iterator[Variant]:
+    yield homemade("row-cap", f"only the first {size:,} rows", _BASES, partial(_sliced, slice(size)))
+    yield homemade("row-cap", f"only the last {size:,} rows", _BASES, partial(_sliced, slice(-size, None)))
     divisors = {
         "kept": "the positives among them",
         "all": "all positives",
@@ -60,7 +41,7 @@ def limited_to(size: int) -> Iterator[Departure]:
     for divisor, words in divisors.items():
         phrase = f"only the top {size:,} rows by score, divided by {words}"
         bases = either_way(*AREAS[:4]) if divisor in ("kept", "all") else either_way(STEP)
-        yield Departure(TOP, phrase, bases, measure=partial(_top, size, divisor), splits_ties=True)
+        yield homemade("top-k", phrase, bases, measure=partial(_top, size, divisor), splits_ties=True)
 
 
 def _clipped(low: float, high: float, data: Evaluation) -> Evaluation:
@@ -71,7 +52,7 @@ def _above(exceeds: np.ufunc, bound: float, data: Evaluation) -> Evaluation:
     return data.take(exceeds(data.scores, bound))
 
 
-def bounded() -> Iterator[Departure]:
+def bounded() -> Iterator[Variant]:
     margins = (*_MARGINS, *(10.0**-power for power in (*range(4, 13), 15)))
     bounds = [(margin, 1 - margin) for margin in margins] + [
         (-size, size) for size in (1, 5, 10, 20, 30, 50, 100)
@@ -83,18 +64,20 @@ def bounded() -> Iterator[Departure]:
             (f"to at least {low:.15g}", (low, np.inf)),
         ):
             rows, check = partial(_clipped, *ends), partial(around, low, high)
-            yield Departure(CLIPPED, f"scores clipped {phrase}", _BASES, rows, check=check)
+            yield homemade("clipped-scores", f"scores clipped {phrase}", _BASES, rows, check=check)
     for bound in (*_MARGINS, 0.3, 0.4, 0.5):
         for words, exceeds in (("above", np.greater), ("of at least", np.greater_equal)):
             phrase, rows = f"only the rows with a score {words} {bound:g}", partial(_above, exceeds, bound)
-            yield Departure(FLOOR, phrase, _BASES, rows, check=partial(around, bound))
+            yield homemade("score-filter", phrase, _BASES, rows, check=partial(around, bound))
 
 
-def transformed() -> Iterator[Departure]:
+def transformed() -> Iterator[Variant]:
     """Beyond the decimals that `audit` tries, and a sigmoid that saturates."""
     for decimals in range(5, 11):
         rounded = partial(Definition.but, decimals=decimals)
-        yield Departure(ROUNDED, f"scores rounded to {decimals} decimals", _BASES, change=rounded)
+        yield homemade("rounded-scores", f"scores rounded to {decimals} decimals", _BASES, change=rounded)
     for dtype in ("float64", "float32"):
         squashed = partial(Definition.but, squash="sigmoid", dtype=dtype)
-        yield Departure(SATURATED, f"a sigmoid in {dtype} before the ranking", _BASES, change=squashed)
+        yield homemade(
+            "saturated-sigmoid", f"a sigmoid in {dtype} before the ranking", _BASES, change=squashed
+        )

@@ -1,19 +1,27 @@
 """What a slip is made of."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
 
-from whichauc.compute.evaluate import evaluate
+from whichauc.catalog.trial_rows import Rows
+from whichauc.compute.evaluate import Measure
 from whichauc.compute.evaluation import Covariate, Detail, Evaluation
-from whichauc.compute.value import Value
 from whichauc.model.definition import Definition
+from whichauc.text import read_toml
 
 # The prior of a variant that is much less likely than its slip's usual ones.
 SELDOM = 0.1
 _DETAIL = ("cells", "scores", "rows")
 
-Measure = Callable[[Definition, Evaluation], float]
+
+class Mistake(NamedTuple):
+    explanation: str
+    fix: str
+    weight: float = 0.0
+
+
+MISTAKES = {kind: Mistake(**fields) for kind, fields in read_toml("catalog/mistakes.toml").items()}
 
 
 class Absent(Exception):
@@ -51,26 +59,30 @@ class Variant:
     # Relative to the slip's other variants.
     prior: float = 1.0
     # None when it takes more than a few lines, so that a script has to call whichauc.
-    code: Code | None = field(kw_only=True)
+    code: Code | None = None
+    # Its slip's.
+    kind: str = ""
+    # For `identify`: the definitions that it can happen to; whether it cuts through ties, in an order that we
+    # cannot know; and further rows that tell its parameter from its neighbours.
+    bases: tuple[Definition, ...] = ()
+    splits_ties: bool = False
+    check: Callable[[], Rows] | None = None
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """As results hold it."""
+        explanation, fix, _ = MISTAKES[self.kind]
+        return {"slip": self.phrase, "slip_kind": self.kind, "slip_explanation": explanation, "slip_fix": fix}
 
     def changed(self, base: Definition) -> Definition:
         return self.change(base) if self.change else base
-
-    def value(self, base: Definition, altered: Evaluation) -> Value:
-        """What the slip makes of a definition, on rows that `rows` has already altered."""
-        if self.measure is None:
-            return evaluate(self.changed(base), altered)
-        number = self.measure(base, altered)
-        return Value.exact(number, placeholder=number != number)
 
 
 @dataclass(frozen=True)
 class Slip:
     kind: str
-    explanation: str
-    fix: str
     # May raise NotTried, after yielding the variants that it can offer.
-    variants: Callable[[Evaluation], Iterable[Variant]]
+    ways: Callable[[Evaluation], Iterable[Variant]]
     # The definitions that it can happen to.
     applies: Callable[[Definition], bool] = lambda definition: True
     # The least of the file that it needs.
@@ -80,6 +92,9 @@ class Slip:
     replaces_area: bool = False
     # True when it is a mistake even where a library makes it unasked, and so gives the same value.
     outranks_libraries: bool = False
+
+    def variants(self, data: Evaluation) -> Iterator[Variant]:
+        return (replace(each, kind=self.kind) for each in self.ways(data))
 
     def has_enough(self, data: Evaluation) -> bool:
         return _DETAIL.index(data.detail) >= _DETAIL.index(self.needs)

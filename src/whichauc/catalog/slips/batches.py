@@ -142,9 +142,7 @@ def _running_mean(size: int, definition: Definition, data: Evaluation) -> float:
 def _running(data: Evaluation) -> Iterator[Variant]:
     for size in (size for size in _BATCH_SIZES if size < len(data.labels)):
         phrase = f"the value so far, averaged over batches of {size:,} rows"
-        yield Variant(
-            str(size), phrase, measure=partial(_running_mean, size), prior=_batch_prior(size), code=None
-        )
+        yield Variant(str(size), phrase, measure=partial(_running_mean, size), prior=_batch_prior(size))
 
 
 def _is_keras(definition: Definition) -> bool:
@@ -152,39 +150,8 @@ def _is_keras(definition: Definition) -> bool:
 
 
 SLIPS = (
-    Slip(
-        "batch-mean",
-        "Each batch of rows was scored alone and the results averaged, so rows of different batches "
-        "never compete.",
-        "Collect all labels and scores first, then compute the metric once.",
-        _batches,
-        applies=is_plain,
-        needs="rows",
-    ),
-    Slip(
-        "running-mean",
-        "The value so far was noted after every batch, as Keras's progress bar shows it, and those were "
-        "averaged, so the first rows count most.",
-        "Report the metric's value after the last batch.",
-        _running,
-        applies=_is_keras,
-        needs="rows",
-    ),
-    Slip(
-        "rank-mean",
-        "Each worker scored its own rows and the results were averaged, so rows of different workers "
-        "never compete.",
-        "Gather all workers' labels and scores first, then compute the metric once.",
-        partial(_workers, False),
-        applies=is_plain,
-        needs="rows",
-    ),
-    Slip(
-        "rank-sum",
-        "Each worker scored its own rows and the results were added up, so the number is no area at all.",
-        "Gather all workers' labels and scores first, then compute the metric once.",
-        partial(_workers, True),
-        applies=is_plain,
-        needs="rows",
-    ),
+    Slip("batch-mean", _batches, applies=is_plain, needs="rows"),
+    Slip("running-mean", _running, applies=_is_keras, needs="rows"),
+    Slip("rank-mean", partial(_workers, False), applies=is_plain, needs="rows"),
+    Slip("rank-sum", partial(_workers, True), applies=is_plain, needs="rows"),
 )

@@ -184,74 +184,16 @@ def _one_class(data: Evaluation) -> Iterator[Variant]:
 
 
 SLIPS = (
+    Slip("hard-predictions", _hard, binary_only=False),
+    Slip("swapped-arguments", _swapped),
+    Slip("other-class", _other_class, needs="scores"),
+    Slip("reversed-scores", _reversed),
+    Slip("confidence", _confidence, needs="scores"),
+    Slip("both-classes", _both_classes, needs="scores"),
+    Slip("balanced-classes", _balanced, applies=lambda definition: not definition.weights),
+    Slip("doubled-positives", _doubled_positives, applies=is_plain),
+    Slip("class-order", _class_order, binary_only=False),
     Slip(
-        "hard-predictions",
-        "It was given the model's yes/no decisions instead of its scores, so the order of the cases is lost.",
-        "Pass the scores, such as predict_proba(X)[:, 1], not the output of predict(X).",
-        _hard,
-        binary_only=False,
-    ),
-    Slip(
-        "swapped-arguments",
-        "The predictions were treated as the truth, and the truth as the scores.",
-        "Pass the true labels first and the scores second.",
-        _swapped,
-    ),
-    Slip(
-        "other-class",
-        "The number measures how well the model finds the other class, which is usually the common one.",
-        "Name the positive class in the call. yardstick and caret take the first factor level by default.",
-        _other_class,
-        needs="scores",
-    ),
-    Slip(
-        "reversed-scores",
-        "The rows were ranked from least to most likely, as happens when the other class's column is passed.",
-        "Pass the positive class's column, or negate a score for which lower means positive.",
-        _reversed,
-    ),
-    Slip(
-        "confidence",
-        "The score was the model's confidence in whichever class it chose, so sure negatives rank at "
-        "the top.",
-        "Pass the positive class's probability for every row.",
-        _confidence,
-        needs="scores",
-    ),
-    Slip(
-        "both-classes",
-        "The negative class was scored too and mixed in. It is usually easy, which lifts the number.",
-        "Score the positive class alone: pass one column of scores.",
-        _both_classes,
-        needs="scores",
-    ),
-    Slip(
-        "balanced-classes",
-        "Weights made positives as common as negatives, which changes every precision.",
-        "Leave class weights out of the evaluation, or state that the number assumes 50% positives.",
-        _balanced,
-        applies=lambda definition: not definition.weights,
-    ),
-    Slip(
-        "doubled-positives",
-        "Each positive is there twice, as after a join that repeats them or oversampling the test rows.",
-        "Count each case once: check the join that adds the labels, and oversample only the training rows.",
-        _doubled_positives,
-        applies=is_plain,
-    ),
-    Slip(
-        "class-order",
-        "The library assumed that the score columns follow the sorted class names, and they do not.",
-        "Reorder the score columns to match the sorted class names.",
-        _class_order,
-        binary_only=False,
-    ),
-    Slip(
-        "one-class",
-        "The number covers one class, not the average over all of them.",
-        "Average over the classes, or name the class beside the number.",
-        _one_class,
-        applies=lambda definition: definition.average == "macro",
-        binary_only=False,
+        "one-class", _one_class, applies=lambda definition: definition.average == "macro", binary_only=False
     ),
 )

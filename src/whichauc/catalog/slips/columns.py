@@ -106,7 +106,7 @@ def _deduplicated(whole_row: bool, data: Evaluation) -> Evaluation:
 
 def _duplicates(_: Evaluation) -> Iterator[Variant]:
     # Plain pandas would have to read every column as whichauc does.
-    yield Variant("", "duplicate rows dropped", rows=partial(_deduplicated, True), code=None)
+    yield Variant("", "duplicate rows dropped", rows=partial(_deduplicated, True))
     code = Code("part = ~pd.DataFrame(np.column_stack([y, s])).duplicated().to_numpy()", "{part}")
     yield Variant(
         "label-and-score",
@@ -118,36 +118,14 @@ def _duplicates(_: Evaluation) -> Iterator[Variant]:
 
 
 SLIPS = (
-    Slip(
-        "other-scores",
-        "The number belongs to another column of the file, most likely another model.",
-        "Point the source at the right model, or audit that column with --score.",
-        lambda data: limited(_other_scores(False, data), data),
-        needs="scores",
-    ),
-    Slip(
-        "one-logit",
-        "The rows were ranked by one class's logit, which leaves out what the other class's logit says.",
-        "Rank by the difference of the two logits, or by their softmax.",
-        partial(_other_scores, True),
-        needs="scores",
-    ),
+    Slip("other-scores", lambda data: limited(_other_scores(False, data), data), needs="scores"),
+    Slip("one-logit", partial(_other_scores, True), needs="scores"),
     Slip(
         "unnamed-weights",
-        "The source weights the rows by a column that this audit was not told to use.",
-        "If the weights are intended, pass --weight; otherwise remove them from the source.",
         lambda data: limited(_other_weights(data), data),
         applies=lambda definition: not definition.weights and definition.takes_weights,
         needs="rows",
         binary_only=False,
     ),
-    Slip(
-        "dropped-duplicates",
-        "Identical rows were counted once, although they are separate cases.",
-        "Remove the de-duplication, or base it on an id.",
-        _duplicates,
-        applies=is_plain,
-        needs="rows",
-        binary_only=False,
-    ),
+    Slip("dropped-duplicates", _duplicates, applies=is_plain, needs="rows", binary_only=False),
 )

@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import Code, Measure, Slip, Variant, is_plain, is_plain_step
+from whichauc.catalog.slips.base import Code, Slip, Variant, is_plain, is_plain_step
 from whichauc.catalog.slips.classes import Predict, predictions
-from whichauc.compute import mistakes
-from whichauc.compute.arrays import Floats
+from whichauc.compute.areas import Rule
+from whichauc.compute.arrays import Bools, Floats, ratio
+from whichauc.compute.evaluate import Measure
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.tally import Tally
+from whichauc.compute.tally import Ranking, Tally
 from whichauc.model.definition import Definition
 
 _CURVE = "precision, recall, _ = precision_recall_curve(y, s{weights})"
@@ -21,6 +22,47 @@ _METRICS = {
     "recall": "recall_score",
     "accuracy": "accuracy_score",
 }
+
+
+def full_curve(ranking: Ranking) -> tuple[Floats, Floats]:
+    """Precision and recall at every threshold, strictest first, after scikit-learn's point (0, 1)."""
+    true, false = (side[:-1] for side in ranking.running(ranking.levels))
+    return ratio(true, true + false, 1.0), ratio(true, ranking.positive.total)
+
+
+def trapezoid(tally: Tally) -> float:
+    return float(Rule("trapezoid", "one").area(tally))
+
+
+def axes_swapped(tally: Tally) -> float:
+    """trapezoid(recall, precision). By parts, that is the trapezoid less the last point's precision."""
+    return float(trapezoid(tally) - tally.positives / (tally.positives + tally.negatives))
+
+
+def axes_swapped_and_sorted(precision: Floats, recall: Floats) -> float:
+    order = np.argsort(precision[::-1], kind="stable")
+    return float(np.trapezoid(recall[::-1][order], precision[::-1][order]))
+
+
+def resorted_by_recall(tally: Tally) -> float:
+    """A stable sort reverses each vertical drop, so lines run from one peak to the next trough."""
+    peaks = np.append(1.0, tally.precision[:-1])
+    troughs = tally.found / (tally.found + np.append(tally.above[1:], tally.negatives))
+    return float((tally.hits * (peaks + troughs)).sum() / 2 / tally.positives)
+
+
+def at_one_cut(labels: Bools, flagged: Bools, mass: Floats | None) -> dict[str, float]:
+    tn, fp, fn, tp = np.bincount(2 * labels.view(np.uint8) + flagged, mass, 4).tolist()
+    return {
+        "F1": float(ratio(2 * tp, 2 * tp + fp + fn)),
+        "precision": float(ratio(tp, tp + fp)),
+        "recall": float(ratio(tp, tp + fn)),
+        "accuracy": float(ratio(tp + tn, tp + fp + fn + tn)),
+    }
+
+
+def best_f1(tally: Tally) -> float:
+    return float((2 * tally.found / (tally.found + tally.above + tally.tied + tally.positives)).max())
 
 
 def _is_trapezoid(definition: Definition) -> bool:
@@ -40,19 +82,33 @@ def _of_curve(compute: Callable[[Floats, Floats], float]) -> Measure:
         ranking = data.ranking(definition.weights)
         if not ranking.positive.total:
             return np.nan
-        return compute(*data.remember(("curve", definition.weights), lambda: mistakes.full_curve(ranking)))
+        return compute(*data.remember(("curve", definition.weights), lambda: full_curve(ranking)))
 
     return measure
 
 
+def _negative_area(_: Evaluation) -> Iterator[Variant]:
+    measure, code = (
+        _of_tally(lambda tally: -trapezoid(tally)),
+        Code(_CURVE, "np.trapezoid(precision, recall)"),
+    )
+    yield Variant("", "the curve integrated backwards", measure=measure, code=code)
+
+
+def _resorted(_: Evaluation) -> Iterator[Variant]:
+    phrase = "points re-sorted by recall before the trapezoids"
+    code = Code(f"{_CURVE}\norder = recall.argsort(kind='stable')", "auc(recall[order], precision[order])")
+    yield Variant("", phrase, measure=_of_tally(resorted_by_recall), code=code)
+
+
 def _swapped_axes(_: Evaluation) -> Iterator[Variant]:
     code = Code(_CURVE, "np.trapezoid(recall, precision)")
-    yield Variant("", "axes swapped", measure=_of_tally(mistakes.axes_swapped), code=code)
+    yield Variant("", "axes swapped", measure=_of_tally(axes_swapped), code=code)
     code = Code(f"{_CURVE}\norder = precision.argsort(kind='stable')", "auc(precision[order], recall[order])")
     yield Variant(
         "sorted",
         "axes swapped, after sorting by precision",
-        measure=_of_curve(mistakes.axes_swapped_and_sorted),
+        measure=_of_curve(axes_swapped_and_sorted),
         code=code,
     )
 
@@ -77,8 +133,7 @@ def _metric(name: str, origin: str, predict: Predict, definition: Definition, da
     def each_class() -> list[dict[str, float]]:
         labels, flagged = (part.reshape(len(part), -1).T for part in (data.labels, predict(data)))
         return [
-            mistakes.at_one_cut(*pair, data.mass(definition.weights))
-            for pair in zip(labels, flagged, strict=True)
+            at_one_cut(*pair, data.mass(definition.weights)) for pair in zip(labels, flagged, strict=True)
         ]
 
     found = [metrics[name] for metrics in data.remember(("metrics", origin, definition.weights), each_class)]
@@ -109,70 +164,16 @@ def _other_metric(data: Evaluation) -> Iterator[Variant]:
         yield Variant(
             "f1,best",
             "another metric: F1 at the best threshold",
-            measure=_of_tally(mistakes.best_f1),
+            measure=_of_tally(best_f1),
             prior=0.5,
             code=Code(_CURVE, "np.max(2 * precision * recall / (precision + recall).clip(1e-300))"),
         )
 
 
 SLIPS = (
-    Slip(
-        "swapped-axes",
-        "Recall was integrated over precision, which is a different area.",
-        "Call auc(recall, precision), in that order, or average_precision_score.",
-        _swapped_axes,
-        applies=_is_trapezoid,
-        needs="scores",
-        replaces_area=True,
-    ),
-    Slip(
-        "negative-area",
-        "The points ran from full recall down to none, which makes the area negative.",
-        "Call auc(recall, precision), which handles either direction.",
-        lambda _: [
-            Variant(
-                "",
-                "the curve integrated backwards",
-                measure=_of_tally(lambda tally: -mistakes.trapezoid(tally)),
-                code=Code(_CURVE, "np.trapezoid(precision, recall)"),
-            )
-        ],
-        applies=_is_trapezoid,
-        replaces_area=True,
-    ),
-    Slip(
-        "mean-precision",
-        "Precision was averaged over thresholds, although most thresholds add no recall.",
-        "Weight each precision by the recall that it adds, as average_precision_score does.",
-        _mean_precision,
-        applies=is_plain_step,
-        needs="scores",
-        replaces_area=True,
-    ),
-    Slip(
-        "resorted-points",
-        "Sorting the points by recall reverses those that share a recall, so the lines join the wrong ends.",
-        "Keep the points in the order of their thresholds.",
-        lambda _: [
-            Variant(
-                "",
-                "points re-sorted by recall before the trapezoids",
-                measure=_of_tally(mistakes.resorted_by_recall),
-                code=Code(
-                    f"{_CURVE}\norder = recall.argsort(kind='stable')", "auc(recall[order], precision[order])"
-                ),
-            )
-        ],
-        applies=_is_trapezoid,
-        replaces_area=True,
-    ),
-    Slip(
-        "other-metric",
-        "The number describes the model at one threshold. It is not an area under any curve.",
-        "Correct the heading, or compute the area from the scores.",
-        _other_metric,
-        applies=is_plain_step,
-        binary_only=False,
-        replaces_area=True,
-    ),
+    Slip("swapped-axes", _swapped_axes, _is_trapezoid, needs="scores", replaces_area=True),
+    Slip("negative-area", _negative_area, _is_trapezoid, replaces_area=True),
+    Slip("mean-precision", _mean_precision, is_plain_step, needs="scores", replaces_area=True),
+    Slip("resorted-points", _resorted, _is_trapezoid, replaces_area=True),
+    Slip("other-metric", _other_metric, is_plain_step, binary_only=False, replaces_area=True),
 )

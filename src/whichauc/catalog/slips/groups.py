@@ -9,7 +9,7 @@ import numpy as np
 from whichauc.catalog.slips.base import SELDOM, Absent, Code, Slip, Variant, column, is_plain, is_plain_step
 from whichauc.catalog.slips.columns import limited
 from whichauc.compute.areas import Rule
-from whichauc.compute.arrays import Ints, ratio, run_starts
+from whichauc.compute.arrays import Ints, places_in_runs, ratio
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import tally_by_group
 from whichauc.model.definition import Definition
@@ -144,8 +144,8 @@ def _top_mean(
 ) -> float:
     def places() -> Ints:
         order = np.lexsort((-data.scores, codes))
-        starts, place = run_starts(codes[order]), np.empty(len(order), dtype=np.int64)
-        place[order] = np.arange(len(order)) - np.repeat(starts, np.diff(starts, append=len(order)))
+        place = np.empty(len(order), dtype=np.int64)
+        place[order] = places_in_runs(sizes)
         return place
 
     codes = grouping(data)
@@ -173,16 +173,12 @@ def _tops(data: Evaluation) -> Iterator[Variant]:
             for key, divisor in _DIVISORS.items():
                 phrase = f"only the best {top} rows for each value of {which}, divided by {divisor}"
                 measure = partial(_top_mean, which, grouping, top, divisor)
-                yield Variant(
-                    f"{top},{key},{_key(name)}", phrase, measure=measure, prior=prior * usual, code=None
-                )
+                yield Variant(f"{top},{key},{_key(name)}", phrase, measure=measure, prior=prior * usual)
 
 
 SLIPS = (
     Slip(
         "unnamed-folds",
-        "The source scores each fold or group alone and averages, where this audit pools the rows.",
-        "If the mean is intended, name its column with --fold; otherwise pool the rows in the source.",
         lambda data: limited(_over_columns(data), data),
         applies=is_plain,
         needs="scores",
@@ -190,26 +186,14 @@ SLIPS = (
     ),
     Slip(
         "mean-over-time",
-        "The headline averages the values of a series. Rows of different days then never compete, and a "
-        "quiet day counts as much as a busy one.",
-        "Compute the headline once, from all the rows of the period.",
         lambda data: limited(_over_time(data), data),
         applies=is_plain,
         needs="scores",
         binary_only=False,
     ),
-    Slip(
-        "scaled-by-group",
-        "The scores were rescaled within each group, which lifts a harmless group's best row to the top.",
-        "Rank all rows by their scores as the model gave them.",
-        lambda data: limited(_scaled(data), data),
-        applies=is_plain,
-        needs="rows",
-    ),
+    Slip("scaled-by-group", lambda data: limited(_scaled(data), data), applies=is_plain, needs="rows"),
     Slip(
         "top-of-each-group",
-        "Only each group's best rows were scored, as for search results, so lower positives go unseen.",
-        "Score every row, or call the number mean average precision at k.",
         _tops,
         applies=lambda definition: is_plain_step(definition) and not definition.weights,
         needs="rows",

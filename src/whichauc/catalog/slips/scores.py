@@ -9,31 +9,9 @@ from whichauc.catalog.slips.base import SELDOM, Code, Slip, Variant, is_plain, w
 from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
 
-_ROUND_SIZES = (
-    5,
-    10,
-    20,
-    25,
-    30,
-    40,
-    50,
-    100,
-    128,
-    150,
-    200,
-    250,
-    256,
-    300,
-    400,
-    500,
-    1000,
-    2000,
-    2500,
-    5000,
-    10_000,
-)
+_ROUND_SIZES = (5, 10, 20, 25, 30, 40, 50, 100, 128, 150, 200, 250, 256, 300, 400, 500, 1000, 2000, 2500)
 # One more than a round number of steps, as in linspace(0, 1, 101).
-GRID_SIZES = tuple(sorted((*_ROUND_SIZES, 11, 21, 51, 101, 201, 501, 1001)))
+GRID_SIZES = tuple(sorted((*_ROUND_SIZES, 5000, 10_000, 11, 21, 51, 101, 201, 501, 1001)))
 
 
 def _on_grid(definition: Definition) -> bool:
@@ -62,13 +40,13 @@ def _missing_sigmoid(data: Evaluation) -> Iterator[Variant]:
 
     rows = logits if data.is_probability else None
     phrase = "a sigmoid missing before the threshold grid"
-    yield Variant("", phrase, rows, partial(Definition.but, squash="none"), code=None)
+    yield Variant("", phrase, rows, partial(Definition.but, squash="none"))
 
 
 def _doubled_sigmoid(data: Evaluation) -> Iterator[Variant]:
     squash = "sigmoid" if data.is_probability else "double-sigmoid"
     phrase = "a sigmoid applied twice before the threshold grid"
-    yield Variant("", phrase, change=partial(Definition.but, squash=squash), code=None)
+    yield Variant("", phrase, change=partial(Definition.but, squash=squash))
 
 
 def _saturated_sigmoid(data: Evaluation) -> Iterator[Variant]:
@@ -92,7 +70,6 @@ def _other_grid(_: Evaluation) -> Iterator[Variant]:
             f"a grid of {bins:,} thresholds",
             change=partial(Definition.but, bins=bins),
             prior=prior,
-            code=None,
         )
 
 
@@ -109,62 +86,25 @@ def blurred(definitions: Iterable[Definition]) -> Iterator[Definition]:
 SLIPS = (
     Slip(
         "truncated-display",
-        "The calculation is sound, but the display cuts digits off instead of rounding them.",
-        "Round the number for display.",
         lambda _: [Variant("", "the display truncated instead of rounded", truncated=True, code=Code())],
         binary_only=False,
     ),
     Slip(
         "rounded-scores",
-        "The scores were rounded before they were ranked, which ties rows that the model told apart.",
-        "Store and evaluate the scores at full precision.",
         _rounded,
         applies=lambda definition: not _on_grid(definition) and definition.dtype == "float64",
         binary_only=False,
     ),
     Slip(
         "half-precision",
-        "Half-precision numbers keep two or three digits, which ties rows that the model told apart.",
-        "Convert the model's output to float32 before the sigmoid and the metric.",
         _half_precision,
         applies=lambda definition: (
             is_plain(definition) or (definition.area, definition.points) == ("step", "scores")
         ),
         binary_only=False,
     ),
-    Slip(
-        "missing-sigmoid",
-        "Raw margins met thresholds that only run from 0 to 1, so everything outside that range is "
-        "lumped together.",
-        "Pass probabilities, or in Keras set from_logits=True.",
-        _missing_sigmoid,
-        applies=_on_grid,
-        needs="scores",
-        binary_only=False,
-    ),
-    Slip(
-        "doubled-sigmoid",
-        "A second sigmoid squeezed the probabilities between 0.5 and 0.73, where few thresholds lie.",
-        "Apply the sigmoid once: with probabilities, leave from_logits off.",
-        _doubled_sigmoid,
-        applies=_on_grid,
-        binary_only=False,
-    ),
-    Slip(
-        "saturated-sigmoid",
-        "The margins are so large that a sigmoid turns them all into exactly 1.0, so they tie.",
-        "Rank by the raw margins, or shift and scale them before any sigmoid.",
-        _saturated_sigmoid,
-        applies=is_plain,
-        needs="scores",
-        outranks_libraries=True,
-    ),
-    Slip(
-        "other-grid",
-        "The curve was read at a fixed number of thresholds other than the library's default.",
-        "Use every distinct score as a threshold, or agree on the size of the grid.",
-        _other_grid,
-        applies=_on_grid,
-        binary_only=False,
-    ),
+    Slip("missing-sigmoid", _missing_sigmoid, applies=_on_grid, needs="scores", binary_only=False),
+    Slip("doubled-sigmoid", _doubled_sigmoid, applies=_on_grid, binary_only=False),
+    Slip("saturated-sigmoid", _saturated_sigmoid, applies=is_plain, needs="scores", outranks_libraries=True),
+    Slip("other-grid", _other_grid, applies=_on_grid, binary_only=False),
 )

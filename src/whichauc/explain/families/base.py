@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from whichauc.compute.arrays import Bools
+from whichauc.compute.evaluate import Value
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.value import Value
 from whichauc.errors import NotTried
 from whichauc.explain.entries import Entry
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis

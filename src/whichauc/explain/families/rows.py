@@ -1,12 +1,12 @@
 """The family of row rules: the source covers other rows than those that it names, or has other labels."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from whichauc.catalog import priors
-from whichauc.compute.value import Value
+from whichauc.compute.evaluate import Value
 from whichauc.explain.entries import Entry, entries, shares_for
 from whichauc.explain.families import definitions, slips
 from whichauc.explain.families.base import Family, Proposals, Scope
@@ -68,27 +68,32 @@ def propose(scope: Scope) -> Proposals:
     found.hypotheses += map(hypothesis, search.found)
     complete = {fit.rule for fit in search.found if all(fit.fits)}
     for fit in (fit for fit in search.counted if fit.rule not in complete):
-        found.hypotheses += [hypothesis(fit), *_combined(fit, scope, found)]
+        found.hypotheses.append(hypothesis(fit))
+        for proposed in _combined(fit, scope):
+            found.hypotheses += proposed.hypotheses
+            found.tried += proposed.tried
     if question.claim.rule:
         selections = question.under(ALL_ROWS).rows
         for entry, share in bases.items():
             unruled = definitions.applied(entry, selections, priors.ROW_RULES * _NO_RULE * share)
             found.hypotheses.append(replace(unruled, causes=(OtherRows(ALL_ROWS),)))
-    found.hypotheses = list({each.id: each for each in reversed(found.hypotheses)}.values())[::-1]
+    first: dict[Hashable, Hypothesis] = {}
+    found.hypotheses = [each for each in found.hypotheses if first.setdefault(each.id, each) is each]
     return found
 
 
-def _combined(fit: RowFit, scope: Scope, found: Proposals) -> Iterator[Hypothesis]:
+def _combined(fit: RowFit, scope: Scope) -> Iterator[Proposals]:
     """A rule that gives the counts but not the values is tried with every definition and slip."""
+
+    def on_its_rows(each: Hypothesis) -> Hypothesis:
+        prior = priors.ROW_RULES * fit.share * each.prior / priors.DEFINITIONS
+        causes = (OtherRows(fit.rule), *each.causes)
+        return replace(each, prior=prior, causes=causes, counts_fit=fit.counts_fit)
+
     question = scope.question.under(fit.rule)
-    narrowed = replace(scope, question=question, among=question.has_rows)
     for family in (definitions.FAMILY, slips.FAMILY):
-        proposed = family.propose(narrowed)
-        found.tried += proposed.tried
-        for each in proposed.hypotheses:
-            prior = priors.ROW_RULES * fit.share * each.prior / priors.DEFINITIONS
-            causes = (OtherRows(fit.rule), *each.causes)
-            yield replace(each, prior=prior, causes=causes, counts_fit=fit.counts_fit)
+        proposed = family.propose(replace(scope, question=question, among=question.has_rows))
+        yield replace(proposed, hypotheses=list(map(on_its_rows, proposed.hypotheses)))
 
 
 def _bases(scope: Scope) -> dict[Entry, float]:

@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 from whichauc.catalog import priors
 from whichauc.catalog.areas import BY_NAME, family, modifiers
 from whichauc.catalog.slips import SLIPS
-from whichauc.catalog.slips.base import Absent, Slip, Variant
+from whichauc.catalog.slips.base import MISTAKES, Absent, Slip, Variant
 from whichauc.compute.counting import NEEDS_ORDER, NEEDS_SCORES
+from whichauc.compute.evaluate import Value, evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.value import Value
 from whichauc.errors import NotTried
 from whichauc.explain.entries import Entry
 from whichauc.explain.families.base import Evaluator, Family, Proposals, Scope
@@ -53,8 +53,7 @@ class Slipped:
 
     def facts(self, hypothesis: Hypothesis, question: Question) -> dict[str, Any]:
         slip, definition = self.slip, hypothesis.entry.definition
-        facts: dict[str, Any] = {"slip": self.variant.phrase, "slip_id": self.id, "slip_kind": slip.kind}
-        facts |= {"slip_explanation": slip.explanation, "slip_fix": slip.fix}
+        facts = {**self.variant.facts, "slip_id": self.id}
         if self.variant.change:  # say only what the slip left as it was
             kept = [
                 word for word in modifiers(definition) if word in modifiers(self.variant.changed(definition))
@@ -65,7 +64,7 @@ class Slipped:
         return facts
 
     def step(self, hypothesis: Hypothesis, question: Question) -> tuple[str, str, str | None]:
-        return self.variant.phrase, f"undo {self.variant.phrase}", self.slip.explanation
+        return self.variant.phrase, f"undo {self.variant.phrase}", MISTAKES[self.slip.kind].explanation
 
 
 def possible(whole: Evaluation) -> list[Slip]:
@@ -97,7 +96,7 @@ def _of_slip(
     except NotTried as why:
         evaluator.skip(why, f"the {slip.kind} slip")
     bases = {entry: share for entry, share in bases.items() if slip.applies(entry.definition)}
-    share = priors.SLIPS * priors.SLIP_WEIGHTS[slip.kind] / sum(priors.SLIP_WEIGHTS.values())
+    share = priors.SLIPS * MISTAKES[slip.kind].weight / sum(each.weight for each in MISTAKES.values())
     # A slip with only unlikely variants on these data is itself unlikely.
     total = max(sum(variant.prior for variant in variants), 1.0) * sum(bases.values())
     # Altered rows are made only if needed, and live only as long as the variants that share them.
@@ -144,7 +143,10 @@ def _of_variant(
 def _value(
     cause: Slipped, base: Definition, altered: Callable[[Evaluation], Evaluation], data: Evaluation
 ) -> Value:
-    return data.remember((cause.id, base), lambda: cause.variant.value(base, altered(data)))
+    variant = cause.variant
+    return data.remember(
+        (cause.id, base), lambda: evaluate(variant.changed(base), altered(data), variant.measure)
+    )
 
 
 def _is_base(entry: Entry) -> bool:

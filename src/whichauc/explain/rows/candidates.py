@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs
 from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import Choices
 from whichauc.model.rows import RowRule
@@ -35,7 +35,7 @@ class Block:
             rest = math.prod(later.max() for later in self.weights[index + 1 :])
             sizes = np.searchsorted(-falling, -floor / (shares * rest), "right")
             lines = np.repeat(np.arange(len(shares)), sizes)
-            ranks = np.arange(len(lines)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+            ranks = places_in_runs(sizes)
             members, shares = (
                 np.column_stack([members[lines], part.by_share[ranks]]),
                 shares[lines] * falling[ranks],

@@ -14,8 +14,7 @@ from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import T, normalised
 from whichauc.model.moments import zone_of
 from whichauc.model.rows_facts import Clock
-from whichauc.names import ENTITY, dates_label, dates_something_else, is_like_an_id
-from whichauc.predictions.privacy import are_personal
+from whichauc.names import ENTITY, are_personal, dates_label, dates_something_else, is_like_an_id
 from whichauc.text import words
 
 # The limits for wide files.

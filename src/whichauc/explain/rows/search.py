@@ -1,19 +1,20 @@
 """Which other rows, or other labels, give a source's numbers: the way into this package."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
+from whichauc.explain.observed import counts_of
 from whichauc.explain.rows import priors, roles
 from whichauc.explain.rows.candidates import Block, blocks, family_shares
 from whichauc.explain.rows.measurer import Measurer, RowFit, RuleFits
+from whichauc.explain.rows.periods import window_choices
 from whichauc.explain.rows.series import search_series
 from whichauc.explain.rows.single import search_numbers
 from whichauc.explain.rows.space import SearchSpace
-from whichauc.explain.rows.stories import merged
-from whichauc.explain.rows.windows import window_choices
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim
 from whichauc.model.config import DataOptions
@@ -26,6 +27,8 @@ __all__ = ["RowFit", "RowSearch", "search_rows"]
 
 _NEAR = 3
 _NEEDS_ROWS = "{}, which need each row (--engine memory)"
+# With fewer positives, quite different rows can give the very same value.
+_FEW_POSITIVES = 30
 
 
 @dataclass(frozen=True)
@@ -126,3 +129,48 @@ def _not_tried(space: SearchSpace, outcome: RuleFits) -> list[str]:
     if outcome.left_out:
         missed.append(f"the {outcome.left_out:,} least usual row rules, which would take too long")
     return missed
+
+
+def merged(measurer: Measurer, fits: Iterable[RowFit]) -> list[RowFit]:
+    """Each story under its likeliest rule, with all their shares. The best first.
+
+    Rules are one story if they choose the same rows with the same labels, or differ only in negatives that
+    rank below every positive, which no area sees. Those that are one story with no rule at all are left out.
+    """
+    alike: dict[object, list[RowFit]] = {}
+    for fit in sorted(fits, key=lambda each: -each.share):
+        if not _changes_nothing(measurer, fit):
+            alike.setdefault((fit.definition, fit.positives, fit.fits, _rounded(fit.values)), []).append(fit)
+    stories = [story for group in alike.values() for story in _by_rows(measurer, group)]
+    told = [replace(story[0], share=sum(fit.share for fit in story)) for story in stories]
+    return sorted(told, key=lambda fit: (-sum(fit.fits), -fit.share))
+
+
+def _changes_nothing(measurer: Measurer, fit: RowFit) -> bool:
+    counts = np.array([counts_of(each) for each in measurer.plain])
+    if fit.positives != tuple(counts[:, 1]):
+        return False
+    counts_fit = measurer.observed.counts_fit(counts, len(measurer.space.data.classes))
+    is_same = np.allclose(
+        measurer.plain_values(fit.definition), fit.values, rtol=0, atol=1e-12, equal_nan=True
+    )
+    return is_same and bool(counts_fit[np.array(fit.fits)].all())
+
+
+def _by_rows(measurer: Measurer, alike: list[RowFit]) -> Iterable[list[RowFit]]:
+    if len(alike) == 1 or (sum(alike[0].positives) >= _FEW_POSITIVES and set(alike[0].values) != {1.0}):
+        return [alike]
+    stories: dict[object, list[RowFit]] = {}
+    for fit in alike:
+        stories.setdefault(
+            tuple(map(_positive_scores, measurer.selected(fit.rule, range(measurer.size)))), []
+        ).append(fit)
+    return stories.values()
+
+
+def _positive_scores(data: Evaluation | None) -> bytes:
+    return np.sort(data.scores[data.labels]).tobytes() if data else b""
+
+
+def _rounded(values: Iterable[float]) -> bytes:
+    return bytes(np.nan_to_num(np.round(list(values), 12), nan=-1))

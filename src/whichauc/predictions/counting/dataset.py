@@ -1,8 +1,9 @@
 """Selections from rows that are only counted, by streaming or in Spark."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import cell_edges
 from whichauc.model.config import PointRule
 from whichauc.model.rows import ALL_ROWS, RowRule
-from whichauc.model.rows_facts import FileFacts
 from whichauc.predictions.checks import Checks
 from whichauc.predictions.counting.cells import Cells, Extent, Totals, cells_around
 from whichauc.predictions.counting.groups import Grouping, Groups
@@ -19,7 +19,6 @@ from whichauc.predictions.counting.plan import NeedsRows, Plan
 from whichauc.predictions.dataset import Dataset, describe_population
 from whichauc.predictions.roles.layout import split_model
 from whichauc.predictions.rules.selector import Selector
-from whichauc.tables.column import Column
 
 # The most distinct scores that are fetched to make an operating point exact.
 MAX_SCORES = 2_000_000
@@ -32,36 +31,14 @@ class Survey(NamedTuple):
     found: Extent | Evaluation
 
 
-class Engine(Protocol):
-    """Its rules are `Plan.settled`."""
-
-    checks: Checks
-    notes: list[str]
-    incomplete: list[str]
-
-    def survey(self, rules: Sequence[RowRule]) -> list[Survey | None]:
-        """The first pass. None for a rule without rows."""
-
-    def count(self, rules: Sequence[RowRule], cells: Sequence[Cells]) -> list[Evaluation]:
-        """The second pass, for rules that were surveyed together."""
-
-    def scores_between(self, lowest: float, before: float, most: int) -> Floats:
-        """The distinct ones, or more than `most` of them."""
-
-    def count_groups(self, groups: Groups, cells: Cells) -> dict[Grouping, Totals]: ...
-
-    def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]: ...
-
-    def share_rows(self, one: RowRule, other: RowRule) -> bool: ...
-
-    def time_facts(self, rule: RowRule) -> FileFacts: ...
-
-    def values(self, name: str) -> Column: ...
-
-
 class CountedDataset(Dataset):
-    def __init__(self, engine: Engine, plan: Plan, read_as: str, sha256: Callable[[], str | None]) -> None:
-        self.engine, self.plan, request = engine, plan, plan.request
+    """The two passes. A stream and Spark each supply their loops, whose rules are `Plan.settled`."""
+
+    # Of the whole file, once it has been surveyed.
+    checks: Checks
+
+    def __init__(self, plan: Plan, read_as: str, sha256: Callable[[], str | None], notes: list[str]) -> None:
+        self.plan, self.incomplete, request = plan, [], plan.request
         self._counted: dict[RowRule, Evaluation | None] = {}
         self.prefetch([ALL_ROWS, *request.selections])
         main = self._counted[ALL_ROWS]
@@ -69,9 +46,24 @@ class CountedDataset(Dataset):
         if request.point and request.point.capacity is not None and main.detail == "cells":
             coarse, main = main, self._exact_at_capacity(main, request.point)
             self._counted = {rule: main if data is coarse else data for rule, data in self._counted.items()}
-        more = {"sha256": sha256(), "read_as": read_as, "notes": engine.notes}
-        population = describe_population(plan.first, plan.layout, request, engine.checks, main, **more)
+        more = {"sha256": sha256(), "read_as": read_as, "notes": notes}
+        population = describe_population(plan.first, plan.layout, request, self.checks, main, **more)
         super().__init__(main, population, plan.layout, request.options)
+
+    @abstractmethod
+    def survey(self, rules: Sequence[RowRule]) -> list[Survey | None]:
+        """The first pass. None for a rule without rows."""
+
+    @abstractmethod
+    def count(self, rules: Sequence[RowRule], cells: Sequence[Cells]) -> list[Evaluation]:
+        """The second pass, for rules that were surveyed together."""
+
+    @abstractmethod
+    def scores_between(self, lowest: float, before: float, most: int) -> Floats:
+        """The distinct ones, or more than `most` of them."""
+
+    @abstractmethod
+    def count_groups(self, groups: Groups, cells: Cells) -> dict[Grouping, Totals]: ...
 
     def _exact_at_capacity(self, data: Evaluation, point: PointRule) -> Evaluation:
         """Other points end at a positive's score, where a cell ends. A capacity can end among negatives."""
@@ -83,22 +75,22 @@ class CountedDataset(Dataset):
         # The cell in which the capacity runs out, and one on either side for the sake of rounding.
         crossing = int(np.count_nonzero(flagged > capacity)) - 1
         before = edges[crossing + 2] if crossing + 2 < len(edges) else np.inf
-        scores = self.engine.scores_between(edges[max(crossing - 1, 0)], before, MAX_SCORES)
+        scores = self.scores_between(edges[max(crossing - 1, 0)], before, MAX_SCORES)
         if len(scores) > MAX_SCORES:
             raise NeedsRows("the capacity ends among too many negatives")
-        return self.engine.count([ALL_ROWS], [self._main_cells.cut_at(scores)])[0]
+        return self.count([ALL_ROWS], [self._main_cells.cut_at(scores)])[0]
 
     def prefetch(self, rules: Iterable[RowRule]) -> None:
         new = [rule for rule in dict.fromkeys(map(self.plan.settled, rules)) if rule not in self._counted]
         if not new:
             return
-        surveys = dict(zip(new, self.engine.survey(new), strict=True))
+        surveys = dict(zip(new, self.survey(new), strict=True))
         # Of rules that select the same rows, the first is counted.
         firsts = {survey.digest: (rule, survey.found) for rule, survey in reversed(surveys.items()) if survey}
         counted = {rule: found for rule, found in firsts.values() if isinstance(found, Evaluation)}
         if extents := {rule: found for rule, found in firsts.values() if isinstance(found, Extent)}:
             cells = cells_around(list(extents.values()), self.plan.request)
-            counted.update(zip(extents, self.engine.count(list(extents), cells), strict=True))
+            counted.update(zip(extents, self.count(list(extents), cells), strict=True))
             if ALL_ROWS in extents:
                 self._main_cells = cells[list(extents).index(ALL_ROWS)]
         for rule, survey in surveys.items():
@@ -120,25 +112,10 @@ class CountedDataset(Dataset):
             return []
         ends = float(data.scores.min()), float(data.scores.max())
         cells = Cells(cell_edges(data.scores[data.labels], *ends, ()), data.negated)
-        return groups.evaluations(self.engine.count_groups(groups, cells), cells)
+        return groups.evaluations(self.count_groups(groups, cells), cells)
 
     def sample(self) -> Selector:
         return self.plan.selector
 
-    def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]:
-        return self.engine.positives_by(names, most)
-
-    def share_rows(self, one: RowRule, other: RowRule) -> bool:
-        return self.engine.share_rows(self.plan.settled(one), self.plan.settled(other))
-
     def _split_model(self, rule: RowRule) -> tuple[str | None, RowRule]:
         return split_model(self.plan.first, rule)
-
-    def incomplete(self) -> Sequence[str]:
-        return self.engine.incomplete
-
-    def _time_facts(self, rule: RowRule) -> FileFacts:
-        return self.engine.time_facts(self.plan.settled(rule))
-
-    def _values(self, name: str) -> Column | None:
-        return self.engine.values(self.plan.name(name))

@@ -12,7 +12,7 @@ from whichauc.model.rows_facts import FileFacts
 from whichauc.predictions.checks import Checks, refuse_units_row
 from whichauc.predictions.counting.plan import Plan
 from whichauc.predictions.request import Request
-from whichauc.predictions.rules.facts import time_facts
+from whichauc.predictions.rules.choosing import time_facts
 from whichauc.predictions.rules.selector import Selector
 from whichauc.predictions.validation import ValidRows
 from whichauc.tables import delimited, parquet
@@ -88,6 +88,7 @@ class Pieces:
         self._wholes = {base: self._joined(parts) for base, parts in found.items() if parts}
 
     def time_facts(self, rule: RowRule) -> FileFacts:
+        self.learn_times([rule])
         first, whole = self.plan.selector, self._wholes.get(rule.takes_unlabelled)
         return time_facts(rule, whole or first, self.plan.where, self._unfiltered or first)
 

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyspark.sql import Window
+from pyspark.sql import functions as f
 
 from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import Evaluation
@@ -28,35 +30,21 @@ from whichauc.predictions.counting.cells import (
 from whichauc.predictions.counting.dataset import CountedDataset, Survey
 from whichauc.predictions.counting.groups import Grouping, Groups, affordable
 from whichauc.predictions.counting.plan import NeedsRows, Plan
-from whichauc.predictions.counting.spark_classes import Classes, Columns
-from whichauc.predictions.dataset import Dataset
+from whichauc.predictions.counting.spark_classes import RowClasses, SparkColumns
 from whichauc.predictions.request import Request
-from whichauc.predictions.rules.choosing import Choice, choose
-from whichauc.predictions.rules.facts import time_facts
+from whichauc.predictions.rules.choosing import Choice, choose, time_facts
 from whichauc.predictions.rules.selector import Selector
 from whichauc.predictions.spark_session import collect, in_zones, plain_columns
 from whichauc.predictions.validation import ValidRows
 from whichauc.tables.column import Column
-from whichauc.tables.frames import from_arrow
+from whichauc.tables.frames import SAMPLE_ROWS, from_arrow
 from whichauc.tables.times import DAY_IN_MICROSECONDS
 from whichauc.text import listing, tidy
 
 # The most totals that are brought to the driver as they are.
 MAX_TOTALS = 200_000
-SAMPLE_ROWS = 2000
 
 Zones = Mapping[str, str | None]
-
-
-def load_spark(
-    frame: Any, file: str, request: Request, sha256: Callable[[], str | None], zones: Zones
-) -> Dataset:
-    """`zones` are those of the columns whose days are not the session's."""
-    frame = plain_columns(frame, request.is_known)
-    first = collect(frame.limit(SAMPLE_ROWS))
-    first = in_zones(first.rename_columns(list(map(tidy, first.column_names))), zones)
-    plan = Plan.of(from_arrow(first, file, first_row=None), request)
-    return CountedDataset(_Spark(Columns(frame, plan), zones), plan, "spark", sha256)
 
 
 @dataclass(frozen=True)
@@ -74,26 +62,33 @@ class _Members:
         return base, choose(rule, base.selector(), base.evaluation())
 
 
-class _Spark:
-    def __init__(self, columns: Columns, zones: Zones) -> None:
-        self.columns, self.zones, self.f, self.plan = columns, zones, columns.f, columns.plan
-        self.checks, self.notes, self.incomplete = Checks(), list[str](), list[str]()
-        self.weight = self.plan.options.weight and self.plan.name(self.plan.options.weight)
-        for name in filter(None, (self.plan.score, self.weight)):
-            columns.refuse_unless_exact(name)
+class SparkDataset(CountedDataset):
+    def __init__(
+        self, frame: Any, file: str, request: Request, sha256: Callable[[], str | None], zones: Zones
+    ) -> None:
+        """`zones` are those of the columns whose days are not the session's."""
+        frame = plain_columns(frame, request.is_known)
+        first = collect(frame.limit(SAMPLE_ROWS))
+        first = in_zones(first.rename_columns(list(map(tidy, first.column_names))), zones)
+        plan = Plan.of(from_arrow(first, file, first_row=None), request)
+        self.spark, self.zones = SparkColumns(frame, plan), zones
+        self.weight = plan.options.weight and plan.name(plan.options.weight)
+        for name in filter(None, (plan.score, self.weight)):
+            self.spark.refuse_unless_exact(name)
         self._per_score = True
         self._members_of: dict[RowRule, _Members] = {}
+        super().__init__(plan, "spark", sha256, [])
 
     def survey(self, rules: Sequence[RowRule]) -> list[Survey | None]:
         self.plan.request.progress("Counting in Spark", 0.0)
         members = None
         if self._per_score:
-            classes = Classes.for_rules(self.columns, rules)
+            classes = RowClasses.for_rules(self.spark, rules)
             classes.exact.add(self.plan.score)
             with suppress(NeedsRows):
                 members = self._members(classes, rules)
         self._per_score = members is not None
-        members = members or self._members(Classes.for_rules(self.columns, rules), rules)
+        members = members or self._members(RowClasses.for_rules(self.spark, rules), rules)
         if not self._members_of:
             members.rows.evaluation()
             self.checks, self.incomplete = members.rows.checks, members.rows.incomplete
@@ -111,7 +106,7 @@ class _Spark:
         surveys = {rule: Survey((id(base), choice.digest), own) for (rule, (base, choice)), own in pairs}
         return list(map(surveys.get, rules))
 
-    def _members(self, classes: Classes, rules: Sequence[RowRule]) -> _Members:
+    def _members(self, classes: RowClasses, rules: Sequence[RowRule]) -> _Members:
         """Where "the last 24 hours" begin shows only in the members, and then the classes are split there."""
         plan = self.plan
         while True:
@@ -133,10 +128,10 @@ class _Spark:
             if classes.size == size:
                 return _Members(rows, unfiltered, table["key"], key)
 
-    def _totals(self, classes: Classes, key: Any) -> tuple[pa.Table, pd.DataFrame]:
+    def _totals(self, classes: RowClasses, key: Any) -> tuple[pa.Table, pd.DataFrame]:
         names = classes.names
         cells = [member.alias(f"cell{index}") for index, member in enumerate(classes.members().values())]
-        totals = self.columns.frame.groupBy(key.alias("key")).agg(*cells, *self._sums(self._weights()))
+        totals = self.spark.frame.groupBy(key.alias("key")).agg(*cells, *self._sums(self._weights()))
         table = collect(totals.limit(MAX_TOTALS + 1))
         if table.num_rows > MAX_TOTALS:
             raise NeedsRows(f"it has more than {MAX_TOTALS:,} combinations of {listing(names)}")
@@ -146,14 +141,14 @@ class _Spark:
         return table, from_arrow(in_zones(members, self.zones), self.plan.file, first_row=None)
 
     def _weights(self) -> Any:
-        return self.columns.number(self.weight) if self.weight else self.f.lit(1.0)
+        return self.spark.number(self.weight) if self.weight else f.lit(1.0)
 
     def _sums(self, weight: Any) -> tuple[Any, Any]:
-        return self.f.count("*").alias("count"), self.f.sum(weight).alias("sum")
+        return f.count("*").alias("count"), f.sum(weight).alias("sum")
 
     def _rows(self, members: _Members, parts: Sequence[tuple[pd.Index, Ints]], *more: Any) -> Any:
         """Each row once for every selection that holds it. A part has a selection's classes and kinds."""
-        f, score = self.f, self.columns.number(self.plan.score)
+        score = self.spark.number(self.plan.score)
         entries = [
             (key, selection, kind)
             for selection, (index, kinds) in enumerate(parts)
@@ -161,13 +156,13 @@ class _Spark:
                 members.keys.take(np.asarray(index)).to_pylist(), kinds.tolist(), strict=True
             )
         ]
-        lookup = self.columns.frame.sparkSession.createDataFrame(
+        lookup = self.spark.frame.sparkSession.createDataFrame(
             entries, "key array<string>, selection int, kind long"
         )
         if (fallback := self.plan.options.fallback_score) is not None:
             score = f.nanvl(score, f.lit(fallback))
         score = (0.0 - score if self.plan.options.lower_is_positive else score).alias("score")
-        rows = self.columns.frame.select(
+        rows = self.spark.frame.select(
             members.key.alias("key"), score, self._weights().alias("weight"), *more
         )
         return rows.join(f.broadcast(lookup), "key").drop("key")
@@ -176,7 +171,9 @@ class _Spark:
         schema = ", ".join([*(f"{name} {kind}" for name, kind in rows.dtypes), "cell long"])
         return rows.mapInArrow(_cell_finder([own.edges for own in cells]), schema)
 
-    def _selected(self, rules: Sequence[RowRule], folds: Folds) -> tuple[list[tuple[ValidRows, Choice]], Any]:
+    def _rows_of_rules(
+        self, rules: Sequence[RowRule], folds: Folds
+    ) -> tuple[list[tuple[ValidRows, Choice]], Any]:
         members = self._members_of[rules[0]]
         chosen = list(map(members.choose, rules))
         kinds = {base: folds.kinds(base) for base in dict.fromkeys(base for base, _ in chosen)}
@@ -187,7 +184,7 @@ class _Spark:
         return InputError(f"{self.plan.file} changed while it was being read. If it is random, cache it.")
 
     def _extents(self, rules: Sequence[RowRule]) -> list[Extent]:
-        f, count, (_, rows) = self.f, len(rules), self._selected(rules, Folds())
+        count, (_, rows) = len(rules), self._rows_of_rules(rules, Folds())
         ends = _split(
             rows.groupBy("selection").agg(f.min("score").alias("low"), f.max("score").alias("high")), count
         )
@@ -200,8 +197,8 @@ class _Spark:
         ]
 
     def count(self, rules: Sequence[RowRule], cells: Sequence[Cells]) -> list[Evaluation]:
-        f, folds, count = self.f, Folds(), len(rules)
-        chosen, rows = self._selected(rules, folds)
+        folds, count = Folds(), len(rules)
+        chosen, rows = self._rows_of_rules(rules, folds)
         placed = self._placed(rows, cells)
         sums = (*self._sums("weight"), f.max("score").alias("top"))
         totals = _split(placed.groupBy("selection", "kind", "cell").agg(*sums), count)
@@ -233,7 +230,7 @@ class _Spark:
     def _members_by_day(self, groups: Groups) -> _Members:
         """A day begins at other times in summer, and the members show all its beginnings."""
         assert groups.by_day and groups.time
-        classes = Classes.for_rules(self.columns, [groups.by_day])
+        classes = RowClasses.for_rules(self.spark, [groups.by_day])
         members, size = self._members(classes, [groups.by_day]), classes.size
         times = members.rows.selector().times(groups.time)
         if groups.time in classes.phases:
@@ -242,16 +239,16 @@ class _Spark:
         return self._members(classes, [groups.by_day]) if classes.size > size else members
 
     def count_groups(self, groups: Groups, cells: Cells) -> dict[Grouping, Totals]:
-        f, members, days = self.f, None, None
+        members, days = None, None
         with suppress(InputError, NeedsRows):
             members = self._members_by_day(groups) if groups.by_day else None
             days = groups.day_codes(members.rows.selector()) if members else None
-        members = members or self._members(Classes.for_rules(self.columns, []), [])
+        members = members or self._members(RowClasses.for_rules(self.spark, []), [])
         kinds, index = plain_kinds(members.rows.evaluation()).astype(np.int64), members.rows.frame.index
         wanted = [own for own in groups.groupings if days is not None or not own[1]]
         if not wanted:
             return {}
-        texts = f.array([self.columns.get(name).cast("string") if name else f.lit("") for name, _ in wanted])
+        texts = f.array([self.spark.get(name).cast("string") if name else f.lit("") for name, _ in wanted])
         rows = self._rows(members, [(index, kinds if days is None else kinds + days)], texts.alias("texts"))
         each = self._placed(rows, [cells]).select("kind", "cell", "weight", f.posexplode("texts"))
         by_day = f.col("pos").isin([number for number, own in enumerate(wanted) if own[1]])
@@ -270,10 +267,8 @@ class _Spark:
         return counted
 
     def positives_by(self, names: Sequence[str], most: int) -> dict[str, dict[str, int]]:
-        from pyspark.sql import Window
-
-        f, members = self.f, self._members_of[ALL_ROWS]
-        texts = f.array([f.coalesce(self.columns.get(name).cast("string"), f.lit("")) for name in names])
+        members = self._members_of[ALL_ROWS]
+        texts = f.array([f.coalesce(self.spark.get(name).cast("string"), f.lit("")) for name in names])
         positives = members.rows.frame.index[members.rows.labels]
         rows = self._rows(members, [(positives, np.ones(len(positives), np.int64))], texts.alias("texts"))
         totals = (
@@ -287,17 +282,22 @@ class _Spark:
         }
 
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
+        one, other = self.plan.settled(one), self.plan.settled(other)
         members = self._members_of.get(one)
         if members is None or members is not self._members_of.get(other):
             return True
         left, right = (base.frame.index[choice.rows] for base, choice in map(members.choose, (one, other)))
         return bool(left.isin(right).any())
 
-    def time_facts(self, rule: RowRule) -> FileFacts:
-        members = self._members_of.get(rule) or self._members(Classes.for_rules(self.columns, [rule]), [rule])
+    def _time_facts(self, rule: RowRule) -> FileFacts:
+        rule = self.plan.settled(rule)
+        members = self._members_of.get(rule) or self._members(
+            RowClasses.for_rules(self.spark, [rule]), [rule]
+        )
         return time_facts(rule, members.rows.base_of(rule).selector(), self.plan.where, members.unfiltered)
 
-    def values(self, name: str) -> Column:
+    def _values(self, name: str) -> Column:
+        name = self.plan.name(name)
         tables = (members.unfiltered for members in reversed(self._members_of.values()))
         return next((own for own in tables if name in own.frame.columns), self.plan.selector).values(name)
 

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
+from pyspark.sql import functions as f
 
 from whichauc.errors import InputError
 from whichauc.model.moments import zone_of
@@ -17,50 +18,44 @@ from whichauc.model.rows import RowRule
 from whichauc.model.rows_facts import Clock, Compared, During, arrived_in_time
 from whichauc.predictions.counting.plan import Plan
 from whichauc.predictions.rules.selector import Selector, microseconds
-from whichauc.predictions.spark_session import as_double, column
+from whichauc.predictions.spark_session import as_double, is_number_type, named
 from whichauc.tables.times import DAY_IN_MICROSECONDS as DAY
-from whichauc.text import quoted, tidy
+from whichauc.text import quoted
 
 _EPOCH_UNITS = {"s": 10**6, "ms": 10**3, "us": 1}
 _SMALLEST, _LARGEST = 5e-324, float(np.finfo(float).max)
 
 
-class Columns:
+@dataclass(frozen=True)
+class SparkColumns:
     """Those of a Spark DataFrame, by the names that the plan uses."""
 
-    def __init__(self, frame: Any, plan: Plan) -> None:
-        from pyspark.sql import functions
-
-        self.f, self.frame, self.plan = functions, frame, plan
-        self._titles = {tidy(title): title for title in frame.columns}
+    frame: Any
+    plan: Plan
 
     def get(self, name: str) -> Any:
-        if name in self._titles:
-            return column(self.frame, self._titles[name])
-        vector, _, index = name.rstrip("]").rpartition("[")
-        return column(self.frame, self._titles[vector])[int(index)]
+        return named(self.frame, name)
 
     def type(self, name: str) -> str:
         return str(self.frame.select(self.get(name)).dtypes[0][1])
 
     def is_numeric(self, name: str) -> bool:
-        kind = self.type(name)
-        return kind.startswith(("double", "float", "decimal", "boolean")) or kind.endswith("int")
+        return is_number_type(self.type(name)) or self.type(name) == "boolean"
 
     def number(self, name: str) -> Any:
         """NaN where it is missing."""
-        return self.f.coalesce(as_double(self.frame, self.get(name)), self.f.lit(np.nan))
+        return f.coalesce(as_double(self.frame, self.get(name)), f.lit(np.nan))
 
     def refuse_unless_exact(self, name: str) -> None:
         place = f"{self.plan.file}, column {quoted(name)}"
         if not self.is_numeric(name):
             raise InputError(f"{place} holds {self.type(name)}. Cast it to double.")
-        if self.type(name) == "bigint" and self.frame.where(self.f.abs(self.get(name)) >= 2**53).head(1):
+        if self.type(name) == "bigint" and self.frame.where(f.abs(self.get(name)) >= 2**53).head(1):
             raise InputError(f"{place} has too many digits for a float.")
 
     def microseconds(self, name: str) -> Any | None:
         """Since 1970; None unless Spark can tell that of the column."""
-        kind, f = self.type(name), self.f
+        kind = self.type(name)
         if kind == "timestamp":
             return f.unix_micros(self.get(name))
         if kind in ("timestamp_ntz", "date"):
@@ -75,10 +70,10 @@ class Columns:
 
 
 @dataclass
-class Classes:
+class RowClasses:
     """Rows are in one class if they agree in all of these."""
 
-    columns: Columns
+    columns: SparkColumns
     # In the cell itself.
     exact: set[str] = field(default_factory=set)
     # In how many of these numbers the cell reaches.
@@ -89,7 +84,7 @@ class Classes:
     delays: set[tuple[str, str, int]] = field(default_factory=set)
 
     @classmethod
-    def for_rules(cls, columns: Columns, rules: Iterable[RowRule]) -> "Classes":
+    def for_rules(cls, columns: SparkColumns, rules: Iterable[RowRule]) -> "RowClasses":
         plan, rules = columns.plan, [columns.plan.where, *rules]
         weight = plan.options.weight and plan.name(plan.options.weight)
         # Values that cannot be used stay apart, for the validation to find.
@@ -147,7 +142,7 @@ class Classes:
 
     def key(self) -> Any:
         """Each row's class, as an array of texts."""
-        f, columns = self.columns.f, self.columns
+        columns = self.columns
         parts = [columns.get(name) for name in sorted(self.exact)]
         for name, cuts in sorted(self.cuts.items()):
             number = columns.number(name)
@@ -161,13 +156,12 @@ class Classes:
         return f.array([f.coalesce(part.cast("string"), f.lit("")) for part in parts])
 
     def _reached(self, value: Any, marks: Iterable[float]) -> Any:
-        f = self.columns.f
         marks = sorted(marks) or [np.inf]
         return f.size(f.filter(f.array([f.lit(mark) for mark in marks]), lambda mark: mark <= value))
 
     def members(self) -> Mapping[str, Any]:
         """For each column, a member's cell: the latest, so that the file's last moment is among them."""
-        f, columns = self.columns.f, self.columns
+        columns = self.columns
         cells = {
             name: columns.number(name) if name in self.cuts else columns.get(name) for name in self.names
         }

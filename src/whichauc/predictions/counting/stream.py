@@ -28,7 +28,6 @@ from whichauc.predictions.counting.dataset import CountedDataset, Survey
 from whichauc.predictions.counting.groups import Grouping, Groups, affordable
 from whichauc.predictions.counting.pieces import Pieces
 from whichauc.predictions.counting.plan import NeedsRows
-from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.request import Request
 from whichauc.predictions.rules.choosing import Choice, choose
 from whichauc.predictions.rules.selector import Selector
@@ -51,13 +50,6 @@ def is_large(source: InputFile) -> bool:
     return source.parts[0].stat().st_size > (
         LARGE_GZIP_BYTES if source.start().startswith(GZIP) else LARGE_CSV_BYTES
     )
-
-
-def load_stream(source: InputFile, request: Request, sha256: Callable[[], str | None]) -> Dataset:
-    if source.is_pipe or not (parquet.is_parquet(source) or is_plain_csv(source)):
-        raise NeedsRows("only Parquet and CSV files on disk can be read twice")
-    pieces = Pieces(source, request)
-    return CountedDataset(_Stream(pieces), pieces.plan, "streamed", sha256)
 
 
 @dataclass
@@ -92,13 +84,15 @@ class _Chosen:
         return self.rows.labels[self.positions] if changed is None else changed
 
 
-class _Stream:
-    def __init__(self, pieces: Pieces) -> None:
-        self.pieces, self.plan, self.notes = pieces, pieces.plan, pieces.notes
-        self.checks, self.incomplete = Checks(), list[str]()
+class StreamedDataset(CountedDataset):
+    def __init__(self, source: InputFile, request: Request, sha256: Callable[[], str | None]) -> None:
+        if source.is_pipe or not (parquet.is_parquet(source) or is_plain_csv(source)):
+            raise NeedsRows("only Parquet and CSV files on disk can be read twice")
+        self.pieces = pieces = Pieces(source, request)
         # For each surveyed rule, those of its reading, and the ones among them with which it shares a row.
         self._batches: dict[RowRule, dict[RowRule, int]] = {}
         self._sharing: dict[RowRule, set[int]] = {}
+        super().__init__(pieces.plan, "streamed", sha256, pieces.notes)
 
     def _read(
         self, rules: Sequence[RowRule], task: str, checks: Checks, spelt: Sequence[str] = ()
@@ -212,16 +206,16 @@ class _Stream:
         return {name: Column(positives[name]).commonest(most) for name in names}
 
     def share_rows(self, one: RowRule, other: RowRule) -> bool:
+        one, other = self.plan.settled(one), self.plan.settled(other)
         index = self._batches.get(one, {}).get(other)
         is_comparable = ALL_ROWS not in (one, other) and one.takes_unlabelled == other.takes_unlabelled
         return index is None or not is_comparable or one == other or index in self._sharing[one]
 
-    def time_facts(self, rule: RowRule) -> FileFacts:
-        self.pieces.learn_times([rule])
-        return self.pieces.time_facts(rule)
+    def _time_facts(self, rule: RowRule) -> FileFacts:
+        return self.pieces.time_facts(self.plan.settled(rule))
 
-    def values(self, name: str) -> Column:
-        return self.pieces.values(name)
+    def _values(self, name: str) -> Column:
+        return self.pieces.values(self.plan.name(name))
 
 
 class _Overlaps:

@@ -17,6 +17,7 @@ from whichauc.predictions.roles import guess
 from whichauc.predictions.roles.candidates import Candidate, sums_to_one
 from whichauc.predictions.roles.classes import as_pattern, own_names, pair, refuse_other_order
 from whichauc.predictions.roles.confidence import hard_predictions
+from whichauc.tables.files import check_limit
 from whichauc.tables.frames import (
     are_positions,
     fault,
@@ -25,7 +26,6 @@ from whichauc.tables.frames import (
     get_column,
     matching_columns,
 )
-from whichauc.tables.limits import check_limit
 from whichauc.text import TRUE, listing, plain, quoted
 
 # Keys of a selection that name a score column, unless the file has a column of that name.
@@ -126,10 +126,10 @@ def find_layout(
                 f"{file_of(frame)}: {quoted(used[0])} is the confidence in the class in {quoted(hard[0])}. "
                 "With more than two classes it does not give any one class's score. Save a score per class."
             )
-    spare = [name for name in columns if name not in with_role and name != layout.labels[0]]
-    named = [columns[name] for name in spare if names.is_model(name) and name not in layout.scores]
+    free_names = [name for name in columns if name not in with_role and name != layout.labels[0]]
+    named = [columns[name] for name in free_names if names.is_model(name) and name not in layout.scores]
     layout.model_names = [c.name for c in named if not c.is_probability and len(c.keys) <= MOST_MODELS]
-    ids = [name for name in spare if names.is_id(name) and not names.is_model(name)]
+    ids = [name for name in free_names if names.is_id(name) and not names.is_model(name)]
     layout.ids = [] if request.keys else list(filter(names.is_case_id, ids)) or ids[:1]
     return layout
 

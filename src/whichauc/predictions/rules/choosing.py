@@ -1,20 +1,25 @@
-"""A whole row rule, applied to a table and the labels and scores that were read from it."""
+"""A whole row rule, applied to a table; and how that table spells what the rule names."""
 
 import hashlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from whichauc.compute.arrays import Bools, Ints
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
-from whichauc.model.rows import LateLabels, Limit, OnePerEntity, RowRule
-from whichauc.model.rows_facts import FileFacts, arrived_in_time, changes_labels
+from whichauc.model.moments import readings
+from whichauc.model.rows import Filter, LateLabels, Limit, OnePerEntity, RowRule
+from whichauc.model.rows_facts import Clock, ColumnFacts, FileFacts, arrived_in_time, changes_labels
 from whichauc.model.rows_words import describe
 from whichauc.predictions.rules.selector import Selector
+from whichauc.tables.column import Column
 from whichauc.tables.frames import file_of
+from whichauc.text import is_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,3 +142,43 @@ def _limited(limit: Limit, selector: Selector, data: Evaluation, rows: Ints, tim
             return places[: len(rows) // size * size]
         case "padded":
             return np.arange(block * size) % len(rows)
+
+
+def time_facts(rule: RowRule, selector: Selector, where: RowRule, unfiltered: Selector) -> FileFacts:
+    """`where` applies to the rows of `unfiltered`, and leaves those of `selector`."""
+    facts = selector.time_facts(rule)
+    return replace(facts, columns={**unfiltered.time_facts(where).columns, **facts.columns})
+
+
+def with_columns(facts: FileFacts, rule: RowRule, values_of: Callable[[str], Column | None]) -> FileFacts:
+    """`facts` already has the columns that are read as times."""
+    filters, columns = list(rule.where), dict(facts.columns)
+    if rule.labels or changes_labels(rule):
+        filters += [Filter(column=facts.label, values=(facts.positive, ""), op="in")]
+    if rule.one_per:
+        filters.append(Filter(column=rule.one_per.column, op="present"))
+    for name in dict.fromkeys(each.column for each in filters):
+        if values := values_of(name):
+            own = [each for each in filters if each.column == name]
+            columns[name] = _facts(values, own, columns[name].clock if name in columns else None)
+    return replace(facts, columns=columns)
+
+
+def _facts(values: Column, filters: Sequence[Filter], clock: Clock | None) -> ColumnFacts:
+    named = {value for each in filters if not each.is_range for value in each.values}
+    named = {value for value in named if not (clock and readings(value))}
+    asks_for_gaps = "" in named or any(not each.values for each in filters)
+    kind: Literal["text", "number", "boolean"] = "boolean"
+    if not pa.types.is_boolean(values.type):
+        kind = "number" if (values.are_keys_numbers if named else values.is_numeric) else "text"
+    # A database holds times as such, with no text for a gap.
+    has_blanks = asks_for_gaps and kind == "text" and values.is_text and not values.times
+    spellings = {value: values.spellings(value) for value in named}
+    if kind == "number":
+        spellings = {value: tuple(filter(_is_number_or_gap, cells)) for value, cells in spellings.items()}
+    clock = clock or (values.times.clock if asks_for_gaps and not named and values.times else None)
+    return ColumnFacts(values.name, kind, spellings, values.spellings("") if has_blanks else (), clock)
+
+
+def _is_number_or_gap(cell: str) -> bool:
+    return not cell or is_number(cell)

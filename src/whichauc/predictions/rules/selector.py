@@ -216,7 +216,7 @@ class Selector:
                 if not len(self.rows(RowRule(where=(wanted,)))):
                     column = self.values(wanted.column).series
                     some = sorted(Column(column).sample.distinct[1].to_pylist(), key=natural)[:8]
-                    hint = f" Column of {quoted(str(column.name))} include {listing(some)}."
+                    hint = f" Values of {quoted(str(column.name))} include {listing(some)}."
         if rule.without(rule.where) != ALL_ROWS:
             return NoRows(f"No row of {file_of(self.frame)} is left when taking {describe(rule)}.{hint}")
         typed = (f"{quoted(each.column)} {each.op} {listing(each.values)}".strip() for each in rule.where)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from whichauc.model.curves import Curve, Outline, Outlines
+from whichauc.model.results import Curve, Outline, Outlines
 from whichauc.model.review import Point
 from whichauc.render import phrases
 from whichauc.render.charts.shapes import (

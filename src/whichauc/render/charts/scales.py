@@ -8,6 +8,7 @@ from whichauc.model.results import AuditResult
 from whichauc.model.review import Comparison, PartValue
 from whichauc.render import phrases
 from whichauc.render.charts.shapes import Row, Scale, decimals_apart
+from whichauc.text import counted
 
 MOST_ROWS = 12
 _LANDMARKS = ("step", "trapezoid", "integral", "envelope")
@@ -57,13 +58,9 @@ def _reported(result: AuditResult) -> Iterator[Row]:
             if not training or len(training.steps) == 1:
                 yield Row(source.name, whole.value, text, marker="diamond", heading="Reported")
                 continue
-            values, noun = (
-                dict(zip(training.steps, training.values, strict=True)),
-                "entry" if training.by_position else "round",
-            )
             for step in dict.fromkeys([training.shown, training.judged]):
-                if (logged := values[step]) is not None:
-                    name = f"{source.name}, {noun} {step:,}"
+                if (logged := training.value_at(step)) is not None:
+                    name = f"{source.name}, {phrases.step_name(training, step)}"
                     yield Row(name, logged, phrases.value(logged, 5), marker="diamond", heading="Reported")
 
 
@@ -148,7 +145,7 @@ def classes(parts: Sequence[PartValue]) -> Scale:
             f"Class {part.name}",
             part.value,
             phrases.value(part.value, 3),
-            phrases.count(part.positives, "positive"),
+            counted(part.positives, "positive"),
         )
         for part in parts
         if part.value is not None

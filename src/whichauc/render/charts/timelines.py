@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from whichauc.model.findings import Training
 from whichauc.render import phrases
 from whichauc.render.charts.shapes import BLUE, GREEN, GREY, INK, ORANGE, XY, Mark, Plot, Ticks, round_ticks
+from whichauc.text import counted
 
 Values = Sequence[float | None]
 # More would not show, and would make the page large.
@@ -71,7 +72,7 @@ def series(
     return Plot(
         name,
         f"{source}: shown against recomputed",
-        about + (f" Ringed: {phrases.count(sum(odd), 'number')} off it." if any(odd) else ""),
+        about + (f" Ringed: {counted(sum(odd), 'number')} off it." if any(odd) else ""),
         [mark for mark in marks if mark.xy],
         x_label="",
         y_label="PR AUC",

@@ -9,9 +9,11 @@ from whichauc.render.pages import data, models, quote, segments
 
 def page(result: CompareResult) -> Page:
     record, names = result.record, [model.name for model in result.models]
-    return Page(
-        kind="Model comparison",
-        subject=data.subject(record),
+    return data.page(
+        record,
+        "Model comparison",
+        quote.alarms(quote.of_candidate(result, record)),
+        names,
         tone=models.tone(result),
         headline=models.headline(result),
         sections=[
@@ -19,12 +21,9 @@ def page(result: CompareResult) -> Page:
             *models.sections(result, result.model_curves, "main"),
             *data.sections(record, [models.resampling(result)]),
         ],
-        alarms=[*data.alarms(record), *quote.alarms(quote.of_candidate(result, record))],
-        context=data.context(record, names),
         cases=_cases(result),
         csv="models",
         names=names,
-        version=data.version(record),
     )
 
 

@@ -3,25 +3,27 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from whichauc.model.curves import Curve
 from whichauc.model.record import Population
+from whichauc.model.results import Curve
 from whichauc.model.review import OperatingPoint, Point
 from whichauc.render import phrases
-from whichauc.render.blocks import Chooser, Download, Entry, Grid, Stop
+from whichauc.render.blocks import Chooser, Confusion, Download, Entry, Grid
 from whichauc.render.charts import curves
 from whichauc.render.phrases import amount, amount_numeral, percent
 
 _FIRST_STOPS, _MOST_STOPS = 60, 1200
 
 
-def stop(threshold: str, tp: float, fp: float, positives: float, negatives: float, scale: float) -> Stop:
+def _confusion(
+    threshold: str, tp: float, fp: float, positives: float, negatives: float, scale: float
+) -> Confusion:
     """Scaled counts are estimates, so large ones are whole cases, which still add up."""
     flagged, caught, wanted, total = (
         each * scale for each in (tp + fp, tp, positives, positives + negatives)
     )
     if scale != 1 and wanted >= 10:
         flagged, caught, wanted, total = round(flagged), round(caught), round(wanted), round(total)
-    return Stop(
+    return Confusion(
         threshold,
         flagged=amount(flagged),
         caught=amount(caught),
@@ -33,12 +35,14 @@ def stop(threshold: str, tp: float, fp: float, positives: float, negatives: floa
     )
 
 
-def stop_at(point: Point, scale: float) -> Stop:
-    return stop(phrases.cutoff(point), point.tp, point.fp, point.tp + point.fn, point.fp + point.tn, scale)
+def confusion_at(point: Point, scale: float) -> Confusion:
+    return _confusion(
+        phrases.cutoff(point), point.tp, point.fp, point.tp + point.fn, point.fp + point.tn, scale
+    )
 
 
 def outcome(point: OperatingPoint) -> str:
-    at = stop_at(point.selected, point.scale)
+    at = confusion_at(point.selected, point.scale)
     cases = f" of {amount(point.volume)}" if point.volume else ""
     weighted = " (weighted counts)" if point.weighted else ""
     return (
@@ -56,7 +60,7 @@ def notes(point: OperatingPoint) -> Iterator[str]:
             demand = f"a {point.kind.removeprefix('min_')} of at least {point.target:g}"
         yield f"No threshold gives {demand}; this one comes closest."
     if point.next_larger:
-        below, above = (stop_at(each, point.scale) for each in (point.selected, point.next_larger))
+        below, above = (confusion_at(each, point.scale) for each in (point.selected, point.next_larger))
         yield (
             "No cut fills the capacity exactly, since rows with the same score go together. The achievable "
             f"sizes are {below.flagged} and {above.flagged}; the larger would catch {above.caught}."
@@ -82,7 +86,7 @@ def chooser(
     point: OperatingPoint, curve: Curve | None, model: str, data: Population, leads: bool = False
 ) -> Chooser:
     cut = point.selected
-    stops: dict[tuple[float, float], Stop] = {}
+    stops: dict[tuple[float, float], Confusion] = {}
     if curve:
         texts = curve.cutoff or tuple(map(repr, curve.threshold))
         every = list(zip(texts, curve.tp, curve.fp, strict=True))
@@ -92,10 +96,10 @@ def chooser(
             every[-1],
         ]:
             if tp + fp > 0:
-                stops[_key(tp, fp)] = stop(text, tp, fp, curve.positives, curve.negatives, point.scale)
-    stops[_key(cut.tp, cut.fp)] = stop_at(cut, point.scale)
+                stops[_key(tp, fp)] = _confusion(text, tp, fp, curve.positives, curve.negatives, point.scale)
+    stops[_key(cut.tp, cut.fp)] = confusion_at(cut, point.scale)
     order = sorted(stops)
-    among = f"Of {amount(point.volume or cut.tp + cut.fp + cut.tn + cut.fn)} cases"
+    among = f"Of {_cases(point)} cases"
     among += ", counted by their weights" if point.weighted else ""
     scope = settings(point, data)
     start = f"The one for {point.rule} is" if point.met else "None meets the rule; the closest is"
@@ -119,12 +123,16 @@ def chooser(
 
 def settings(point: OperatingPoint, data: Population) -> dict[str, str]:
     """What a cut-off and its counts mean nothing without."""
-    cut = point.selected
     return {
         "direction": "or lower" if data.lower_is_positive else "or higher",
         "rows": phrases.rows(data.filters),
-        "cases": amount(point.volume or cut.tp + cut.fp + cut.tn + cut.fn).replace(",", ""),
+        "cases": _cases(point).replace(",", ""),
     }
+
+
+def _cases(point: OperatingPoint) -> str:
+    cut = point.selected
+    return amount(point.volume or cut.tp + cut.fp + cut.tn + cut.fn)
 
 
 def _key(tp: float, fp: float) -> tuple[float, float]:

@@ -1,14 +1,16 @@
 """What every page says about the rows that it read."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from whichauc.model.record import Record
 from whichauc.render import phrases
-from whichauc.render.blocks import Alarm, Block, Facts, PageOnly, Paragraph, Section
-from whichauc.render.phrases import count, percent
+from whichauc.render.blocks import Alarm, Block, Facts, Page, PageOnly, Paragraph, Section
+from whichauc.render.phrases import percent
+from whichauc.text import counted
 
 
-def subject(record: Record) -> str:
+def _subject(record: Record) -> str:
     data = record.population
     return data.file + (f", where {phrases.rows(data.filters)}" if data.filters else "")
 
@@ -20,11 +22,13 @@ def version(record: Record) -> str:
 def context(record: Record, scores: Sequence[str] = ()) -> list[str]:
     """`scores` are the models' columns, when there are several."""
     data = record.population
-    size = f"{count(data.rows, 'row')}, {count(len(data.classes), 'class', 'classes')} ({data.shape})"
+    size = f"{counted(data.rows, 'row')}, {counted(len(data.classes), 'class', 'classes')} ({data.shape})"
     if data.shape == "binary":
-        size = f"{count(data.rows, 'row')}, {count(data.positives, 'positive')} ({percent(data.prevalence)})"
+        size = (
+            f"{counted(data.rows, 'row')}, {counted(data.positives, 'positive')} ({percent(data.prevalence)})"
+        )
         if record.distinct_scores and not scores:
-            size += f", {count(record.distinct_scores, 'distinct score')}"
+            size += f", {counted(record.distinct_scores, 'distinct score')}"
     roles = data.model_dump(include={"label", "score", "weight", "fold", "group", "positive"})
     roles["score"] = phrases.listed(scores) or data.score
     used = [f"{role}={name}" for role, name in roles.items() if name is not None]
@@ -62,8 +66,8 @@ def alarms(record: Record) -> list[Alarm]:
         found.append(Alarm("one model", f"{text} Choose one with --where {data.pooled_models}=NAME."))
     if repeated := data.repeated_ids:
         text = (
-            f"{count(repeated.rows, 'row repeats', 'rows repeat')} an id in the column “{repeated.column}”, "
-            "so some cases may be counted more than once."
+            f"{counted(repeated.rows, 'row repeats', 'rows repeat')} an id in the column "
+            f"“{repeated.column}”, so some cases may be counted more than once."
         )
         found.append(Alarm("each case once", text))
     return found
@@ -87,9 +91,10 @@ def meaning(
     which = f"Those cases, the positives, are {positives_are(record)}."
     if record.population.shape != "binary":
         which = "Here each class takes its turn as the one to find, and the results are combined."
+    floor = f", and guessing gets {guessing}" if guessing else ""
     text = (
         f"{'ROC' if is_roc else 'PR'} AUC grades how well a model puts the cases you want to find at the top "
-        f"of its list. {which} A perfect model gets 1{f', and guessing gets {guessing}' * bool(guessing)}."
+        f"of its list. {which} A perfect model gets 1{floor}."
     )
     text += (
         " The margin of error is how far luck in the choice of test cases can move the number."
@@ -144,3 +149,17 @@ def facts(record: Record) -> Facts:
             f"{check.ours:.12f} here; {theirs} recomputed {check.theirs:.12f}, and {outcome}"
         )
     return Facts([(name, str(text)) for name, text in rows.items() if text])
+
+
+def page(
+    record: Record, kind: str, warnings: Sequence[Alarm], models: Sequence[str] = (), **parts: Any
+) -> Page:
+    """About one file. `warnings` follow those of the file itself; `models` name several columns of scores."""
+    return Page(
+        kind,
+        _subject(record),
+        alarms=[*alarms(record), *warnings],
+        context=context(record, models),
+        version=version(record),
+        **parts,
+    )

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from whichauc.model.curves import Curve, ExampleResult
 from whichauc.model.findings import ValueEntry
+from whichauc.model.results import Curve, ExampleResult
 from whichauc.model.review import PartValue
 from whichauc.render import phrases
 from whichauc.render.blocks import (

@@ -23,7 +23,8 @@ from whichauc.render.blocks import (
     Section,
 )
 from whichauc.render.pages import formulas
-from whichauc.render.phrases import count, listed, printable, sentence, signed, value
+from whichauc.render.phrases import listed, printable, sentence, signed, value
+from whichauc.text import counted
 
 _MOST_RUNS = 12
 _PLAINER = {"ties in any order": "when scores tie, its answer changes with the order of the rows"}
@@ -159,7 +160,7 @@ def _apart(case: Counterexample, percent: bool) -> tuple[str, str]:
 
 
 def _worth(worth: Worth) -> str:
-    where = f"On {worth.file} ({count(worth.rows, 'row')})"
+    where = f"On {worth.file} ({counted(worth.rows, 'row')})"
     if worth.got is None:
         return (
             f"{where} it {worth.problem or 'gives no value'}; the expected value is {value(worth.expected)}."
@@ -170,7 +171,7 @@ def _worth(worth: Worth) -> str:
 
 def _answers(result: IdentifyResult) -> Iterator[Answer]:
     worth = result.worth
-    said = f"It was right in {result.agreed:,} of {count(result.trials, 'trial')} on made-up cases."
+    said = f"It was right in {result.agreed:,} of {counted(result.trials, 'trial')} on made-up cases."
     if not result.understood:
         yield Answer(
             "Can we rely on it?", "It may be right: the trials show nothing either way.", "Cannot tell"
@@ -249,7 +250,7 @@ def _found(result: IdentifyResult) -> Iterator[Block]:
 def _extent(result: IdentifyResult) -> str:
     sizes = f" of up to {result.largest:,} rows" if result.largest else ""
     return (
-        f"{result.code}: {count(result.trials, 'trial')}{sizes}; {result.agreed:,} gave the expected value."
+        f"{result.code}: {counted(result.trials, 'trial')}{sizes}; {result.agreed:,} gave the expected value."
     )
 
 

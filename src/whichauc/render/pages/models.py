@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from whichauc.model.curves import Curve
-from whichauc.model.results import AuditResult
+from whichauc.model.results import AuditResult, Curve
 from whichauc.model.review import Comparison, Difference, Interval
 from whichauc.render import phrases
 from whichauc.render.blocks import (

@@ -7,7 +7,8 @@ from whichauc.model.results import AuditResult
 from whichauc.model.review import Comparison, Signal
 from whichauc.render.blocks import Action, Alarm, Answer
 from whichauc.render.pages import definitions, models
-from whichauc.render.phrases import count, percent, value
+from whichauc.render.phrases import percent, value
+from whichauc.text import counted
 
 _FEW_POSITIVES = 100
 _NO_SIGNAL = {
@@ -139,7 +140,7 @@ def answer(quote: Quote, formula: str = "") -> Answer:
         low, high = (value(end, quote.decimals) for end in quote.span)
         said = [f"With other test cases it could be anywhere from {low} to {high}."]
     if quote.positives < _FEW_POSITIVES:
-        said.append(f"It rests on only {count(quote.positives, 'positive')}.")
+        said.append(f"It rests on only {counted(quote.positives, 'positive')}.")
     if quote.rests_on_one:
         said.append("A single case moves it a lot.")
     said += [formula] if formula else []

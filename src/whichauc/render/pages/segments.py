@@ -6,6 +6,7 @@ from whichauc.model.review import Comparison, Segment, SegmentDifference
 from whichauc.render import phrases
 from whichauc.render.blocks import Block, Case, Download, Entry, Grid, Numeral, PageOnly, Paragraph, Section
 from whichauc.render.charts.shapes import Row, Scale
+from whichauc.text import counted
 
 _VERDICTS = {"worse": "worse", "better": "better", "cannot_tell": "no clear change"}
 _OBSTACLES = {
@@ -75,7 +76,7 @@ def _finding(comparison: Comparison, segment: Segment, found: SegmentDifference)
     spread = f"; the difference is plausibly {_range(found)}" if found.low is not None else ""
     return (
         f"In {_place(segment)}, {found.name} scores {own} against {base} for {comparison.champion}, on "
-        f"{phrases.count(segment.positives, 'positive')}{spread} ({_verdict(segment, found)})."
+        f"{counted(segment.positives, 'positive')}{spread} ({_verdict(segment, found)})."
     )
 
 

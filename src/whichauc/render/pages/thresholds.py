@@ -30,9 +30,10 @@ def page(result: ThresholdsResult) -> Page:
     curve = cutoff.curve_of(result, result.curves[:1])
     chooser = cutoff.chooser(result, curve, model, record.population, leads=result.met)
     headline = chooser.headline if result.met else f"No threshold of {model} meets the rule."
-    return Page(
-        kind="Choice of cut-off",
-        subject=data.subject(record),
+    return data.page(
+        record,
+        "Choice of cut-off",
+        data.direction(record),
         tone="neutral" if result.met else "bad",
         headline=headline,
         sections=[
@@ -40,14 +41,11 @@ def page(result: ThresholdsResult) -> Page:
             Section("main", "Other cut-offs", _others(result)),
             *data.sections(record),
         ],
-        alarms=[*data.alarms(record), *data.direction(record)],
-        context=data.context(record),
         cases=[
             Case("rules", "operating point", "passed" if result.met else "failure", [headline, *chooser.said])
         ],
         csv="thresholds",
         names=[model],
-        version=data.version(record),
     )
 
 
@@ -65,7 +63,7 @@ def _first(result: ThresholdsResult, chooser: Chooser) -> Iterator[Block]:
 
 def _others(result: ThresholdsResult) -> Iterator[Block]:
     some, many = _around_the_choice(result, _SOME), _around_the_choice(result, _MANY)
-    stops = [cutoff.stop_at(point, result.scale) for point in some]
+    stops = [cutoff.confusion_at(point, result.scale) for point in some]
     rows = [[Numeral(text, None) for text in each] for each in stops]
     yield Grid(Chooser.HEADINGS, rows, marked=[some.index(result.selected)])
     if len(some) < result.thresholds:

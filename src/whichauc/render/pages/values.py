@@ -12,9 +12,10 @@ from whichauc.render.pages import data, definitions
 def page(result: ValuesResult) -> Page:
     record = result.record
     tone, headline = _headline(result)
-    return Page(
-        kind="PR AUC by definition",
-        subject=data.subject(record),
+    return data.page(
+        record,
+        "PR AUC by definition",
+        data.direction(record),
         tone=tone,
         headline=headline,
         sections=[
@@ -24,10 +25,7 @@ def page(result: ValuesResult) -> Page:
             *definitions.classes(result.classes, result.curves[1:], "main"),
             *data.sections(record),
         ],
-        alarms=[*data.alarms(record), *data.direction(record)],
-        context=data.context(record),
         csv="definitions",
-        version=data.version(record),
     )
 
 

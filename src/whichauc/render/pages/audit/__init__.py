@@ -18,18 +18,17 @@ def page(result: AuditResult) -> Page:
     record, audit = result.record, AuditView(result)
     tone, words = headline(audit)
     compared = [model.name for model in result.comparison.models] if result.comparison else []
-    return Page(
-        kind="Release review" if audit.is_release else "PR AUC audit",
-        subject=data.subject(record),
+    return data.page(
+        record,
+        "Release review" if audit.is_release else "PR AUC audit",
+        [*quote.alarms(audit.quote), *_alarms(audit)],
+        compared,
         tone=tone,
         headline=words,
         sections=_sections(audit),
-        alarms=[*data.alarms(record), *quote.alarms(audit.quote), *_alarms(audit)],
-        context=data.context(record, compared),
         cases=_cases(audit),
         csv="sources",
         names=[*compared, *(source.name for source in result.sources)],
-        version=data.version(record),
     )
 
 
@@ -105,7 +104,7 @@ def _at_the_cut_off(result: AuditResult) -> Iterator[str]:
         f"Used as {'planned' if point.met else 'near the plan as it gets'}, {model} {cutoff.outcome(point)}."
     )
     if result.comparison and (cut := result.comparison.models[0].operating_point):
-        theirs = cutoff.stop_at(cut, point.scale)
+        theirs = cutoff.confusion_at(cut, point.scale)
         said += (
             f" Used in the same way, {result.comparison.champion} picks {theirs.flagged} and catches "
             f"{theirs.caught}."

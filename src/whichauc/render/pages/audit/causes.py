@@ -6,7 +6,7 @@ from whichauc.model.findings import Match, Shown, Source, Training
 from whichauc.render import phrases
 from whichauc.render.pages.audit import series
 from whichauc.render.pages.audit.views import NumberView, SourceView
-from whichauc.render.phrases import listed
+from whichauc.render.phrases import listed, step_name
 
 # Up to this chance of error, the engine offers a story as a possibility.
 _LIKELY = 0.2
@@ -42,7 +42,7 @@ def right_number(point: NumberView) -> str:
 def each_shown(view: SourceView) -> list[str]:
     if training := view.training:
         step = training.shown if view.is_of("round") else training.judged
-        return [f"{phrases.value(view.at_round(step), 5)} ({step_name(training, step)})"]
+        return [f"{phrases.value(training.value_at(step), 5)} ({step_name(training, step)})"]
     if len(view.numbers) > 3:
         return [f"{len(view.numbers):,} numbers"]
     return [displayed(each) + (f" ({each.label})" if each.label else "") for each in view.numbers]
@@ -76,10 +76,6 @@ def with_value(match: Match, view: SourceView) -> str:
 def share_of_rows(match: Match, view: SourceView) -> str:
     count, total = match.rows.count if match.rows else 0, view.result.record.population.rows
     return f"{count:,} of {total:,} rows" if count <= total else f"{count:,} rows, from {total:,}"
-
-
-def step_name(training: Training, step: int) -> str:
-    return f"{'entry' if training.by_position else 'round'} {step:,}"
 
 
 def round_name(training: Training, step: int) -> str:

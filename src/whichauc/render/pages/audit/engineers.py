@@ -21,7 +21,8 @@ from whichauc.render.blocks import (
     Section,
 )
 from whichauc.render.pages import data, definitions, models
-from whichauc.render.pages.audit import causes, requests, rules, series
+from whichauc.render.pages.audit import causes, rules, series
+from whichauc.render.pages.audit.notes import cheapest_first
 from whichauc.render.pages.audit.views import AuditView, SourceView
 from whichauc.render.phrases import listed
 
@@ -64,7 +65,7 @@ def _source(view: SourceView) -> Iterator[Block]:
         yield series.table(view)
     if view.is_of("unsure", "unknown"):
         yield Heading("What would settle it, cheapest first")
-        yield from requests.cheapest_first(view)
+        yield from cheapest_first(view)
     fits = _groups(source.matches if view.lead else view.usual_fits)
     loose = [group for group in fits[1:] if any(group[0].bands)]
     if fits := [group for group in fits if group not in loose]:

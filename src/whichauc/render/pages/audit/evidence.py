@@ -1,18 +1,33 @@
 """The stakeholders' part below the first screen: the pictures behind the answers."""
 
 from collections.abc import Iterator
+from fractions import Fraction
+from itertools import pairwise
 
 from whichauc.model.findings import Gap
-from whichauc.model.results import AuditResult
+from whichauc.model.results import AuditResult, ExampleResult
 from whichauc.model.review import OperatingPoint
 from whichauc.render import phrases
-from whichauc.render.blocks import Block, Bullets, Fold, Heading, PageOnly, Paragraph, Section
+from whichauc.render.blocks import (
+    Block,
+    Bullets,
+    Entry,
+    Fold,
+    Grid,
+    Heading,
+    Listing,
+    Numeral,
+    PageOnly,
+    Paragraph,
+    Section,
+)
 from whichauc.render.charts import curves, scales, timelines
-from whichauc.render.charts.shapes import Scale
+from whichauc.render.charts.shapes import Plot, Scale
 from whichauc.render.pages import cutoff, definitions, models
-from whichauc.render.pages.audit import causes, example, series
+from whichauc.render.pages.audit import causes, series
 from whichauc.render.pages.audit.views import AuditView
-from whichauc.render.phrases import count, value
+from whichauc.render.phrases import value
+from whichauc.text import counted
 
 _OPEN_TIMELINES, _MOST_TIMELINES, _MOST_WALKS = 1, 6, 8
 
@@ -108,11 +123,11 @@ def _across_folds(result: AuditResult, places: int) -> Iterator[str]:
         if size is not None
     )
     yield (
-        f"Pooled it is {value(folds.pooled, places)}; the mean over {count(len(folds.folds), 'fold')} is "
+        f"Pooled it is {value(folds.pooled, places)}; the mean over {counted(len(folds.folds), 'fold')} is "
         f"{value(folds.mean, places)}{across}."
     )
     if empty := sum(fold.value is None for fold in folds.folds):
-        yield f"That mean leaves out {count(empty, 'fold')} whose value is undefined."
+        yield f"That mean leaves out {counted(empty, 'fold')} whose value is undefined."
     if len(folds.repeats) > 1 and span and span.unit == "rows":
         yield (
             "Repeats score the same cases again, so the interval is too narrow: name the case's id "
@@ -145,7 +160,7 @@ def _formulas(audit: AuditView) -> Iterator[Block]:
     if curve.negatives and any(lead.is_roc for lead in leads):
         others.append(curves.roc(curve))
     about = _about_the_curve(result)
-    worked = next((example.blocks(each) for each in result.examples if each.name == "interleaved"), [])
+    worked = next((_worked(each) for each in result.examples if each.name == "interleaved"), [])
     four_rows = Fold("How formulas can differ, on four rows", worked)
     title = "The curve behind the number"
     if audit.of_kind("formula") and not result.comparison and not any(map(series.is_charted, audit.sources)):
@@ -185,3 +200,58 @@ def _cut_off(result: AuditResult) -> Iterator[Block]:
         yield Fold(
             f"What happens at the cut-off of {model}, and at others", [chooser, cutoff.confusion(point)]
         )
+
+
+def _worked(example: ExampleResult) -> list[Block]:
+    """In exact fractions, for an example without ties."""
+    rows: list[list[Entry]] = []
+    points, found = [(Fraction(0), Fraction(1))], 0
+    ranked = sorted(zip(example.scores, example.labels, strict=True), reverse=True)
+    for flagged, (score, label) in enumerate(ranked, 1):
+        found += label
+        points.append((Fraction(found, sum(example.labels)), Fraction(found, flagged)))
+        shares = (Numeral(str(share), None) for share in points[-1])
+        rows.append([f"{score:.2f}", "positive" if label else "negative", *shares])
+    strips = [(left, right, low, high) for (left, low), (right, high) in pairwise(points) if right > left]
+    step = sum((right - left) * end for left, right, _, end in strips)
+    trapezoid = sum((right - left) * (start + end) / 2 for left, right, start, end in strips)
+    level = [(float(x), float(end)) for left, right, _, end in strips for x in (left, right)]
+    sloped = [
+        (float(x), float(y)) for left, right, start, end in strips for x, y in ((left, start), (right, end))
+    ]
+    marks = curves.two_areas(
+        level, f"{step} by step average precision", sloped, f"{trapezoid} by the trapezoid"
+    )
+    marks.append(curves.dots([(float(x), float(y)) for x, y in points[1:]], "Each cut-off"))
+    sums = (
+        (step, "step average precision", [f"{right - left} × {end}" for left, right, _, end in strips]),
+        (
+            trapezoid,
+            "the trapezoid",
+            [f"{right - left} × ({start} + {end})/2" for left, right, start, end in strips],
+        ),
+    )
+    return [
+        Paragraph(
+            "A built-in example, not your data: two positives with a negative ranked between them. Both "
+            "calculations are done correctly, and they disagree."
+        ),
+        Grid(("score", "truth", "recall", "precision"), rows),
+        Plot(
+            "example",
+            "Four rows, two areas",
+            f"The shaded triangle is the whole difference: {abs(step - trapezoid)}.",
+            marks,
+        ),
+        Listing(
+            [
+                Listing.Item(phrases.value(float(total), 4), name, [f"{' + '.join(terms)} = {total}"])
+                for total, name, terms in sums
+            ]
+        ),
+        Paragraph(
+            "Swap the two middle scores and both give 1, so agreement on easy data proves nothing. On other "
+            "data the trapezoid can be the higher one.",
+            quiet=True,
+        ),
+    ]

@@ -8,10 +8,10 @@ from whichauc.model.findings import Match
 from whichauc.render import phrases
 from whichauc.render.blocks import Action, Finding
 from whichauc.render.pages import formulas
-from whichauc.render.pages.audit import causes, requests, series
-from whichauc.render.pages.audit.kinds import filled
-from whichauc.render.pages.audit.notes import notes
-from whichauc.render.pages.audit.views import SourceView, has_late_labels
+from whichauc.render.pages.audit import causes, series
+from whichauc.render.pages.audit.kinds import filled, has_late_labels
+from whichauc.render.pages.audit.notes import cheapest_first, notes
+from whichauc.render.pages.audit.views import SourceView
 
 _CHECK_FIRST = Action("Nothing yet: the predictions have to be checked first.")
 
@@ -69,7 +69,7 @@ def _remedy(view: SourceView) -> Action:
         return Action("If it is a percentage, add the % sign and run the audit again.")
     if not view.is_measured:
         return _CHECK_FIRST
-    ask = requests.cheapest_first(view)[0]
+    ask = cheapest_first(view)[0]
     if view.is_of("unsure") or view.result.on_probe:
         return ask
     return replace(
@@ -189,7 +189,7 @@ class Words:
     def step(self) -> str:
         training = self.view.training
         assert training and training.matching is not None
-        return causes.step_name(training, training.matching)
+        return phrases.step_name(training, training.matching)
 
     @property
     def undefined(self) -> str:

@@ -7,7 +7,8 @@ from whichauc.render.pages import data, models
 from whichauc.render.pages.audit import rules
 from whichauc.render.pages.audit.kinds import KINDS
 from whichauc.render.pages.audit.views import AuditView, SourceView, names
-from whichauc.render.phrases import agreeing, count, listed, spelt, value
+from whichauc.render.phrases import agreeing, listed, spelt, value
+from whichauc.text import counted
 
 _TOO_FEW_POSITIVES = 10
 _MOST_CLAUSES = 3
@@ -92,7 +93,7 @@ def _release(audit: AuditView) -> tuple[Tone, str]:
     if (positives := audit.result.record.population.positives) < _TOO_FEW_POSITIVES:
         return (
             "unsure",
-            f"Every check passes, but {count(positives, 'positive')} cannot show how good the model is.",
+            f"Every check passes, but {counted(positives, 'positive')} cannot show how good the model is.",
         )
     if not audit.is_release:
         return "good", "The figures are as agreed: every check passes."

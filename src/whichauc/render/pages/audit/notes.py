@@ -1,23 +1,27 @@
-"""What a reader must not miss about a source, whatever its verdict."""
+"""What a reader must not miss about a source, and what to ask for when it is not settled."""
 
+import shlex
 from collections.abc import Iterator
 
-from whichauc.model.findings import FigureBeside
+from whichauc.model.findings import Evidence, FigureBeside
 from whichauc.render import phrases
+from whichauc.render.blocks import Action
 from whichauc.render.pages.audit import causes
 from whichauc.render.pages.audit.views import SourceView
 from whichauc.render.phrases import listed
+from whichauc.text import counted, read_toml
 
 # Luck puts this many numbers on one side less than once in a hundred times.
 _LONG_RUN = 8
 _FIGURES = {"prevalence": "share of positives", "roc_auc": "ROC AUC", "f1": "F1", "log_loss": "log loss"}
+_REQUESTS = read_toml("render/pages/audit/requests.toml")
 
 
 def notes(view: SourceView) -> Iterator[str]:
     source = view.source
     yield from dict.fromkeys(number.note for number in source.numbers if number.note)
     if view.training and view.shows_another_round and not view.training.was_named:
-        last = phrases.value(view.at_round(view.training.last), 5)
+        last = phrases.value(view.training.value_at(view.training.last), 5)
         yield f"Dashboards display the last round, {last}, which is not the model behind these predictions."
     if view.training and view.training.by_position:
         yield "The file gives no rounds, so its entries are counted from 0. It may not list every round."
@@ -47,7 +51,7 @@ def _beside(view: SourceView) -> Iterator[str]:
                 differing.setdefault(figure.name, []).append((figure, point.label))
     for name, ((figure, label), *others) in differing.items():
         where = f"For {label}, it" if label else "It"
-        more = f" That differs for {phrases.count(len(others), 'other number')} too." if others else ""
+        more = f" That differs for {counted(len(others), 'other number')} too." if others else ""
         if name in ("rows", "positives"):
             yield (
                 f"{where} counts {_grouped(figure.text)} {name}; this file has "
@@ -60,3 +64,23 @@ def _beside(view: SourceView) -> Iterator[str]:
 
 def _grouped(count: str) -> str:
     return f"{int(count):,}" if count.isdecimal() else count
+
+
+def cheapest_first(view: SourceView) -> list[Action]:
+    """Results of the first release name none. Where the count fits and the value not, the rows differ."""
+    source = view.source
+    wanted = source.ask_for or (("digits",) if source.decimals_needed else ("export", "code"))
+    if source.hints and source.hints.same_count:
+        wanted = "export", *(each for each in wanted if each != "export")
+    return [_request(each, view) for each in wanted]
+
+
+def _request(wanted: Evidence, view: SourceView) -> Action:
+    file, decimals = view.result.record.population.file, view.source.decimals_needed
+    blanks = {
+        "count": shlex.quote(f"{view.name}:rows=N"),
+        "digits": counted(decimals, "decimal") if decimals else "more decimals",
+        "file": shlex.quote(file) if "." in file else "OURS.csv",
+    }
+    name = "row_counts" if wanted == "row_count" and len(view.source.numbers) > 1 else wanted
+    return Action(*(text.format_map(blanks) for text in _REQUESTS[name]))

@@ -9,19 +9,11 @@ from whichauc.model.review import Check
 from whichauc.render import phrases
 from whichauc.render.blocks import Action, Block, Case, Download, Grid, Paragraph, Status
 from whichauc.render.pages import models
+from whichauc.text import read_toml
 
 _MOST_SHOWN = 6
-# For the headline: each other reading of the file, and a leak.
-_OPEN = {
-    "label": "another column may hold the true outcomes",
-    "weight": "the rows may need weights",
-    "training": "some rows may be those that the model learned from",
-    "models": "the file may mix several models",
-    "group": "rows that belong together were counted as separate cases",
-    "copies": "some rows may be copies",
-    "unscored": "rows without a score were left out",
-    "no_leak": "the result is too good to trust without a check for leaked labels",
-}
+_RULES = read_toml("render/pages/audit/rules.toml")
+_OPEN = _RULES["undecided"]
 
 
 def _failed(result: AuditResult) -> list[Check]:
@@ -32,7 +24,7 @@ def _failed(result: AuditResult) -> list[Check]:
 def problems(result: AuditResult) -> list[str]:
     """For the headline."""
     failed = _failed(result)
-    clauses = list(dict.fromkeys(_clause(check, result) for check in failed))
+    clauses = list(dict.fromkeys(_clause(check, failed, result) for check in failed))
     if len(clauses) < 3:
         return clauses
     kinds = {check.kind for check in failed}
@@ -59,7 +51,7 @@ def _place(check: Check) -> str:
     return phrases.segment(check.column or "", check.segment)
 
 
-def _clause(check: Check, result: AuditResult) -> str:
+def _clause(check: Check, failed: list[Check], result: AuditResult) -> str:
     model, champion = check.model or "the model", result.comparison.champion if result.comparison else ""
     if check.obstacle and check.kind != "value_defined":
         return f"a rule cannot be checked for {model}"
@@ -67,23 +59,9 @@ def _clause(check: Check, result: AuditResult) -> str:
     is_worse = any(each.name == model and each.verdict == "worse" for each in differences)
     if is_worse and check.kind in ("candidate_better", "not_worse_by"):
         return f"{model} is worse than {champion}"
-    alike = [each for each in _failed(result) if (each.kind, each.model) == (check.kind, check.model)]
-    return {
-        "value_defined": "these rows cannot measure the model",
-        "all_read": "some reported numbers were not read",
-        "scores_rank": f"the scores of {model} do not put the positives first",
-        "all_scored": f"{model} has no score for some rows",
-        "cases_once": "some rows are there several times",
-        "sha256": "the data have changed",
-        "min_positives": "there are too few positives",
-        "min_value": f"{model} is below the minimum",
-        "candidate_better": f"{model} is not shown to be better than {champion}",
-        "not_worse_by": f"{model} may be too far below {champion}",
-        "no_worse_in": f"{model} is worse than {champion} in {phrases.listed(list(map(_place, alike)), 3)}",
-        "operating_point": f"no cut-off of {model} meets the rule",
-        "min_precision": f"{model} raises too many false alarms",
-        "min_recall": f"{model} misses too many positives",
-    }[check.kind]
+    alike = [each for each in failed if (each.kind, each.model) == (check.kind, check.model)]
+    places = phrases.listed(list(map(_place, alike)), 3)
+    return str(_RULES[check.kind]["clause"].format(model=model, champion=champion, places=places))
 
 
 def _finding(check: Check) -> str:
@@ -128,17 +106,7 @@ def _step(check: Check, result: AuditResult) -> Action:
         return Action("Find out why they changed. If that was meant, agree on the new data.", now)
     if check.kind == "min_positives":
         return Action(f"Collect more positives{_unless_worse(result)}.")
-    steps = {
-        "value_defined": "Evaluate on rows that have both positives and negatives.",
-        "all_read": "Give those numbers in a form that is read, or take them out of the file.",
-        "scores_rank": "Check that the scores were saved whole, in the labels' order and not reversed.",
-        "all_scored": f"Score every row with {model}, or give those rows its fallback score from production.",
-        "cases_once": "Remove the copies, or name each case's id with --group.",
-        "operating_point": f"Improve {model}, or agree on a lower target for the cut-off.",
-        "min_value": f"Improve {model}, or agree on a lower minimum.",
-        "no_worse_in": f"Find out why {model} fails there, and mend it before the release.",
-    }
-    return Action(steps.get(check.kind, f"Choose another cut-off, or improve {model}."))
+    return Action(_RULES[check.kind]["step"].format(model=model))
 
 
 def _unless_worse(result: AuditResult) -> str:

@@ -137,5 +137,8 @@ def _grid(numbers: Sequence[NumberView], most: int) -> Grid:
         del columns["recomputed"]
     marked = [index for index, each in enumerate(numbers) if each.fits is False]
     return Grid(
-        list(columns), list(zip(*columns.values(), strict=True)), marked * (len(marked) < len(numbers)), most
+        list(columns),
+        list(zip(*columns.values(), strict=True)),
+        marked if len(marked) < len(numbers) else [],
+        most,
     )

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from whichauc.model.definition import Definition
 from whichauc.model.findings import Match, Shown, Source, SteadyGap, Stretch, Training, ValueEntry
 from whichauc.model.results import AuditResult
 from whichauc.model.rows import RowRule
 from whichauc.render import phrases
 from whichauc.render.pages import formulas
-from whichauc.render.pages.audit.kinds import KINDS, Kind
+from whichauc.render.pages.audit.kinds import KINDS, Kind, kind_of, measuring
 from whichauc.render.pages.quote import Quote, of_audit
 
 # The rounding of a log that prints four decimals.
@@ -88,9 +87,10 @@ class SourceView:
     def usual_fits(self) -> list[Match]:
         """Step and the trapezoid, which are worth a mention whenever they fit."""
         plain = [each for each in self.source.matches if not (each.slip or each.rows or each.placeholder)]
-        return list({formulas.area(each): each for each in plain[::-1] if formulas.is_usual(each)}.values())[
-            ::-1
-        ]
+        first: dict[str, Match] = {}
+        for each in filter(formulas.is_usual, plain):
+            first.setdefault(formulas.area(each), each)
+        return list(first.values())
 
     @property
     def has_other_rows(self) -> bool:
@@ -100,7 +100,7 @@ class SourceView:
 
     def is_target(self, match: Match) -> bool:
         """Whatever either prints where no value exists."""
-        return _measuring(match) == _measuring(self.target)
+        return measuring(match) == measuring(self.target)
 
     @property
     def equals_target(self) -> bool:
@@ -158,7 +158,10 @@ class SourceView:
     def round_is_off(self) -> bool:
         """Whether even the matching round does not show the right number."""
         assert self.training and self.training.matching is not None
-        return abs((self.at_round(self.training.matching) or 0) - (self.numbers[0].right or 0)) > _LOGGED
+        return (
+            abs((self.training.value_at(self.training.matching) or 0) - (self.numbers[0].right or 0))
+            > _LOGGED
+        )
 
     @cached_property
     def placeholders(self) -> list[int]:
@@ -168,10 +171,6 @@ class SourceView:
             for index, each in enumerate(self.numbers)
             if each.right is None and each.number.value is not None and each.fits
         ]
-
-    def at_round(self, step: int) -> float | None:
-        training = self.training
-        return dict(zip(training.steps, training.values, strict=True))[step] if training else None
 
     @cached_property
     def stretches(self) -> Sequence[Stretch]:
@@ -188,7 +187,7 @@ class SourceView:
 
     @cached_property
     def kind(self) -> Kind:
-        return KINDS[self._kind()]
+        return KINDS[kind_of(self)]
 
     def is_of(self, *kinds: str) -> bool:
         return self.kind in [KINDS[name] for name in kinds]
@@ -196,37 +195,6 @@ class SourceView:
     @property
     def is_right(self) -> bool:
         return self.is_of("right")
-
-    def _kind(self) -> str:
-        source, lead = self.source, self.lead
-        if self.is_split:
-            return self._kind_of_split()
-        if self.other_model:
-            return "model"
-        if lead and source.is_explained and self._mends_the_file(lead):
-            return "file"
-        if lead and source.is_explained and (lead.slip or source.collapses):
-            return "mistake"
-        if lead and source.is_explained and lead.placeholder:
-            return "placeholder"
-        if source.verdict in ("confirmed", "agrees"):
-            return "right"
-        if self.shows_another_round and not self.has_other_rows:
-            return "round"
-        if not lead or not source.is_explained:
-            return "unsure" if lead or self.usual_fits else "unknown"
-        if lead.is_roc and not self.target.is_roc:
-            return "metric"
-        if self.placeholders and self.uses_target and not self.has_other_rows:
-            return "some_placeholders"
-        is_contradicted = source.verdict == "contradicted"
-        if self.has_other_rows or (is_contradicted and self.equals_target):
-            return "late" if has_late_labels(lead) else "rows"
-        if self.uses_target and not is_contradicted:
-            return "right"
-        own, wanted = _measuring(lead), _measuring(self.target)
-        is_mean = own.folds != "pooled" and own.but(folds="pooled", empty=wanted.empty) == wanted
-        return "mean" if is_mean and not source.declared else "formula"
 
     @cached_property
     def other_model(self) -> str | None:
@@ -238,25 +206,6 @@ class SourceView:
             return None
         own = [each for each in comparison.models if abs((each.value or 0) - (lead.values[0] or -1)) < 1e-9]
         return own[0].name if own else None
-
-    def _mends_the_file(self, lead: Match) -> bool:
-        """Whether its slip undoes a fault that the page warns of."""
-        if lead.slip_kind in ("reversed-scores", "other-class"):
-            return self.quote.signal == "backwards"
-        repeated = self.result.record.population.repeated_ids
-        one_per = lead.rows.rule.one_per if lead.rows and self.has_other_rows else None
-        return bool(
-            repeated
-            and (lead.slip_kind == "dropped-duplicates" or (one_per and one_per.column == repeated.column))
-        )
-
-    def _kind_of_split(self) -> str:
-        if any(each.fits is False and not each.story for each in self.numbers):
-            return "partly"
-        if self.source.verdict == "slip":
-            return "mistake"
-        late = any(has_late_labels(stretch.match) for stretch in self.stretches if stretch.match)
-        return "late" if late and self.source.is_explained else "changes"
 
     @cached_property
     def numbers(self) -> list[NumberView]:
@@ -310,7 +259,7 @@ class SourceView:
         """The number that lies furthest from what it should be, among those whose gap matters if any does."""
         numbers = self.numbers
         if (training := self.training) and self.shows_another_round:
-            last = self.at_round(training.shown)
+            last = training.value_at(training.shown)
             shown = Shown(text=phrases.value(last, 5), value=last, decimals=5)
             numbers = [NumberView(shown, None, None, None, numbers[0].right)]
 
@@ -389,16 +338,8 @@ class AuditView:
         return self.result.comparison is not None and not ruled
 
 
-def _measuring(calculation: Match | ValueEntry) -> Definition:
-    return Definition.parse(calculation.definition).without_placeholder()
-
-
 def _rule(match: Match) -> RowRule | None:
     return match.rows.rule if match.rows else None
-
-
-def has_late_labels(match: Match) -> bool:
-    return bool(match.rows and match.rows.rule.labels and match.rows.rule.labels.column)
 
 
 def names(group: Sequence[SourceView]) -> str:

@@ -19,7 +19,8 @@ from whichauc.render.blocks import (
 from whichauc.render.pages import data
 from whichauc.render.pages.diff.answers import GapView, blocks
 from whichauc.render.pages.diff.steps import StepView, detail, story, view_of
-from whichauc.render.phrases import count, signed, value
+from whichauc.render.phrases import signed, value
+from whichauc.text import counted
 
 _KEY_ADDS = (
     "No key matches the rows, so only counts, dates and segments were compared. With a key, "
@@ -103,7 +104,7 @@ def _evidence(result: DiffResult) -> Iterator[Block]:
         return
     key = phrases.listed(result.first.key) or result.matched_by
     yield Paragraph(
-        f"{count(result.matched, 'row is', 'rows are')} in both files, matched by {key}. Both values and "
+        f"{counted(result.matched, 'row is', 'rows are')} in both files, matched by {key}. Both values and "
         f"every effect use one calculation: {result.calculation.title}. An effect is averaged over all "
         "the orders in which the differences could be applied, so none is favoured for coming first."
     )

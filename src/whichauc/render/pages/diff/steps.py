@@ -2,20 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from whichauc.model.diff import DiffResult, DiffStep, Export, Kind
+from whichauc.model.diff import DiffResult, DiffStep, Export
 from whichauc.model.findings import Source
 from whichauc.render import phrases
-from whichauc.render.phrases import count
+from whichauc.text import counted, read_toml
 
-_SCORE_ACTIONS = {
-    "default": "Whoever runs the model for {altered}: find out why it gave one fixed score there.",
-    "rounded": "Whoever exports {altered}: save the scores with all their digits.",
-    "shifted": "The owners of both files: check that the scores are joined by key, not by position.",
-    "complement": "The owners of both files: check whose score is for the positive class.",
-    "other_model": "The model's owners: check that both files come from the same model and the same inputs.",
-}
 _ALIKE = {
     **dict.fromkeys(("truncated", "digits", "precision", "clipped"), "rounded"),
     "shuffled": "shifted",
@@ -25,64 +17,7 @@ _ALIKE = {
 }
 
 
-class _Words(NamedTuple):
-    what: str
-    short: str
-    reason: str
-    action: str
-
-
-# For each kind of difference. `view_of` fills the blanks.
-_KINDS: dict[Kind, _Words] = {
-    "only_first": _Words(
-        "{rows} missing from {second}",
-        "Missing rows",
-        "some rows are missing from {second}",
-        "Whoever exports {second}: bring the missing rows back, or drop them from both.",
-    ),
-    "only_second": _Words(
-        "{rows} only in {second}",
-        "Extra rows",
-        "{second} has extra rows",
-        "Whoever exports {first}: add the extra rows, or agree to leave them out of both.",
-    ),
-    "duplicates": _Words(
-        "{rows} repeated in {where}",
-        "Repeated rows",
-        "some rows are counted more than once",
-        "Whoever exports {mostly}: keep one row for each case.",
-    ),
-    "labels": _Words(
-        "{cells} changed",
-        "Other labels",
-        "the files disagree on what really happened (the labels)",
-        "The labels' owner: give both sides the same labels, taken on the same day.",
-    ),
-    "scores": _Words(
-        "{cells} changed",
-        "Other scores",
-        "the files give the same cases different scores",
-        "The owners of both files: find out which side alters these scores, and in which step.",
-    ),
-    "weights": _Words(
-        "{cells} changed",
-        "Other weights",
-        "the files weigh the same cases differently",
-        "The owners of both files: agree on one set of weights.",
-    ),
-    "folds": _Words(
-        "{rows} in another fold",
-        "Other folds",
-        "the files put the same cases in different folds",
-        "The owners of both files: use the same split into folds.",
-    ),
-    "order": _Words(
-        "{rows} in another place",
-        "Row order",
-        "the rows stand in another order",
-        "The owners of both files: use a calculation that the order of the rows cannot change.",
-    ),
-}
+_KINDS = read_toml("render/pages/diff/steps.toml")
 
 
 @dataclass(frozen=True)
@@ -99,18 +34,18 @@ class StepView:
 def view_of(step: DiffStep, result: DiffResult) -> StepView:
     words, first, second = _KINDS[step.kind], result.first.name, result.second.name
     main = max(step.changes, key=lambda each: (not each.everywhere, each.rows), default=None)
-    if step.kind == "scores" and main:
-        words = words._replace(action=_SCORE_ACTIONS.get(_ALIKE.get(main.how, main.how), words.action))
+    action = words.get("actions", {}).get(main and _ALIKE.get(main.how, main.how), words["action"])
     blanks = {
         "first": first,
         "second": second,
-        "rows": count(step.rows, "row"),
-        "cells": count(step.rows, step.kind.removesuffix("s")),
+        "rows": counted(step.rows, "row"),
+        "cells": counted(step.rows, step.kind.removesuffix("s")),
         "where": {0: second, step.rows: first}.get(step.rows_in_first or 0, "the two files"),
         "mostly": first if 2 * (step.rows_in_first or 0) > step.rows else second,
         "altered": first if main and main.side == "first" else second,
     }
-    what, short, reason, action = (text.format_map(blanks) for text in words)
+    texts = words["what"], words["short"], words["reason"], action
+    what, short, reason, action = (text.format_map(blanks) for text in texts)
     return StepView(step.effect, what, detail(step), short, reason, action)
 
 
