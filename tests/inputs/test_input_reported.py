@@ -12,7 +12,7 @@ from reported_samples import read, summary
 from whichauc.commands.config_file import config_text, read_config
 from whichauc.errors import InputError
 from whichauc.model.rows import as_pairs
-from whichauc.reported.typed import from_pairs, parse_arguments
+from whichauc.reported.claims import from_pairs, parse_arguments
 
 
 def reported(path, metric=None):

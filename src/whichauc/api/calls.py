@@ -12,7 +12,7 @@ from whichauc.commands import values as valuing
 from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
 from whichauc.model.claim import Claim
-from whichauc.reported.typed import from_pairs
+from whichauc.reported.claims import from_pairs
 from whichauc.tables.files import reading_pipes_once
 
 

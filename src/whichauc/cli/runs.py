@@ -15,7 +15,7 @@ from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
 from whichauc.model.config import AuditConfig
 from whichauc.model.results import AnyResult
-from whichauc.reported.typed import parse_arguments
+from whichauc.reported.claims import parse_arguments
 from whichauc.review.thresholds import ThresholdTable
 
 Kind = TypeVar("Kind", bound=AnyResult)

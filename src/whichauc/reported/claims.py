@@ -1,19 +1,21 @@
-"""Checks displayed numbers, and joins them into one claim for each source."""
+"""Displayed numbers, typed or read, checked and joined into a claim for each source."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
 
 from whichauc.errors import InputError
 from whichauc.model.base import first_problem
-from whichauc.model.claim import Claim, Displayed, Number, source_key
-from whichauc.text import is_number, listing, quoted, tidy
+from whichauc.model.claim import Beside, Claim, Displayed, Number, source_key
+from whichauc.tables.files import check_limit
+from whichauc.text import counted, is_number, listing, quoted, tidy, words
 
 COUNTS = ("rows", "positives")
 _COUNT = re.compile(r"(\d{1,3}(?:([,.' _])\d{3})(?:\2\d{3})*|\d{1,18})(?:[.,]0+)?", re.ASCII)
+_FIGURES = {"".join(words(name)): name for name in Beside.model_fields}
 
 
 def figure_text(name: str, text: str) -> str | None:
@@ -71,3 +73,74 @@ def _one(group: list[Claim]) -> Claim:
             raise InputError(f"The source {quoted(name)} declares {both}. Keep one.")
         fields[key] = next(iter(given), None)
     return group[0].model_copy(update=fields)
+
+
+def parse_arguments(args: Sequence[str]) -> list[Claim]:
+    pairs = [argument.rpartition("=")[::2] for argument in args]
+    for argument, (name, _) in zip(args, pairs, strict=True):
+        if not name.strip():
+            raise InputError(f"Write {quoted(argument)} as SOURCE=NUMBER, such as notebook=0.80.")
+    return from_pairs(pairs, "The command")
+
+
+def from_pairs(pairs: Iterable[tuple[Any, Any]], origin: str) -> list[Claim]:
+    """Each pair is a source and what it shows, or SOURCE:FIGURE and that figure."""
+    claims, figures = [], dict[tuple[str, str], list[str]]()
+    for key, shown in pairs:
+        source, figure = split_figure(str(key))
+        each = list(shown) if isinstance(shown, list | tuple) else [shown]
+        if figure:
+            figures.setdefault((source_key(source), figure), []).extend(map(str, each))
+        else:
+            claims.append(_claim(source, each))
+    sources = merged(claims)
+    for (key, figure), texts in figures.items():
+        if key not in sources:
+            raise InputError(
+                f"{quoted(f'{key}:{figure}')} is a figure beside a number, but {quoted(key)} has no number. "
+                f"Give that too, as in dashboard=0.254 dashboard:{figure}={texts[0]}."
+            )
+        sources[key] = _with_figure(sources[key], figure, texts)
+    check_limit("sources", len(sources), origin)
+    check_limit("reported numbers", sum(len(claim.numbers) for claim in sources.values()), origin)
+    return list(sources.values())
+
+
+def split_figure(name: str) -> tuple[str, str | None]:
+    """`dashboard:rows` is a source and a figure; `prod:v2` is only a source."""
+    source, _, last = name.rpartition(":")
+    figure = _FIGURES.get("".join(words(last))) if source.strip() else None
+    return (source if figure else name).strip(), figure
+
+
+def _claim(name: str, each: list[Any]) -> Claim:
+    place, numbers, about = f"Source {quoted(name)}", [], dict[str, Any]()
+    if ":" in name:
+        place += f" (after a colon, only {', '.join(Beside.model_fields)} name a figure)"
+    for shown in each or [""]:
+        fields = dict(shown) if isinstance(shown, Mapping) else {"value": shown}
+        about |= {key: fields.pop(key) for key in ("expect", "rule", "tool") if key in fields}
+        texts = {key: str(fields[key]) for key in (*Beside.model_fields, "at") if fields.get(key) is not None}
+        if unknown := [str(key) for key in fields if key not in Number.model_fields]:
+            raise InputError(f"Source {quoted(name)}: unknown key {quoted(unknown[0])}.")
+        numbers.append(number(str(fields.pop("value", "")), place, **fields | texts))
+    try:
+        return Claim.model_validate({"name": name, "numbers": numbers, **about})
+    except ValidationError as error:
+        raise InputError(f"Source {quoted(name)}: {first_problem(error)}.") from None
+
+
+def _with_figure(claim: Claim, figure: str, texts: list[str]) -> Claim:
+    """Several numbers take their figures in order."""
+    place = f"Source {quoted(claim.name)}"
+    given = len(texts) + sum(figure in each.beside for each in claim.numbers)
+    if not given == len(texts) == len(claim.numbers):
+        raise InputError(
+            f"{place} has {counted(len(claim.numbers), 'number')} and {counted(given, 'figure')} "
+            f"for {figure}. Give one for each number."
+        )
+    numbers = [
+        each.model_copy(update=checked_figures({figure: text}, place))
+        for each, text in zip(claim.numbers, texts, strict=True)
+    ]
+    return claim.model_copy(update={"numbers": tuple(numbers)})

@@ -93,7 +93,7 @@ def _from_file(source: InputFile, export: Export) -> list[Claim]:
     except InputError as error:
         is_log = Path(source.name).suffix.lower() in ("", ".log", ".out", ".txt")
         lead = f"{source.name} is no log of XGBoost, LightGBM, CatBoost or Keras, and no table either: "
-        raise InputError(f"{lead * is_log}{error} {PLAIN_FORM}") from None
+        raise InputError(f"{lead if is_log else ''}{error} {PLAIN_FORM}") from None
     return _from_sheet(sheet, export)
 
 

@@ -98,9 +98,7 @@ class Sheet:
             try:
                 found = stamps(name, cells, partial(self.place, name))
             except InputError:
-                if (
-                    theirs
-                ):  # it may be spelt as the predictions spell it, and then selects rows like any other
+                if theirs:  # it may be spelt as in the predictions, and then selects rows like any other
                     continue
                 raise
             if found:

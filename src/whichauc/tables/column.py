@@ -234,9 +234,7 @@ class Column:
     def ids(self) -> pa.ChunkedArray:
         """The cells as ids, which can differ by no more than letter case or leading zeros."""
         column = self
-        if pa.types.is_floating(
-            self.type
-        ):  # whole numbers that a gap made floats, which Arrow writes as 1e+15
+        if pa.types.is_floating(self.type):  # whole numbers that a gap made floats: Arrow would write 1e+15
             values = self.cells.to_numpy()
             if (np.isnan(values) | ((values == np.floor(values)) & (np.abs(values) <= 2**53))).all():
                 column = Column(pd.Series(values).astype("Int64"))

@@ -49,9 +49,8 @@ def guess_labels(
     """One column, or one per class. `apart` is for a file of labels alone, `is_piece` for a file's start."""
     named = [column for column in columns if names.label_rank(column.name)]
     best = _best([column for column in named if not column.is_fractional], names.label_rank)
-    best = [
-        column for column in best if len(column.keys) < len(column.sample)
-    ] or best  # `obs` may count rows
+    # `obs` may count the rows.
+    best = [column for column in best if len(column.keys) < len(column.sample)] or best
     scores = sum(bool(names.score_rank(column.name)) for column in columns)
     one_each = len({plain(column.name) for column in best}) > 1 and (apart or scores >= len(best))
     stems = {words(column.name)[0] for column in best}

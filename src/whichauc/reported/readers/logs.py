@@ -32,9 +32,8 @@ class _Round:
 
 
 def read(text: str, export: Export) -> list[Claim] | None:
-    lines = re.split(
-        r"[\r\n]", _COLOURS.sub("", text).replace("\b", "").replace("#011", "\t")
-    )  # CloudWatch's tab
+    # CloudWatch writes a tab as #011.
+    lines = re.split(r"[\r\n]", _COLOURS.sub("", text).replace("\b", "").replace("#011", "\t"))
     trainings = [
         (tool, rounds)
         for tool, parse in _TOOLS.items()

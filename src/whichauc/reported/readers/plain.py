@@ -20,6 +20,8 @@ from whichauc.reported.stamps import week_start
 from whichauc.text import listing, quoted, words
 
 _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "description", "error"}
+_BOOKKEEPING = {"runid", "name", "user", "status", "state", "starttime", "duration", "sourcetype"}
+_BOOKKEEPING |= {"sourcename"}
 
 
 @dataclass
@@ -137,21 +139,10 @@ def _is_blank(sheet: Sheet, name: str) -> bool:
 
 def _parameters(sheet: Sheet, selecting: dict[str, str], export: Export) -> dict[str, str]:
     """A run's parameter selects rows only if that is what tells the runs apart, or if it is the fold."""
-    details = {
-        "runid",
-        "name",
-        "user",
-        "status",
-        "state",
-        "starttime",
-        "duration",
-        "sourcetype",
-        "sourcename",
-    }
     return {
         name: theirs
         for name, theirs in selecting.items()
-        if key_of(name) not in details
+        if key_of(name) not in _BOOKKEEPING
         and (len(set(sheet.cells[name]) - {""}) > 1 or theirs in ("fold", "model", export.config.data.fold))
     }
 
