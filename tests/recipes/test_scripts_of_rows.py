@@ -306,3 +306,19 @@ def test_a_frame_that_mixes_types_or_repeats_a_name(tmp_path):
     for frame, where in ((mixed, "region=7"), (FRAME.rename(columns={"fold": " region"}), None)):
         (source,) = audit(frame, {"a": "0.5"}, where=where).sources
         check_source(source, tmp_path, predictions=frame)
+
+
+@pytest.mark.parametrize("kind", ["Int64", "boolean", "Sparse[int]", "category", "int64[pyarrow]"])
+def test_labels_of_every_pandas_type(tmp_path, kind):
+    labels = pd.DataFrame({"label_a": [1, 0, 1, 0], "label_b": [0, 1, 1, 0]}).astype(kind)
+    frame = labels.assign(score_a=[0.9, 0.8, 0.7, 0.1], score_b=[0.2, 0.6, 0.4, 0.5])
+    for label, score in (("label_*", "score_*"), ("label_a", "score_a")):
+        (source,) = audit(frame, {"a": "0.8333"}, label=label, score=score).sources
+        check(source.right_script, [5 / 6], tmp_path, predictions=frame)
+
+
+def test_a_filter_on_periods(tmp_path):
+    frame = pd.DataFrame({"label": [1, 0, 1, 1], "score": [0.9, 0.8, 0.7, 0.1]})
+    frame["day"] = pd.period_range("2026-03-01", periods=4)
+    (source,) = audit(frame, {"a": "0.8333"}, where="day<2026-03-04").sources
+    check(source.right_script, [5 / 6], tmp_path, predictions=frame)

@@ -1,4 +1,4 @@
-"""Runs a command on predictions, and delivers its result in the formats that were asked for."""
+"""Runs each command that reads predictions or a result, and gives its exit code."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path

@@ -16,8 +16,8 @@ from whichauc.predictions.labels import positive_keys
 from whichauc.recipes.table import ReadCall, SavedFile
 from whichauc.recipes.text import NotPlain
 from whichauc.tables.column import Column
+from whichauc.text import MISSING
 
-_GAPS = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "None"]
 _WITHOUT_OFFSET = r".astype(str).str.replace(r'(?<=:\d\d)(\.\d+)? ?(Z|UTC|[-+][\d:]+)$', r'\1', regex=True)"
 
 
@@ -83,7 +83,7 @@ class CellCode:
         """True for the positive label."""
         wanted = positive_keys(self.saved.dataset.options.positive)
         cells = dict.fromkeys(cell for name in names for cell in self._spellings(name, wanted))
-        return f"rows[{list(names) if names[1:] else names[0]!r}].isin({list(cells)!r}).to_numpy()"
+        return f"rows[{list(names) if names[1:] else names[0]!r}].isin({list(cells)!r}).to_numpy(bool)"
 
     def classes(self, name: str, keys: Iterable[str]) -> str:
         cells = [list(map(repr, self._spellings(name, [key]))) or ["np.nan"] for key in keys]
@@ -123,7 +123,7 @@ def _gaps_among_numbers(column: Column) -> list[str]:
         _require(_are_small(column.cells.cast(pa.float64())))
         return []
     with suppress(pa.ArrowInvalid):
-        is_gap = pc.is_in(column.cells, pa.array(_GAPS))
+        is_gap = pc.is_in(pc.ascii_lower(column.cells), pa.array(sorted(MISSING)))
         _require(_are_small(pc.if_else(is_gap, None, column.cells).cast(pa.float64())))
         return [gap for gap in pc.unique(column.cells.filter(is_gap)).to_pylist() if gap]
     raise NotPlain

@@ -19,11 +19,11 @@ from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.validation import ValidRows
 from whichauc.recipes.text import NotPlain
 from whichauc.tables.column import Column
+from whichauc.tables.delimited import SEPARATORS
 from whichauc.tables.files import GZIP, InputFile
 from whichauc.tables.parquet import is_parquet
 from whichauc.text import tidy
 
-_SEPARATORS = ",\t;|"
 _BLOCK = 1 << 20
 
 # Left to itself, pandas would read the store 007 as 7 and the region NA as a gap, and drop a score's digits.
@@ -52,15 +52,19 @@ def _read_call(source: Any, file: InputFile | None, frame: pd.DataFrame) -> Read
 
 
 def _types(frame: pd.DataFrame) -> dict[str, Any]:
-    # whichauc tidies names, after which a column could go by its neighbour's; and reads a mixture as text.
+    # whichauc tidies names, after which a column could go by its neighbour's.
     names = frame.columns.tolist()
     if not all(isinstance(name, str) for name in names) or len(set(map(tidy, names))) < len(names):
         raise NotPlain
-    return {
-        name: column.dtype
-        for name, column in zip(names, (column for _, column in frame.items()), strict=True)
-        if column.dtype != object or pd.api.types.infer_dtype(column) in ("string", "date", "empty")
-    }
+    return {str(name): column.dtype for name, column in frame.items() if _is_read_as_typed(column)}
+
+
+def _is_read_as_typed(column: pd.Series) -> bool:
+    """whichauc reads a mixture of types, periods and sparse numbers as text."""
+    if column.dtype == object:
+        return pd.api.types.infer_dtype(column) in ("string", "date", "empty")
+    usual = np.dtype | pd.StringDtype | pd.CategoricalDtype | pd.DatetimeTZDtype
+    return isinstance(column.dtype, usual) or hasattr(column.dtype, "numpy_dtype")  # nullable, or Arrow's
 
 
 def _parquet(file: InputFile) -> ReadCall:
@@ -86,7 +90,7 @@ def _delimited(file: InputFile, frame: pd.DataFrame) -> ReadCall:
         # With a line for each row, whichauc skipped none that pandas would keep.
         if _lines(stream) + 1 != len(frame):
             raise NotPlain
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         names, cells = (next(csv.reader([line], delimiter=separator), []) for line in (header, first))
         if len(names) == len(cells) == frame.shape[1] and cells == frame.iloc[0].tolist():
             options = f", sep={separator!r}" if separator != "," else ""

@@ -19,7 +19,7 @@ from whichauc.text import counted, is_number, quoted
 HEAD_BYTES = 1 << 22
 BLOCK_BYTES = 1 << 22
 # A comma comes after the semicolon because it may be a decimal comma.
-_SEPARATORS = "\t;,|"
+SEPARATORS = "\t;,|"
 _QUOTED = re.compile(r'"[^"]*"')
 _LINE = re.compile(rb'(?:"[^"]{0,2000}"(?=[\t;,|\r\n])|[^\r\n"]+|")*(?:\r\n|\r|\n|$)')
 
@@ -76,13 +76,13 @@ def _shape(head: bytes, file: str, is_known: Callable[[str], bool]) -> _Shape:
     lines = [line.decode(errors="replace").rstrip("\r\n") for line in found]
     last = next((line for line in reversed(lines) if line.strip()), "")
     spaced = len(last.split(" ")) > 1 and all(is_number(cell) and "," not in cell for cell in last.split(" "))
-    separators = " " if spaced and not is_number(last) else _SEPARATORS
+    separators = " " if spaced and not is_number(last) else SEPARATORS
     check_limit("columns", max(lines[0].count(separator) for separator in separators), file)
     cell = re.compile(rf'(?:^|[{separators}]) *("[^"]*"|[^{separators}]*)')
     rows = [cell.findall(line) for line in lines]
     header = find_header(rows, file, is_known)
     start = 0 if header is None else header + 1
-    below = next((line for line in lines[start:] if line.strip(_SEPARATORS + " ")), "")
+    below = next((line for line in lines[start:] if line.strip(SEPARATORS + " ")), "")
     separator = _separator(below if header is None else lines[header], separators)
     names, cells = (_split(line, separator, file) for line in (lines[start - 1] if start else below, below))
     # Some programs end only the header, or only the rows, with a separator.
@@ -113,7 +113,7 @@ def _parse(data: bytes, offset: int, shape: _Shape, rows_before: int) -> pa.Tabl
     first_row, uneven = shape.first_row + rows_before, []
 
     def on_uneven_row(row: arrow_csv.InvalidRow) -> str:
-        if not row.text.strip(_SEPARATORS + " \x1a"):
+        if not row.text.strip(SEPARATORS + " \x1a"):
             return "skip"
         uneven.append(row)
         return "error"
