@@ -146,3 +146,9 @@ def test_no_correctly_used_library_leads_as_a_slip(name):
     result = whichauc.audit(DATA / name, shown, weight="weight", resamples=100, cross_check=False)
     leads = [(each.numbers[0].text, each.matches[0].slip) for each in result.sources if each.is_told]
     assert [lead for lead in leads if lead[1]] == []
+
+
+def test_a_library_that_is_far_within_its_slack_is_named():
+    """Keras printed 0.9157497882843018. Judged by its worst slack alone, that would be tentative."""
+    result = whichauc.audit(DATA / "binary_churn.csv", {"a": "0.9157498"}, weight="weight", cross_check=False)
+    assert (result.sources[0].verdict, result.sources[0].tools[0]) == ("matched", "Keras")

@@ -21,9 +21,6 @@ from whichauc.explain.something_else import SomethingElse
 # A story is named when its chance of being wrong is at most the first, and told at all up to the second.
 NAMED, TOLD = 0.05, 0.2
 _CERTAIN = 600.0
-# The other figures beside a number are worked out for this many hypotheses, likeliest first. For the rest
-# they count neither way.
-_MOST_CHECKED = 60
 # A number's index, and the last digit of a figure beside it.
 Figure = tuple[int, float]
 
@@ -217,7 +214,7 @@ class Posterior:
         fitted, judged = self._fits.sum(axis=1), self._judged.sum(axis=1)
         is_weighed = (fitted > 0) & ((fitted == judged) | ((fitted > 1) & (3 * fitted >= judged)))
         places = sorted(np.flatnonzero(is_weighed).tolist(), key=lambda place: -self.hypotheses[place].prior)
-        return {place: self._weigh(place, rank < _MOST_CHECKED) for rank, place in enumerate(places)}
+        return {place: self._weigh(place) for place in places}
 
     def _evidence(self, place: int) -> Bools:
         """The numbers whose fit counts. A band as wide as the noise holds nearly any number."""
@@ -225,7 +222,7 @@ class Posterior:
         is_vague = np.diff(self.hypotheses[place].ends)[:, 0] > errors / 2
         return np.asarray(counted & self._fits[place] & ~is_vague)
 
-    def _weigh(self, place: int, checks_figures: bool) -> float:
+    def _weigh(self, place: int) -> float:
         each, question = self.hypotheses[place], self.question
         prior, is_whole = each.prior * self.pick.prior, self.fits_whole(each)
         if each.is_plain and each.is_placeholder and is_whole:
@@ -234,8 +231,7 @@ class Posterior:
         missed = counted & ~self._fits[place]
         if not is_whole:
             prior *= _prior_of_pattern(self._fits[place][counted])
-        figure = self._figure if checks_figures else None
-        if figure:
+        if figure := self._figure:
             data, number = each.selection(question, figure[0]), question.claim.numbers[figure[0]]
             agree = beside.others_agree(number, data, each.entry.definition.weights) if data else None
             prior *= priors.OTHER_MEANING if agree is False else 1.0

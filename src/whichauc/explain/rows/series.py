@@ -104,7 +104,10 @@ class _Race:
                     self._heats(near, np.concatenate([failing, self.points[~np.isin(self.points, failing)]]))
 
     def _add_rivals(self, best: _Finalist) -> None:
-        """Its neighbours that fit every point too, as many do where a smooth series has few digits."""
+        """Its neighbours that fit every point too, as many do where a smooth series has few digits.
+
+        Without them a seventh more such series are named, but `chance` is too low.
+        """
         floor = best.rule.shares[0] / _UNLIKELIER
         near = [each.take(each.shares >= floor) for each in _around(best.rule, self.blocks)]
         groups = self._paid_for([each for each in near if len(each)], _CLIMB_BUDGET * self.measurer.budget, 1)
