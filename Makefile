@@ -4,11 +4,13 @@ PIP := $(BIN)/python -m pip install --quiet
 
 .PHONY: demo test lint install-check lowest-check docs reports bench
 
-# The audit finds sources on other rows, and says so with exit code 1. Any other failure is make's too.
+# Both commands find a gap, and say so with exit code 1. Any other failure is make's too.
 demo: .venv/.runtime
-	rm -f out/report.html
+	rm -f out/report.html out/two-samples.html
 	$(BIN)/whichauc audit fixtures/orders/audit.toml --html out/report.html || test $$? -eq 1
-	@test -s out/report.html
+	$(BIN)/whichauc diff fixtures/two-samples/offline.csv fixtures/two-samples/production.csv --label churned \
+		--html out/two-samples.html || test $$? -eq 1
+	@test -s out/report.html -a -s out/two-samples.html
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto

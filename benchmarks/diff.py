@@ -1,6 +1,6 @@
-"""How well `diff` finds planted differences, and how fast: python benchmarks/diff.py [accuracy|speed] [N].
+"""How well `diff` finds planted differences, and how fast.
 
-N is the trials for each line of `accuracy`, or the rows of `speed`.
+python benchmarks/diff.py [accuracy|unpaired|speed] [N], where N is the trials for each line, or the rows.
 """
 
 import os
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import two_samples
 
 import whichauc
 
@@ -37,7 +38,8 @@ import sys
 import pandas as pd
 from sklearn.metrics import average_precision_score
 first, second = pd.read_csv(sys.argv[1]), pd.read_csv(sys.argv[2])
-first.merge(second, on="txn_id", how="outer")
+if "--key" in sys.argv:
+    first.merge(second, on="txn_id", how="outer")
 print([average_precision_score(each["label"], each["score"]) for each in (first, second)])
 """
 
@@ -212,21 +214,28 @@ def speed(rows):
             (both := plant(frame, dict.fromkeys(KINDS[:4], "random"), random))[0],
             both[1].assign(score=CHANGES["other_model"](both[1]["score"], random)),
         ],
+        "two samples, nine columns": [frame, later := transactions(random, rows)],
+        "two samples, two columns": [each[["label", "score"]] for each in (frame, later)],
     }
+    later["txn_id"] += 10**8
     with tempfile.TemporaryDirectory() as folder:
         paths = [str(Path(folder, name)) for name in ("first.csv", "second.csv")]
         for name, frames in cases.items():
             for path, each in zip(paths, frames, strict=True):
                 each.to_csv(path, index=False)
-            commands = (["-m", "whichauc", "diff", *paths, "--key", "txn_id"], ["-c", SCRIPT, *paths])
+            given = paths if name.startswith("two samples") else [*paths, "--key", "txn_id"]
+            commands = (["-m", "whichauc", "diff", *given], ["-c", SCRIPT, *given])
             runs = [[timed([sys.executable, *command]) for command in commands] for _ in range(3)]
             (cpu, wall), (their_cpu, their_wall) = np.min(runs, axis=0)
             print(f"{name:28} CPU {cpu / their_cpu:.2f} ({cpu:.1f} s), wall {wall / their_wall:.2f}")
 
 
 if __name__ == "__main__":
-    wanted, *size = sys.argv[1:] or ["both"]
-    if wanted != "speed":
-        accuracy(int(size[0]) if size else 600)
-    if wanted != "accuracy":
-        speed(int(size[0]) if size else 1_000_000)
+    parts = {
+        "accuracy": (accuracy, 600),
+        "unpaired": (two_samples.accuracy, 100),
+        "speed": (speed, 1_000_000),
+    }
+    for name in sys.argv[1:2] or parts:
+        run, size = parts[name]
+        run(int(sys.argv[2]) if sys.argv[2:] else size)

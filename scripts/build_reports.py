@@ -22,6 +22,7 @@ def samples() -> dict:
         "compare": whichauc.compare(REVIEW),
         "thresholds": whichauc.thresholds(REVIEW, models=["model_v2"]),
         "diff": whichauc.diff(FIXTURES / "diff/offline.csv", FIXTURES / "diff/production.csv", key="txn_id"),
+        "two-samples": whichauc.diff(*sorted(FIXTURES.glob("two-samples/*.csv")), label="churned"),
         "identify": whichauc.identify(str(FIXTURES / "identify/monitoring.sql")),
     }
 

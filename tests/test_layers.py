@@ -15,7 +15,7 @@ ALLOWED = {
     "reported": [*CORE, "tables", "predictions"],
     "explain": [*CORE, "catalog", "predictions"],
     "review": [*CORE, "catalog", "explain"],
-    "reconcile": [*CORE, "catalog", "tables", "predictions", "explain"],
+    "reconcile": [*CORE, "catalog", "tables", "predictions", "explain", "review"],
     "trials": [*CORE, "catalog", "tables", "predictions", "explain"],
     "recipes": [*CORE, "catalog", "tables", "predictions", "explain"],
     "render": ["model"],

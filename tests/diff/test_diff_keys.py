@@ -114,12 +114,13 @@ def test_without_a_key_days_and_segments_are_compared():
     first = orders().drop(columns="order_id")
     second = first[(first["shop"] != "east") & (first["day"] < "2026-05-25")]
     result = whichauc.diff(first, second)
-    assert (result.exit_code, result.steps, result.second.days) == (1, (), ("2026-05-01", "2026-05-24"))
+    assert (result.exit_code, result.second.days) == (1, ("2026-05-01", "2026-05-24"))
+    assert [step.pattern for step in result.steps if step.kind == "only_first"] == ['with shop "east"']
     assert {each.description: each.rows for each in result.imbalances} == {
         'the rows with shop "east"': ((first["shop"] == "east").sum(), 0),
         "the days from 25 May 2026 to 30 May 2026 (by day)": ((first["day"] >= "2026-05-25").sum(), 0),
     }
-    assert "With a key" in str(result)
+    assert "add an id and --key" in str(result)
     assert whichauc.diff(first, first.sample(frac=0.5, random_state=0)).imbalances == ()
 
 

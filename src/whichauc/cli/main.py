@@ -64,6 +64,8 @@ def diff(
 ) -> None:
     """Account for the gap between two exports: which rows differ, and what they have in common.
 
+    If they share no case: how much is prevalence, mix and ranking, and whether the model changed.
+
     An option under Data applies to both files. For one file, write --first-label, --second-key and so on.
 
     --csv lists the differing rows. Exit code: 0 the values are equal, 1 they differ, 2 could not run.

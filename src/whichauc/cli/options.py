@@ -101,9 +101,12 @@ def sources(
 def matching(
     expect: Text = option("DEFINITION", "The calculation for both files (step)."),
     tolerance: float | None = option("GAP", "Values this close pass."),
-    no_key: bool = option(
-        FLAG, "Match no rows; compare counts, dates and segments.", "--no-key", default=False
+    by: list[str] | None = option(
+        "COLUMN", "For files that share no case: compare their mix in this column."
     ),
+    first_name: Text = option("NAME", "What to call the first side, such as offline."),
+    second_name: Text = option("NAME", "What to call the second."),
+    no_key: bool = option(FLAG, "Match no rows: take the files for two samples.", "--no-key", default=False),
 ) -> None: ...
 
 

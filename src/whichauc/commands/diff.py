@@ -11,19 +11,23 @@ import pandas as pd
 from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
 from whichauc.compute.evaluate import evaluate
-from whichauc.errors import InputError
+from whichauc.compute.evaluation import Evaluation
+from whichauc.errors import InputError, KeysDiffer
 from whichauc.explain import describe
 from whichauc.explain.waterfall import to_value
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim, source_key
 from whichauc.model.config import DataOptions, Resampling
 from whichauc.model.diff import SIDES, DiffResult, Export, Which
+from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.spark_session import is_spark_frame
-from whichauc.reconcile import keys, unmatched
+from whichauc.reconcile import keys
 from whichauc.reconcile.account import Differences, account
+from whichauc.reconcile.corrections import corrected
 from whichauc.reconcile.listing import differing_rows
 from whichauc.reconcile.memory import InMemory
 from whichauc.reconcile.sides import Side, Sides, comparable
+from whichauc.reconcile.unpaired.split import split
 from whichauc.review.bootstrap import resample
 from whichauc.review.uncertainty import percentiles, why_no_interval
 from whichauc.text import quoted
@@ -31,7 +35,7 @@ from whichauc.text import quoted
 # Arithmetic alone can set the values of the same rows this far apart.
 _EQUAL = 1e-12
 _EACH = set(DataOptions.model_fields) - {"predictions", "model_column", "engine"}
-_BOTH = {"expect", "tolerance", "engine", "no_key"}
+_BOTH = {"expect", "tolerance", "engine", "no_key", "by", "first_name", "second_name"}
 
 
 class Compared(NamedTuple):
@@ -53,12 +57,13 @@ def diff(
     named = [_as_names(options.get(f"{which}_key", options.get("key"))) for which in SIDES]
     if options.get("no_key") and any(named):
         raise InputError("Pass --key or --no-key, not both.")
-    if in_spark:
-        from whichauc.reconcile import spark, spark_join  # which need PySpark
+    is_named, matches = any(named), not options.get("no_key")
+    if in_spark and matches:
+        from whichauc.reconcile import spark_join  # which needs PySpark
 
         named = list(spark_join.key_names(sources, named))
     runs = [_run(*each, options, in_spark, progress) for each in zip(SIDES, sources, named, strict=True)]
-    names = _names(sources, runs)
+    names = _names(sources, runs, options)
     shown = _claims_by_side(claims, names)
     leading = max(runs, key=lambda run: run.headline.definition.weights)
     definition = leading.headline.definition
@@ -66,21 +71,32 @@ def diff(
     ends = None if values[0] is None or values[1] is None else (values[0], values[1])
 
     found: Differences | None = None
-    fields: dict[str, Any] = {"matched_by": None, "matched": 0, "steps": ()}
     days: Sequence[tuple[str, str] | None] = (None, None)
+    datasets = [run.dataset for run in runs]
+    data, by = comparable(runs[0].data, runs[1].data, names), _as_names(options.get("by"))
     progress("Matching the keys", 0.0)
-    if in_spark:
-        populations = [run.dataset.population for run in runs]
-        with spark.joined_in_spark(sources, populations, names, named, definition) as found:
-            fields = account(found, definition, ends, progress)
-    else:
-        sides = _sides(runs, names)
-        if key := None if options.get("no_key") else _key(sides, *named):
-            found = InMemory(key, definition)
-            fields = account(found, definition, ends, progress)
-        else:
-            fields["imbalances"], days = unmatched.imbalances(sides), unmatched.days(sides)
+    if in_spark and named[0]:
+        from whichauc.reconcile.spark import joined_in_spark
 
+        populations = [each.population for each in datasets]
+        try:
+            with joined_in_spark(sources, populations, names, named, definition) as found:
+                fields = account(found, definition, ends, progress)
+        except KeysDiffer:
+            if is_named or keys.have_same_positives(*data):
+                raise
+    elif not in_spark and matches and (key := _key(_sides(datasets, data, names), *named)):
+        found = InMemory(key, definition)
+        fields = account(found, definition, ends, progress)
+    if found and by:
+        raise InputError("--by compares two sets that share no case, but these rows match. Add --no-key.")
+    if found:
+        steps = tuple(corrected(step, fields["steps"], datasets, definition) for step in fields["steps"])
+        fields |= {"steps": steps, "noise": _noise(runs[0], progress)}
+    else:
+        progress("Comparing like with like", 0.0)
+        fields, days = split(datasets, data, definition, ends, by)
+        fields = {"matched_by": None, "matched": 0, "steps": (), **fields}
     tolerance = leading.config.tolerance
     exports = [
         Export(
@@ -98,7 +114,6 @@ def diff(
         first=exports[0],
         second=exports[1],
         calculation=describe.calculation(leading.headline, leading.data),
-        noise=_noise(runs[0], progress),
         tolerance=tolerance,
         **fields,
     )
@@ -151,7 +166,15 @@ def _run(
     return run
 
 
-def _names(sources: tuple[Any, Any], runs: Sequence[Run]) -> tuple[str, str]:
+def _names(sources: tuple[Any, Any], runs: Sequence[Run], options: Mapping[str, Any]) -> tuple[str, str]:
+    pairs = zip(SIDES, _file_names(sources, runs), strict=True)
+    first, second = (str(options.get(f"{which}_name", "")).strip() or name for which, name in pairs)
+    if first == second:
+        raise InputError(f"Both sides are called {quoted(first)}. Give them different names.")
+    return first, second
+
+
+def _file_names(sources: tuple[Any, Any], runs: Sequence[Run]) -> tuple[str, str]:
     """The files' names; with their folders', or else "first" and "second", where those are needed."""
     files = [run.dataset.population.file for run in runs]
     if all(isinstance(source, str | os.PathLike) for source in sources):
@@ -180,13 +203,8 @@ def _claims_by_side(claims: Sequence[Claim], names: tuple[str, str]) -> list[Cla
     return found
 
 
-def _sides(runs: Sequence[Run], names: tuple[str, str]) -> Sides:
-    first, second = (
-        Side.of(which, name, run.dataset, data)
-        for which, name, run, data in zip(
-            SIDES, names, runs, comparable(runs[0].data, runs[1].data, names), strict=True
-        )
-    )
+def _sides(datasets: Sequence[Dataset], data: Sequence[Evaluation], names: tuple[str, str]) -> Sides:
+    first, second = map(Side.of, SIDES, names, datasets, data)
     return first, second
 
 

@@ -66,10 +66,6 @@ class Tally:
         """Precision just before each cell; `start` where nothing is ranked higher."""
         return ratio(self.before, self.ahead, start)
 
-    def with_negatives_times(self, factor: float) -> "Tally":
-        tied, above, negatives = self.tied * factor, self.above * factor, self.negatives * factor
-        return Tally(self.hits, tied, self.before, above, self.positives, negatives)
-
 
 @dataclass(frozen=True, eq=False)
 class Side:

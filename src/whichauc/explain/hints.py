@@ -7,32 +7,36 @@ from dataclasses import replace
 import numpy as np
 
 from whichauc.catalog import priors
-from whichauc.compute import counting
+from whichauc.compute.evaluate import at_prevalence, with_prevalence
 from whichauc.explain import beside, describe
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
 from whichauc.explain.noise import standard_error
+from whichauc.explain.observed import figure
 from whichauc.explain.posterior import NAMED, TOLD, Posterior, chance, log_odds
 from whichauc.explain.search import Search
 from whichauc.explain.verdict import Decision
 from whichauc.model.claim import Displayed
-from whichauc.model.findings import Evidence, Hints, Match, OddOneOut, SteadyGap, Stretch
+from whichauc.model.findings import AtPrevalence, Evidence, Hints, Match, OddOneOut, SteadyGap, Stretch
 
 _MOST_DECIMALS, _ENOUGH_DECIMALS = 9, 6
 _MOST_NUMBERS = 50
+# Shares of positives that differ by less than this part of themselves are the same.
+_OTHER_SHARE = 0.05
 
 
 def hints(decision: Decision, stretches: Sequence[Stretch], steady: SteadyGap | None) -> Hints:
     search, odd = decision.search, None
     if len(stretches) == 2 and len(stretches[1].indices) == 1 and stretches[0].match:
         odd = OddOneOut(index=stretches[1].indices[0], match=stretches[0].match)
-    unsigned = as_percentages(search)
+    unsigned, moved = as_percentages(search), _at_its_prevalence(search)
     return Hints(
         nearest=describe.matches(_nearest(search), search.question) if not stretches else (),
         odd_one_out=odd,
         as_percentage=describe.match(unsigned, search.question) if unsigned else None,
         same_count=_same_count(search),
         within_noise=_within_noise(search, steady),
-        prevalence=_resampled_prevalence(search),
+        prevalence=moved.share if moved and moved.covers_gap else None,
+        at_its_prevalence=moved,
     )
 
 
@@ -92,30 +96,29 @@ def _within_noise(search: Search, steady: SteadyGap | None) -> bool | None:
     return steady is None or abs(steady.mean) <= steady.noise
 
 
-def _resampled_prevalence(search: Search) -> float | None:
-    """The source's own share of positives, if reweighting the negatives to it brings the value near."""
+def _at_its_prevalence(search: Search) -> AtPrevalence | None:
+    """If the figures beside the first number show another share of positives than the file has."""
     question, definition = search.question, search.agreed.entry.definition
-    data, share = question.rows[0], beside.shown_prevalence(question.claim.numbers[0], question.rows[0])
-    if (
-        data is None
-        or share is None
-        or data.shape != "binary"
-        or definition.area == "roc"
-        or definition.weights
-    ):
+    number, data, shown = question.claim.numbers[0], question.rows[0], question.shown[0]
+    share, here = beside.shown_prevalence(number, data), search.agreed.values[0].measured
+    if data is None or share is None or here is None or not 0 < share < 1 or definition.area == "roc":
         return None
-    ours, tally = data.prevalence(False), data.tally()
-    if not (0 < share < 1 and 0 < ours < 1):
+    ours = data.prevalence(definition.weights)
+    rounding = figure(number, "prevalence")[1] / 2 if "prevalence" in number.beside else 0.0
+    is_other = abs(share - ours) > rounding + _OTHER_SHARE * min(ours, 1 - ours)
+    moved = at_prevalence(definition, data, share) if is_other else None
+    if moved is None:
         return None
-    moved = float(
-        counting.rule(definition).area(tally.with_negatives_times(ours / (1 - ours) * (1 - share) / share))
-    )
-    shown, noise = question.shown[0], 2 * standard_error(data, False) + question.shown[0].unit / 2
-    return (
-        share
-        if abs(moved - shown.value) <= noise < abs(search.agreed.values[0].value - shown.value)
-        else None
-    )
+    # Its own rows are a sample too, and of this file's size unless it says otherwise.
+    positives = (number.count("positives") or [data.positives])[0]
+    error = standard_error(with_prevalence(data, definition.weights, share), True)
+    is_stated = bool({"prevalence", "positives"} & number.beside.keys())
+    noise = 2 * error * math.sqrt(1 + is_stated * data.positives / max(positives, 1)) + shown.unit / 2
+    covers = abs(moved - shown.value) <= noise
+    # A count of rows alone shows no share, unless that very share gives the number.
+    if abs(moved - here) <= error or not (is_stated or (covers and abs(here - shown.value) > noise)):
+        return None
+    return AtPrevalence(share=share, in_file=ours, value=moved, noise=noise, covers_gap=covers)
 
 
 def requests(decision: Decision) -> Iterator[Evidence]:

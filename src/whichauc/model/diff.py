@@ -9,6 +9,9 @@ from whichauc.model.rows import RowRule
 
 # Folds and the rows' order are kinds only under a definition that depends on them.
 Kind = Literal["only_first", "only_second", "duplicates", "labels", "scores", "weights", "folds", "order"]
+
+# Of two sets that share no case.
+Shift = Literal["prevalence", "mix", "ranking"]
 Which = Literal["first", "second"]
 SIDES: tuple[Which, Which] = ("first", "second")
 How = Literal[
@@ -70,8 +73,20 @@ class Change(Frozen):
     patterns: tuple[Pattern, ...] = ()
 
 
+class Correction(Frozen):
+    """A usual fault in how one side was put together, and that side's value without it."""
+
+    cause: Literal["sampled_negatives", "late_labels"]
+    side: Which
+    amount: float
+    """The share of the negatives that was kept, or the last days whose labels are incomplete."""
+    value: float
+    is_certain: bool
+    """False when the rows only look as if that had happened."""
+
+
 class DiffStep(Frozen):
-    kind: Kind
+    kind: Kind | Shift
     rows: int
     effect: float | None
     """Its share of second minus first, averaged over all orders; null when either value is undefined."""
@@ -84,6 +99,31 @@ class DiffStep(Frozen):
     patterns: tuple[Pattern, ...] = ()
     """For scores and weights, each change has its own."""
     changes: tuple[Change, ...] = ()
+    low: float | None = None
+    high: float | None = None
+    """For sets that share no case: a 98% interval of the effect, from both samples."""
+    rule: RowRule | None = None
+    """The segment or the days in which the ranking changed, or that only one of two such sets has."""
+    correction: Correction | None = None
+
+    @property
+    def is_beyond_luck(self) -> bool:
+        return (self.low or 0) * (self.high or 0) > 0
+
+
+class SegmentChange(Frozen):
+    """The rows that share a value, or a range of values, in two sets that share no case."""
+
+    column: str
+    rule: RowRule
+    description: str
+    rows: tuple[int, int]
+    positives: tuple[int, int]
+    values: tuple[float | None, float | None]
+    change: float | None
+    """The second's value minus the first's at the second's prevalence and mix; null on too few positives."""
+    low: float | None = None
+    high: float | None = None
 
 
 class Export(Frozen):
@@ -117,14 +157,23 @@ class DiffResult(Document):
     calculation: Calculation
     """Behind both values and every effect."""
     matched_by: Literal["key", "position", "values"] | None
-    """Null when the rows could not be matched, so that there are no steps."""
+    """Null when the rows could not be matched, so that the files were taken for two samples."""
     matched: int
     """The rows that both files hold."""
     steps: tuple[DiffStep, ...]
     """The largest effect first."""
     imbalances: tuple[Imbalance, ...] = ()
-    """In place of steps, when the rows could not be matched."""
+    """Like the next five, only when the rows could not be matched."""
+    model_change: Literal["worse", "better", "cannot_tell"] | None = None
+    like_for_like: float | None = None
+    """The first file's value at the second's prevalence and mix."""
+    positives_needed: int | None = None
+    """On each side, to tell whether the model changed."""
+    columns: tuple[str, ...] = ()
+    """Those by which the mix was compared."""
+    segments: tuple[SegmentChange, ...] = ()
+    """Worst first."""
     noise: float | None = None
-    """Half the width of the first value's 95% sampling interval."""
+    """Half the width of a 95% sampling interval: the first value's, or for two samples their gap's."""
     tolerance: float | None = None
     notes: tuple[str, ...] = ()

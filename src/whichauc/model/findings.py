@@ -182,6 +182,18 @@ class OddOneOut(Frozen):
     """What fits all the others."""
 
 
+class AtPrevalence(Frozen):
+    """The file's value, with its negatives reweighted to the share of positives that a source shows."""
+
+    share: float
+    in_file: float
+    """The file's own share."""
+    value: float
+    noise: float
+    """Half the width of a 95% interval of the number's distance from that value, from both samples."""
+    covers_gap: bool
+
+
 class Hints(Frozen):
     """Leads for a number that nothing explains. None of them is a match."""
 
@@ -194,10 +206,9 @@ class Hints(Frozen):
     within_noise: bool | None = None
     """Whether every number lies within sampling noise of the headline definition on its rows."""
     prevalence: float | None = None
-    """The share of positives at which the headline definition would give the first number.
-
-    Given only when a figure beside the number bears it out.
-    """
+    """The share in `at_its_prevalence`, if it covers the gap."""
+    at_its_prevalence: AtPrevalence | None = None
+    """For the first number, if the figures beside it show another share of positives."""
 
 
 class SteadyGap(Frozen):

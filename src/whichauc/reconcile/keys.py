@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Bools, Ints
+from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError, KeysDiffer
 from whichauc.names import is_key
 from whichauc.reconcile.changes import rank_correlation
@@ -181,8 +182,13 @@ def _noted(key: Key) -> Key:
 def found_key(sides: Sides) -> Key | None:
     """The one candidate that pairs like rows. Columns that are named like ids come first."""
     renumbered: list[Key] = []
+    apart: set[str] = set()
     for is_named, candidates in _candidates(sides):
+        candidates = [names for names in candidates if len(names[0]) == 1 or apart.isdisjoint(names[0])]
         keys = [key for names in candidates[:_MOST_CANDIDATES] if (key := Key.of(sides, *names)).is_distinct]
+        apart |= {
+            key.names[0][0] for key in keys if is_named and key.names[0] == key.names[1] and not key.overlaps
+        }
         renumbered += [key for key in keys if key.is_renumbered]
         counters = {key.names[0][0] for key in renumbered}
         keys = [key for key in keys if counters.isdisjoint(key.names[0])]
@@ -193,7 +199,12 @@ def found_key(sides: Sides) -> Key | None:
             raise InputError(f"Several columns could be the key, and disagree: {spelt}. Name one with --key.")
         if fitting:
             return _noted(fitting[0])
-        if is_named and len(keys) == 1 and not renumbered:
+        if (
+            is_named
+            and len(keys) == 1
+            and not renumbered
+            and have_same_positives(sides[0].data, sides[1].data)
+        ):
             keys[0].refuse_if_apart()
     if not renumbered:
         return None
@@ -204,6 +215,14 @@ def found_key(sides: Sides) -> Key | None:
 
 def _pair_alike(one: Key, other: Key) -> bool:
     return all(map(np.array_equal, one.pairing.matched, other.pairing.matched))
+
+
+def have_same_positives(first: Evaluation, second: Evaluation) -> bool:
+    """By their scores, of which so many are distinct that these must be the same cases."""
+    sides = sorted((first, second), key=lambda each: each.positives)
+    few, many = (np.unique(each.scores[each.labels]) for each in sides)
+    is_distinct = len(many) > _LEAST_DISTINCT * sides[1].positives
+    return is_distinct and 2 * len(np.intersect1d(few, many, assume_unique=True)) > len(few)
 
 
 def _candidates(sides: Sides) -> Iterator[tuple[bool, list[tuple[Names, Names]]]]:

@@ -23,11 +23,15 @@ def title_of(frame: Any, name: str) -> str | None:
 
 
 def key_names(frames: Sequence[Any], given: Sequence[Names]) -> tuple[Names, Names]:
-    """Those given, or else the only id that both have."""
+    """Those given, or else the only id that both have; none if they have none."""
     if not any(given):
         ids = [name for name in frames[0].columns if is_key(name) and title_of(frames[1], name)]
-        if len(ids) != 1:
-            raise InputError("Spark joins the DataFrames by a key. Name its columns with key=.")
+        if not ids:
+            return (), ()
+        if ids[1:]:
+            raise InputError(
+                "Spark joins the DataFrames by a key. Name its columns with key=, or pass no_key=True."
+            )
         given = [(ids[0],), ()]
     found = []
     for frame, own in zip(frames, (given[0] or given[1], given[1] or given[0]), strict=True):

@@ -73,6 +73,12 @@ def resample(
     return Resampled(values, approximate or normal, draws)
 
 
+def under_factors(definition: Definition, data: Evaluation, factors: Floats) -> Floats:
+    """A value for each column of `factors`, which says how many times each entry counts."""
+    draw = _Draw(factors.shape[1] - 1, np.random.default_rng(0), factors)
+    return draw.values(definition, data, np.arange(len(factors)), _FEWEST_BLOCKS)
+
+
 def _parts_with_a_value(definition: Definition, data: Evaluation) -> int:
     return 1 if is_leaf(definition) else sum(not part.placeholder for part in by_part(definition, data))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from whichauc.catalog.areas import BY_NAME
 from whichauc.compute.arrays import Floats, ratio
-from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluate import at_prevalence, evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.explain import describe
 from whichauc.explain.entries import Entry
@@ -23,14 +23,7 @@ from whichauc.review import fitness
 from whichauc.review.bootstrap import resample
 from whichauc.review.fitness import signal
 from whichauc.review.thresholds import ThresholdTable, operating_point
-from whichauc.review.uncertainty import (
-    at_prevalence,
-    baseline,
-    decimals,
-    percentiles,
-    sibling,
-    why_no_interval,
-)
+from whichauc.review.uncertainty import baseline, decimals, percentiles, sibling, why_no_interval
 
 # With fewer, even a clean sweep of the positives is what two equal models show more than 5% of the time.
 FEWEST = 6

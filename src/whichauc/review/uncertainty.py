@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from whichauc.compute.arrays import Floats, Ints
-from whichauc.compute.evaluate import Value, by_group, by_part, evaluate
+from whichauc.compute.evaluate import Value, at_prevalence, by_group, by_part, evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import Ranking, Side
 from whichauc.errors import NotTried
@@ -178,18 +178,3 @@ def _folds(definition: Definition, data: Evaluation) -> Folds:
 def _spread(each: tuple[PartValue, ...]) -> float | None:
     values = [part.value for part in each if part.value is not None]
     return float(np.std(values, ddof=1)) if len(values) > 1 else None
-
-
-def at_prevalence(definition: Definition, data: Evaluation, target: float | None) -> float | None:
-    """Reweights the negatives, which assumes that they were sampled at random."""
-    share, mass = data.prevalence(definition.weights), data.mass(definition.weights)
-    if target is None or data.shape != "binary" or not 0 < share < 1:
-        return None
-    factors = np.where(data.labels, 1.0, share / (1 - share) * (1 - target) / target)
-    # A calculation that counts rows cannot be reweighted, so its nearest relative that can stands in.
-    relative = {"precrec": "integral", "rocr": "trapezoid", "trec-11-point": "11-point"}.get(
-        definition.area, definition.area
-    )
-    points = "scores" if definition.points == "rows" else definition.points
-    reweighted = replace(data, weights=factors if mass is None else factors * mass)
-    return _number(definition.but(area=relative, points=points, weights=True), reweighted)

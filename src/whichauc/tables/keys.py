@@ -35,11 +35,17 @@ def shared_keys(first: Sequence[pd.Series], second: Sequence[pd.Series]) -> Shar
 
 def joint_codes(columns: Sequence[NDArray[Any]]) -> Ints:
     """One code from 0 for each combination of values."""
-    codes = pd.factorize(columns[0])[0]
-    for column in columns[1:]:
-        own, distinct = pd.factorize(column)
-        codes = pd.factorize(codes * len(distinct) + own)[0]
-    return codes
+    codes, size = np.zeros(len(columns[0]), dtype=np.int64), 1
+    for column in columns:
+        is_coded = column.dtype.kind == "i" and 0 <= column.min(initial=0) <= column.max(initial=0) < len(
+            column
+        )
+        own = column if is_coded else pd.factorize(column, use_na_sentinel=False)[0]
+        width = int(own.max(initial=0)) + 1
+        if size * width >= 2**63:
+            codes, size = pd.factorize(codes)[0], len(codes)
+        codes, size = codes * width + own, size * width
+    return pd.factorize(codes)[0]
 
 
 def _shared(first: Column, second: Column) -> SharedKeys:

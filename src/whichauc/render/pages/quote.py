@@ -10,6 +10,7 @@ from whichauc.render.pages import definitions, models
 from whichauc.render.phrases import percent, value
 from whichauc.text import counted
 
+QUESTION = "Which number do we quote?"
 _FEW_POSITIVES = 100
 _NO_SIGNAL = {
     "guessing": "do no better than guessing: are the rows aligned?",
@@ -128,13 +129,12 @@ def remedy(quote: Quote) -> Action | None:
 
 
 def answer(quote: Quote, formula: str = "") -> Answer:
-    question = "Which number do we quote?"
     if quote.obstacle:
-        return Answer(question, f"There is no number to quote: {quote.obstacle}.", "None")
+        return Answer(QUESTION, f"There is no number to quote: {quote.obstacle}.", "None")
     if not quote.is_given:
-        return Answer(question, "There is no number to quote until the scores are checked.", "None yet")
+        return Answer(QUESTION, "There is no number to quote until the scores are checked.", "None yet")
     if quote.doubt:
-        return Answer(question, f"There is no number to quote until {quote.doubt}.", "None yet")
+        return Answer(QUESTION, f"There is no number to quote until {quote.doubt}.", "None yet")
     said = ["These rows cannot show how uncertain it is."]
     if quote.span:
         low, high = (value(end, quote.decimals) for end in quote.span)
@@ -154,4 +154,4 @@ def answer(quote: Quote, formula: str = "") -> Answer:
         name, own = quote.fallback
         said.append(f"If you keep {name}, quote {value(own, quote.decimals)}.")
     number = value(quote.number, quote.decimals) + (f" for {quote.model}" if quote.model else "")
-    return Answer(question, " ".join(said), number)
+    return Answer(QUESTION, " ".join(said), number)

@@ -25,7 +25,21 @@ def all_three(audit: AuditView) -> Iterator[Answer]:
     formula = "It is ROC AUC, as agreed." if result.headline.is_roc else ""
     if not result.headline_declared:
         formula = "It comes from the standard formula, which credits only results that the model reached."
-    yield quote.answer(audit.quote, _on_which_rows(audit) or formula)
+    yield _for_which_share(audit) or quote.answer(audit.quote, _on_which_rows(audit) or formula)
+
+
+def _for_which_share(audit: AuditView) -> Answer | None:
+    """The file's own number does not hold for cases with another share of positives."""
+    view = next((each for each in audit.sources if each.other_share and not each.lead), None)
+    if not (view and view.other_share and audit.quote.is_given) or audit.quote.doubt:
+        return None
+    moved, point, decimals = view.other_share, view.numbers[0], audit.quote.decimals
+    said = (
+        f"{phrases.value(point.right, decimals)} holds only where {phrases.percent(moved.in_file)} of the "
+        f"cases are positives, as in this file. Where {phrases.percent(moved.share)} are, as for "
+        f"{view.name}, this file gives about {phrases.value(moved.value, decimals)}."
+    )
+    return Answer(quote.QUESTION, said, "It depends on the cases")
 
 
 def _on_which_rows(audit: AuditView) -> str | None:
@@ -82,10 +96,9 @@ def _widest(view: SourceView, subject: str) -> str:
     assert point
     shown, right = causes.displayed(point), causes.right_number(point)
     where = f" for {series.name_of(view, point)}" if point.label else ""
-    if view.rows_are_open:
-        return (
-            f"{subject} shows {shown}{where}, against {right} {'in this file' if where else 'for all rows'}."
-        )
+    if view.rows_are_open or view.other_share:
+        ours = "in this file" if where or view.other_share else "for all rows"
+        return f"{subject} shows {shown}{where}, against {right} {ours}."
     return f"{subject} shows {shown}{where} instead of {right}."
 
 

@@ -178,7 +178,7 @@ def _hints(view: SourceView) -> Iterator[str]:
         )
     if hints.within_noise is not None:
         yield f"It lies {'within' if hints.within_noise else 'beyond'} the sampling noise of the value here."
-    if hints.prevalence:
+    if hints.prevalence and not hints.at_its_prevalence:
         yield f"It would fit if {phrases.percent(hints.prevalence)} of the rows were positives."
     if view.is_of("unknown"):
         yield "Never tried: two slips at once, and rows or columns that are not in this file."

@@ -10,7 +10,7 @@ from whichauc.render.blocks import Action, Finding
 from whichauc.render.pages import formulas
 from whichauc.render.pages.audit import causes, series
 from whichauc.render.pages.audit.kinds import filled, has_late_labels
-from whichauc.render.pages.audit.notes import cheapest_first, notes
+from whichauc.render.pages.audit.notes import cheapest_first, notes, request
 from whichauc.render.pages.audit.views import SourceView
 
 _CHECK_FIRST = Action("Nothing yet: the predictions have to be checked first.")
@@ -178,6 +178,10 @@ class Words:
         if (view.rows_are_open or view.is_of("mean")) and not any(each.label for each in view.numbers):
             return f"The number for all rows is {self._right}." if self._right else ""
         return self.in_the_file
+
+    @property
+    def diff_command(self) -> str | None:
+        return request("export", self.view).command
 
     @property
     def round(self) -> str:

@@ -55,6 +55,8 @@ def kind_of(view: "SourceView") -> str:
         return "right"
     if view.shows_another_round and not view.has_other_rows:
         return "round"
+    if not lead and len(source.numbers) == 1 and view.other_share and view.other_share.covers_gap:
+        return "prevalence"
     if not lead or not source.is_explained:
         return "unsure" if lead or view.usual_fits else "unknown"
     if lead.is_roc and not view.target.is_roc:

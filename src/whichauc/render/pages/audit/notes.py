@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
-from whichauc.model.findings import Evidence, FigureBeside
+from whichauc.model.findings import AtPrevalence, Evidence, FigureBeside
 from whichauc.render import phrases
 from whichauc.render.blocks import Action
 from whichauc.render.pages.audit import causes
@@ -31,6 +32,8 @@ def notes(view: SourceView) -> Iterator[str]:
         side, size = "high" if gaps[0] > 0 else "low", phrases.size(abs(sum(gaps)) / len(gaps))
         yield f"Every one of its numbers is too {side}, by {size} on average."
     yield from _beside(view)
+    if view.other_share:
+        yield _at_its_share(view, view.other_share)
     if any(number.unsure_zeros for number in source.numbers):
         yield "Displays may drop or add zeros at the end, so it is unclear how exact this number is."
     if outside := [each.label for each in view.numbers if each.number.outside]:
@@ -42,6 +45,22 @@ def notes(view: SourceView) -> Iterator[str]:
         yield f"Read as a percentage, it fits {causes.with_value(source.hints.as_percentage, view)}."
 
 
+def _at_its_share(view: SourceView, moved: AtPrevalence) -> str:
+    point = view.numbers[0]
+    where, there = (
+        f" for {point.label}" if point.label else "",
+        causes.right_number(replace(point, right=moved.value)),
+    )
+    shares = f"{phrases.percent(moved.share)} against {phrases.percent(moved.in_file)} in this file"
+    left = phrases.size(abs((point.number.value or 0) - moved.value))
+    verdict = (
+        "That covers the gap, within the margin of error."
+        if moved.covers_gap
+        else f"That does not cover the gap: {left} is left, which is more than luck."
+    )
+    return f"Its share of positives{where} is {shares}. At its share, this file gives {there}. {verdict}"
+
+
 def _beside(view: SourceView) -> Iterator[str]:
     """Figures that differ from the file's, unless the story accounts for them."""
     differing: dict[str, list[tuple[FigureBeside, str]]] = {}
@@ -49,6 +68,8 @@ def _beside(view: SourceView) -> Iterator[str]:
         for figure in point.number.beside:
             if figure.agrees is False and not (figure.fits and view.source.is_explained):
                 differing.setdefault(figure.name, []).append((figure, point.label))
+    if view.other_share and len(view.numbers) == 1:
+        differing.pop("prevalence", None)
     for name, ((figure, label), *others) in differing.items():
         where = f"For {label}, it" if label else "It"
         more = f" That differs for {counted(len(others), 'other number')} too." if others else ""
@@ -70,12 +91,12 @@ def cheapest_first(view: SourceView) -> list[Action]:
     """Results of the first release name none. Where the count fits and the value not, the rows differ."""
     source = view.source
     wanted = source.ask_for or (("digits",) if source.decimals_needed else ("export", "code"))
-    if source.hints and source.hints.same_count:
+    if view.other_share or (source.hints and source.hints.same_count):
         wanted = "export", *(each for each in wanted if each != "export")
-    return [_request(each, view) for each in wanted]
+    return [request(each, view) for each in wanted]
 
 
-def _request(wanted: Evidence, view: SourceView) -> Action:
+def request(wanted: Evidence, view: SourceView) -> Action:
     file, decimals = view.result.record.population.file, view.source.decimals_needed
     blanks = {
         "count": shlex.quote(f"{view.name}:rows=N"),

@@ -5,7 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from whichauc.model.findings import Match, Shown, Source, SteadyGap, Stretch, Training, ValueEntry
+from whichauc.model.findings import (
+    AtPrevalence,
+    Match,
+    Shown,
+    Source,
+    SteadyGap,
+    Stretch,
+    Training,
+    ValueEntry,
+)
 from whichauc.model.results import AuditResult
 from whichauc.model.rows import RowRule
 from whichauc.render import phrases
@@ -131,6 +140,10 @@ class SourceView:
         """Whether it counts other rows than this file, and no agreement says which are right."""
         has_rows = self.is_of("rows", "mistake") and bool(self.lead and self.lead.rows) and not self.is_split
         return self.is_of("file") or (has_rows and not self.source.declared)
+
+    @property
+    def other_share(self) -> AtPrevalence | None:
+        return self.source.hints.at_its_prevalence if self.source.hints else None
 
     @property
     def differs_as_agreed(self) -> bool:

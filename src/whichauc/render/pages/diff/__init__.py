@@ -14,31 +14,35 @@ from whichauc.render.blocks import (
     Numeral,
     Page,
     Paragraph,
+    Part,
     Section,
 )
 from whichauc.render.pages import data
 from whichauc.render.pages.diff.answers import GapView, blocks
 from whichauc.render.pages.diff.steps import StepView, detail, story, view_of
+from whichauc.render.pages.diff.unpaired import UnpairedView, effects, segments
 from whichauc.render.phrases import signed, value
 from whichauc.text import counted
 
 _KEY_ADDS = (
-    "No key matches the rows, so only counts, dates and segments were compared. With a key, "
-    "such as an id for each case, diff finds the rows that are missing, repeated, relabelled or rescored, "
-    "and how much of the gap each kind makes."
+    "No key matches the rows, so the files were taken for two samples. If they hold the same cases, add "
+    "an id and --key: diff then finds the rows that are missing, repeated, relabelled or rescored."
 )
 
 
 def page(result: DiffResult) -> Page:
-    view, sides = GapView(result), (result.first, result.second)
+    view = UnpairedView(result) if result.model_change else GapView(result)
+    sides = result.first, result.second
     return Page(
         kind="Two exports",
         subject=f"{result.first.name} against {result.second.name}",
-        tone="good" if not view.has_gap else "unsure" if view.matters is False else "bad",
+        tone=view.tone,
         headline=view.headline,
         sections=[
             Section("first", None, blocks(view)),
-            Section("main", "What differs" if not result.matched_by else None, _unmatched(result)),
+            Section("main", "Each segment, worst first" if result.segments else None, segments(result)),
+            Section(_part_for_counts(result), "What differs", _unmatched(result)),
+            Section("main", None, [] if result.matched_by else [Paragraph(_KEY_ADDS, quiet=True)]),
             Section("main", "The displayed numbers", _displayed(result)),
             Section("evidence", "The differences in detail", _evidence(result)),
             *(Section("details", f"The record of {side.name}", [data.facts(side.record)]) for side in sides),
@@ -70,6 +74,13 @@ def _whole(number: int | None) -> Numeral:
     return Numeral("" if number is None else f"{number:,}", number)
 
 
+def _part_for_counts(result: DiffResult) -> Part:
+    """Files of the same days may well hold the same cases, and then what one of them lacks is news."""
+    first, second = result.first.days, result.second.days
+    overlap = first and second and first[0] <= second[1] and second[0] <= first[1]
+    return "main" if overlap or not result.model_change else "evidence"
+
+
 def _unmatched(result: DiffResult) -> Iterator[Block]:
     if result.matched_by:
         return
@@ -87,7 +98,6 @@ def _unmatched(result: DiffResult) -> Iterator[Block]:
         yield Paragraph(" ".join(days))
     if not result.imbalances:
         yield Paragraph("No day or segment that both files have stands out.")
-    yield Paragraph(_KEY_ADDS)
 
 
 def _displayed(result: DiffResult) -> Iterator[Block]:
@@ -100,6 +110,8 @@ def _displayed(result: DiffResult) -> Iterator[Block]:
 
 
 def _evidence(result: DiffResult) -> Iterator[Block]:
+    if result.model_change:
+        yield from effects(result)
     if not result.matched_by:
         return
     key = phrases.listed(result.first.key) or result.matched_by

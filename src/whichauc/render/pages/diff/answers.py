@@ -11,10 +11,11 @@ from whichauc.render.blocks import (
     Heading,
     PageOnly,
     Paragraph,
+    Tone,
 )
 from whichauc.render.charts.shapes import Row, Scale, decimals_apart
-from whichauc.render.pages import data
-from whichauc.render.pages.diff.steps import waterfall
+from whichauc.render.pages import data, quote
+from whichauc.render.pages.diff.steps import StepView, waterfall
 from whichauc.render.phrases import sentence, signed, value
 
 # A step that moves less than this is no reason for anyone to act.
@@ -37,7 +38,25 @@ class GapView:
         self.matters = None if self.gap is None or limit is None else abs(self.gap) > limit + 1e-12
         by_size = sorted(self.steps, key=lambda step: -abs(step.effect or 0))
         least = min(_NEGLIGIBLE, abs(self.gap or 1) / 10)
-        self.notable = [step for step in by_size if step.effect is None or abs(step.effect) >= least]
+        self.notable = [
+            step for step in by_size if step.effect is None or (abs(step.effect) >= least and step.is_sure)
+        ]
+        self.metric = "ROC AUC" if result.calculation.is_roc else "PR AUC"
+
+    @property
+    def tone(self) -> Tone:
+        return "good" if not self.has_gap else "unsure" if self.matters is False else "bad"
+
+    @property
+    def along(self) -> list[StepView]:
+        """The notable steps that go the way of the gap."""
+        return [step for step in self.notable if (step.effect or 0) * (self.gap or 0) > 0]
+
+    def answers(self) -> Iterator[Answer]:
+        yield self.does_it_matter()
+        if self.has_gap and self.notable:
+            yield self.why()
+        yield self.without_the_fault() or self.what_to_quote()
 
     def shown(self, side: Export) -> str:
         if side.source:
@@ -58,22 +77,104 @@ class GapView:
                 else f"Both give {self.shown(first)}."
             )
         side = "higher" if self.end > self.start else "lower"
-        metric = "ROC AUC" if self.result.calculation.is_roc else "PR AUC"
         both = f"{self.shown(second)} against {self.shown(first)}"
-        return f"{metric} is {side} for {second.name} than for {first.name}: {both}."
+        return f"{self.metric} is {side} for {second.name} than for {first.name}: {both}."
+
+    def actions(self) -> list[str]:
+        return list(dict.fromkeys(step.action for step in self.notable))
+
+    def does_it_matter(self) -> Answer:
+        question, result = "Does the gap matter?", self.result
+        if not self.has_gap:
+            return Answer(
+                question,
+                "The differences below cancel out." if self.notable else "The numbers are equal.",
+                "No gap",
+            )
+        size = f"The gap is {value(abs(self.shown_gap), self.places)}"
+        if self.matters is None:
+            return Answer(
+                question, f"{size}, and these rows cannot show whether that is a lot.", "Cannot tell"
+            )
+        if result.tolerance is not None:
+            said = f"{size}, {'beyond' if self.matters else 'within'} your tolerance of {result.tolerance:g}."
+        else:
+            side = "larger than" if self.matters else "within"
+            said = f"{size}, {side} the margin of error, {value(result.noise, self.places)}."
+        if not self.matters and any(abs(step.effect or 0) > (self.limit or 0) for step in self.steps):
+            return Answer(question, f"{said} But it hides larger differences that cancel.", "Not in size")
+        return Answer(question, said, "Yes" if self.matters else "No")
+
+    def why(self) -> Answer:
+        along = self.along or self.notable
+        main, share = along[0], (along[0].effect or 0) / sum(step.effect or 0 for step in along)
+        lead = (
+            "Because"
+            if len(self.notable) == 1
+            else "Mostly because"
+            if share > 0.5
+            else "The largest is that"
+        )
+        others = list(dict.fromkeys(step.reason for step in self.notable if step.reason != main.reason))
+        more = (
+            f" Also, {others[0]}."
+            if len(others) == 1
+            else f" There are {phrases.spelt(len(others))} more reasons below."
+            if others
+            else ""
+        )
+        return Answer(
+            "Why is it there?",
+            f"{lead} {main.reason}.{more}",
+            main.short if share > 0.5 else "Several reasons",
+        )
+
+    def what_to_quote(self) -> Answer:
+        question, first, second = quote.QUESTION, self.result.first, self.result.second
+        assert first.value is not None and second.value is not None
+        ours, theirs = (value(side.value, self.places) for side in (first, second))
+        if abs(first.value - second.value) <= 1e-12:
+            return Answer(
+                question,
+                "Both files give it" + ", once calculated in the same way."
+                if self.has_gap
+                else "Both files give it.",
+                ours,
+            )
+        own = f"{ours} holds for {first.name} and {theirs} for {second.name}."
+        if self.matters is False:
+            return Answer(question, f"{own} Say which file it comes from.", "Either")
+        return Answer(
+            question,
+            f"{own} Quote each with its file until their owners agree which data are right.",
+            "Both, for now",
+        )
+
+    def without_the_fault(self) -> Answer | None:
+        """A number that a known fault put wrong is not one to quote."""
+        faults = {step.faulty: step.corrected for step in reversed(self.notable) if step.faulty}
+        if not faults:
+            return None
+        sides = {"first": self.result.first, "second": self.result.second}
+        said = " ".join(
+            f"Not {value(sides[which].value, self.places)}: {text}." for which, text in faults.items()
+        )
+        sound = [side for which, side in sides.items() if which not in faults]
+        if sound and self.result.matched_by and all(step.faulty for step in self.notable):
+            return Answer(
+                quote.QUESTION, f"That is for {sound[0].name}. {said}", value(sound[0].value, self.places)
+            )
+        return Answer(quote.QUESTION, said, "A corrected one" if sound else "Neither")
 
 
 def blocks(view: GapView) -> Iterator[Block]:
     result = view.result
     if view.gap is not None:
-        yield _matters(view)
-        if view.has_gap and view.notable:
-            yield _why(view)
-        yield _quote(view)
+        yield from view.answers()
     yield data.meaning(result.first.record, result.calculation.is_roc, margin=result.tolerance is None)
-    if view.notable:
+    if actions := view.actions():
         yield Heading("Who changes what")
-        yield Bullets(list(dict.fromkeys(step.action for step in view.notable)))
+        yield Bullets(actions)
     else:
         yield Paragraph(
             "Nobody has to change anything." if view.gap is not None else "Export rows that have positives."
@@ -83,67 +184,6 @@ def blocks(view: GapView) -> Iterator[Block]:
     elif view.steps:
         yield Bullets([f"{step.what}: {step.detail}" for step in view.steps])
     yield PageOnly([Paragraph(note, quiet=True) for note in result.notes])
-
-
-def _matters(view: GapView) -> Answer:
-    question, result = "Does the gap matter?", view.result
-    if not view.has_gap:
-        return Answer(
-            question,
-            "The differences below cancel out." if view.notable else "The numbers are equal.",
-            "No gap",
-        )
-    size = f"The gap is {value(abs(view.shown_gap), view.places)}"
-    if view.matters is None:
-        return Answer(question, f"{size}, and these rows cannot show whether that is a lot.", "Cannot tell")
-    if result.tolerance is not None:
-        said = f"{size}, {'beyond' if view.matters else 'within'} your tolerance of {result.tolerance:g}."
-    else:
-        side = "larger than" if view.matters else "within"
-        said = f"{size}, {side} the margin of error, {value(result.noise, view.places)}."
-    if not view.matters and any(abs(step.effect or 0) > (view.limit or 0) for step in view.steps):
-        return Answer(question, f"{said} But it hides larger differences that cancel.", "Not in size")
-    return Answer(question, said, "Yes" if view.matters else "No")
-
-
-def _why(view: GapView) -> Answer:
-    gap = view.gap or 0.0
-    along = [step for step in view.notable if (step.effect or 0) * gap > 0] or view.notable
-    main, share = along[0], (along[0].effect or 0) / sum(step.effect or 0 for step in along)
-    lead = "Because" if len(view.notable) == 1 else "Mostly because" if share > 0.5 else "The largest is that"
-    others = list(dict.fromkeys(step.reason for step in view.notable if step.reason != main.reason))
-    more = (
-        f" Also, {others[0]}."
-        if len(others) == 1
-        else f" There are {phrases.spelt(len(others))} more reasons below."
-        if others
-        else ""
-    )
-    return Answer(
-        "Why is it there?", f"{lead} {main.reason}.{more}", main.short if share > 0.5 else "Several reasons"
-    )
-
-
-def _quote(view: GapView) -> Answer:
-    question, first, second = "Which number do we quote?", view.result.first, view.result.second
-    assert first.value is not None and second.value is not None
-    ours, theirs = (value(side.value, view.places) for side in (first, second))
-    if abs(first.value - second.value) <= 1e-12:
-        return Answer(
-            question,
-            "Both files give it" + ", once calculated in the same way."
-            if view.has_gap
-            else "Both files give it.",
-            ours,
-        )
-    own = f"{ours} holds for {first.name} and {theirs} for {second.name}."
-    if view.matters is False:
-        return Answer(question, f"{own} Say which file it comes from.", "Either")
-    return Answer(
-        question,
-        f"{own} Quote each with its file until their owners agree which data are right.",
-        "Both, for now",
-    )
 
 
 def _waterfall(view: GapView, start: float, end: float) -> Scale:

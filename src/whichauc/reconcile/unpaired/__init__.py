@@ -1,0 +1,1 @@
+"""Two sets that share no case: prevalence, mix and ranking. `split` is the way in."""

@@ -1,0 +1,283 @@
+"""From two sets that share no case to the result's steps and segments."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, product
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from whichauc.compute import counting
+from whichauc.compute.arrays import Bools, Floats
+from whichauc.compute.evaluate import reweighted
+from whichauc.compute.evaluation import Covariate, Evaluation
+from whichauc.compute.preparation import PLAIN
+from whichauc.compute.threads import in_threads
+from whichauc.errors import InputError
+from whichauc.model.definition import Definition
+from whichauc.model.diff import SIDES, Correction, DiffStep, Kind, Shift
+from whichauc.model.rows import Period, RowRule
+from whichauc.model.rows_words import describe
+from whichauc.names import is_like_an_id
+from whichauc.predictions.covariates import MAX_NAMES
+from whichauc.predictions.dataset import Dataset
+from whichauc.reconcile.corrections import sampled_negatives
+from whichauc.reconcile.unpaired.comparison import FEWEST, RISK, Comparison, Estimate, Exclusion
+from whichauc.reconcile.unpaired.imbalances import imbalances
+from whichauc.reconcile.unpaired.late_labels import late_days
+from whichauc.reconcile.unpaired.segments import changed_by_itself, segment_changes
+from whichauc.reconcile.unpaired.sets import (
+    MOST_COLUMNS,
+    CaseSet,
+    Segmentation,
+    Sets,
+    day_name,
+    one_sided,
+    segmented,
+)
+from whichauc.tables.frames import find_column
+from whichauc.text import plain, quoted
+
+# A change of this share of the value is one that a test should be able to show.
+_WORTH_TELLING = 0.1
+
+
+def split(
+    datasets: Sequence[Dataset],
+    data: Sequence[Evaluation],
+    definition: Definition,
+    ends: tuple[float, float] | None,
+    by: Sequence[str],
+) -> tuple[dict[str, Any], list[tuple[str, str] | None]]:
+    """The result's fields, and each set's first and last day. Nothing is split if a value is undefined."""
+    options = [each.options for each in datasets]
+    found: list[tuple[dict[str, Any], Sets, list[Segmentation]]] = []
+    for own, columns in _readings(datasets, data, definition, by):
+        sets, segmentations = segmented(own, columns, options, by)
+        fields = _compared(sets, segmentations, definition, ends, by) if ends else {}
+        found.append((fields | {"imbalances": imbalances(sets, segmentations)}, sets, segmentations))
+    used = {plain(each.name) for _, _, segmentations in found for each in segmentations}
+    if absent := [name for name in by if plain(name) not in used]:
+        raise InputError(
+            f"--by {quoted(absent[0])}: both files need that column, with numbers or with 2 to {MAX_NAMES} "
+            "values. Dates are not compared as segments."
+        )
+    fields, sets, _ = max(found, key=lambda each: _explains(each[0].get("steps", ())))
+    days = [
+        None if each.days is None else (day_name(np.nanmin(each.days)), day_name(np.nanmax(each.days)))
+        for each in sets
+    ]
+    return fields, days
+
+
+def _readings(
+    datasets: Sequence[Dataset], data: Sequence[Evaluation], definition: Definition, by: Sequence[str]
+) -> Iterator[tuple[Sequence[Evaluation], Sequence[Sequence[Covariate]]]]:
+    """The rows with their columns. Spark's counts are by one column at a time, and each is tried."""
+    if all(each.rows for each in datasets):
+        yield (
+            data,
+            in_threads(
+                lambda each: each.rows.described(_worth_reading(each, by)) if each.rows else (), datasets
+            ),
+        )
+        return
+    yield data, [(), ()]
+    if counting.preparation_for(definition, data[0]) == PLAIN and definition.points == "scores":
+        ours, theirs = (
+            {tuple(plain(c.name) for c in own.others() if c.times is None): own for own in each.grouped()}
+            for each in datasets
+        )
+        for key in (key for key in ours if key in theirs and (not by or set(key) & set(map(plain, by)))):
+            yield (ours[key], theirs[key]), (ours[key].others(), theirs[key].others())
+
+
+def _worth_reading(dataset: Dataset, by: Sequence[str]) -> Iterator[str]:
+    """Not ids and free text, which are slow to read and make no segments."""
+    selector, layout, options = dataset.sample(), dataset.layout, dataset.options
+    roles = filter(None, (options.weight, options.fold, options.repeat, options.group, *options.ignore))
+    taken = {
+        *layout.labels,
+        *chain(*layout.scores.values()),
+        *(find_column(selector.frame, name) for name in roles),
+    }
+    for name in selector.frame.columns.tolist()[: 10 * MOST_COLUMNS]:
+        with suppress(InputError):
+            some = selector.values(name).sample
+            is_id = (
+                len(some.distinct[1]) > MAX_NAMES
+                and not some.times
+                and (is_like_an_id(name) or not some.is_numeric)
+            )
+            if plain(name) in map(plain, by) or not (name in taken or is_id):
+                yield name
+
+
+def _explains(steps: Sequence[DiffStep]) -> tuple[float, bool, int]:
+    """By the part of the gap that its columns surely account for, and then by placing a change."""
+    of_columns = (each for each in steps if each.kind not in ("prevalence", "ranking"))
+    sure = sum(abs(each.effect or 0) for each in of_columns if each.is_beyond_luck)
+    return sure, any(each.rule for each in steps), len(steps)
+
+
+def _compared(
+    sets: Sets,
+    segmentations: Sequence[Segmentation],
+    definition: Definition,
+    ends: tuple[float, float],
+    by: Sequence[str],
+) -> dict[str, Any]:
+    columns = [each for each in segmentations if by or not each.objection]
+    excluded = [*_late(sets), *_unshared(sets, columns)]
+    comparison = Comparison(sets, definition, columns, excluded)
+    (*others, prevalence, mix, ranking), like_for_like, error = comparison.effects(ends)
+    if math.isnan(like_for_like + ranking.value + mix.value):
+        return {"notes": ("The files have too few like cases with both labels to be compared.",)}
+
+    def step(kind: Kind | Shift, estimate: Estimate, **facts: Any) -> DiffStep:
+        facts = {"rows": sets[1].data.rows, **estimate.ends(comparison.reach(estimate)), **facts}
+        return DiffStep(kind=kind, effect=estimate.value, **facts)
+
+    segments = segment_changes(comparison, columns, definition)
+    reach = comparison.reach(ranking)
+    if reach is not None and abs(ranking.value) > reach:
+        shown, place = ranking.value, comparison.locate(ranking, columns)
+    elif alone := changed_by_itself(segments):
+        shown, place = alone.change or 0.0, alone.rule
+    else:
+        shown, place = 0.0, None
+    change = "worse" if shown < 0 else "better" if shown else "cannot_tell"
+    steps = [
+        step("prevalence", prevalence, **_about_prevalence(comparison, definition, prevalence)),
+        step("mix", mix, pattern=_about_mix(comparison, columns)),
+        step("ranking", ranking, rule=place, pattern=place and describe(place, as_place=True)),
+        *(
+            step(each.kind, own, **_about_exclusion(each, sets, definition))
+            for each, own in zip(excluded, others, strict=True)
+        ),
+    ]
+    warning = (
+        "{} {}, so matching the files on it can hide a change."
+        if by
+        else "{} was left out of the mix, since it {}."
+    )
+    return {
+        "steps": tuple(sorted(steps, key=lambda each: -abs(each.effect or 0))),
+        "model_change": change,
+        "like_for_like": like_for_like,
+        "positives_needed": _positives_needed(comparison, ranking, like_for_like)
+        if change == "cannot_tell"
+        else None,
+        "columns": tuple(each.name for each in columns) if sets[0].data.shape == "binary" else (),
+        "segments": segments,
+        "noise": comparison.reach(Estimate(0.0, error), risk=0.025),
+        "notes": tuple(
+            warning.format(quoted(each.name), each.objection) for each in segmentations if each.objection
+        ),
+    }
+
+
+def _late(sets: Sets) -> Iterator[Exclusion]:
+    for side, each in enumerate(sets):
+        if each.days is not None and (days := late_days(each)):
+            rule = RowRule(period=Period(column=each.time, last_days=days))
+            yield Exclusion("labels", side, rule, each.days > np.nanmax(each.days) - days)
+
+
+def _unshared(sets: Sets, columns: Sequence[Segmentation]) -> Iterator[Exclusion]:
+    """Unless another column's account for them already, or too few positives would be left to compare."""
+    kept = [np.ones(len(each.counts), dtype=bool) for each in sets]
+    for column, side in product(columns, (0, 1)):
+        codes, size = [each.codes[column.name] for each in sets], len(column.filters)
+        alone = one_sided(
+            np.array([np.bincount(codes[at], sets[at].counts * kept[at], size) for at in (0, 1)]), side
+        ).tolist()
+        are_values = all(column.filters[segment][0].op == "=" for segment in alone)
+        for segments in [alone] if alone and are_values else [[segment] for segment in alone]:
+            entries = np.isin(codes[side], segments) & kept[side]
+            if sets[side].positives @ (kept[side] & ~entries) >= FEWEST:
+                kept[side] &= ~entries
+                yield Exclusion(
+                    "only_second" if side else "only_first", side, column.rule(*segments), entries
+                )
+
+
+def _about_exclusion(exclusion: Exclusion, sets: Sets, definition: Definition) -> dict[str, Any]:
+    kind, side, rule, entries = exclusion
+    cases, correction = sets[side], None
+    if rule.period and (value := reweighted(definition, cases.data, ~entries * 1.0)) is not None:
+        days = rule.period.last_days or 0
+        correction = Correction(
+            cause="late_labels", side=SIDES[side], amount=days, value=value, is_certain=False
+        )
+    counts = {"rows": int(cases.counts @ entries), "positives": int(cases.positives @ entries)}
+    return {"rule": rule, "pattern": describe(rule, as_place=True), "correction": correction, **counts}
+
+
+def _about_prevalence(comparison: Comparison, definition: Definition, effect: Estimate) -> dict[str, Any]:
+    first, second = (each.data for each in comparison.sets)
+    shares = [
+        _shares(each, kept, definition.weights)
+        for each, kept in zip(comparison.sets, comparison.kept, strict=True)
+    ]
+    at = int(np.abs(shares[1] - shares[0]).argmax())
+    before, after = float(shares[0][at]), float(shares[1][at])
+    subject = f"class {quoted(first.classes[at])} is" if first.classes else "positives are"
+    digits = next((n for n in range(1, 6) if f"{before:.{n}%}" != f"{after:.{n}%}"), 1) + (
+        min(before, after) < 0.01
+    )
+    direction = "rarer" if after < before else "more common"
+    words = f"{subject} {direction}: {after:.{digits}%} against {before:.{digits}%}"
+    if first.shape != "binary" or abs(effect.value) <= (comparison.reach(effect) or math.inf):
+        return {"pattern": words if before != after else None}
+    # The factor for the labels leaves out what the mix did to the share of positives.
+    factors = comparison.weights.of_labels[:, 0]
+    odds = float(factors[first.labels.argmax()] / factors[first.labels.argmin()])
+    ours, theirs = (each.ranking().positive.scores for each in (first, second))
+    are_same = first.detail == "rows" and np.array_equal(ours, theirs)
+    side = int(odds > 1)
+    correction = sampled_negatives(
+        definition, (first, second)[side], SIDES[side], min(odds, 1 / odds), are_same
+    )
+    return {"pattern": words, "correction": correction}
+
+
+def _shares(cases: CaseSet, kept: Bools, weighted: bool) -> Floats:
+    mass = cases.data.mass(weighted)
+    mass = kept * (1.0 if mass is None else mass)
+    return np.atleast_1d(mass @ cases.data.labels / mass.sum())
+
+
+def _about_mix(comparison: Comparison, columns: Sequence[Segmentation]) -> str | None:
+    """The segment that grew most, of the column that differs most, beyond what the labels' shares bring."""
+    if not comparison.shifts:
+        return None
+    column = max(columns, key=lambda each: comparison.shifts.get(each.name, 0))
+    (first, second), weighted = comparison.sets, comparison.whole.definition.weights
+
+    def shares(cases: CaseSet, factors: Floats) -> Floats:
+        mass = cases.data.mass(weighted)
+        totals = np.bincount(
+            cases.codes[column.name], factors[:, 0] * (1 if mass is None else mass), len(column.filters)
+        )
+        return np.asarray(totals / totals.sum())
+
+    before, after = shares(first, comparison.factors[0]), shares(second, comparison.factors[1])
+    grown = int((after - shares(first, comparison.factors[0] * comparison.weights.of_labels)).argmax())
+    place = describe(column.rule(grown), as_place=True)
+    return f"more rows {place} ({after[grown]:.0%} against {before[grown]:.0%})"
+
+
+def _positives_needed(comparison: Comparison, ranking: Estimate, value: float) -> int | None:
+    """To show the change that is seen, or a tenth of the value if that is more, four times in five."""
+    if not ranking.error > 0 or not value:
+        return None
+    change = max(abs(ranking.value), _WORTH_TELLING * value)
+    errors = NormalDist().inv_cdf(1 - RISK) + NormalDist().inv_cdf(0.8)
+    each = 2 / sum(
+        1 / (cases.positives @ kept) for cases, kept in zip(comparison.sets, comparison.kept, strict=True)
+    )
+    needed = max(each * (errors * ranking.error / change) ** 2, 2 * FEWEST)
+    return math.ceil(float(f"{needed:.2g}")) if needed > comparison.positives else None
