@@ -158,11 +158,44 @@ def test_a_real_fall_in_positives_is_not_late_labels():
     assert "labels" not in split(OFFLINE, second)[1]
 
 
+def test_labels_missing_throughout_are_not_put_down_to_the_model():
+    result, _ = split(OFFLINE, where(PRODUCTION, PRODUCTION.index % 2 > 0, label=0))
+    assert (result.model_change, result.doubt) == ("cannot_tell", "missing_labels")
+
+
+@pytest.mark.parametrize("fault", ["unit", "missing", "zero", "release"])
+def test_a_broken_input_among_the_columns_hides_no_change(fault):
+    noise = np.random.default_rng(0).normal(0, 1.5, 12_000)
+    first, second = (
+        f.assign(risk=np.log(f["score"] / (1 - f["score"])), release="r1") for f in (OFFLINE, PRODUCTION)
+    )
+    rows = second.index % 5 < (5 if fault == "zero" else 2)
+    broken = {"unit": second["risk"] / 60, "missing": np.nan, "zero": 0.0, "release": second["risk"]}[fault]
+    second = where(second, rows, risk=broken, score=0.1, release="r2" if fault == "release" else "r1")
+    first, second = (f.assign(score=f["score"] * np.exp(noise / 3)) for f in (first, second))
+    assert split(first, second)[0].model_change == "worse"
+
+
+def test_a_customers_rows_are_resampled_together():
+    def repeated(seed):
+        frame = customers(seed, 300).assign(customer_id=lambda f: 1000 * seed + f.index)
+        return frame.loc[frame.index.repeat(20)].assign(score=lambda f: f["score"] + np.arange(6000) * 1e-7)
+
+    assert sum(split(repeated(n), repeated(n + 50))[0].model_change != "cannot_tell" for n in range(12)) <= 2
+
+
+def test_negatives_sampled_in_one_segment_get_no_weight_for_all():
+    north = OFFLINE["shop"] == "north"
+    result, steps = split(pd.concat([fewer_negatives(OFFLINE[north], 0.1), OFFLINE[~north]]), PRODUCTION)
+    assert (result.model_change, steps["prevalence"].correction) == ("cannot_tell", None)
+
+
 def test_a_group_that_one_side_lacks_is_a_step_of_its_own():
     new = shuffled(customers(9, 3000).assign(shop="online"), slice(None))
     result, steps = split(OFFLINE, pd.concat([PRODUCTION, new]))
     assert (result.model_change, steps["only_second"].rows) == ("cannot_tell", 3000)
     assert steps["only_second"].effect == pytest.approx(result.second.value - average_precision(PRODUCTION))
+    assert 'The model does worse on the 3,000 rows with shop "online"' in str(result)
 
 
 @pytest.mark.parametrize("decimals", [12, 2])

@@ -104,6 +104,7 @@ def matching(
     by: list[str] | None = option(
         "COLUMN", "For files that share no case: compare their mix in this column."
     ),
+    group: Text = option("COLUMN", "Resample whole groups, such as customers."),
     first_name: Text = option("NAME", "What to call the first side, such as offline."),
     second_name: Text = option("NAME", "What to call the second."),
     no_key: bool = option(FLAG, "Match no rows: take the files for two samples.", "--no-key", default=False),

@@ -163,8 +163,10 @@ class DiffResult(Document):
     steps: tuple[DiffStep, ...]
     """The largest effect first."""
     imbalances: tuple[Imbalance, ...] = ()
-    """Like the next five, only when the rows could not be matched."""
+    """Like the next six, only when the rows could not be matched."""
     model_change: Literal["worse", "better", "cannot_tell"] | None = None
+    doubt: Literal["missing_labels"] | None = None
+    """Why a fall is not put down to the model."""
     like_for_like: float | None = None
     """The first file's value at the second's prevalence and mix."""
     positives_needed: int | None = None

@@ -16,7 +16,7 @@ from whichauc.predictions.dataset import Dataset
 from whichauc.tables.frames import find_column
 
 # Nobody samples negatives only to keep nearly all of them.
-_MOST_KEPT = 0.8
+_MOST_KEPT = 0.65
 
 
 def sampled_negatives(

@@ -13,6 +13,7 @@ from whichauc.compute.threads import in_threads
 from whichauc.model.definition import Definition
 from whichauc.model.diff import Kind
 from whichauc.model.rows import Period, RowRule
+from whichauc.reconcile.unpaired.objections import has_other_link
 from whichauc.reconcile.unpaired.raking import Pair, Raking, Weights
 from whichauc.reconcile.unpaired.resamples import resamples
 from whichauc.reconcile.unpaired.sets import CaseSet, Segmentation, Sets, day_name
@@ -66,7 +67,9 @@ class Comparison:
         shifts = zip(columns, in_threads(self._shift, columns), strict=True)
         self.shifts = {each.name: shift for each, shift in shifts if shift > 0}
         self.drawn = in_threads(lambda side: resamples(sets[side], np.random.default_rng(side)), (0, 1))
-        self.whole = Raking(sets, definition, list(self.shifts))
+        data = [each.data for each in sets]
+        is_even = not any(has_other_link([each.codes[name] for each in sets], data) for name in self.shifts)
+        self.whole = Raking(sets, definition, list(self.shifts), is_even)
         self.sample = replace(
             self.whole, sets=(sets[0].take(self.drawn[0].entries), sets[1].take(self.drawn[1].entries))
         )
@@ -204,7 +207,7 @@ class Comparison:
 
     def _segments(self, columns: Sequence[Segmentation]) -> Iterator[Place]:
         for column in columns:
-            for segment in np.flatnonzero(column.table(self.sets)[1].min(axis=0) >= FEWEST).tolist():
+            for segment in np.flatnonzero(column.table(self.sets)[1, 1] >= FEWEST).tolist():
                 yield Place(column.rule(segment), partial(_in_segment, column.name, segment))
 
     def _latest_days(self) -> Iterator[Place]:

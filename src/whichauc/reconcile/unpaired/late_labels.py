@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from whichauc.compute.arrays import Bools, ratio
-from whichauc.reconcile.unpaired.sets import CaseSet
+from whichauc.compute.arrays import ratio
+from whichauc.compute.evaluation import Evaluation
+from whichauc.reconcile.unpaired.sets import CaseSet, Sets
 
 # In standard errors, which allows for trying every number of days.
 _SURE = 4.0
@@ -36,16 +37,35 @@ def late_days(cases: CaseSet) -> int | None:
     spread = math.sqrt(max(deviations.sum() / max(np.count_nonzero(rows[days:]) - 1, 1), 1.0))
     if lacks.max() < _SURE * spread or late > (1 - _LEAST_LACK) * before:
         return None
-    return days if _scores_stay(cases, known & (cases.days > np.nanmax(cases.days) - days), late) else None
+    is_late = known & (cases.days > np.nanmax(cases.days) - days)
+    data = cases.data
+    return days if _scores_stay(data.take(~is_late), data.take(is_late)) else None
 
 
-def _scores_stay(cases: CaseSet, is_late: Bools, share: float) -> bool:
-    """Whether as many late rows score high as before, and not as few as their positives would give."""
-    scores, labels = cases.data.scores, cases.data.labels
-    is_high = scores >= np.quantile(scores[labels], 0.4)
+def lacks_positives(sets: Sets) -> bool:
+    """Whether the second set looks like the first with some positives, of any score, taken for negatives."""
+    first, second = (each.data for each in sets)
+    if first.shape != "binary" or second.prevalence(False) > (1 - _LEAST_LACK) * first.prevalence(False):
+        return False
+    (recall, _), (later, _) = (_high_shares(each, first) for each in (first, second))
+    return later > recall - 0.02 - 1 / math.sqrt(second.positives) and _scores_stay(first, second)
 
-    def high(rows: Bools) -> float:
-        return float(cases.counts @ (rows & is_high) / (cases.counts @ rows))
 
-    with_fewer = share * high(~is_late & labels) + (1 - share) * high(~is_late & ~labels)
-    return abs(high(is_late) - high(~is_late)) < abs(high(is_late) - with_fewer)
+def _scores_stay(before: Evaluation, after: Evaluation) -> bool:
+    """Whether as many rows score high as before, and not as few as their share of positives would give."""
+    ours, theirs = _high_shares(before, before), _high_shares(after, before)
+
+    def mixed(shares: tuple[float, float], data: Evaluation) -> float:
+        return shares[1] + data.prevalence(False) * (shares[0] - shares[1])
+
+    found = mixed(theirs, after)
+    return abs(found - mixed(ours, before)) < abs(found - mixed(ours, after))
+
+
+def _high_shares(data: Evaluation, reference: Evaluation) -> tuple[float, float]:
+    """Of the positives and of the negatives: those that score as most of the reference's positives do."""
+    cut, ranking = np.quantile(reference.scores[reference.labels], [0.4]), data.ranking()
+    true, false = (
+        float(ratio(side.at_least(cut)[0], side.total)) for side in (ranking.positive, ranking.negative)
+    )
+    return true, false

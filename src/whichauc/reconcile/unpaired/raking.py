@@ -38,6 +38,8 @@ class Raking:
     definition: Definition
     # The columns in whose segments the sets differ.
     columns: Sequence[str]
+    # False if the share of positives changed in some segments only, so that no one factor describes it.
+    is_even: bool = True
 
     def value(self, side: int, factors: Floats) -> Floats:
         data = self.sets[side].data
@@ -57,8 +59,8 @@ class Raking:
             for cells, mass, own in zip(of_cell, masses, factors, strict=True)
         )
         second = second * ratio(first.sum(axis=0), second.sum(axis=0))
-        fitted = _raked(first, second, [*columns, *labels])
-        of_labels = np.prod(fitted[len(columns) :], axis=0)
+        fitted = _raked(first, second, [*(columns if self.is_even else ()), *labels])
+        of_labels = np.prod(fitted[-len(labels) :], axis=0)
         of_both = (
             np.prod(_raked(first, second, [*columns_by_label, *labels]), axis=0) if columns else of_labels
         )

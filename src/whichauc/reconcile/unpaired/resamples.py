@@ -11,6 +11,7 @@ from whichauc.reconcile.unpaired.sets import CaseSet
 
 RESAMPLES = 120
 _MOST_OF_A_KIND = 3000
+_MOST_IN_GROUPS, _FEWEST_GROUPS = 60_000, 50
 
 
 class Resamples(NamedTuple):
@@ -23,8 +24,7 @@ def resamples(cases: CaseSet, generator: np.random.Generator) -> Resamples:
     """An entry that stands for many rows varies as little as their sum, so errors are the whole set's."""
     data = cases.data
     if data.groups is not None:
-        drawn = generator.exponential(size=(int(data.groups.max()) + 1, RESAMPLES))[data.groups]
-        return Resamples(np.arange(len(drawn)), np.column_stack([np.ones(len(drawn)), drawn]))
+        return _of_groups(data.groups, generator)
     chosen = [generator.choice(rows, min(len(rows), _MOST_OF_A_KIND), replace=False) for rows in _kinds(data)]
     stands_for = [
         np.full(len(own), len(rows) / len(own)) for own, rows in zip(chosen, _kinds(data), strict=True)
@@ -33,6 +33,15 @@ def resamples(cases: CaseSet, generator: np.random.Generator) -> Resamples:
     rows = cases.counts[entries, None]
     drawn = generator.standard_gamma(times[:, None] * rows, (len(entries), RESAMPLES)) / rows
     return Resamples(entries, np.column_stack([times, drawn]))
+
+
+def _of_groups(groups: Ints, generator: np.random.Generator) -> Resamples:
+    size = int(groups.max()) + 1
+    count = min(max(size * _MOST_IN_GROUPS // len(groups), _FEWEST_GROUPS), size)
+    places = generator.permutation(size)[groups]
+    entries = np.flatnonzero(places < count)
+    drawn = generator.standard_gamma(size / count, (count, RESAMPLES))[places[entries]]
+    return Resamples(entries, np.column_stack([np.full(len(entries), size / count), drawn]))
 
 
 def _kinds(data: Evaluation) -> list[Ints]:

@@ -8,13 +8,13 @@ from typing import SupportsInt
 import numpy as np
 
 from whichauc import names
-from whichauc.compute.arrays import Bools, Floats, Ints, ratio
+from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.evaluation import MAX_LEVELS, Covariate, Evaluation
 from whichauc.compute.parts import rows_of_each
 from whichauc.compute.threads import in_threads
 from whichauc.model.config import DataOptions
 from whichauc.model.rows import Filter, RowRule
-from whichauc.reconcile.sides import follows_an_outcome
+from whichauc.reconcile.unpaired.objections import why_an_outcome, why_no_mix
 from whichauc.tables.times import Times
 from whichauc.text import natural, plain, spellings_of
 
@@ -64,6 +64,8 @@ class Segmentation:
     filters: Sequence[tuple[Filter, ...]]
     # Why it is no mix of cases; completes "because it ...".
     objection: str | None = None
+    # False if it follows from the scores or the labels, so that no change can be placed by it either.
+    is_place: bool = True
 
     def rule(self, *segments: int) -> RowRule:
         """Several segments must be values, not ranges."""
@@ -95,7 +97,11 @@ def segmented(
 
     def cut(pair: Sequence[Covariate]) -> tuple[Segmentation, list[Ints]] | None:
         found = _by_value(pair) or _by_range(pair, bins)
-        return found and (Segmentation(pair[0].name, found[0], _objection(pair, found[1], data)), found[1])
+        if not found:
+            return None
+        outcome = why_an_outcome(pair, found[1], data)
+        objection = outcome or why_no_mix(pair, found[1], data, any(f.is_range for f in found[0][0]))
+        return Segmentation(pair[0].name, found[0], objection, not outcome), found[1]
 
     cuts = [each for each in in_threads(cut, pairs) if each][:MOST_COLUMNS]
     codes = [{column.name: own[side] for column, own in cuts} for side in (0, 1)]
@@ -184,40 +190,6 @@ def _rounded(number: float, leeway: float) -> float:
 def _above(last: float, following: float) -> float:
     """A round number after the one, up to the other."""
     return _rounded((last + following) / 2, (following - last) / 2.001)
-
-
-def _objection(pair: Sequence[Covariate], codes: Sequence[Ints], data: Sequence[Evaluation]) -> str | None:
-    """Matching the sets on what the model or the outcome made would hide a real change."""
-    name, size = pair[0].name, max(int(own.max()) for own in codes) + 1
-    if follows_an_outcome(name) and not pair[0].names or names.is_prediction(name):
-        return "seems to be made from the scores or the labels"
-    if names.is_variant(name):
-        return "names the model"
-    shares = [np.bincount(own, minlength=size) / len(own) for own in codes]
-    shared = [own[other > 0].sum() for own, other in (shares, shares[::-1])]
-    if max(shared) < 0.5 or min(shared) < 0.05:
-        return "has other values in each file"
-    for own, each in zip(codes, data, strict=True):
-        some = slice(None, None, len(own) // 50_000 + 1)
-        if each.shape == "binary" and _is_cut_from(own[some], each.scores[some]):
-            return "is made from the scores"
-        if each.shape == "binary" and _gives_away(own[some], each.labels[some]):
-            return "gives the labels away"
-    return None
-
-
-def _is_cut_from(codes: Ints, scores: Floats) -> bool:
-    """Whether cutting the scores at some thresholds gives nearly every row's segment."""
-    sizes = np.bincount(codes)
-    by_score = np.argsort(ratio(np.bincount(codes, scores), sizes))
-    wrong = np.mean(np.repeat(by_score, sizes[by_score]) != codes[np.argsort(scores)])
-    return bool(wrong < 0.15 * (1 - np.square(sizes / len(codes)).sum()))
-
-
-def _gives_away(codes: Ints, labels: Bools) -> bool:
-    sizes = np.bincount(codes)
-    shares = ratio(np.bincount(codes, labels), sizes)
-    return bool(sizes @ (shares * (1 - shares)) < 0.2 * len(labels) * labels.var())
 
 
 def _days(columns: Sequence[Covariate], options: DataOptions) -> tuple[Floats | None, str | None]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, product
 from statistics import NormalDist
 from typing import Any
@@ -10,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from whichauc.compute import counting
-from whichauc.compute.arrays import Bools, Floats
+from whichauc.compute.arrays import Floats, Ints, ratio
 from whichauc.compute.evaluate import reweighted
-from whichauc.compute.evaluation import Covariate, Evaluation
+from whichauc.compute.evaluation import MAX_LEVELS, Covariate, Evaluation
 from whichauc.compute.preparation import PLAIN
 from whichauc.compute.threads import in_threads
 from whichauc.errors import InputError
@@ -23,10 +24,11 @@ from whichauc.model.rows_words import describe
 from whichauc.names import is_like_an_id
 from whichauc.predictions.covariates import MAX_NAMES
 from whichauc.predictions.dataset import Dataset
+from whichauc.predictions.repeats import id_codes
 from whichauc.reconcile.corrections import sampled_negatives
 from whichauc.reconcile.unpaired.comparison import FEWEST, RISK, Comparison, Estimate, Exclusion
 from whichauc.reconcile.unpaired.imbalances import imbalances
-from whichauc.reconcile.unpaired.late_labels import late_days
+from whichauc.reconcile.unpaired.late_labels import lacks_positives, late_days
 from whichauc.reconcile.unpaired.segments import changed_by_itself, segment_changes
 from whichauc.reconcile.unpaired.sets import (
     MOST_COLUMNS,
@@ -52,7 +54,8 @@ def split(
     by: Sequence[str],
 ) -> tuple[dict[str, Any], list[tuple[str, str] | None]]:
     """The result's fields, and each set's first and last day. Nothing is split if a value is undefined."""
-    options = [each.options for each in datasets]
+    options, cases = [each.options for each in datasets], [_repeating_id(each) for each in datasets]
+    data = [replace(own, groups=case[1]) if case else own for own, case in zip(data, cases, strict=True)]
     found: list[tuple[dict[str, Any], Sets, list[Segmentation]]] = []
     for own, columns in _readings(datasets, data, definition, by):
         sets, segmentations = segmented(own, columns, options, by)
@@ -65,11 +68,26 @@ def split(
             "values. Dates are not compared as segments."
         )
     fields, sets, _ = max(found, key=lambda each: _explains(each[0].get("steps", ())))
+    if name := next((case[0] for case in cases if case), None):
+        fields["notes"] = (
+            *fields.get("notes", ()),
+            f"Rows with the same {quoted(name)} were resampled together.",
+        )
     days = [
         None if each.days is None else (day_name(np.nanmin(each.days)), day_name(np.nanmax(each.days)))
         for each in sets
     ]
     return fields, days
+
+
+def _repeating_id(dataset: Dataset) -> tuple[str, Ints] | None:
+    """A customer's rows go together, and taken one by one they would make any difference look sure."""
+    for name in dataset.layout.ids if dataset.rows and dataset.evaluation.groups is None else ():
+        column = dataset.column(name, "--group")
+        some = column.series.iloc[:100_000]
+        if MAX_LEVELS < some.nunique() < 0.9 * len(some) and (codes := id_codes(column)) is not None:
+            return name, codes
+    return None
 
 
 def _readings(
@@ -143,11 +161,17 @@ def _compared(
     segments = segment_changes(comparison, columns, definition)
     reach = comparison.reach(ranking)
     if reach is not None and abs(ranking.value) > reach:
-        shown, place = ranking.value, comparison.locate(ranking, columns)
+        shown, place = (
+            ranking.value,
+            comparison.locate(ranking, [each for each in segmentations if by or each.is_place]),
+        )
     elif alone := changed_by_itself(segments):
         shown, place = alone.change or 0.0, alone.rule
     else:
         shown, place = 0.0, None
+    doubt = None
+    if shown < 0 and lacks_positives(sets):
+        shown, place, doubt = 0.0, None, "missing_labels"
     change = "worse" if shown < 0 else "better" if shown else "cannot_tell"
     steps = [
         step("prevalence", prevalence, **_about_prevalence(comparison, definition, prevalence)),
@@ -166,9 +190,10 @@ def _compared(
     return {
         "steps": tuple(sorted(steps, key=lambda each: -abs(each.effect or 0))),
         "model_change": change,
+        "doubt": doubt,
         "like_for_like": like_for_like,
         "positives_needed": _positives_needed(comparison, ranking, like_for_like)
-        if change == "cannot_tell"
+        if change == "cannot_tell" and not doubt
         else None,
         "columns": tuple(each.name for each in columns) if sets[0].data.shape == "binary" else (),
         "segments": segments,
@@ -217,36 +242,46 @@ def _about_exclusion(exclusion: Exclusion, sets: Sets, definition: Definition) -
 
 
 def _about_prevalence(comparison: Comparison, definition: Definition, effect: Estimate) -> dict[str, Any]:
-    first, second = (each.data for each in comparison.sets)
-    shares = [
-        _shares(each, kept, definition.weights)
-        for each, kept in zip(comparison.sets, comparison.kept, strict=True)
-    ]
-    at = int(np.abs(shares[1] - shares[0]).argmax())
-    before, after = float(shares[0][at]), float(shares[1][at])
-    subject = f"class {quoted(first.classes[at])} is" if first.classes else "positives are"
-    digits = next((n for n in range(1, 6) if f"{before:.{n}%}" != f"{after:.{n}%}"), 1) + (
-        min(before, after) < 0.01
+    (first, second), (ours, theirs), weights = comparison.sets, comparison.factors, comparison.weights
+    after = _shares(second, theirs, definition.weights)
+    plain, mixed = (
+        _shares(first, own, definition.weights)
+        for own in (ours, ours * ratio(weights.of_both, weights.of_labels))
     )
+    at = int(np.abs(after - plain).argmax())
+    # Where the mix makes much of the difference in shares, the step is only what it leaves.
+    is_plain = not comparison.whole.is_even or abs(mixed[at] - plain[at]) <= 0.3 * abs(after[at] - plain[at])
+    words = _shares_in_words(first.data.classes[at : at + 1], (plain if is_plain else mixed)[at], after[at])
+    if not is_plain:
+        return {"pattern": f"{words} at the same mix"}
+    if first.data.shape != "binary" or abs(effect.value) <= (comparison.reach(effect) or math.inf):
+        return {"pattern": words if plain[at] != after[at] else None}
+    return {"pattern": words, "correction": _sampling(comparison, definition)}
+
+
+def _shares_in_words(name: Sequence[str], before: float, after: float) -> str:
+    subject = f"class {quoted(name[0])} is" if name else "positives are"
+    digits = next((n for n in range(1, 6) if f"{before:.{n}%}" != f"{after:.{n}%}"), 1)
+    digits += min(before, after) < 0.01
     direction = "rarer" if after < before else "more common"
-    words = f"{subject} {direction}: {after:.{digits}%} against {before:.{digits}%}"
-    if first.shape != "binary" or abs(effect.value) <= (comparison.reach(effect) or math.inf):
-        return {"pattern": words if before != after else None}
-    # The factor for the labels leaves out what the mix did to the share of positives.
-    factors = comparison.weights.of_labels[:, 0]
-    odds = float(factors[first.labels.argmax()] / factors[first.labels.argmin()])
-    ours, theirs = (each.ranking().positive.scores for each in (first, second))
-    are_same = first.detail == "rows" and np.array_equal(ours, theirs)
-    side = int(odds > 1)
-    correction = sampled_negatives(
-        definition, (first, second)[side], SIDES[side], min(odds, 1 / odds), are_same
-    )
-    return {"pattern": words, "correction": correction}
+    return f"{subject} {direction}: {after:.{digits}%} against {before:.{digits}%}"
 
 
-def _shares(cases: CaseSet, kept: Bools, weighted: bool) -> Floats:
+def _sampling(comparison: Comparison, definition: Definition) -> Correction | None:
+    """Unless the positives are the very same, only the reference is suspected, and only of even sampling."""
+    data = [each.data for each in comparison.sets]
+    factors, labels = comparison.weights.of_labels[:, 0], data[0].labels
+    odds = float(factors[labels.argmax()] / factors[labels.argmin()])
+    ours, theirs = (each.ranking().positive.scores for each in data)
+    are_same, side = data[0].detail == "rows" and np.array_equal(ours, theirs), int(odds > 1)
+    if not comparison.whole.is_even or (side and not are_same):
+        return None
+    return sampled_negatives(definition, data[side], SIDES[side], min(odds, 1 / odds), are_same)
+
+
+def _shares(cases: CaseSet, factors: Floats, weighted: bool) -> Floats:
     mass = cases.data.mass(weighted)
-    mass = kept * (1.0 if mass is None else mass)
+    mass = factors[:, 0] * (1.0 if mass is None else mass)
     return np.atleast_1d(mass @ cases.data.labels / mass.sum())
 
 

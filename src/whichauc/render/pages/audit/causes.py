@@ -118,6 +118,8 @@ def _story(view: SourceView) -> str:
         judged = sum(not number.outside for number in source.numbers)
         return f"fits {series.title(lead)}, but only {judged:,} of its numbers are for this file's days"
     usual = [with_value(each, view) for each in view.usual_fits if not lead or each.group != lead.group]
+    if view.is_of("prevalence"):
+        return "is not this file's number, but is near it at its own share of positives"
     if not lead:
         if usual:
             return f"fits {listed(usual)}, but so could a number from other rows"

@@ -48,7 +48,7 @@ def _of_samples(step: DiffStep, result: DiffResult) -> StepView:
         if step.low is None
         else f"range {signed(step.low)} to {signed(step.high)}"
     )
-    said = span if is_sure or step.low is None else f"{span}: no change shown"
+    said = span if is_sure or step.is_beyond_luck or step.low is None else f"{span}: no change shown"
     kind = step.kind if step.kind != "ranking" else result.model_change if is_sure else "same"
     blanks = {
         "first": result.first.name,
@@ -86,7 +86,7 @@ def _with_correction(view: StepView, step: DiffStep, correction: Correction, res
         view = replace(view, what=words["as_if"], short=words["short"], reason=words["as_if"])
         view = replace(view, action=words["perhaps"])
     else:  # positives may really be rarer
-        detail = f"{view.detail}. That is {words['as_if']}; {words['gives']}"
+        detail = f"{view.detail}. That is {words['as_if']}; if so, {words['gives']}"
         return replace(view, detail=detail, action=words["perhaps"])
     behind = view.detail if result.model_change else f"{_of_matched_rows(step, result).what}: {view.detail}"
     return replace(

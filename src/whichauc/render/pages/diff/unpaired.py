@@ -16,6 +16,7 @@ from whichauc.text import counted
 # A model ranks as well as it did if a fall by this share of its value is ruled out, without luck's help.
 _CLOSE = 0.15
 _MOST_SHOWN = 10
+_MISSING_LABELS = "But positives got rarer while the scores did not change, as when labels have not arrived."
 
 
 class UnpairedView(GapView):
@@ -26,11 +27,21 @@ class UnpairedView(GapView):
         self.has_changed = result.model_change != "cannot_tell"
         low, least = self.ranking.low, -_CLOSE * self.like_for_like
         is_close = low is not None and low - max(self.ranking.effect or 0, 0) >= least
-        self.holds = is_close and not self.has_changed
+        self.holds = is_close and not (self.has_changed or result.doubt)
+        # Rows that were set aside, and that pull the second file's value down.
+        self.new = next(
+            (each for each in result.steps if each.kind == "only_second" and (each.high or 0) < 0), None
+        )
 
     @property
     def tone(self) -> Tone:
-        return "bad" if self.result.model_change == "worse" else "good" if self.holds else "unsure"
+        return (
+            "bad"
+            if self.result.model_change == "worse"
+            else "good"
+            if self.holds and not self.new
+            else "unsure"
+        )
 
     @property
     def headline(self) -> str:
@@ -39,6 +50,14 @@ class UnpairedView(GapView):
         if self.has_changed:
             files = f"in {second.name} than in {first.name}"
             return f"The model ranks {self.result.model_change} {files}{place(self.ranking)}."
+        if self.result.doubt:
+            return f"We cannot tell whether the model changed: {second.name} may lack some of its labels."
+        if self.new:
+            rest = "ranks as well as it did" if self.holds else "shows no sure change"
+            return (
+                f"The model does worse on the {counted(self.new.rows, 'row')} {self.new.pattern}, of which "
+                f"{first.name} has none. On the others it {rest}."
+            )
         if not self.has_gap:
             why = f"Both give {self.shown(first)}."
         elif self.along and abs(self.along[0].effect or 0) > abs(self.ranking.effect or 0):
@@ -55,9 +74,9 @@ class UnpairedView(GapView):
 
     def answers(self) -> Iterator[Answer]:
         yield self._did_it_change()
-        if self.has_gap and self.notable and self.matters is not False:
+        if self.has_gap and self.notable and (self.matters is not False or self.has_changed):
             yield replace(self.why(), question="Why do the numbers differ?")
-        else:
+        elif self.holds:
             yield self.does_it_matter()
         yield self.without_the_fault() or self.what_to_quote()
 
@@ -71,12 +90,20 @@ class UnpairedView(GapView):
             f"On like cases, the change is {signed(step.effect)}, "
             f"and could be anything from {signed(step.low)} to {signed(step.high)}."
         )
-        if there := next((each for each in result.segments if each.rule == step.rule), None):
-            said += f" For {there.description} alone, it is {signed(there.change)}."
-        if self.has_changed or self.holds:
+        there = next((each for each in result.segments if each.rule == step.rule and each.change), None)
+        if there and not step.is_beyond_luck:
+            alone = f"For {there.description}, the change is {signed(there.change)}. The whole shows none."
+            return Answer(question, alone, "In one segment")
+        if self.has_changed:
+            return Answer(question, said, f"Yes, for the {result.model_change}")
+        if result.doubt:
+            return Answer(question, f"{said} {_MISSING_LABELS}", "Cannot tell")
+        if self.new:
             return Answer(
-                question, said, f"Yes, for the {result.model_change}" if self.has_changed else "No sign of it"
+                question, f"The rows {self.new.pattern} could not be compared. {said}", "Cannot tell"
             )
+        if self.holds:
+            return Answer(question, said, "No sign of it")
         return Answer(question, f"{said} That is wide because {has}.", "Cannot tell")
 
     def what_to_quote(self) -> Answer:
@@ -85,7 +112,7 @@ class UnpairedView(GapView):
             value(each, self.places) for each in (first.value, second.value, self.like_for_like)
         )
         if not any(step.kind != "ranking" and step.is_beyond_luck for step in self.result.steps):
-            if not self.has_changed:
+            if self.holds:
                 return Answer(
                     quote.QUESTION,
                     f"{ours} and {theirs} are two samples' estimates. Say which it is.",
@@ -105,6 +132,11 @@ class UnpairedView(GapView):
         )
 
     def actions(self) -> list[str]:
+        if self.result.doubt:
+            return [
+                f"The labels' owner: check that all have arrived in {self.result.second.name}. "
+                "If they have, the model is worse."
+            ]
         more = f"Whoever exports the files: fetch more cases{self._needed(', until there are ')}."
         return [*super().actions(), *([] if self.has_changed or self.holds else [more])]
 
