@@ -39,6 +39,7 @@ bench: .venv/.bench
 	$(BIN)/python benchmarks/identify.py
 	$(BIN)/python benchmarks/rows.py found
 	$(BIN)/python benchmarks/combined.py
+	$(BIN)/python benchmarks/matching.py metrics
 	$(BIN)/python benchmarks/diff.py
 	$(BIN)/python benchmarks/stores.py
 

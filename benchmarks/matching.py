@@ -1,6 +1,7 @@
 """How often an audit names a planted cause, and how often it names one when the cause is not in the file.
 
 scikit-learn and numpy compute every planted number. Usage: python benchmarks/matching.py [FILES [SEED]]
+For the metrics beside PR AUC: python benchmarks/matching.py metrics [TRIALS]
 """
 
 import sys
@@ -9,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import metrics
 import numpy as np
 import pandas as pd
 from home_made import home_made
@@ -241,4 +243,7 @@ def main(files: int = 240, seed: int = 1) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    if sys.argv[1:2] == ["metrics"]:
+        metrics.main(int(sys.argv[2]) if sys.argv[2:] else 50)
+    else:
+        main(*map(int, sys.argv[1:]))

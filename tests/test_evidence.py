@@ -12,7 +12,7 @@ from support import binary, run, simulated, trapezoid
 import whichauc
 from whichauc.catalog import priors
 from whichauc.catalog.probe import probe
-from whichauc.catalog.slips import SLIPS
+from whichauc.catalog.slips import slips_of
 from whichauc.catalog.slips.base import MISTAKES
 from whichauc.explain.noise import standard_error
 
@@ -34,7 +34,9 @@ def test_the_priors_are_shares():
     assert total == pytest.approx(1)
     moves = (priors.NEARLY_THE_SAME_ROWS, priors.ROWS_CHANGED, *priors.STANDARD_ERRORS)
     assert sum(share for _, share in moves) + priors.ANYWHERE == pytest.approx(1)
-    assert {kind for kind, mistake in MISTAKES.items() if mistake.weight} == {slip.kind for slip in SLIPS}
+    assert {kind for kind, mistake in MISTAKES.items() if mistake.weight} == {
+        slip.kind for metric in ("pr_auc", "f1", "map@5") for slip in slips_of(metric)
+    }
 
 
 @pytest.mark.parametrize("spread", [0.0, 1.0])

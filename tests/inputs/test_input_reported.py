@@ -182,7 +182,7 @@ def test_a_spreadsheet_gives_the_digits_that_it_displays(tmp_path):
         (MLFLOW.replace("train_", "test_"), "'test_pr_auc', 'val_pr_auc'. Pass --metric"),
         (DVC.replace("train", "dev"), "Pass --metric"),
         ("source,metric,value\na,val_ap,0.9\na,test_ap,0.7\n", "Pass --metric"),
-        ("run,roc_auc,f1\na,0.9,0.5\n", "Cannot find a PR AUC"),
+        ("run,mcc,loss\na,0.9,0.5\n", "Cannot find a PR AUC"),
         ("source,value\na,0.5\nb,high\n", "column 'value', row 3: 'high'"),
         ("source,value\n,0.5\n", "no name"),
         ("source,value,regoin\na,0.5,north\n", "Did you mean 'region'"),
@@ -208,7 +208,7 @@ def test_unclear_exports(tmp_path, content, expected):
 )
 def test_a_name_that_merely_contains_ap_is_no_area(tmp_path, name):
     with pytest.raises(InputError, match="Cannot find a PR AUC"):
-        reported(save(tmp_path, f"name,{name},f1\na,0.5,0.4\n"))
+        reported(save(tmp_path, f"name,{name},mcc\na,0.5,0.4\n"))
 
 
 @pytest.mark.parametrize(

@@ -27,8 +27,6 @@ def audit(predictions, reported, **options):
 @pytest.mark.parametrize(
     "file",
     [
-        "classification-report.json",
-        "snowflake-plain-precision.csv",
         "wandb-loss-of-run-ap.csv",
         "grafana-loss-in-ap-south.csv",
     ],
@@ -36,6 +34,17 @@ def audit(predictions, reported, **options):
 def test_an_export_without_a_pr_auc_is_refused(file):
     with pytest.raises(InputError, match="Cannot find a PR AUC"):
         audit(PREDICTIONS, EXPORTS / file)
+
+
+def test_of_a_classification_report_the_means_are_read():
+    result = audit(PREDICTIONS, EXPORTS / "classification-report.json")
+    found = {source.name: source.numbers[0].metric for source in result.sources}
+    assert found == {"accuracy": "accuracy", "macro avg.precision": "precision", "macro avg.recall": "recall"}
+
+
+def test_a_plain_precision_is_not_taken_for_average_precision():
+    result = audit(PREDICTIONS, EXPORTS / "snowflake-plain-precision.csv")
+    assert {each.metric for source in result.sources for each in source.numbers} == {"precision", "roc_auc"}
 
 
 # How many numbers each source has, and the step that matches.

@@ -54,8 +54,8 @@ class Bench:
         self.folder, self.data, self.judge = path.parent, run.data, run.judge
         self.question = Question.of(run.config.sources[0], run.dataset, run.config.data.timezone)
         self.recipes = Recipes(run.dataset, path, run.config)
-        self.evaluator = Evaluator(self.question.rows, run.progress)
-        self.entries = run.judge.entries(self.question.inside)
+        self.evaluator = Evaluator(self.question.rows, self.question.metrics, run.progress)
+        self.entries = run.judge.entries(self.question.inside, run.headline.definition)
 
     def check(self, hypothesis):
         script = self.recipes.script(Recipe(hypothesis, self.question))
@@ -64,7 +64,9 @@ class Bench:
 
     def check_named(self, name="step"):
         return self.check(
-            definitions.applied(self.judge.declared(name, self.question.inside), self.question.rows)
+            definitions.applied(
+                self.judge.declared(name, self.question.inside), self.question.rows, self.question.metrics
+            )
         )
 
     def definitions(self, entries):
@@ -72,5 +74,5 @@ class Bench:
 
     def slips(self, is_base=lambda entry: entry.usual):
         return slips.evaluate_all(
-            {entry: 1.0 for entry in self.entries if is_base(entry)}, self.data, self.evaluator
+            {entry: 1.0 for entry in self.entries if is_base(entry)}, self.data, "pr_auc", self.evaluator
         ).hypotheses

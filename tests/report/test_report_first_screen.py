@@ -38,8 +38,10 @@ def changed(found, **changes):
 @cache
 def mixes():
     """Each kind of figure, with and without an agreed calculation, alone and in pairs."""
-    free = audit({f"FREE_{kind}": text for kind, text in SHOWN.items()})
-    agreed = audit({f"AGREED_{kind}": text for kind, text in SHOWN.items()}, expect="step")
+    free = audit({f"FREE_{kind.replace('roc', 'curve')}": text for kind, text in SHOWN.items()})
+    agreed = audit(
+        {f"AGREED_{kind.replace('roc', 'curve')}": text for kind, text in SHOWN.items()}, expect="step"
+    )
     pool = (*free.sources, *agreed.sources)
     found = []
     for sources, rules in product([mix for size in range(3) for mix in combinations(pool, size)], RULES):
@@ -59,7 +61,7 @@ def test_the_headline_blames_the_failing_sources_and_passes_only_a_pass():
         if code == 1 and gated:
             assert set(re.findall(r"[A-Z]+_\w+", page.headline)) == {s.name for s in found.sources if s.fails}
         if page.tone == "good":
-            assert not any(source.name.endswith(("roc", "slip", "nothing")) for source in found.sources)
+            assert not any(source.name.endswith(("curve", "slip", "nothing")) for source in found.sources)
         assert ('failures="0"' in found.render("junit")) == (code != 1)
 
 

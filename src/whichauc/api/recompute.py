@@ -14,6 +14,7 @@ from whichauc.explain.families.slips import Slipped, possible
 from whichauc.explain.hypothesis import Hypothesis
 from whichauc.explain.question import Question
 from whichauc.model.definition import Definition
+from whichauc.reported.metrics import known_metric
 from whichauc.tables.files import reading_pipes_once
 from whichauc.text import quoted, suggestion
 
@@ -39,8 +40,8 @@ def recompute(
     """The value of one definition, or NaN where it is undefined.
 
     `slip` is a match's `slip_id` or its `slip`, and `rule` a row rule as audit.toml writes it. With
-    `each`, a list of values: one for each mapping of `where`, `at` or `covers`, as a source's numbers have
-    them. The other options are those of `audit` for reading the predictions.
+    `each`, a list of values: one for each mapping of `where`, `at`, `covers` or `metric`, as a source's
+    numbers have them. The other options are those of `audit` for reading the predictions.
     """
     numbers = [{**number, "value": "0"} for number in ([{}] if each is None else each)]
     if not numbers:
@@ -50,7 +51,9 @@ def recompute(
         options.setdefault(
             "definitions", {definition: Definition.parse(definition)} if "(" in definition else {}
         )
-    run = prepare(predictions, [], {**options, "sources": sources})
+    run = prepare(
+        predictions, [], {**options, "sources": sources, "metric": known_metric(definition.partition("(")[0])}
+    )
     question = Question.of(run.config.sources[0], run.dataset, run.config.data.timezone)
     base = resolve(definition, run.data, run.config.definitions)
     hypothesis = Hypothesis(Entry(base), (), causes=(_slip(slip, base, run.data),) if slip else ())
@@ -67,7 +70,7 @@ def recompute(
 
 def _slip(name: str, base: Definition, data: Evaluation) -> Slipped:
     known: list[str] = []
-    for slip in possible(data):
+    for slip in possible(data, base.metric):
         if slip.applies(base) and slip.has_enough(data):
             with suppress(NotTried):
                 for variant in slip.variants(data):

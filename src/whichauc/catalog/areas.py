@@ -1,8 +1,11 @@
 """The definitions that have a short name, and how to say any definition in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
+from whichauc.model.metrics import PR_AUC, metric_title
 from whichauc.text import read_toml
 
 NOTATION = (
@@ -22,12 +25,16 @@ class Named:
     prior: float = 0
 
 
-NAMED = tuple(
-    Named(name, Definition(**{"area": name, **fields.pop("settings", {})}), **fields)
-    for name, fields in read_toml("catalog/areas.toml").items()
-)
+def _read(path: str) -> tuple[Named, ...]:
+    return tuple(
+        Named(name, Definition(**{"area": name, **fields.pop("settings", {})}), **fields)
+        for name, fields in read_toml(path).items()
+    )
+
+
+NAMED, OTHER_METRICS = _read("catalog/areas.toml"), _read("catalog/metrics.toml")
 BY_NAME = {named.name: named for named in NAMED}
-_BY_RULE = {(named.definition.area, named.definition.start): named for named in NAMED}
+_BY_RULE = {(named.definition.area, named.definition.start): named for named in (*NAMED, *OTHER_METRICS)}
 
 _WORDS = {
     "ties": {
@@ -49,6 +56,14 @@ _WORDS = {
         "double-sigmoid": "after two sigmoids",
         "if-outside": "after a sigmoid or softmax if outside 0 to 1",
     },
+    "zero_division": {"1": "with 0/0 as 1", "skip": "without classes where it is 0/0"},
+    "divisor": {
+        "lesser": "divided by the lesser of k and the positives",
+        "positives": "divided by all the positives",
+        "k": "divided by k",
+        "hits": "divided by the positives found",
+        "rows": "divided by the list's length if that is under k",
+    },
     "folds": {
         "mean": "mean over folds",
         "by-size": "mean over folds by size",
@@ -69,8 +84,46 @@ def family(definition: Definition) -> Named:
     return _BY_RULE[definition.area, definition.start]
 
 
-def title(definition: Definition) -> str:
-    return ", ".join([family(definition).title, *modifiers(definition)])
+def title(definition: Definition, metrics: Sequence[str] = ()) -> str:
+    """`metrics` are those that a source shows at one cut."""
+    words = modifiers(definition)
+    if "@" in definition.metric:
+        return ", ".join(
+            [metric_title(definition.metric), *(each for each in words if not each.startswith("top "))]
+        )
+    if not definition.is_at_cut:
+        return ", ".join([family(definition).title, *words])
+    if definition.area == "accuracy" and definition.threshold is None:  # which pools the classes by itself
+        words = [each for each in words if each != _WORDS["average"]["micro"]]
+    *others, last = map(metric_title, dict.fromkeys(metrics or [definition.area]))
+    name = f"{', '.join(others)} and {last}" if others else last
+    return ", ".join(
+        [f"{name} {words[0]}", *words[1:]] if definition.threshold is not None else [name, *words]
+    )
+
+
+def of_metric(metric: str, data: Evaluation) -> Definition:
+    """As most code computes it, but without weights or a threshold."""
+    name, _, k = metric.partition("@")
+    if k:
+        lists = {"folds": "pooled" if data.folds is None else "mean", "empty": "count", "no_positives": 0}
+        lists |= {"divisor": "lesser"} if name == "map" else {}
+        return Definition(area="step", points="rows", ties="any", top_k=int(k)).but(
+            area=name.replace("map", "step"), **lists
+        )
+    definition = _BY_RULE[{PR_AUC: "step", "roc_auc": "roc"}.get(name, name), None].definition  # type: ignore[index]
+    if name == "accuracy" and data.shape != "binary":
+        definition = definition.but(average="micro" if data.shape == "multiclass" else "samples")
+    return (
+        definition.but(empty="count") if definition.is_at_cut and data.shape == "multilabel" else definition
+    )
+
+
+def usual_threshold(data: Evaluation) -> float | None:
+    """Where predict() cuts: margins at 0."""
+    if data.shape == "multiclass":
+        return None
+    return 0.0 if not data.is_probability and data.scores.min() < 0 < data.scores.max() else 0.5
 
 
 def modifiers(definition: Definition) -> list[str]:
@@ -81,7 +134,13 @@ def modifiers(definition: Definition) -> list[str]:
         for name, phrases in _WORDS.items()
         if getattr(definition, name) in phrases and not (on_grid and getattr(definition, name) == "float32")
     ]
+    if definition.threshold is not None:
+        words.insert(
+            0, f"{'beyond' if definition.strict else 'at'} a threshold of {definition.threshold:.15g}"
+        )
     placeholder = "NaN" if definition.no_positives is None else f"{definition.no_positives:g}"
+    if definition.is_at_cut:
+        placeholder = definition.zero_division
     optional = {
         f"up to a false-positive rate of {definition.max_fpr}": definition.max_fpr,
         f"top {definition.top_k} rows": definition.top_k,

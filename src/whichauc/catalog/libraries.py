@@ -7,10 +7,11 @@ from functools import cache
 from typing import Any
 
 from whichauc.catalog import priors
-from whichauc.catalog.areas import BY_NAME
+from whichauc.catalog.areas import BY_NAME, of_metric, usual_threshold
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.model.definition import Definition, split_signature
+from whichauc.model.metrics import is_known
 from whichauc.text import read_toml
 
 _COMMENT_SIGNS = {"Python": "#", "R": "#", "SQL": "--", "Java": "//"}
@@ -104,7 +105,9 @@ def canonical(name: str) -> str:
     return _SYNONYMS.get(plain, plain)
 
 
-def resolve(text: str, data: Evaluation, custom: Mapping[str, Definition]) -> Definition:
+def resolve(
+    text: str, data: Evaluation, custom: Mapping[str, Definition], threshold: float | None = None
+) -> Definition:
     """A name fixes only what it names: weights follow the data, and several classes get a plain mean."""
     name, settings = split_signature(text)
     base, weighted = _base(name, data, custom)
@@ -112,6 +115,8 @@ def resolve(text: str, data: Evaluation, custom: Mapping[str, Definition]) -> De
     if base.average == "binary" and data.shape != "binary":
         fields["average"] = "macro"
     definition = Definition.from_fields({**fields, **settings}, text)
+    if definition.is_at_cut and definition.threshold is None and data.shape != "multiclass":
+        definition = definition.but(threshold=usual_threshold(data) if threshold is None else threshold)
     if "weights" not in settings:
         definition = definition.but(weights=weighted)
     _require_suitable(definition, data, text)
@@ -125,6 +130,8 @@ def _base(name: str, data: Evaluation, custom: Mapping[str, Definition]) -> tupl
         return own, own.weights if "weights" in own.model_fields_set else has_weights
     if key in BY_NAME:
         return BY_NAME[key].definition, has_weights
+    if is_known(metric := key.replace("-", "_")):
+        return of_metric(metric, data), has_weights
     named = [call for call in calls() if key in call.names]
     for call in named:
         if data.shape in call.shapes:
@@ -152,7 +159,8 @@ def _require_suitable(definition: Definition, data: Evaluation, text: str) -> No
         "averages over folds: name their column with --fold": definition.folds != "pooled"
         and data.folds is None,
         "averages over classes, but the data are binary": definition.average != "binary"
-        and data.shape == "binary",
+        and data.shape == "binary"
+        and not (definition.is_at_cut and definition.average != "samples"),
         f"is for binary data, but these are {data.shape}": definition.average == "binary"
         and data.shape != "binary",
         "compares pairs of classes, which needs multiclass data": definition.average.startswith("pairs")

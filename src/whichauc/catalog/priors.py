@@ -8,6 +8,8 @@ benchmarks/rows.py measure what follows from them.
 
 DEFINITIONS, SLIPS, ROW_RULES, SOMETHING_ELSE = 0.36, 0.06, 0.40, 0.18
 
+# For a metric at a cut, beside those: that its threshold is neither round nor chosen by a known rule.
+TUNED_THRESHOLD = 0.06
 # Of the definitions' share, what goes to the library that a source is named after or was read from.
 KNOWN_TOOL = 0.7
 # A definition in the user's own audit.toml, on the scale of libraries.toml.

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from whichauc.catalog.areas import family
+from whichauc.catalog.areas import title
 from whichauc.catalog.dialects import DIALECTS, Dialect, table_parts
 from whichauc.errors import InputError
 from whichauc.model.definition import Definition
+from whichauc.model.metrics import AT_A_CUT
 from whichauc.model.moments import readings
 from whichauc.model.rows import Filter, RowRule
 from whichauc.model.rows_facts import Clock, ColumnFacts, Compared, During, FileFacts, OneOf, conditions
@@ -14,7 +15,8 @@ from whichauc.model.rows_sql import as_sql
 
 _OWN_TABLES = ("totals", "running", "points")
 _OWN_COLUMNS = ("score", "positives", "negatives", "tp", "fp", "prec", "previous_prec")
-_RESULTS = {"step": "average_precision", "trapezoid": "pr_auc", "roc": "roc_auc"}
+_RESULTS = {"step": "average_precision", "trapezoid": "pr_auc", "roc": "roc_auc", "gini": "gini"}
+_RESULTS |= {name: f"{name}_score" for name in AT_A_CUT}
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,10 @@ def core_of(definition: Definition) -> Definition:
 
 
 def has_query(definition: Definition) -> bool:
-    """Step, a trapezoid or ROC AUC, on every distinct score as it stands."""
-    plain = Definition(area=definition.area, start=definition.start)
+    """Step, a trapezoid, ROC AUC or a metric at a cut, on every distinct score as it stands."""
+    plain = Definition(
+        area=definition.area, start=definition.start, threshold=definition.threshold, strict=definition.strict
+    )
     return definition.area in _RESULTS and core_of(definition) == plain
 
 
@@ -62,7 +66,9 @@ def query_for(
     by = [dialect.name(column) for column in source.by]
     order = f"ORDER BY {own['score']}{'' if source.lower_is_positive else ' DESC'}"
     window = f"PARTITION BY {', '.join(by)} {order}" if by else order
-    steps, area = _area(definition, own, window)
+    steps, area = (
+        ({}, _at_cut(definition, own, source)) if definition.is_at_cut else _area(definition, own, window)
+    )
     tables = {own["totals"]: _totals(source, dialect, own, definition.weights, as_doubles=True)}
     for name, columns in steps.items():
         tables[name] = _select([*by, *columns], list(tables)[-1])
@@ -72,9 +78,9 @@ def query_for(
     area = f"100 * {area}" if source.percent else area
     last = _text(_select([*by, f"{area} AS {result}"], list(tables)[-1]))
     groups = f"\nGROUP BY {', '.join(by)}\nORDER BY {', '.join(by)}" if by else ""
-    title = family(definition).title + (", with row weights" if definition.weights else "")
+    words = title(core_of(definition).but(weights=definition.weights))
     return (
-        f"-- {title[0].upper()}{title[1:]}. Tied scores enter together, so row order does not matter.\n"
+        f"-- {words[0].upper()}{words[1:]}. Tied scores enter together, so row order does not matter.\n"
         f"-- Rows without a label or a score are left out. The result is NULL where it is undefined.\n"
         f"WITH {defined}\n{last}{groups};\n"
     )
@@ -153,10 +159,12 @@ def _area(definition: Definition, own: dict[str, str], window: str) -> tuple[dic
     score, positives, negatives, tp, fp, here, earlier = (own[name] for name in _OWN_COLUMNS)
     frame = f"OVER ({window} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)"
     true, false = f"SUM({positives}) {frame} AS {tp}", f"SUM({negatives}) {frame} AS {fp}"
-    if definition.area == "roc":
+    if definition.is_roc:
         pairs = f"NULLIF(SUM({positives}) * SUM({negatives}), 0)"
         area = f"SUM({negatives} * ({tp} - {positives} / 2)) / {pairs}"
-        return {own["running"]: [positives, negatives, true]}, area
+        return {
+            own["running"]: [positives, negatives, true]
+        }, area if definition.area == "roc" else f"(2 * {area} - 1)"
     precision, all_positives = f"{tp} / ({tp} + {fp})", f"NULLIF(SUM({positives}), 0)"
     if definition.area == "step":
         return {own["running"]: [positives, true, false]}, f"SUM({positives} * {precision}) / {all_positives}"
@@ -174,6 +182,23 @@ def _area(definition: Definition, own: dict[str, str], window: str) -> tuple[dic
         ],
     }
     return steps, f"SUM({positives} * {ends} / 2) / {all_positives}"
+
+
+def _at_cut(definition: Definition, own: dict[str, str], source: QuerySource) -> str:
+    sign = ("<" if source.lower_is_positive else ">") + ("" if definition.strict else "=")
+    is_flagged = f"{own['score']} {sign} {0.5 if definition.threshold is None else definition.threshold!r}"
+    tp, fp = (
+        f"SUM(CASE WHEN {is_flagged} THEN {own[side]} ELSE 0 END)" for side in ("positives", "negatives")
+    )
+    positives, negatives = f"SUM({own['positives']})", f"SUM({own['negatives']})"
+    top, bottom = {
+        "precision": (tp, f"{tp} + {fp}"),
+        "recall": (tp, positives),
+        "f1": (f"2 * {tp}", f"{tp} + {fp} + {positives}"),
+        "accuracy": (f"({tp} + {negatives} - {fp})", f"{positives} + {negatives}"),
+        "lift": (f"{tp} * ({positives} + {negatives})", f"({tp} + {fp}) * {positives}"),
+    }[definition.area]
+    return f"{top}\n    / NULLIF({bottom}, 0)"
 
 
 def _select(columns: list[str], table: str) -> list[str]:

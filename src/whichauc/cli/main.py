@@ -40,7 +40,7 @@ def _whichauc(
 
 
 @app.command()
-@taking(o.agreement, o.sources, o.data, o.comparison, o.resampling, o.operating_point, o.outputs)
+@taking(o.agreement, o.metric, o.sources, o.data, o.comparison, o.resampling, o.operating_point, o.outputs)
 def audit(
     predictions: str = _PREDICTIONS,
     numbers: list[str] | None = argument("SOURCE=NUMBER", "Each number exactly as displayed.", None),
@@ -55,7 +55,7 @@ def audit(
 
 
 @app.command()
-@taking(o.matching, o.data_of_two_files(), o.outputs)
+@taking(o.matching, o.metric, o.cut, o.data_of_two_files(), o.outputs)
 def diff(
     first: str = argument("FIRST", "One side's labels and scores."),
     second: str = argument("SECOND", "The other side's, in any format."),
@@ -90,9 +90,11 @@ def identify(
 
 
 @app.command()
-@taking(o.query)
+@taking(o.query, o.cut)
 def sql(
-    definition: str = argument("DEFINITION", "step, trapezoid or roc; or totals, to audit.", "step"),
+    definition: str = argument(
+        "DEFINITION", "step, trapezoid, roc, gini, f1...; or totals, to audit.", "step"
+    ),
     **options: Any,
 ) -> None:
     """Print a query that computes a definition correctly, also with tied scores."""
@@ -104,7 +106,7 @@ def sql(
 
 
 @app.command()
-@taking(o.data, o.outputs)
+@taking(o.metric, o.cut, o.data, o.outputs)
 def values(
     predictions: str = _PREDICTIONS,
     everything: bool = option(FLAG, "Every definition and library call.", "--all", default=False),
@@ -115,7 +117,7 @@ def values(
 
 
 @app.command()
-@taking(o.agreement, o.data, o.comparison, o.resampling, o.operating_point, o.outputs)
+@taking(o.agreement, o.metric, o.data, o.comparison, o.resampling, o.operating_point, o.outputs)
 def compare(predictions: str = _PREDICTIONS, **options: Any) -> None:
     """Rank models on the same rows, and say whether a candidate is really better."""
     _run("compare", predictions, options)

@@ -86,11 +86,22 @@ def agreement(
 ) -> None: ...
 
 
+def metric(
+    metric: Text = option(
+        "NAME", "For numbers that state none: pr_auc, roc_auc, f1, recall, map@10..., or an export's name."
+    ),
+) -> None: ...
+
+
+def cut(
+    threshold: float | None = option("SCORE", "For a metric at a cut: flag from this score on."),
+) -> None: ...
+
+
 def sources(
     reported: Text = option(
         "PATH", "Reported numbers: a table, an export, a training log or a tracker's store."
     ),
-    metric: Text = option("NAME", "Which metric of that export."),
     run: Text = option("NAME", "Which run of that export."),
     step: Text = option("best|last|N", "The training step of the predictions."),
     tolerance: float | None = option("GAP", "A source this close to the agreed value passes."),

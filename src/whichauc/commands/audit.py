@@ -1,31 +1,41 @@
 """`audit`: what gives each reported number; and its findings as the settings of the next review."""
 
-from whichauc.catalog.libraries import resolve
+from collections.abc import Sequence
+
 from whichauc.catalog.probe import is_probe
 from whichauc.commands.release import release_review
 from whichauc.commands.run import Run
 from whichauc.commands.values import drawn, value_entries
 from whichauc.compute.evaluate import evaluate
 from whichauc.explain import describe
+from whichauc.explain.entries import Entry
+from whichauc.explain.families.definitions import applied
 from whichauc.explain.judge import Judged
 from whichauc.explain.posterior import NAMED
 from whichauc.explain.waterfall import gaps
 from whichauc.model.claim import Claim, Step, source_key
 from whichauc.model.config import AuditConfig
 from whichauc.model.definition import Definition
-from whichauc.model.findings import Source
+from whichauc.model.findings import AtThreshold, Source
+from whichauc.model.metrics import PR_AUC
 from whichauc.model.results import AuditResult
 from whichauc.recipes.sources import Recipes
+from whichauc.reported.metrics import known_metric
 from whichauc.review import curves
 from whichauc.review.uncertainty import class_values
+
+_AREAS = (PR_AUC, "roc_auc")
 
 
 def audit(run: Run) -> AuditResult:
     run.tries_labels = run.config.judges_model
     config, data, definition = run.config, run.data, run.headline.definition
-    judged, other_runs = run.judge.judge_all(config.sources, config.expect, run.agreed or "step")
+    judged, other_runs = run.judge.judge_all(config.sources, config.expect, run.wanted)
     recipes = Recipes(run.dataset, run.source, config)
-    sources = tuple(recipes.added_to(each) for each in judged)
+    sources = tuple(
+        recipes.added_to(each).model_copy(update={"at_other_threshold": _elsewhere(each, judged)})
+        for each in judged
+    )
     headline = describe.value_entry(run.headline, evaluate(definition, data), data)
     review = release_review(run, judged)
     interval = review["uncertainty"].interval
@@ -39,14 +49,39 @@ def audit(run: Run) -> AuditResult:
         gaps=gaps(judged, definition, data, (interval.high - interval.low) / 2 if interval else None),
         classes=class_values(definition, data),
         values=value_entries(run)[0],
-        examples=curves.examples([entry.definition for entry in run.judge.entries([data])]),
+        examples=curves.examples(
+            [
+                entry.definition
+                for entry in run.judge.entries([data], definition)
+                if entry.definition.metric in _AREAS
+            ]
+        ),
         curves=curves.curves(data, definition.weights),
         outlines=curves.outlines(data, drawn(run, judged)),
         tolerance=config.tolerance,
         same_model=bool(judged) and all(map(_scored_these_predictions, judged)),
         other_runs=tuple(other_runs),
+        set_aside=tuple(run.set_aside),
         unread=tuple(run.unread),
     )
+
+
+def _elsewhere(judged: Judged, others: Sequence[Judged]) -> AtThreshold | None:
+    """At the threshold of the first source that is known to have one, if its own is another."""
+    known = [each for each in others if each.decision.is_settled and _threshold(each) is not None]
+    threshold = _threshold(known[0]) if any(each is judged for each in known) else None
+    if threshold is None or threshold == _threshold(judged):
+        return None
+    search = judged.decision.search
+    entry = Entry(search.agreed.entry.definition.but(threshold=threshold, strict=False))
+    there = applied(entry, search.question.rows, search.question.metrics)
+    return AtThreshold(
+        source=known[0].source.name, threshold=threshold, values=tuple(each.measured for each in there.values)
+    )
+
+
+def _threshold(judged: Judged) -> float | None:
+    return judged.decision.search.agreed.entry.definition.threshold
 
 
 def _scored_these_predictions(judged: Judged) -> bool:
@@ -69,7 +104,7 @@ def pinned(run: Run, result: AuditResult) -> AuditConfig:
         source = found.get(source_key(claim.name))
         if source is None:  # another run of the store
             continue
-        kept = _pinned(claim, source, result.headline.definition).model_copy(
+        kept = _pinned(claim, source, (source.target or result.headline).definition).model_copy(
             update={"history": None, "run": None}
         )
         if reported and claim.name in run.exported:
@@ -81,10 +116,11 @@ def pinned(run: Run, result: AuditResult) -> AuditConfig:
         else:
             sources.append(kept)
     if not reported:
-        config = config.model_copy(update=dict.fromkeys(("reported", "metric", "run", "step")))
+        unused = dict.fromkeys(("reported", "run", "step")) | {"metric": known_metric(config.metric or "")}
+        config = config.model_copy(update=unused)
     expect = config.expect
     if expect and expect not in config.definitions:
-        expect = resolve(expect, run.data, config.definitions).signature
+        expect = run.judge.resolved(expect).signature
     return config.model_copy(update={"expect": expect, "sources": tuple(sources)})
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from whichauc.commands.run import Run
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
+from whichauc.explain.entries import Entry
 from whichauc.model.results import CompareResult, Curve
 from whichauc.model.review import Comparison
 from whichauc.predictions.repeats import id_codes
@@ -34,6 +35,11 @@ def comparison_of(run: Run) -> Comparison:
     return whole.model_copy(
         update={"segments": each, "segment_positives": segments.FEWEST, "reversals": reversals}
     )
+
+
+def compared_by(run: Run, entry: Entry) -> Comparison:
+    """On all rows, by another definition than the audit's."""
+    return comparing.compare(_by_case(run), entry, run.config.uncertainty, None, run.progress)
 
 
 def _by_case(run: Run) -> dict[str, Evaluation]:

@@ -35,7 +35,7 @@ from whichauc.text import quoted
 # Arithmetic alone can set the values of the same rows this far apart.
 _EQUAL = 1e-12
 _EACH = set(DataOptions.model_fields) - {"predictions", "model_column", "engine"}
-_BOTH = {"expect", "tolerance", "engine", "no_key", "by", "first_name", "second_name"}
+_BOTH = {"expect", "tolerance", "engine", "no_key", "by", "first_name", "second_name", "metric", "threshold"}
 
 
 class Compared(NamedTuple):
@@ -64,6 +64,10 @@ def diff(
         named = list(spark_join.key_names(sources, named))
     runs = [_run(*each, options, in_spark, progress) for each in zip(SIDES, sources, named, strict=True)]
     names = _names(sources, runs, options)
+    if len({run.headline.definition.threshold for run in runs}) > 1:
+        raise InputError("One file holds probabilities and the other margins. Name the cut with --threshold.")
+    if len({run.headline.definition.threshold for run in runs}) > 1:
+        raise InputError("One file holds probabilities and the other margins. Name the cut with --threshold.")
     shown = _claims_by_side(claims, names)
     leading = max(runs, key=lambda run: run.headline.definition.weights)
     definition = leading.headline.definition
@@ -147,7 +151,8 @@ def _run(
     which: Which, source: Any, key: keys.Names, options: Mapping[str, Any], in_spark: bool, progress: Progress
 ) -> Run:
     own = {
-        name: options.get(f"{which}_{name}", options.get(name)) for name in (*_EACH, "expect", "tolerance")
+        name: options.get(f"{which}_{name}", options.get(name))
+        for name in (*_EACH, "expect", "tolerance", "metric", "threshold")
     }
     own |= {"key": ",".join(key) if key and own["labels_file"] else None}
     if in_spark:  # without the key, since a few rows are collected to tell what the columns hold
@@ -162,7 +167,8 @@ def _run(
         whose = "" if isinstance(source, str | os.PathLike) else f"In the {which} table: "
         option = re.search(r"--(label|score|positive|weight|fold|where|sheet|encoding)\b", str(error))
         hint = f" For this file alone, write --{which}-{option[1]}." if option else ""
-        raise type(error)(f"{whose}{error}{hint}") from None
+        error.args = (f"{whose}{error}{hint}",)
+        raise
     return run
 
 

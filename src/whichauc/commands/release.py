@@ -9,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from whichauc.commands import rereading
-from whichauc.commands.compare import comparison_of, model_curves
+from whichauc.commands.compare import compared_by, comparison_of, model_curves
 from whichauc.commands.run import Run
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
+from whichauc.explain import describe
+from whichauc.explain.entries import Entry
 from whichauc.explain.judge import Judged
 from whichauc.model.config import Rules
+from whichauc.model.metrics import AT_A_CUT
 from whichauc.model.record import Population
-from whichauc.model.review import Check, Comparison, OperatingPoint
+from whichauc.model.review import Check, Comparison, Obstacle, OperatingPoint
 from whichauc.names import are_personal
 from whichauc.predictions.readings import other_readings
 from whichauc.review import fitness, gate
@@ -124,10 +127,14 @@ def _conditions(run: Run, judged: Sequence[Judged]) -> Iterator[Check]:
         if how := why_not_ranking(data):
             yield gate.does_not_rank(how, name)
     # A part without negatives adds a perfect score to the mean; one without positives goes unreviewed.
-    if places := fitness.parts_without("negatives", definition, _anonymous(run)):
-        yield gate.unmeasurable("no_negatives", places)
-    elif rules.about_values and (places := fitness.parts_without("positives", definition, _anonymous(run))):
-        yield gate.unmeasurable("no_positives", places)
+    # Among users' lists both are usual.
+    obstacles: tuple[Obstacle, ...] = (
+        ("no_negatives", "no_positives") if rules.about_values else ("no_negatives",)
+    )
+    for lack in () if definition.top_k else obstacles:
+        if places := fitness.parts_without(lack.removeprefix("no_"), definition, _anonymous(run)):
+            yield gate.unmeasurable(lack, places)
+            break
     for each in judged:
         if each.source.declared:
             found = (fitness.obstacle(definition, rows) for rows in each.selections if rows)
@@ -145,15 +152,39 @@ def _rule_checks(run: Run, comparison: Comparison | None, points: list[Operating
             repeats = 1 if run.data.repeats is None else len(np.unique(run.data.repeats))
             positives = min(positives, repeated.positives // repeats)
         yield gate.enough_positives(rules.min_positives, positives, repeated.column if repeated else None)
-    if rules.min_value is not None:
-        for name, data in _judged_models(run):
-            value = evaluate(run.headline.definition, data)
-            measured = not fitness.obstacle(run.headline.definition, data)
-            yield gate.high_enough(rules.min_value, value.low if measured else None, name)
+    minimums = rules.min_value if isinstance(rules.min_value, dict) else {"": rules.min_value}
+    for metric, least in minimums.items():
+        entry = _of_rule(run, metric)
+        for name, data in _judged_models(run) if least is not None else ():
+            value, measured = evaluate(entry.definition, data), not fitness.obstacle(entry.definition, data)
+            named = describe.calculation(entry, data) if metric else None
+            yield gate.high_enough(least or 0.0, value.low if measured else None, name, named)
     if comparison:
         yield from gate.comparison_checks(rules, comparison)
+    for metric, margin in rules.not_worse_by.items() if isinstance(rules.not_worse_by, dict) else ():
+        entry = _of_rule(run, metric)
+        own = comparison if comparison and entry is run.headline else compared_by(run, entry)
+        yield from (gate.not_worse(margin, own, each, metric) for each in own.differences)
     for point in points:
         yield from gate.point_checks(rules, point)
+
+
+def _of_rule(run: Run, metric: str) -> Entry:
+    """The definition by which a rule holds that metric: the audit's, as far as that says anything of it."""
+    headline, point = run.headline.definition, run.config.operating_point
+    if metric in ("", headline.metric):
+        entry = run.headline
+    else:
+        shares_cut = headline.is_at_cut and metric in AT_A_CUT
+        entry = run.judge.declared(
+            headline.for_metric(metric).signature if shares_cut else metric, [run.data]
+        )
+    if metric and entry.definition.threshold is not None and point and point.threshold is None:
+        raise InputError(
+            f"A rule about {metric} needs one threshold for all models: "
+            "write threshold = ... under [operating_point]."
+        )
+    return entry
 
 
 def fingerprint(population: Population) -> str | None:

@@ -1,5 +1,6 @@
 """What every command on one file of predictions shares: its settings, its rows and its record."""
 
+import os
 import platform
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,15 +13,18 @@ from whichauc.catalog.slips import scores as score_slips
 from whichauc.compute import counting
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import Preparation
+from whichauc.errors import InputError
 from whichauc.explain.entries import Entry
 from whichauc.explain.judge import Judge
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import AuditConfig, PointRule
+from whichauc.model.metrics import PR_AUC, group_of
 from whichauc.model.record import Record
 from whichauc.model.selections import selections
 from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.load import load
 from whichauc.predictions.request import Request
+from whichauc.reported.metrics import known_metric, stated_by
 from whichauc.review.cross_check import cross_checks
 from whichauc.review.fitness import signal
 from whichauc.review.thresholds import ThresholdTable
@@ -39,6 +43,8 @@ class Run:
     unread: Sequence[str] = ()
     # The names of the sources that the reported file gave.
     exported: Collection[str] = ()
+    # The sources whose names state a metric that we lack.
+    set_aside: Sequence[str] = ()
     # Further columns that are neither labels nor scores, such as a key.
     reserved: Sequence[str] = ()
     # Whether a doubt about the label is left to the release review, which tries each reading.
@@ -48,7 +54,7 @@ class Run:
     def dataset(self) -> Dataset:
         config = self.config
         request = Request(
-            config.data,
+            config.data.model_copy(update={"engine": "memory"}) if self._needs_rows else config.data,
             models=config.models,
             selections=[
                 rule
@@ -64,13 +70,28 @@ class Run:
         return load(self.source, request)
 
     @property
+    def _needs_rows(self) -> bool:
+        """A large file's summary keeps exact only what PR AUC needs."""
+        config = self.config
+        metrics = {
+            known_metric(config.metric or ""),
+            *(each.metric for claim in config.sources for each in claim.numbers),
+        }
+        is_file = isinstance(self.source, str | os.PathLike)
+        return is_file and config.data.engine == "auto" and bool(metrics - {None, PR_AUC, "roc_auc", "gini"})
+
+    @property
     def data(self) -> Evaluation:
         return self.dataset.evaluation
 
     @cached_property
     def judge(self) -> Judge:
         config = self.config
-        return Judge(self.dataset, config.definitions, self.progress, config.data, config.tolerance)
+        threshold = (config.operating_point or PointRule()).threshold
+        is_open = self.dataset.has_only_classes and not (self.agreed or known_metric(config.metric or ""))
+        return Judge(
+            self.dataset, config.definitions, self.progress, config.data, config.tolerance, threshold, is_open
+        )
 
     @cached_property
     def agreed(self) -> str | None:
@@ -81,7 +102,30 @@ class Run:
 
     @cached_property
     def headline(self) -> Entry:
-        return self.judge.declared(self.agreed or "step", [self.data])
+        return self.judge.declared(self.wanted, [self.data])
+
+    @cached_property
+    def wanted(self) -> str:
+        """The definition to quote: as declared, or by --metric, or the first source's if none is a PR AUC."""
+        asked, numbers = (
+            known_metric(self.config.metric or ""),
+            [each.numbers[0] for each in self.config.sources],
+        )
+        if self.agreed:
+            declared = self.judge.resolved(self.agreed).metric
+            if asked and group_of(declared) != group_of(asked):
+                raise InputError(f"--metric is {asked}, but '{self.agreed}' is a definition of {declared}.")
+            return self.agreed
+        if asked:
+            return self.judge.named(asked, stated_by(self.config.metric or "")[1])
+        if self.config.rules.about_values:
+            if self.dataset.has_only_classes:
+                raise InputError(
+                    'The file has only predicted classes. Name the rules\' metric, as metric = "f1".'
+                )
+        elif numbers and all(each.metric not in (None, PR_AUC) for each in numbers):
+            return self.judge.named(numbers[0].metric or PR_AUC, numbers[0].average)
+        return "accuracy" if self.dataset.has_only_classes else "step"
 
     @cached_property
     def table(self) -> ThresholdTable:

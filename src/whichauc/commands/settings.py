@@ -15,11 +15,14 @@ from whichauc.errors import InputError
 from whichauc.model.base import Frozen, Progress, first_problem, no_progress
 from whichauc.model.claim import Claim, Step, source_key
 from whichauc.model.config import POINT_RULES, AuditConfig, DataOptions, PointRule, Resampling
+from whichauc.model.metrics import NAMES
 from whichauc.predictions.preview import Preview
+from whichauc.reported.by_metric import by_metric
 from whichauc.reported.claims import merged
 from whichauc.reported.export import Export
+from whichauc.reported.metrics import known_metric
 from whichauc.reported.reading import read_reported
-from whichauc.text import listing
+from whichauc.text import listing, quoted
 
 _SECTIONS: dict[str, type[Frozen]] = {
     "data": DataOptions,
@@ -57,6 +60,11 @@ def prepare(
     preview = Preview(source, config.data)
     export = _export(preview, config, table, progress)
     sources = _sources(config, [*export.claims, *claims], export.notes)
+    metric = known_metric(config.metric or "")
+    if config.metric and not (metric or export.claims or config.reported):
+        raise InputError(f"--metric {quoted(config.metric)}: name one of {NAMES}.")
+    keys = {source_key(claim.name) for claim in export.claims}
+    sources, set_aside = by_metric(sources, metric)
     if options.get("expect") and any(claim.expect for claim in sources):
         export.note("--expect replaces the definitions that the sources declare.")
         sources = [claim.model_copy(update={"expect": None}) for claim in sources]
@@ -67,9 +75,16 @@ def prepare(
     )
     data = config.data.model_copy(update={"time": config.data.time or export.time, "where": where})
     config = config.model_copy(update={"sources": tuple(sources), "data": data})
-    keys = {source_key(claim.name) for claim in export.claims}
     exported = {claim.name for claim in sources if source_key(claim.name) in keys}
-    return Run(source, config, progress, notes=export.notes, unread=export.unread, exported=exported)
+    return Run(
+        source,
+        config,
+        progress,
+        notes=export.notes,
+        unread=export.unread,
+        exported=exported,
+        set_aside=set_aside,
+    )
 
 
 def _export(predictions: Preview, config: AuditConfig, table: Any, progress: Progress) -> Export:

@@ -26,6 +26,7 @@ def sql(
     weight: str | None = None,
     positive: object = None,
     lower_is_positive: bool = False,
+    threshold: float | None = None,
     by: str | Sequence[str] = (),
     where: str | Sequence[str] | Mapping[str, Any] = (),
 ) -> str:
@@ -37,20 +38,26 @@ def sql(
     segments = (by,) if isinstance(by, str) else tuple(by)
     wanted = None if positive is None else str(positive)
     source = QuerySource(table, label, score, weight, wanted, lower_is_positive, segments, filters)
-    return _query(definition, dialect, source)
+    return _query(definition, dialect, source, threshold)
 
 
-def _query(name: str, dialect: str, source: QuerySource) -> str:
+def _query(name: str, dialect: str, source: QuerySource, threshold: float | None) -> str:
     spoken = dialect_named(dialect)
     if len({column.lower() for column in source.by}) < len(source.by):
         raise InputError("--by names a column twice.")
     if canonical(name) == "totals":
         return totals_query(source, spoken)
     sample = weighted().data
-    definition = resolve(name, sample if source.weight else replace(sample, weights=None), {})
+    definition = resolve(
+        name,
+        sample if source.weight else replace(sample, weights=None),
+        {},
+        0.5 if threshold is None else threshold,
+    )
     if (query := query_for(definition, source, spoken)) is None:
         raise InputError(
-            f"There is no query for {title(definition)}; only for step, trapezoid and roc. "
+            f"There is no query for {title(definition)}; only for step, trapezoid, roc, gini and "
+            "the metrics at a threshold. "
             "For any other, export the totals ('whichauc sql totals') and audit those."
         )
     if source.weight and not definition.weights:

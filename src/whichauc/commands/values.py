@@ -9,6 +9,7 @@ from whichauc.explain.families.base import Evaluator
 from whichauc.explain.judge import Judged
 from whichauc.model.definition import Definition
 from whichauc.model.findings import ValueEntry
+from whichauc.model.metrics import PR_AUC
 from whichauc.model.results import ValuesResult
 from whichauc.review import curves
 from whichauc.review.uncertainty import class_values, sibling
@@ -27,8 +28,12 @@ def values(run: Run, everything: bool) -> ValuesResult:
 
 
 def value_entries(run: Run, everything: bool = True) -> tuple[tuple[ValueEntry, ...], tuple[str, ...]]:
-    shares = {entry: entry.prior for entry in run.judge.entries([run.data]) if everything or entry.main}
-    found = definitions.evaluate_all(shares, Evaluator([run.data], run.progress))
+    shares = {
+        entry: entry.prior
+        for entry in run.judge.entries([run.data], run.headline.definition, run.judge.is_open)
+        if everything or entry.main
+    }
+    found = definitions.evaluate_all(shares, Evaluator([run.data], [PR_AUC], run.progress))
     described = tuple(describe.value_entry(each.entry, each.values[0], run.data) for each in found.hypotheses)
     return described, found.not_tried
 
@@ -41,5 +46,5 @@ def drawn(run: Run, judged: Sequence[Judged]) -> dict[Definition, list[str]]:
             wanted.setdefault(each.lead.entry.definition, []).append(each.source.name)
     if len(wanted) == 1:
         for area in ("step", "trapezoid"):
-            wanted.setdefault(sibling(run.headline.definition, area).but(folds="pooled"), [])
+            wanted.setdefault(sibling(run.headline.definition, area, run.data).but(folds="pooled"), [])
     return wanted

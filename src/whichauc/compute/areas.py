@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class Rule:
     start: str | None = None
     max_fpr: float | None = None
     top_k: int | None = None
+    divisor: str | None = None
 
     @property
     def is_local(self) -> bool:
@@ -40,8 +42,19 @@ class Rule:
             return _sampled(tally, self.name)
         shares, total = tally.hits * self.heights(tally), tally.positives
         if self.top_k:
-            shares, total = shares * (tally.found + tally.above <= self.top_k), np.minimum(total, self.top_k)
+            # A tie that the k-th row cuts through counts in proportion.
+            inside = np.clip(ratio(self.top_k - tally.ahead, tally.hits + tally.tied), 0, 1)
+            shares, total = shares * inside, self._divisor(tally, self.top_k, inside)
         return ratio(shares.sum(axis=-1, keepdims=True), total)[..., 0]
+
+    def _divisor(self, tally: Tally, k: int, inside: Floats) -> Any:
+        return {
+            "lesser": np.minimum(tally.positives, k),
+            "positives": tally.positives,
+            "k": k,
+            "hits": (tally.hits * inside).sum(axis=-1, keepdims=True),
+            "rows": np.minimum(tally.positives + tally.negatives, k),
+        }[self.divisor or {"step": "lesser", "precision": "k", "recall": "positives"}[self.name]]
 
     def area_by_group(self, tally: Tally, group: Ints, size: int) -> Floats:
         """Each group's area; NaN for one without positives."""
@@ -202,6 +215,9 @@ _LOCAL: dict[str, Callable[[Tally, Rule], Floats]] = {
     "lower": lambda tally, _: np.minimum(tally.precision, tally.entering(0.0)),
     "upper": lambda tally, _: np.maximum(tally.precision, tally.entering(0.0)),
     "roc": _roc,
+    "gini": lambda tally, rule: 2 * _roc(tally, rule) - 1,
+    # Among the top k. At a threshold, they come from `confusion`.
+    **dict.fromkeys(("precision", "recall"), lambda tally, _: np.ones_like(tally.hits)),
 }
 _SAMPLED = ("11-point", "101-point", "trec-11-point")
 _ONE_AT_A_TIME: dict[str, Callable[[Tally], float]] = {

@@ -27,7 +27,7 @@ class Tallies(NamedTuple):
 
 
 def rule(definition: Definition) -> Rule:
-    return Rule(definition.area, definition.start, definition.max_fpr, definition.top_k)
+    return Rule(definition.area, definition.start, definition.max_fpr, definition.top_k, definition.divisor)
 
 
 def preparation(definition: Definition, is_probability: bool, shift: float = 0.0) -> Preparation:

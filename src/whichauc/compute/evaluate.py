@@ -10,6 +10,7 @@ import numpy as np
 
 from whichauc.compute import counting, parts
 from whichauc.compute.arrays import Floats, Ints, ratio
+from whichauc.compute.confusion import Confusion, cut_of, flagged
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.groups import Groups
 from whichauc.compute.preparation import PLAIN
@@ -64,7 +65,7 @@ def without_positives(definition: Definition) -> float:
 
 def fill_undefined(definition: Definition, areas: Floats, positives: Floats, negatives: Floats) -> Floats:
     """Areas of parts of a mean, with the definition's own treatment of a missing class."""
-    if definition.no_negatives == "undefined" or definition.area == "roc":
+    if definition.no_negatives == "undefined" or definition.is_roc:
         areas = np.where(negatives == 0, np.nan, areas)
     return np.where(
         positives == 0, np.nan if definition.empty == "skip" else without_positives(definition), areas
@@ -123,10 +124,11 @@ def _evaluate(definition: Definition, data: Evaluation) -> Value:
 
 def _sizes(definition: Definition, data: Evaluation, count: int) -> Floats:
     """What each part counts for in the mean."""
+    whole = parts.inside(definition, data)[1] if definition.is_at_cut else data
     if definition.folds != "pooled":
         shares = parts.shares(definition, data)
         return np.ones(count) if shares is None else np.bincount(parts.fold_codes(data), shares) * 1.0
-    if groups := parts.together(definition, data):
+    if groups := parts.together(definition, whole):
         return groups.sides(definition.weights)[0] if definition.average == "support" else np.ones(count)
     each = (parts.shares(definition, part.data) for part in parts.split(definition, data)[1])
     return np.array([1.0 if share is None else share.sum() for share in each])
@@ -150,7 +152,9 @@ def by_part(definition: Definition, data: Evaluation) -> list[Value]:
 def _folds_of_classes(definition: Definition, data: Evaluation) -> list[Value] | None:
     """Many folds of a few classes are quicker class by class; None if these are not such."""
     are_few = definition.folds != "pooled" and 0 < len(data.classes) < min(len(data.fold_names), 50)
-    if not are_few or definition.squash == "if-outside":  # which a library decides for each fold
+    if (
+        not are_few or definition.is_at_cut or definition.squash == "if-outside"
+    ):  # which a library decides for each fold
         return None
     inner, each = parts.inside(definition.but(folds="pooled"), data)[0], parts.classes(data)
     binary, first = inner.but(folds="mean"), parts.together(definition, each[0].data)
@@ -172,9 +176,18 @@ def by_group(definition: Definition, data: Evaluation, codes: Ints) -> list[Valu
     return [evaluate(definition, data.take(own)) for own in rows]
 
 
+def values_by_group(definition: Definition, data: Evaluation, codes: Ints) -> Floats:
+    """As `by_group`, but bare numbers, with NaN where nothing is measured."""
+    if definition.is_at_cut and definition.average == "binary" and definition.folds == "pooled":
+        return Groups(replace(data), codes).confusion(definition).in_a_mean(definition)
+    return np.array([each.measured for each in by_group(definition, data, codes)], dtype=np.float64)
+
+
 def _in_groups(definition: Definition, groups: Groups, alone: Callable[[int], Evaluation]) -> list[Value]:
     """What `_binary` gives for each group. `alone` gives the rows of one that needs its own treatment."""
     data = groups.data
+    if definition.is_at_cut:
+        return _at_cut(definition, groups.confusion(definition))
     orders = ("file-order", "negatives-first", "positives-first") if definition.ties == "any" else None
     areas = np.array([groups.areas(definition, order) for order in orders or [definition.ties]])
     ends = zip(areas[0].tolist(), areas.min(axis=0).tolist(), areas.max(axis=0).tolist(), strict=True)
@@ -197,13 +210,25 @@ def _one_class(definition: Definition, positives: float) -> Value | None:
     """For rows of one class; None when the area is computed all the same."""
     if not positives:
         return Value.exact(without_positives(definition), NO_POSITIVES, placeholder=True)
-    if definition.no_negatives == "undefined" or definition.area == "roc":
+    if definition.no_negatives == "undefined" or definition.is_roc:
         return Value.exact(math.nan, NO_NEGATIVES, placeholder=True)
     return None
 
 
+def _at_cut(definition: Definition, counts: Confusion) -> list[Value]:
+    """As in scikit-learn, a class that is only predicted counts, and one that is neither is empty."""
+    values = counts.metric(definition.area, definition.zero_division)
+    is_empty = np.isnan(values) | ((counts.positives + counts.fp == 0) & (definition.area != "accuracy"))
+    return [
+        Value.exact(value, NO_POSITIVES if empty else frozenset(), empty)
+        for value, empty in zip(values.tolist(), is_empty.tolist(), strict=True)
+    ]
+
+
 def _binary(definition: Definition, data: Evaluation) -> Value:
     ranking = data.ranking(definition.weights)
+    if definition.is_at_cut:
+        return _at_cut(definition, Confusion.at(ranking, np.array([cut_of(definition, data)])))[0]
     lacks = frozenset() if ranking.negative.total else NO_NEGATIVES
     if (lacks or not ranking.positive.total) and (stand_in := _one_class(definition, ranking.positive.total)):
         return stand_in
@@ -220,6 +245,12 @@ def _binary(definition: Definition, data: Evaluation) -> Value:
 
 def areas_by_row(definition: Definition, data: Evaluation) -> Floats:
     """Each row's value across its classes."""
+    if definition.is_at_cut:
+        flags, positives = flagged(definition, data), data.labels.sum(axis=1)
+        if definition.area == "accuracy":  # of whole rows, as in scikit-learn
+            return np.asarray((flags == data.labels).all(axis=1) * 1.0)
+        true, false = ((flags & side).sum(axis=1) for side in (data.labels, ~data.labels))
+        return Confusion(true, false, positives, len(data.classes) - positives).in_a_mean(definition)
     rule = counting.rule(definition)
     if not rule.is_local or definition.points not in ("scores", "grid") or definition.near_ties:
         raise NotTried("are not defined row by row")

@@ -13,6 +13,7 @@ import numpy as np
 
 from whichauc.compute import counting
 from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs, run_starts
+from whichauc.compute.confusion import Confusion, flagged
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.compute.tally import Tally, bisected
@@ -117,6 +118,14 @@ class Groups:
             return true, self.sizes - true
 
         return self.data.remember(("sides", weighted), summed)
+
+    def confusion(self, definition: Definition) -> Confusion:
+        flags, mass = flagged(definition, self.data), self.data.mass(definition.weights)
+        tp, fp = (
+            self.total(flags & side if mass is None else (flags & side) * mass)
+            for side in (self.data.labels, ~self.data.labels)
+        )
+        return Confusion(tp, fp, *self.sides(definition.weights))
 
     def table(self, prepare: Preparation, near: float | None = None, ties: str | None = None) -> RunTable:
         """With `ties`, every row is a cell, and tied rows come in that order."""

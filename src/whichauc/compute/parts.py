@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whichauc.compute.arrays import Floats, Ints, run_starts
+from whichauc.compute.confusion import decided
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.groups import Classes, Groups
 from whichauc.errors import NotTried
@@ -43,6 +44,10 @@ def inside(definition: Definition, data: Evaluation) -> tuple[Definition, Evalua
     """The definition that each part gets, and the data to split."""
     if definition.folds != "pooled":
         return definition.but(folds="pooled"), data
+    if definition.is_at_cut:
+        definition, data = decided(definition, data)
+        if definition.area == "accuracy" and data.shape == "multiclass":  # a row is right for its own class
+            definition = definition.but(area="recall", zero_division="skip")
     if definition.points == "histogram" and len(data.classes) > _MAX_HISTOGRAM_CLASSES:
         raise NotTried(f"take at most {_MAX_HISTOGRAM_CLASSES} classes")
     if definition.squash == "if-outside":  # the library decides once for all classes

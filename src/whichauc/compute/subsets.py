@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from whichauc.compute import counting
 from whichauc.compute.arrays import Bools, Floats, Ints, ratio, run_starts
+from whichauc.compute.confusion import Confusion, flagged
 from whichauc.compute.evaluate import fill_undefined
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN
@@ -140,7 +141,7 @@ class Subsets:
             self.data.shape == "binary"
             and (definition.points, definition.folds, definition.average) == ("scores", "pooled", "binary")
             and not definition.near_ties
-            and counting.rule(definition).is_local
+            and (definition.is_at_cut or counting.rule(definition).is_local)
             and counting.preparation(definition, self.data.is_probability) == PLAIN
         )
 
@@ -156,6 +157,9 @@ class Subsets:
         is_late = not np.array_equal(hits, kept[:, : len(self.labels)] & self.labels)
         true = _Running.of(hits, None if mass is None else mass[: self.positives]) if is_late else None
         low, high = np.empty((2, len(kept), len(definitions)))
+        if definitions[0].is_at_cut:
+            low[:] = np.column_stack([self._at_cut(each, rows, true) for each in definitions])
+            return low, low
         left = np.arange(len(kept))
         if wanted is not None and all(map(is_bounded, definitions)):
             for cuts in self._coarse:
@@ -174,6 +178,13 @@ class Subsets:
                 areas = fill_undefined(definition, counting.rule(definition).area(tally), *totals)
                 low[left[some], column] = high[left[some], column] = areas
         return low, high
+
+    def _at_cut(self, definition: Definition, rows: _Running, true: _Running | None) -> Floats:
+        flags = self.data.remember(("flagged", definition), lambda: flagged(definition, self.data))
+        hits = self.data.remember(("hits", definition), lambda: np.count_nonzero(flags & self.data.labels))
+        ends = [hits, self.positives], [self.positives + np.count_nonzero(flags) - hits, self.size]
+        found, false, _ = _curve(rows, true, *(_Places.of(np.array(each)) for each in ends))
+        return Confusion(found[:, 0], false[:, 0], found[:, 1], false[:, 1]).in_a_mean(definition)
 
     @property
     def cells(self) -> int:

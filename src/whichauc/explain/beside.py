@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from whichauc.compute.arrays import Floats, ratio
+from whichauc.compute.confusion import Confusion
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import NotTried
@@ -37,21 +37,11 @@ def in_rows(name: str, data: Evaluation, weighted: bool) -> float | None:
     if data.shape != "binary" or not data.is_probability or not data.positives:
         return None
     if name != "log_loss":
-        return float(_at_cuts(data, weighted, np.array([0.5 - data.shift]))[name][0])
+        return float(Confusion.at(data.ranking(weighted), np.array([0.5 - data.shift])).metric(name)[0])
     if data.detail == "cells":
         return None
     right = np.where(data.labels, data.scores + data.shift, 1 - data.scores - data.shift)
     return float(np.average(-np.log(np.maximum(right, np.finfo(float).eps)), weights=data.mass(weighted)))
-
-
-def _at_cuts(data: Evaluation, weighted: bool, cuts: Floats) -> dict[str, Floats]:
-    true, false = (side[1:-1] for side in data.ranking(weighted).running(cuts))
-    positives = data.ranking(weighted).positive.total
-    return {
-        "precision": ratio(true, true + false),
-        "recall": ratio(true, positives),
-        "f1": ratio(2 * true, true + false + positives),
-    }
 
 
 def agrees(number: Number, name: str, data: Evaluation, weighted: bool) -> bool | None:
@@ -72,9 +62,11 @@ def _some_cut_fits(number: Number, data: Evaluation, weighted: bool) -> bool | N
     """The source's threshold is not known, so any may give its precision, recall and F1, but all at once."""
     if data.shape != "binary" or data.detail == "cells":
         return None
-    found = _at_cuts(data, weighted, np.append(np.inf, data.ranking(weighted).levels))
+    found = Confusion.at(data.ranking(weighted), np.append(np.inf, data.ranking(weighted).levels))
     shown = {name: figure(number, name) for name in _AT_A_CUT if name in number.beside}
-    misses = [np.abs(found[name] - value) > unit / 2 + FIGURE_SLACK for name, (value, unit) in shown.items()]
+    misses = [
+        np.abs(found.metric(name) - value) > unit / 2 + FIGURE_SLACK for name, (value, unit) in shown.items()
+    ]
     return not np.logical_or.reduce(misses).all()
 
 

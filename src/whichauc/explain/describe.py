@@ -1,9 +1,10 @@
 """Turns the engine's working objects into the plain data of results."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from whichauc.catalog.areas import family, title
+from whichauc.catalog.areas import BY_NAME, family, of_metric, title
 from whichauc.catalog.libraries import Call, calls
 from whichauc.compute.evaluate import Value
 from whichauc.compute.evaluation import Evaluation
@@ -19,11 +20,17 @@ from whichauc.model.findings import Calculation, Match, ValueEntry
 def short_name(definition: Definition, data: Evaluation) -> str:
     """The family's name, and only the settings that it would not imply on these data."""
     named = family(definition)
+    if "@" in definition.metric or named.name not in BY_NAME:
+        named = replace(named, name=definition.metric, definition=of_metric(definition.metric, data))
     implied = named.definition.but(
         weights=data.weights is not None and definition.takes_weights,
-        average="binary" if data.shape == "binary" else "macro",
+        average="macro"
+        if data.shape != "binary" and named.definition.average == "binary"
+        else named.definition.average,
     )
     wanted, known = (split_signature(each.signature)[1] for each in (definition, implied))
+    if known.keys() - wanted.keys():  # which only a whole signature can switch off
+        return definition.signature
     settings = ",".join(f"{key}={value}" for key, value in wanted.items() if known.get(key) != value)
     return f"{named.name}({settings})" if settings else named.name
 
@@ -47,6 +54,11 @@ def _unweighted(definition: Definition, data: Evaluation) -> str:
     return ", without row weights" if data.weights is not None and not definition.weights else ""
 
 
+def _title(entry: Entry, data: Evaluation, metrics: Sequence[str] = ()) -> str:
+    remark = f", {entry.remark}" if entry.remark else ""
+    return title(entry.definition, metrics) + _unweighted(entry.definition, data) + remark
+
+
 def _fields(entry: Entry, data: Evaluation) -> dict[str, Any]:
     return data.remember(("described", entry), lambda: _described(entry, data))
 
@@ -54,13 +66,15 @@ def _fields(entry: Entry, data: Evaluation) -> dict[str, Any]:
 def _described(entry: Entry, data: Evaluation) -> dict[str, Any]:
     definition = entry.definition
     call = entry.calls[0] if entry.calls else None
-    words = title(definition) + _unweighted(definition, data)
+    words = _title(entry, data)
     return {
         "definition": definition.signature,
         "name": entry.name or short_name(definition, data),
         "title": f"{entry.name}: {words}" if entry.name else words,
         "plain": family(definition).plain,
-        "is_roc": definition.area == "roc",
+        "is_roc": definition.is_roc,
+        "metric": definition.metric,
+        "threshold": definition.threshold,
         "libraries": tuple(dict.fromkeys(call.label for call in entry.calls)),
         "tools": _titles(entry.calls),
         "code": call.code(definition.weights, by_fold=definition.folds != "pooled") if call else None,
@@ -103,6 +117,8 @@ def match(hypothesis: Hypothesis, question: Question, group: int = 0) -> Match:
     entry, values = hypothesis.entry, hypothesis.values
     reasons = (reason(entry.definition, value) for value in values if value is not NO_ROWS)
     fields = {**_fields(entry, question.dataset.evaluation), "reason": next(filter(None, reasons), None)}
+    if entry.definition.is_at_cut and question.claim.numbers[0].metric and not entry.name:
+        fields["title"] = _title(entry, question.dataset.evaluation, question.metrics)
     if (declared := question.claim.rule) and not hypothesis.has("other_rows"):
         fields["rows"] = OtherRows(declared).chosen(hypothesis, question)
     for cause in hypothesis.causes:

@@ -43,6 +43,8 @@ class Entry:
     main: bool = False
     calls: list[Call] = field(default_factory=list)
     name: str | None = None  # given by the user
+    # Follows its title.
+    remark: str = ""
 
 
 class _Form(NamedTuple):
@@ -52,6 +54,7 @@ class _Form(NamedTuple):
     has_weights: bool
     has_folds: bool
     is_probability: bool
+    of_metric: tuple[Entry, ...]
 
 
 # For each way of weighting and averaging: whether positives or negatives are missing somewhere.
@@ -59,12 +62,16 @@ _Averaging = tuple[bool, str, str]
 _Lacking = tuple[tuple[_Averaging, frozenset[str]], ...]
 
 
-def entries(selections: Sequence[Evaluation], custom: Mapping[str, Definition]) -> list[Entry]:
-    """Likeliest first. Definitions that differ only in a placeholder merge unless the rows need one."""
+def entries(
+    selections: Sequence[Evaluation], custom: Mapping[str, Definition], of_metric: tuple[Entry, ...] = ()
+) -> list[Entry]:
+    """PR AUC's by default; likeliest first. Placeholders that these rows do not need are merged."""
     data = selections[0]
     probabilities = all(each.is_probability for each in selections)
-    form = _Form(data.shape, data.weights is not None, data.folds is not None, probabilities)
+    form = _Form(data.shape, data.weights is not None, data.folds is not None, probabilities, of_metric)
     own = tuple((name, resolve(name, data, custom)) for name in custom)
+    if of_metric:
+        own = tuple(each for each in own if each[1].metric == of_metric[0].definition.metric)
     ways = dict.fromkeys([*_averagings(form), *(_averaging(definition) for _, definition in own)])
     return _merged(form, own, tuple((way, _lacks(way, selections)) for way in ways))
 
@@ -84,7 +91,7 @@ def _merged(form: _Form, own: tuple[tuple[str, Definition], ...], lacking: _Lack
         known.common |= entry.common
         known.main |= entry.main
         known.calls += entry.calls
-        known.name = known.name or entry.name
+        known.name, known.remark = known.name or entry.name, known.remark or entry.remark
     total = sum(entry.prior for entry in merged.values())
     shares = (replace(entry, prior=entry.prior / total) for entry in merged.values())
     return sorted(shares, key=lambda entry: (not entry.usual, -entry.prior))
@@ -122,6 +129,8 @@ def _averagings(form: _Form) -> list[_Averaging]:
 
 def _lacks(way: _Averaging, selections: Sequence[Evaluation]) -> frozenset[str]:
     step = Definition.model_validate({"area": "step", "weights": way[0], "folds": way[1], "average": way[2]})
+    if selections[0].shape == "binary":  # whose two classes only a metric at a cut averages over
+        step = step.but(average="binary")
     try:
         return frozenset().union(*(evaluate(step, data).lacks for data in selections))
     except NotTried:
@@ -138,9 +147,7 @@ def _simplified(definition: Definition, lacks: frozenset[str], is_probability: b
     return definition.but(
         squash="none" if definition.squash == "if-outside" and is_probability else definition.squash,
         no_positives=definition.no_positives if "positives" in lacks else None,
-        no_negatives=definition.no_negatives
-        if "negatives" in lacks or definition.area == "roc"
-        else "computed",
+        no_negatives=definition.no_negatives if "negatives" in lacks or definition.is_roc else "computed",
         empty=definition.empty if lacks and definition.is_mean else "skip",
     )
 
@@ -148,11 +155,16 @@ def _simplified(definition: Definition, lacks: frozenset[str], is_probability: b
 @lru_cache
 def _pooled_and_folded(form: _Form) -> list[Entry]:
     found: list[Entry] = []
-    for plain, takes_weights in _unweighted(form):
+    others = [(entry, entry.definition.takes_weights) for entry in form.of_metric]
+    for plain, takes_weights in others or _unweighted(form):
         for weights, share in (
             priors.USES_WEIGHTS if takes_weights and form.has_weights else {False: 1}
         ).items():
-            prior = plain.prior * share * (1 if plain.calls else priors.AVERAGES[plain.definition.average])
+            prior = (
+                plain.prior
+                * share
+                * (1 if plain.calls or others else priors.AVERAGES[plain.definition.average])
+            )
             entry = replace(plain, definition=plain.definition.but(weights=weights), prior=prior)
             found += _over_folds(entry, form) if form.has_folds else [entry]
     return found
@@ -168,7 +180,9 @@ def _over_folds(entry: Entry, form: _Form) -> Iterator[Entry]:
     )
     for kind in ("mean", "by-size", "by-weight")[: 2 + folded.weights]:
         usual, prior = entry.usual and kind == "mean", entry.prior * priors.FOLDS[kind]
-        yield Entry(folded.but(folds=kind), prior, usual, usual, entry.usual, entry.calls)
+        yield Entry(
+            folded.but(folds=kind), prior, usual, usual, entry.usual, entry.calls, remark=entry.remark
+        )
 
 
 def _unweighted(form: _Form) -> Iterator[tuple[Entry, bool]]:

@@ -17,9 +17,11 @@ from whichauc.explain.noise import standard_error
 from whichauc.explain.verdict import Decision
 from whichauc.model.definition import Definition
 from whichauc.model.findings import FigureBeside, Shown, Source, SteadyGap, Stretch
+from whichauc.model.metrics import PR_AUC
 from whichauc.model.rows import as_pairs
 
 _MOST_RULES = 10
+_UNNAMED = "It names no metric, so it may be any. --metric holds it to one."
 # A calculation has collapsed when it keeps no more than this share of step's lead over guessing.
 _COLLAPSED = 0.1
 
@@ -56,6 +58,9 @@ def finding(decision: Decision, declared: bool, tolerance: float | None) -> Sour
             ]
         ),
         declared=describe.match(search.agreed, question) if declared else None,
+        target=None
+        if search.agreed.entry.definition.metric == PR_AUC
+        else describe.match(search.agreed, question),
         ruled_out=describe.matches(excluded, question),
         decimals_needed=hints.decimals_needed(decision),
         hints=None if decision.is_settled else hints.hints(decision, stretches, steady),
@@ -108,7 +113,10 @@ def agreed_on_its_rows(decision: Decision, lead: Hypothesis) -> Hypothesis | Non
         return None
     search = decision.search
     return replace(
-        definitions.applied(search.agreed.entry, search.question.under(rows.rule).rows), causes=(rows,)
+        definitions.applied(
+            search.agreed.entry, search.question.under(rows.rule).rows, search.question.metrics
+        ),
+        causes=(rows,),
     )
 
 
@@ -118,13 +126,15 @@ def _shown(decision: Decision) -> Iterator[Shown]:
     fits = search.posterior.fits(lead) if lead else None
     for index, number in enumerate(question.claim.numbers):
         shown, value = number.displayed, (lead or search.agreed).values[index]
+        is_unnamed = question.dataset.has_only_classes and not number.metric
         scale = 100 if shown.taken_as_percentage and value.low > 1.000001 else 1
         yield Shown(
             text=number.value,
+            metric=search.agreed.entry.definition.for_metric(number.metric).metric,
             value=shown.value * scale if shown.unit else None,
             decimals=shown.decimals - 2 * (scale > 1) if shown.unit else None,
             where=as_pairs(number.where),
-            note=shown.note if scale == 1 else None,
+            note=_UNNAMED if is_unnamed else shown.note if scale == 1 else None,
             at=number.at,
             beside=tuple(_beside(decision, index)),
             fits=None if fits is None or value is NO_ROWS else bool(fits[index]),
@@ -140,11 +150,16 @@ def _noise(decision: Decision, index: int) -> float | None:
     question, agreed = decision.search.question, decision.search.agreed
     number, data, right = question.claim.numbers[index], question.rows[index], agreed.values[index].measured
     shown = number.displayed
-    if data is None or right is None or not (number.where or number.at) or not shown.unit:
+    if (
+        data is None
+        or right is None
+        or not (number.where or number.at or question.measured(index) != PR_AUC)
+        or not shown.unit
+    ):
         return None
     if abs(shown.value - right) <= min(shown.unit, 0.01) / 2:
         return None
-    return 1.96 * standard_error(data, agreed.entry.definition.weights)
+    return 1.96 * question.error(index, agreed.entry.definition.weights)
 
 
 def _beside(decision: Decision, index: int) -> Iterator[FigureBeside]:
@@ -224,7 +239,13 @@ def _collapses(lead: Hypothesis, decision: Decision) -> bool:
     blurs = not lead.has("other_rows") and (
         not slipped or (slipped.variant.change and not slipped.variant.rows)
     )
-    if data is None or data.shape != "binary" or definition.area == "roc" or not blurs or lead.is_placeholder:
+    if (
+        data is None
+        or data.shape != "binary"
+        or definition.metric != PR_AUC
+        or not blurs
+        or lead.is_placeholder
+    ):
         return False
     guessing = data.prevalence(definition.weights)
     step = evaluate(Definition(area="step", weights=definition.weights), data).value

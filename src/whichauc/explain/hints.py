@@ -10,6 +10,7 @@ from whichauc.catalog import priors
 from whichauc.compute.evaluate import at_prevalence, with_prevalence
 from whichauc.explain import beside, describe
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
+from whichauc.explain.impossible import impossible
 from whichauc.explain.noise import standard_error
 from whichauc.explain.observed import figure
 from whichauc.explain.posterior import NAMED, TOLD, Posterior, chance, log_odds
@@ -17,6 +18,7 @@ from whichauc.explain.search import Search
 from whichauc.explain.verdict import Decision
 from whichauc.model.claim import Displayed
 from whichauc.model.findings import AtPrevalence, Evidence, Hints, Match, OddOneOut, SteadyGap, Stretch
+from whichauc.model.metrics import PR_AUC
 
 _MOST_DECIMALS, _ENOUGH_DECIMALS = 9, 6
 _MOST_NUMBERS = 50
@@ -37,6 +39,7 @@ def hints(decision: Decision, stretches: Sequence[Stretch], steady: SteadyGap | 
         within_noise=_within_noise(search, steady),
         prevalence=moved.share if moved and moved.covers_gap else None,
         at_its_prevalence=moved,
+        impossible=impossible(search.question),
     )
 
 
@@ -86,12 +89,12 @@ def _within_noise(search: Search, steady: SteadyGap | None) -> bool | None:
     """Within two standard errors; with several numbers, as many as keep the same certainty for all."""
     question, weighted = search.question, search.agreed.entry.definition.weights
     errors = math.sqrt(4 + 2 * math.log(len(question.shown)))
-    for shown, data, value in zip(question.shown, question.rows, search.agreed.values, strict=True):
-        if data is None:
+    for index, (shown, value) in enumerate(zip(question.shown, search.agreed.values, strict=True)):
+        if question.rows[index] is None:
             continue
         if value.placeholder or not shown.unit or question.on_probe:
             return None
-        if abs(value.value - shown.value) > errors * standard_error(data, weighted) + shown.unit / 2:
+        if abs(value.value - shown.value) > errors * question.error(index, weighted) + shown.unit / 2:
             return False
     return steady is None or abs(steady.mean) <= steady.noise
 
@@ -101,7 +104,7 @@ def _at_its_prevalence(search: Search) -> AtPrevalence | None:
     question, definition = search.question, search.agreed.entry.definition
     number, data, shown = question.claim.numbers[0], question.rows[0], question.shown[0]
     share, here = beside.shown_prevalence(number, data), search.agreed.values[0].measured
-    if data is None or share is None or here is None or not 0 < share < 1 or definition.area == "roc":
+    if data is None or share is None or here is None or not 0 < share < 1 or definition.metric != PR_AUC:
         return None
     ours = data.prevalence(definition.weights)
     rounding = figure(number, "prevalence")[1] / 2 if "prevalence" in number.beside else 0.0
@@ -135,6 +138,8 @@ def requests(decision: Decision) -> Iterator[Evidence]:
             yield "probe_segments"
         yield "code"
         return
+    if decision.search.agreed.entry.definition.threshold is not None:
+        yield "threshold"
     has_count = question.observed.shows("rows") & question.has_rows
     counted = has_count.any()
     if decision.lead and decision.lead.is_plain and not decision.stretches and not counted:
@@ -153,7 +158,7 @@ def requests(decision: Decision) -> Iterator[Evidence]:
     same_rows = counted and question.counts_fit[has_count].all()
     history: list[Evidence] = ["history"] if question.claim.history is None and not question.is_series else []
     yield from [*history, "export"] if same_rows else ["export", *history]
-    yield from ("code", "probe")
+    yield from ("code", "probe") if question.metrics[0] == PR_AUC else ()
 
 
 def decimals_needed(decision: Decision) -> int | None:

@@ -94,7 +94,8 @@ class Hypothesis:
 
     def computations(self, question: Question, index: int) -> Iterator[Computation]:
         """One number before any cause, and then after each."""
-        computation = Computation(question, index, self.entry.definition, question.rows[index])
+        definition = self.entry.definition.for_metric(question.metrics[index])
+        computation = Computation(question, index, definition, question.rows[index])
         yield computation
         for cause in self.causes:
             computation = cause.apply(computation)

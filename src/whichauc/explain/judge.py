@@ -14,7 +14,7 @@ from whichauc.explain.families.base import Scope
 from whichauc.explain.finding import finding
 from whichauc.explain.history import Located, Rounds
 from whichauc.explain.hypothesis import Hypothesis
-from whichauc.explain.noise import standard_error
+from whichauc.explain.metric_entries import metric_entries
 from whichauc.explain.posterior import NO_PICK, Pick
 from whichauc.explain.question import Question
 from whichauc.explain.search import Search
@@ -22,8 +22,9 @@ from whichauc.explain.verdict import Decision, decide
 from whichauc.model.base import Progress
 from whichauc.model.claim import Claim
 from whichauc.model.config import DataOptions
-from whichauc.model.definition import Definition
+from whichauc.model.definition import Average, Definition
 from whichauc.model.findings import OtherRun, Source, Verdict
+from whichauc.model.metrics import PR_AUC, group_of, metric_title
 from whichauc.predictions.dataset import Dataset
 
 
@@ -45,14 +46,47 @@ class Judge:
     options: DataOptions = field(default_factory=DataOptions)
     tolerance: float | None = None
 
-    def entries(self, selections: Sequence[Evaluation]) -> list[Entry]:
-        if len(selections) > 1:
-            return entries(selections, self.custom)
-        return selections[0].remember(("entries", *self.custom), lambda: entries(selections, self.custom))
+    # The declared cut.
+    threshold: float | None = None
+    # Whether nothing says which metric of the predicted classes a number is.
+    is_open: bool = False
 
-    def declared(self, text: str, selections: Sequence[Evaluation]) -> Entry:
+    def entries(
+        self, selections: Sequence[Evaluation], agreed: Definition, is_open: bool = False
+    ) -> list[Entry]:
+        whole = self.dataset.evaluation
+        own: tuple[Entry, ...] = ()
+        if agreed.metric != PR_AUC:
+            own = whole.remember(
+                ("of metric", agreed, is_open),
+                lambda: tuple(metric_entries(agreed, whole, self.dataset.decisions(), is_open)),
+            )
+        if len(selections) > 1:
+            return entries(selections, self.custom, own)
+        return selections[0].remember(
+            ("entries", own, *self.custom), lambda: entries(selections, self.custom, own)
+        )
+
+    def resolved(self, text: str) -> Definition:
+        return resolve(text, self.dataset.evaluation, self.custom, self.threshold)
+
+    def named(self, metric: str, average: Average | None) -> str:
+        """The usual definition of a metric, as far as that average can apply."""
+        if metric == PR_AUC:
+            return "step"
+        own = self.resolved(metric)
+        can_average = own.average != "binary" or (own.is_at_cut and average != "samples")
+        return own.but(average=average).signature if average and can_average else metric
+
+    def declared(self, text: str, selections: Sequence[Evaluation], is_open: bool = False) -> Entry:
         """The definition behind a name, with the libraries that compute it."""
-        definition = simplified(resolve(text, selections[0], self.custom), selections)
+        definition = simplified(self.resolved(text), selections)
+        if self.dataset.has_only_classes and not definition.is_at_cut:
+            raise InputError(
+                f"{self.dataset.population.file} has only predicted classes, and "
+                f"{metric_title(definition.metric)} needs a score for each class. Save those, "
+                "or pass --metric accuracy, precision, recall or f1."
+            )
         try:
             for data in selections:
                 evaluate(definition, data)
@@ -61,7 +95,9 @@ class Judge:
             raise InputError(
                 f"Cannot compute '{text}' on these data: it is one of those that {why}.{remedy}"
             ) from None
-        known = (entry for entry in self.entries(selections) if entry.definition == definition)
+        known = (
+            entry for entry in self.entries(selections, definition, is_open) if entry.definition == definition
+        )
         return next(known, Entry(definition, common=True, main=True))
 
     def judge_all(
@@ -69,8 +105,9 @@ class Judge:
     ) -> tuple[list[Judged], list[OtherRun]]:
         """`agreed` names the definition to quote. When a run of a store fits, the others are set aside."""
         runs = {claim.run for claim in claims if claim.history and claim.run}
+        terms = [self._terms(claim, claim.expect or expect, agreed) for claim in claims]
         located = [
-            self._locate(claim, agreed, len(runs) if _is_one_of_a_store(claim) else 1) for claim in claims
+            self._locate(claim, own, len(runs) if _is_one_of_a_store(claim) else 1) for claim, own, _ in terms
         ]
         ours = {claim.run for claim, found in zip(claims, located, strict=True) if found and found.is_named}
         judged, others = [], []
@@ -80,20 +117,36 @@ class Judge:
                 last = claim.numbers[0].displayed
                 others.append(OtherRun(name=claim.name, last=last.value if last.unit else None))
             else:
-                judged.append(self._judge(claim, claim.expect or expect, agreed, found))
+                judged.append(self._judge(*terms[done], found))
         return judged, others
 
     def judge(self, claim: Claim, expect: str | None, headline: Definition) -> Judged:
-        return self._judge(claim, expect, headline.signature, self._locate(claim, headline.signature, 1))
+        claim, agreed, declared = self._terms(claim, expect, headline.signature)
+        return self._judge(claim, agreed, declared, self._locate(claim, agreed, 1))
 
-    def _judge(self, claim: Claim, expect: str | None, agreed: str, located: Located | None) -> Judged:
-        declared = expect is not None or claim.rule is not None
+    def _terms(self, claim: Claim, expect: str | None, agreed: str) -> tuple[Claim, str, bool]:
+        """With each number's metric; the definition that it should use; and whether that was declared."""
+        wanted, stated = (
+            self.resolved(expect or agreed),
+            [each.metric for each in claim.numbers if each.metric],
+        )
+        if not stated and wanted.metric != PR_AUC and not self.is_open:
+            numbers = tuple(each.model_copy(update={"metric": wanted.metric}) for each in claim.numbers)
+            claim = claim.model_copy(update={"numbers": numbers})
+        text = expect or agreed
+        if stated and (group_of(stated[0]) != group_of(wanted.metric) or not expect and stated[0] != PR_AUC):
+            metric = next((each for each in stated if each != "accuracy"), stated[0])
+            text, expect = self.named(metric, claim.numbers[0].average), None
+        has_cut = self.threshold is not None and self.resolved(text).threshold == self.threshold
+        return claim, text, expect is not None or claim.rule is not None or has_cut
+
+    def _judge(self, claim: Claim, agreed: str, declared: bool, located: Located | None) -> Judged:
         if claim.history is None:
-            return self._judged(self._decide(claim, expect or agreed, declared), declared)
+            return self._judged(self._decide(claim, agreed, declared), declared)
         rounds = Rounds(claim, claim.history)
         if declared or claim.step is not None:
             index = rounds.index_of("last" if claim.step is None else claim.step)
-            decision = self._decide(rounds.at(index), expect or agreed, declared)
+            decision = self._decide(rounds.at(index), agreed, declared)
         else:
             index, decision = self._likeliest_round(rounds, agreed, located)
         matching = located.index if located and located.is_named else None
@@ -132,14 +185,15 @@ class Judge:
     def _locate(self, claim: Claim, agreed: str, runs: int) -> Located | None:
         if claim.history is None:
             return None
-        search = self._search(Question.of(claim, self.dataset, self.options.timezone), claim.expect or agreed)
+        search = self._search(Question.of(claim, self.dataset, self.options.timezone), agreed)
         data = search.question.inside[0]
-        error = standard_error(data, data.weights is not None)
+        error = search.question.error(0)
         return Rounds(claim, claim.history).locate(search.hypotheses, error, data.rows, runs)
 
     def _search(self, question: Question, agreed: str, pick: Pick = NO_PICK) -> Search:
-        shares = shares_for(self.entries(question.inside), question)
-        entry = self.declared(agreed, question.inside)
+        is_open = self.is_open and not question.claim.numbers[0].metric
+        entry = self.declared(agreed, question.inside, is_open)
+        shares = shares_for(self.entries(question.inside, entry.definition, is_open), question)
         return Search(Scope(question, question.has_rows, shares, entry, self.options, self.progress), pick)
 
     def _decide(self, claim: Claim, agreed: str, declared: bool, pick: Pick = NO_PICK) -> Decision:

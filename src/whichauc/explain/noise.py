@@ -9,7 +9,9 @@ from whichauc.compute.arrays import Floats, ratio
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import Ranking
+from whichauc.model.claim import Displayed
 from whichauc.model.definition import Definition
+from whichauc.model.metrics import AT_A_CUT
 
 # Precision at the positives predicts how models' values move together to within about a fifth.
 _CAUTION = 0.75
@@ -48,6 +50,54 @@ def _binomial(data: Evaluation, weighted: bool) -> float:
     mass = data.mass(weighted)
     kish = 1.0 if mass is None else mass.mean() ** 2 / (mass**2).mean()
     return math.sqrt(max(value.value * (1 - value.value), 0.0) / (data.positives * kish))
+
+
+def _divisor(metric: str, data: Evaluation) -> int:
+    """About how many cases a metric is a share of."""
+    name, _, k = metric.partition("@")
+    if k and name != "recall":
+        return max(
+            min(int(k) * max(len(data.fold_names), 1), data.rows if name == "precision" else data.positives),
+            1,
+        )
+    return max(
+        data.rows
+        if name == "accuracy"
+        else min(data.positives, data.labels.size - data.positives)
+        if name in ("roc_auc", "gini")
+        else data.positives,
+        1,
+    )
+
+
+def error_of_share(metric: str, value: float, data: Evaluation) -> float:
+    """The binomial standard error of any other metric, at this value."""
+    scale = {"gini": 2.0, "lift": 1 / (data.prevalence(False) or 1.0)}.get(metric, 1.0)
+    size, mass = float(_divisor(metric, data)), data.weights
+    share = np.nan_to_num((value + (metric == "gini")) / scale, nan=0.5)
+    if mass is not None and data.counts is None and mass.any():
+        size *= mass.mean() ** 2 / (mass**2).mean()
+    return scale * math.sqrt(max(share * (1 - share), 1 / (size + 2)) / size)
+
+
+def grain(metric: str, shown: Displayed, data: Evaluation, is_paired: bool) -> float:
+    """As wide a stretch as has the same chance as this very ratio, which other scores often give too."""
+    is_ratio = metric in AT_A_CUT or (metric.startswith(("precision@", "recall@")))
+    if not is_ratio or not shown.unit or data.weights is not None:
+        return 0.0
+    size, scale = _divisor(metric, data), 1 / (data.prevalence(False) or 1.0) if metric == "lift" else 1.0
+    value, half = shown.value / scale, shown.unit / scale / 2 + 1e-12
+    has_fixed_divisor = metric in ("recall", "accuracy") or "@" in metric
+    if has_fixed_divisor and abs(round(value * size) / size - value) <= half:
+        return 1 / size
+    divisors = np.arange(1, min(3 * size, 20_000) + 1)
+    fitting = divisors[np.abs(np.round(value * divisors) / divisors - value) <= half]
+    if not len(fitting):
+        return 0.0
+    if has_fixed_divisor:
+        return 1 / (int(fitting[0]) * size)
+    # Beside a second metric the hits are known, and only the number of flags is free.
+    return scale * max(3 / (int(fitting[0]) * math.sqrt(size)), value**2 / (2 * size) * is_paired)
 
 
 def noise_shares(

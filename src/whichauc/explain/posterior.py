@@ -17,6 +17,7 @@ from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
 from whichauc.explain.observed import Observed
 from whichauc.explain.question import Question
 from whichauc.explain.something_else import SomethingElse
+from whichauc.model.definition import Definition
 
 # A story is named when its chance of being wrong is at most the first, and told at all up to the second.
 NAMED, TOLD = 0.05, 0.2
@@ -240,6 +241,9 @@ class Posterior:
             return min(float(log_odds(prior, 0.0, 0.0)), 0.0)
         # The numbers that it misses are something else's, and something else has to give them too.
         own = np.log(self._likelihoods[place, evidence]).sum() + self._otherwise(missed, None)
+        if each.is_plain and is_whole and each.entry.definition.is_at_cut and question.counts_fit.all():
+            # The same threshold on nearly the same rows is no other cause.
+            return float(log_odds(prior, own, self._elsewhere.log_likelihood(evidence, figure)))
         return float(log_odds(prior, own, self._otherwise(evidence | missed, figure)))
 
     def _otherwise(self, numbers: Bools, figure: Figure | None) -> float:
@@ -261,6 +265,12 @@ class Posterior:
     @cached_property
     def _something_else(self) -> SomethingElse:
         return SomethingElse.of(self.question, [each for each in self.hypotheses if each.is_plain])
+
+    @cached_property
+    def _elsewhere(self) -> SomethingElse:
+        return SomethingElse.of(
+            self.question, [each for each in self.hypotheses if each.is_plain], is_far=True
+        )
 
     @cached_property
     def _on_counted_rows(self) -> list[tuple[float, SomethingElse]]:
@@ -321,14 +331,19 @@ class Posterior:
         story_of: dict[bytes, Hashable] = {}
         for place in places:
             each = hypotheses[place]
-            story: Hashable = (
-                tuple(cause.story for cause in each.causes) or each.entry.definition.area == "roc"
-            )
+            story = tuple(cause.story for cause in each.causes) or _story_of(each.entry.definition)
             base = by_id.get(each.id[:-1]) if each.has("slip") else None
             if base is not None and (self._fits[base] >= self._fits[place]).all():
                 story = story_of[hypotheses[base].outcome]
             groups.setdefault(story_of.setdefault(each.outcome, story), []).append(place)
         return list(groups.values())
+
+
+def _story_of(definition: Definition) -> Hashable:
+    """Formulas for one area do not compete, but thresholds and metrics do."""
+    if definition.is_at_cut:
+        return definition.area, definition.average, definition.threshold
+    return definition.metric
 
 
 def likelihoods(observed: Observed, hypotheses: Sequence[Hypothesis]) -> Floats:

@@ -10,10 +10,11 @@ from whichauc.catalog.probe import is_probe, parts_of_probe
 from whichauc.compute.arrays import Bools, Floats
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import NoRows
-from whichauc.explain.noise import noise_shares, standard_error
+from whichauc.explain.noise import error_of_share, grain, noise_shares, standard_error
 from whichauc.explain.observed import Observed, counts_of
 from whichauc.model.claim import Claim, Displayed
 from whichauc.model.findings import ChosenRows
+from whichauc.model.metrics import PR_AUC
 from whichauc.model.moments import readings
 from whichauc.model.rows import RowRule
 from whichauc.model.selections import selections, stamp_of
@@ -65,6 +66,33 @@ class Question:
 
     def showing(self, shown: Sequence[Displayed]) -> "Question":
         return replace(self, shown=shown)
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """Of each number. One that states none takes any definition as it stands."""
+        return [number.metric or PR_AUC for number in self.claim.numbers]
+
+    def error(self, index: int, weighted: bool | None = None) -> float:
+        """The standard error of a number that has rows."""
+        data = self.rows[index]
+        assert data is not None
+        if (metric := self.measured(index)) == PR_AUC:
+            return standard_error(data, data.weights is not None if weighted is None else weighted)
+        return error_of_share(metric, self.shown[index].value, data)
+
+    @cached_property
+    def grains(self) -> Floats:
+        """How coarse each number is: by its digits, or as a ratio of small counts."""
+        pairs, is_paired = enumerate(zip(self.shown, self.rows, strict=True)), len(set(self.metrics)) > 1
+        return np.array(
+            [
+                max(shown.unit, grain(self.measured(at), shown, data, is_paired) if data else 0.0)
+                for at, (shown, data) in pairs
+            ]
+        )
+
+    def measured(self, index: int) -> str:
+        return self.claim.numbers[index].metric or ("accuracy" if self.dataset.has_only_classes else PR_AUC)
 
     @cached_property
     def observed(self) -> Observed:
@@ -136,15 +164,19 @@ class Question:
         inside = {index: data for index in telling if (data := self.rows[index]) is not None}
         overlap = cache(lambda one, other: self.dataset.share_rows(self.rules[one], self.rules[other]))
         shares, errors = noise_shares(inside, overlap), np.ones(len(self.rows))
-        for index, data in inside.items():
-            errors[index] = shares[index][1] * standard_error(data, data.weights is not None)
+        for index in inside:
+            errors[index] = shares[index][1] * self.error(index)
 
         def disjoint(order: list[int]) -> list[int]:
             chosen: list[int] = []
             for index in order:
-                if not any(
-                    shares[index][0] != shares[other][0] and overlap(index, other) for other in chosen
-                ):
+                met = [
+                    other
+                    for other in chosen
+                    if shares[index][0] != shares[other][0] and overlap(index, other)
+                ]
+                # Two of the four counts at a cut are free, so two of its metrics count.
+                if not met or (len(met) == 1 and self.metrics[met[0]] != self.metrics[index]):
                     chosen.append(index)
             return chosen
 

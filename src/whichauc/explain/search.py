@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from whichauc.catalog import priors
-from whichauc.explain.families import definitions, rows, slips
+from whichauc.explain.families import definitions, rows, slips, thresholds
 from whichauc.explain.families.base import Family, Proposals, Scope
 from whichauc.explain.hypothesis import Hypothesis
 from whichauc.explain.posterior import NAMED, TOLD, Pick, Posterior, Story, chance
@@ -30,10 +30,14 @@ class Search:
     def __post_init__(self) -> None:
         # The probe's rows are known.
         self.untried = [each for each in FAMILIES if each is not rows.FAMILY or not self.question.on_probe]
-        self._add(definitions.FAMILY.propose(self.scope))
         entry = self.scope.agreed
+        if entry.definition.is_at_cut and entry.definition.average == "binary":
+            self.untried.insert(0, thresholds.FAMILY)
+        self._add(definitions.FAMILY.propose(self.scope))
         own = next((each for each in self.hypotheses if each.entry is entry), None)
-        self.agreed = own or definitions.applied(entry, self.question.rows, priors.DEFINITIONS / 10)
+        self.agreed = own or definitions.applied(
+            entry, self.question.rows, self.question.metrics, priors.DEFINITIONS / 10
+        )
         if own is None:
             self._add(Proposals([self.agreed]))
 
@@ -70,7 +74,10 @@ class Search:
         if story is None or not story.is_whole or story.lead.is_placeholder:
             return False
         # A rule or a rare definition can be a slip by another name, which is no luck.
-        if not (story.lead.is_plain and (story.lead.entry.usual or self.question.on_probe)):
+        entry = story.lead.entry
+        if not (
+            story.lead.is_plain and (entry.usual or entry.definition.is_at_cut or self.question.on_probe)
+        ):
             return False
         room = story.odds / _NAMING_ODDS - 1 - story.rival_odds
         return story.untried_odds <= _NEGLIGIBLE * room

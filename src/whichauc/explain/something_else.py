@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,14 +28,15 @@ class SomethingElse:
     spreads: Floats
 
     @classmethod
-    def of(cls, question: Question, centres: Sequence[Hypothesis]) -> "SomethingElse":
-        """The likeliest definition is the first centre."""
+    def of(cls, question: Question, centres: Sequence[Hypothesis], is_far: bool = False) -> "SomethingElse":
+        """The likeliest definition is the first centre. `is_far` leaves out rows that are nearly ours."""
         if question.on_probe:
             return cls._mixed(
                 [(centres[0], *priors.ON_PROBE)], question.observed, np.ones(len(question.rows))
             )
         errors, rows = question.independent[1], question.dataset.evaluation.rows
-        return cls.near(centres, question.observed, errors, rows, question.is_series)
+        observed = replace(question.observed, unit=question.grains)
+        return cls.near(centres, observed, errors, rows, question.is_series, is_far)
 
     @classmethod
     def near(
@@ -45,11 +46,14 @@ class SomethingElse:
         errors: Floats,
         rows: int,
         is_series: bool = False,
+        is_far: bool = False,
     ) -> "SomethingElse":
         """`errors` are the numbers' standard errors, and `rows` the file's."""
         total, step = sum(each.prior for each in centres), centres[0]
         (few, nearly), (many, changed) = priors.NEARLY_THE_SAME_ROWS, priors.ROWS_CHANGED
         scales = ((math.sqrt(min(many / rows, 1.0)), changed), *priors.STANDARD_ERRORS)
+        if is_far:
+            scales, nearly = ((4.0, changed), *priors.STANDARD_ERRORS), 1e-12
         moves = [(each, scale, share * each.prior / total) for each in centres for scale, share in scales]
         return cls._mixed([(step, math.sqrt(few / rows), nearly), *moves], observed, errors, is_series)
 

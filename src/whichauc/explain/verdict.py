@@ -1,11 +1,13 @@
 """From the evidence on one source to its verdict."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from whichauc.compute.arrays import Bools
 from whichauc.explain import beside
+from whichauc.explain.families import definitions
 from whichauc.explain.hypothesis import Hypothesis
 from whichauc.explain.posterior import NAMED, TOLD, Story, likelihoods
 from whichauc.explain.search import Search
@@ -33,6 +35,11 @@ class Decision:
 
 def decide(search: Search, declared: bool) -> Decision:
     """A declared definition is judged alone, so a search never turns a failed check into a pass."""
+    if not declared:
+        _accept(
+            search,
+            (each for each in search.posterior.showing_the_digits if each.entry.usual and each.is_plain),
+        )
     agreed = search.agreed
     gives_all = search.posterior.fits_whole(agreed)
     unsure = _rests_on_dropped_zeros(search, agreed)
@@ -45,8 +52,24 @@ def decide(search: Search, declared: bool) -> Decision:
     agrees = gives_all and not unsure.any() and _may_agree(search)
     search.widen(agrees)
     found = _undeclared(search, agrees)
+    if found.lead and found.is_explained and not declared:
+        _accept(search, [found.lead])
     only_counts_differ = agreed in search.posterior.showing_the_digits and not found.is_explained
     return replace(found, verdict="contradicted") if declared and not only_counts_differ else found
+
+
+def _accept(search: Search, hypotheses: Iterable[Hypothesis]) -> None:
+    """Where nobody declared a cut, or which of its metrics is meant, a source's own is as right as any."""
+    agreed, is_open = search.agreed.entry.definition, not search.question.claim.numbers[0].metric
+    for each in hypotheses if agreed.is_at_cut else ():
+        own = each.entry.definition
+        if is_open or own.but(threshold=agreed.threshold, strict=agreed.strict) == agreed:
+            search.agreed = (
+                each
+                if each.is_plain
+                else definitions.applied(each.entry, search.question.rows, search.question.metrics)
+            )
+            return
 
 
 def _undeclared(search: Search, agrees: bool) -> Decision:

@@ -22,7 +22,8 @@ _FIELDS = {
     "weights": ("weights",),
     "scores": ("decimals", "dtype", "squash", "result"),
     "points": ("points", "bins", "ties", "near_ties"),
-    "area": ("area", "start", "max_fpr", "top_k"),
+    "area": ("area", "start", "max_fpr", "top_k", "divisor"),
+    "threshold": ("threshold", "strict", "zero_division"),
     "averaging": ("folds", "average"),
     "empty": ("empty", "no_positives", "no_negatives"),
 }
@@ -50,7 +51,11 @@ def gaps(
     judged: Sequence[Judged], headline: Definition, whole: Evaluation, half_width: float | None
 ) -> tuple[Gap, ...]:
     """From the source closest to the headline definition to each other explanation."""
-    told = [each for each in judged if _is_told(each)]
+    told = [
+        each
+        for each in judged
+        if _is_told(each) and {one.metric for one in each.source.numbers} == {headline.metric}
+    ]
     told.sort(key=lambda each: (not _is_sure(each), _differs(each, headline)))
     found: dict[tuple[float, float], Gap] = {}
     for other in told[1:]:
@@ -169,6 +174,8 @@ def _cause(kind: str, before: Definition, after: Definition, data: Evaluation) -
         plain, weighted = (f"{data.prevalence(each):.1%}" for each in (False, True))
         moved = f", and move the share of positives from {plain} to {weighted}" if plain != weighted else ""
         return f"Weights change which rows count most{moved}."
+    if kind == "threshold" or after.is_at_cut or after.top_k:
+        return None
     if kind == "empty":
         return "Some classes or folds have no positives, and libraries fill that hole differently."
     if kind == "averaging":
@@ -179,7 +186,7 @@ def _cause(kind: str, before: Definition, after: Definition, data: Evaluation) -
             f"The classes have between {fewest:,.0f} and {most:,.0f} positives, so it matters how "
             "much each counts."
         )
-    if kind == "area" and "roc" in (before.area, after.area):
+    if kind == "area" and before.is_roc != after.is_roc:
         return "ROC AUC is not a precision-recall area: it ignores how rare the positives are."
     if data.shape != "binary":
         return None

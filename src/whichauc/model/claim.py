@@ -9,10 +9,12 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from whichauc.errors import InputError
 from whichauc.model.base import Frozen
+from whichauc.model.definition import Average
+from whichauc.model.metrics import is_known
 from whichauc.model.rows import Filters, RowRule
 
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*(%?)", re.ASCII)
@@ -34,9 +36,13 @@ class Displayed:
 
     @classmethod
     @lru_cache(maxsize=1 << 16)
-    def parse(cls, text: str) -> "Displayed":
+    def parse(cls, text: str, metric: str | None = None) -> "Displayed":
         if _plain(text) in _NO_NUMBER:
             return cls(math.nan, 0.0)
+        if metric and (metric == "lift" or not is_known(metric)):  # which are no shares
+            digits, is_percentage = as_written(text.rstrip("xX\N{MULTIPLICATION SIGN}"))
+            digits = digits.scaleb(-2 * is_percentage)
+            return cls(float(digits), 10.0 ** -_decimals(digits), is_short=_decimals(digits) < 1)
         (number, has_sign), note = as_written(text), None
         if abs(number) > 100:
             raise InputError(f"'{text}' is above 100, so it is neither an area nor a percentage")
@@ -118,6 +124,10 @@ _BESIDE = tuple(Beside.model_fields)
 
 
 class Number(Beside):
+    metric: str | None = None
+    """What it measures, such as f1 or map@10. By default what its source's name says, or else the audit's."""
+    average: Average | None = None
+    """How it says that it averages over classes."""
     value: str
     """The number as displayed: its digits set the tolerance."""
     padded: int = Field(default=0, ge=0)
@@ -131,13 +141,13 @@ class Number(Beside):
 
     @field_validator("value")
     @classmethod
-    def _must_read_as_a_number(cls, text: str) -> str:
-        Displayed.parse(text)
+    def _must_read_as_a_number(cls, text: str, others: ValidationInfo) -> str:
+        Displayed.parse(text, others.data.get("metric"))
         return text.strip()
 
     @property
     def displayed(self) -> Displayed:
-        return Displayed.parse(self.value)
+        return Displayed.parse(self.value, self.metric)
 
 
 class History(Frozen):

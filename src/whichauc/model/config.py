@@ -1,12 +1,13 @@
 """Everything that can change a result: the options of the commands, and the keys of audit.toml."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, FiniteFloat, field_validator, model_validator
+from pydantic import BeforeValidator, Field, FiniteFloat, field_validator, model_validator
 
 from whichauc.model.base import Frozen
 from whichauc.model.claim import Claim, Number, Step
 from whichauc.model.definition import Definition
+from whichauc.model.metrics import NAMES, PR_AUC, is_known
 from whichauc.model.rows import Filters, Zone
 
 POINT_RULES = (
@@ -104,16 +105,34 @@ class PointRule(Frozen):
         return self
 
 
+def _limits(given: Any) -> Any:
+    """One check, so that a fault gets one message and not one for each form."""
+    table = given if isinstance(given, dict) else {PR_AUC: given}
+    if not table:
+        raise ValueError("it names no metric, so it would check nothing")
+    for metric, limit in table.items():
+        if not is_known(metric):
+            raise ValueError(f"'{metric}' is none of {NAMES}")
+        is_number = isinstance(limit, int | float) and not isinstance(limit, bool)
+        if not is_number or not 0 <= limit <= (1e6 if metric == "lift" else 1):
+            raise ValueError(f"{limit!r} is not a number from 0 to 1")
+    return given
+
+
+Limits = Annotated[float | dict[str, float], BeforeValidator(_limits)]
+
+
 class Rules(Frozen):
     """Release checks beyond the sources' verdicts."""
 
     candidate_better: bool = False
-    not_worse_by: float | None = Field(default=None, ge=0, le=1)
+    not_worse_by: Limits | None = None
+    """Like min_value, a number for the audit's metric or a table by metric."""
     no_worse_in: tuple[str, ...] = ()
     """Columns in each of whose segments no candidate may be worse than the champion."""
     accept_undecided: tuple[str, ...] = ()
     """Segments, as COLUMN=VALUE, that are known to be too small to decide and do not hold the release."""
-    min_value: float | None = Field(default=None, ge=0, le=1)
+    min_value: Limits | None = None
     min_positives: int | None = Field(default=None, ge=0)
     min_precision: float | None = Field(default=None, ge=0, le=1)
     min_recall: float | None = Field(default=None, ge=0, le=1)
@@ -151,7 +170,7 @@ class AuditConfig(Frozen):
     reported: str | None = None
     """A file of displayed numbers."""
     metric: str | None = None
-    """Which metric to take from that file, when it holds several."""
+    """The metric of numbers that state none, and which to take from that file when it holds several."""
     run: str | None = None
     """Which run to take from that file, when it holds several."""
     step: Step | None = None

@@ -1,13 +1,15 @@
 """A calculation as independent fields, and its signature."""
 
+import math
 import re
 from functools import lru_cache
 from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from whichauc.errors import InputError
 from whichauc.model.base import Frozen, first_problem
+from whichauc.model.metrics import AT_A_CUT, PR_AUC
 
 Area = Literal[
     "step",
@@ -24,19 +26,32 @@ Area = Literal[
     "precrec",
     "rocr",
     "roc",
+    "gini",
+    "precision",
+    "recall",
+    "f1",
+    "accuracy",
+    "lift",
 ]
 Points = Literal["scores", "rows", "grid", "inclusive-grid", "every-nth", "partitioned", "histogram"]
 Average = Literal["binary", "macro", "micro", "support", "samples", "pairs", "pairs-support"]
 
 _ALWAYS_WRITTEN = {"points", "dtype", "weights", "folds", "average"}
 _UNBINNED = ("scores", "rows")
+_AT_K = {"step": "map", "precision": "precision", "recall": "recall"}
 
 
 class Definition(Frozen):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     area: Area
-    """How the points of the curve become one number."""
+    """How the points of the curve become one number, or which ratio is taken at one cut."""
+    threshold: FiniteFloat | None = None
+    """Flags rows from this score on. Without one: from 0.5 on, or each row's top class."""
+    strict: bool = False
+    """Whether a score that equals the threshold is left unflagged."""
+    zero_division: Literal["0", "1", "skip"] = "0"
+    """What a ratio of nothing counts as, such as the precision of a class that is never predicted."""
     start: Literal["one", "flat", "none"] | None = None
     """Where trapezoids begin: at precision 1 (the default), at the first precision, or at the first point."""
     max_fpr: float | None = Field(default=None, gt=0, lt=1)
@@ -50,7 +65,10 @@ class Definition(Frozen):
     near_ties: float | None = Field(default=None, gt=0)
     """Neighbouring scores closer than this count as tied."""
     top_k: int | None = Field(default=None, ge=1)
-    """Keeps the first k rows, and divides by the lesser of k and the positives."""
+    """Keeps the first k rows."""
+    divisor: Literal["lesser", "positives", "k", "hits", "rows"] | None = None
+    """With top_k. By default: for step the lesser of k and the positives, for precision k, for recall the
+    positives. `hits` are the positives among the k, and `rows` is k unless the list is shorter."""
     decimals: int | None = Field(default=None, ge=0, le=15)
     """Rounds scores first."""
     dtype: Literal["float64", "float32", "float16", "bfloat16"] = "float64"
@@ -90,8 +108,11 @@ class Definition(Frozen):
             "start needs area=trapezoid": self.start and self.area != "trapezoid",
             "max_fpr needs area=roc": self.max_fpr and self.area != "roc",
             "ties needs points=rows": self.ties and self.points != "rows",
-            "top_k needs area=step and points=rows": self.top_k
-            and (self.area, self.points) != ("step", "rows"),
+            "top_k needs area=step, precision or recall": self.top_k and self.area not in _AT_K,
+            "divisor needs top_k": self.divisor and not self.top_k,
+            "threshold, strict and zero_division need a metric at a cut": not self.is_at_cut
+            and (self.threshold, self.strict, self.zero_division) != (None, False, "0"),
+            "a metric at a cut takes no points or bins": self.is_at_cut and self.points != "scores",
             "near_ties needs points=scores": self.near_ties and self.points != "scores",
             f"points={self.points} needs bins": not self.bins and self.points not in _UNBINNED,
             f"points={self.points} takes no bins": self.bins and self.points in _UNBINNED,
@@ -101,6 +122,31 @@ class Definition(Frozen):
             if broken:
                 raise ValueError(message)
         return self
+
+    @property
+    def metric(self) -> str:
+        if self.top_k and (self.divisor or self.area != "step"):  # which libraries give for an area too
+            return f"{_AT_K[self.area]}@{self.top_k}"
+        return self.area if self.area in (*AT_A_CUT, "gini") else "roc_auc" if self.is_roc else PR_AUC
+
+    @property
+    def is_roc(self) -> bool:
+        return self.area in ("roc", "gini")
+
+    @property
+    def is_at_cut(self) -> bool:
+        return self.area in AT_A_CUT and not self.top_k
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return -1.0 if self.area == "gini" else 0.0, math.inf if self.area == "lift" else 1.0
+
+    def for_metric(self, metric: str | None) -> "Definition":
+        """Another ratio at the same cut. Nobody averages the accuracy beside a mean F1 over the classes."""
+        if not self.is_at_cut or metric not in AT_A_CUT or metric == self.area:
+            return self
+        is_pooled = metric == "accuracy" and self.average != "binary"
+        return self.but(area=metric, average="micro" if is_pooled else self.average)
 
     @property
     def takes_weights(self) -> bool:
@@ -142,11 +188,13 @@ class Definition(Frozen):
     def _changed(self, *changes: tuple[str, Any]) -> "Definition":
         fields = self.__dict__ | dict(changes)
         area, points = fields["area"], fields["points"]
+        has_k = bool(fields["top_k"]) and area in _AT_K
         applies = {
             "start": area == "trapezoid",
             "max_fpr": area == "roc",
             "ties": points == "rows",
-            "top_k": (area, points) == ("step", "rows"),
+            **dict.fromkeys(("top_k", "divisor"), has_k),
+            **dict.fromkeys(("threshold", "strict", "zero_division"), area in AT_A_CUT and not has_k),
             "near_ties": points == "scores",
             "bins": points not in _UNBINNED,
         }

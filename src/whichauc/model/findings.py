@@ -20,6 +20,7 @@ Evidence = Literal[
     "history",
     "other_days",
     "every_round",
+    "threshold",
 ]
 
 
@@ -32,6 +33,9 @@ class Calculation(Frozen):
     plain: str
     """What it does, in one sentence without jargon."""
     is_roc: bool
+    metric: str = "pr_auc"
+    threshold: float | None = None
+    """For a metric at a cut, in the unit of the file's scores."""
     libraries: tuple[str, ...] = ()
     """Every library call that computes it."""
     tools: tuple[str, ...] = ()
@@ -109,6 +113,7 @@ class FigureBeside(Frozen):
 
 class Shown(Frozen):
     text: str
+    metric: str = "pr_auc"
     value: float | None
     decimals: int | None
     """Of the number as a fraction: 79.2% has three."""
@@ -122,7 +127,7 @@ class Shown(Frozen):
     agreed: float | None = None
     """What it should be: the declared definition, or else the headline's, on the rows that it names."""
     noise: float | None = None
-    """Half the width of a 95% interval of step on its own rows, if it names some and is not `agreed`."""
+    """Half the width of a 95% interval, if it names rows or another metric and is not `agreed`."""
     outside: bool = False
     """True for a point whose window holds none of the file's rows, which is not judged."""
     unsure_zeros: bool = False
@@ -194,6 +199,14 @@ class AtPrevalence(Frozen):
     covers_gap: bool
 
 
+class AtThreshold(Frozen):
+    """A source's metrics at the threshold that another source uses."""
+
+    source: str
+    threshold: float
+    values: tuple[float | None, ...]
+
+
 class Hints(Frozen):
     """Leads for a number that nothing explains. None of them is a match."""
 
@@ -209,6 +222,8 @@ class Hints(Frozen):
     """The share in `at_its_prevalence`, if it covers the gap."""
     at_its_prevalence: AtPrevalence | None = None
     """For the first number, if the figures beside it show another share of positives."""
+    impossible: tuple[str, ...] = ()
+    """Metrics and counts that no rows at all give together at one threshold."""
 
 
 class SteadyGap(Frozen):
@@ -235,6 +250,9 @@ class Source(Frozen):
     """The libraries that give the first match's very values."""
     declared: Match | None = None
     """The declared definition with its values, whether or not it fits."""
+    target: Match | None = None
+    """For a metric other than PR AUC: the calculation that it should use."""
+    at_other_threshold: AtThreshold | None = None
     ruled_out: tuple[Match, ...] = ()
     """The main definitions that do not fit."""
     decimals_needed: int | None = None

@@ -48,6 +48,8 @@ class Population(Frozen):
     group: str | None = None
     positive: str | None
     """The label that counts as positive; null with several classes."""
+    only_classes: bool = False
+    """True when the file has predicted classes, from which scores of 0 and 1 were made."""
     lower_is_positive: bool = False
     read_as: Literal["rows", "aggregated", "streamed", "spark"] = "rows"
     repeated_ids: RepeatedIds | None = None

@@ -87,6 +87,8 @@ class AuditResult(Evaluated):
     same_model: bool = False
     """True only when it is established that every source scored these very predictions."""
     other_runs: tuple[OtherRun, ...] = ()
+    set_aside: tuple[str, ...] = ()
+    """Sources whose names state a metric that whichauc lacks."""
     unread: tuple[str, ...] = ()
     """Whatever in the reported file could be a number to audit, and was not read."""
 

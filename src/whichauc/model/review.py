@@ -247,6 +247,8 @@ class Check(Frozen):
     detail: str
     kind: CheckKind
     """A key of [rules], or a condition of every review."""
+    metric: str | None = None
+    """Of a rule that is a table by metric."""
     model: str | None = None
     source: str | None = None
     column: str | None = None

@@ -51,6 +51,8 @@ class Checks:
         notes = [f"Left out {counted(self.dropped, 'row')} with missing values."] if self.dropped else []
         if len(self.scores) == 1:
             notes.append("Every row has the same score, so the scores rank nothing.")
+        elif layout.only_classes:
+            notes.append("The file has predicted classes and no scores.")
         elif self.scores == {0, 1}:
             notes.append("The scores are only 0 and 1: hard predictions, which give a curve a single point.")
         if layout.shape != "binary" or layout.is_totals:

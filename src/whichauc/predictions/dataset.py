@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whichauc.compute.arrays import Ints
+from whichauc.compute.arrays import Bools, Ints
 from whichauc.compute.evaluation import Covariate, Evaluation
 from whichauc.errors import InputError, NoRows
 from whichauc.model.config import DataOptions
@@ -47,6 +47,16 @@ class Dataset(ABC):
         # None when the rows were streamed, or counted by Spark.
         self.rows: ValidRows | None = None
         self._selected = {ALL_ROWS: evaluation}
+
+    @property
+    def has_only_classes(self) -> bool:
+        """Several predicted classes, of which no area can be taken."""
+        return self.layout.only_classes and self.layout.shape != "binary"
+
+    def decisions(self) -> dict[str, Bools]:
+        """Each column of yes-or-no predictions beside the scores."""
+        columns = self.rows.described(self.layout.hard) if self.rows else ()
+        return {each.name: each.as_labels for each in columns if each.as_labels is not None}
 
     def select(self, rule: RowRule) -> Evaluation:
         """Rules that select the same rows give the very same object. `NoRows` if there are none."""
@@ -198,6 +208,7 @@ def describe_population(
         score=next(iter(layout.scores)),
         positive=positive,
         lower_is_positive=options.lower_is_positive,
+        only_classes=layout.only_classes,
         rival_labels=tuple(layout.rival_labels),
         notes=tuple(dict.fromkeys(notes)),
         **({role: find_column(frame, name) for role, name in roles.items() if name} | repeats | more),

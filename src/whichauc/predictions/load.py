@@ -17,6 +17,7 @@ from whichauc.predictions.counting.plan import NeedsRows
 from whichauc.predictions.counting.stream import StreamedDataset, is_large
 from whichauc.predictions.dataset import Dataset, TableDataset
 from whichauc.predictions.join import pivot, with_labels
+from whichauc.predictions.predicted_classes import with_class_scores
 from whichauc.predictions.preview import SPARK_FRAME, whole_table
 from whichauc.predictions.repeats import copied_rows
 from whichauc.predictions.request import Request
@@ -163,10 +164,15 @@ def valid_rows(
         frame = frame.iloc[chosen]
     if options.time:
         get_column(frame, options.time, "--time")
+    scored = None if options.model_column or truth[1:] else with_class_scores(frame, request)
+    if scored:
+        frame, request = scored
+        options = request.options
     if options.model_column:
         frame, layout = pivot(frame, request, truth, unread or ())
     else:
         layout = find_layout(frame, request, truth, unread or ())
+    layout.only_classes = bool(scored)
     rows = ValidRows(frame, layout, options, Checks())
     if options.copies == "drop" and len(copies := copied_rows(rows)):
         rows = ValidRows(frame.drop(index=copies), layout, options, Checks())

@@ -17,7 +17,10 @@ class Formula:
 
     def __post_init__(self) -> None:
         definition = self.definition
-        is_known = definition.area in (*_FUNCTIONS, "trapezoid") and definition.start != "none"
+        if definition.top_k or (definition.is_at_cut and not self._is_scikit_learns):
+            raise NotPlain
+        is_area = definition.area in (*_FUNCTIONS, "gini", "trapezoid") and definition.start != "none"
+        is_known = is_area or definition.is_at_cut
         is_exact = definition.points == "scores" and not definition.near_ties
         is_held = definition.dtype != "bfloat16" and definition.squash in ("none", "sigmoid")
         if not (is_known and is_exact and is_held) or definition.average.startswith("pairs"):
@@ -28,8 +31,21 @@ class Formula:
         if self._guards and definition.is_mean and (definition.weights or is_nested or self._guards[1:]):
             raise NotPlain
 
+    @property
+    def _is_scikit_learns(self) -> bool:
+        """Of a metric at a cut."""
+        definition = self.definition
+        is_mean = definition.average != "binary" and definition.area == "lift"
+        is_by_row = definition.threshold is None and definition.average == "micro"
+        is_whole = definition.area != "accuracy" or definition.average == "binary" or is_by_row
+        return is_whole and not (self.lacks or is_mean or definition.zero_division == "skip")
+
     def preparation(self) -> list[str]:
         definition, lines = self.definition, []
+        if definition.is_at_cut and definition.threshold is None:
+            return ["y, predicted = y.argmax(axis=1), s.argmax(axis=1)"]
+        if definition.is_at_cut:
+            return [f"predicted = s {'>' if definition.strict else '>='} {definition.threshold!r}"]
         if definition.decimals is not None:
             lines.append(f"s = s.round({definition.decimals})")
         if definition.dtype != "float64":
@@ -78,6 +94,8 @@ class Formula:
     def _pooled(self, part: str) -> str:
         definition = self.definition
         y, s, w = (name + part for name in "ysw")
+        if definition.is_at_cut:
+            return self._at_cut(y, f"predicted{part}", w)
         if definition.average == "binary":
             return self._area(y, s, w)
         if not self._is_own:
@@ -93,12 +111,27 @@ class Formula:
             self._area(own, f"{s}[:, k]", w), support if definition.average == "support" else None, each
         )
 
+    def _at_cut(self, y: str, predicted: str, w: str) -> str:
+        definition, options = self.definition, ""
+        if definition.area != "accuracy":
+            options += (
+                "" if definition.average == "binary" else f", average={_AVERAGES[definition.average]!r}"
+            )
+            options += f", zero_division={definition.zero_division}"
+        options += f", sample_weight={w}" if definition.weights else ""
+        if definition.area == "lift":
+            share = f"np.average({y}, weights={w})" if definition.weights else f"{y}.mean()"
+            return f"precision_score({y}, {predicted}{options}) / {share}"
+        return f"{definition.area}_score({y}, {predicted}{options})"
+
     def _area(self, y: str, s: str, w: str) -> str:
         weights = f", sample_weight={w}" if self.definition.weights else ""
         return f"area({y}, {s}{weights})" if self._is_own else self._library(y, s, weights)
 
     def _library(self, y: str, s: str, more: str) -> str:
         limit = f", max_fpr={self.definition.max_fpr}" if self.definition.max_fpr else ""
+        if self.definition.area == "gini":
+            return f"2 * roc_auc_score({y}, {s}{more}) - 1"
         return f"{_FUNCTIONS[self.definition.area]}({y}, {s}{limit}{more})"
 
     @property
@@ -111,7 +144,7 @@ class Formula:
         definition = self.definition
         weighed = {"positives": "not sample_weight[y].any()", "negatives": "not sample_weight[~y].any()"}
         tests = weighed if definition.weights else {"positives": "not y.any()", "negatives": "y.all()"}
-        needs_negatives = definition.area == "roc" or definition.no_negatives == "undefined"
+        needs_negatives = definition.is_roc or definition.no_negatives == "undefined"
         return [
             each
             for each in tests.items()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from os.path import commonprefix
 
@@ -42,8 +43,13 @@ def plain_script(recipe: Recipe, cells: CellCode) -> str:
     functions = formula.function() if "area(" in value else []
     shared = list(commonprefix(narrowing))
     top = [f"df = {saved.table.code}", *cells.setup, *map(_on_df, shared)]
-    if len(recipe.rules) == 1:
-        parts = [*functions, "\n".join(top), _on_df("\n".join([*lines, *more, f"print({value})"]))]
+    metrics = recipe.question.metrics
+    if len(recipe.rules) == 1 or len(set(metrics)) > 1:
+        if len(set(recipe.rules)) > 1 or (metrics[1:] and formula.definition.folds != "pooled"):
+            raise NotPlain
+        formulas = (replace(formula, definition=formula.definition.for_metric(each)) for each in metrics)
+        printed = [f"print({_value(recipe, code, each, cells)[1]})" for each in formulas]
+        parts = [*functions, "\n".join(top), _on_df("\n".join([*lines, *more, *printed]))]
     else:
         guard = [block("if rows.empty", ["return np.nan"])] if NO_ROWS in recipe.hypothesis.values else []
         header = f"def value(rows{', model' if has_models else ''})"
@@ -67,7 +73,7 @@ def _printing(narrowing: list[str], model: str) -> str:
 
 def _cuts(definition: Definition) -> bool:
     """Whether more of the scores matters than their order."""
-    return definition.decimals is not None or definition.squash != "none"
+    return definition.decimals is not None or definition.squash != "none" or definition.is_at_cut
 
 
 def _lacks(recipe: Recipe, saved: SavedFile) -> frozenset[str]:
@@ -127,7 +133,9 @@ def _value(recipe: Recipe, code: Code, formula: Formula, cells: CellCode) -> tup
         return re.sub(r"\{(\w+)\}", lambda blank: blanks[blank[1]](), template)
 
     lines = [comment(f"The slip: {recipe.variant.phrase}")] if recipe.variant else []
-    lines += [filled(line) for line in code.lines.splitlines()] + formula.preparation()
+    slipping = [filled(line) for line in code.lines.splitlines()]
+    is_on_decisions = definition.is_at_cut and "predicted" in code.lines
+    lines += formula.preparation() + slipping if is_on_decisions else slipping + formula.preparation()
     if code.value:
         return lines, filled(code.value)
     if definition.folds != "pooled":

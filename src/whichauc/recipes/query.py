@@ -22,7 +22,9 @@ def right_query(recipe: Recipe, saved: SavedFile) -> str | None:
     dataset, population = saved.dataset, saved.dataset.population
     if not has_query(recipe.definition) or len(recipe.rules) > _MOST_SEGMENTS or not saved.has_own_columns:
         return None
-    if any(rule.labels or rule.one_per or rule.limit for rule in recipe.rules):
+    if len(set(recipe.question.metrics)) > 1 or any(
+        rule.labels or rule.one_per or rule.limit for rule in recipe.rules
+    ):
         return None
     try:
         rule, by = _together(_by_day(recipe.rules, dataset), dataset)

@@ -20,6 +20,8 @@ class Recipe:
     @cached_property
     def definition(self) -> Definition:
         hypothesis, definition = self.hypothesis, self.hypothesis.entry.definition
+        if len(set(self.question.metrics)) == 1:
+            definition = definition.for_metric(self.question.metrics[0])
         # The search for row rules leaves a point without positives undefined, whatever the library prints.
         undefined = (value.number is None and value is not NO_ROWS for value in hypothesis.values)
         is_withheld = hypothesis.has("other_rows") and not definition.is_mean and any(undefined)

@@ -39,7 +39,8 @@ def stretches_script(
 
 def _each(recipe: Recipe) -> list[dict[str, Any]]:
     """Nothing for one number on all rows."""
-    numbers = [_as_given(number, ("at", "where", "covers")) for number in recipe.question.claim.numbers]
+    names = ("at", "where", "covers", *(["metric"] if len(set(recipe.question.metrics)) > 1 else []))
+    numbers = [_as_given(number, names) for number in recipe.question.claim.numbers]
     return [] if numbers == [{}] else numbers
 
 

@@ -82,7 +82,13 @@ class Recipes:
         return right_query(recipe, self.saved)
 
     def _once(self, write: Callable[[Recipe], str | None], recipe: Recipe) -> str | None:
-        key = (write, recipe.definition, recipe.slipped and recipe.slipped.id, recipe.rules)
+        key = (
+            write,
+            recipe.definition,
+            recipe.slipped and recipe.slipped.id,
+            recipe.rules,
+            *recipe.question.metrics,
+        )
         if key not in self._written:
             self._written[key] = write(recipe)
         return self._written[key]

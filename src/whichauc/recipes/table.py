@@ -134,7 +134,7 @@ class SavedFile:
         layout, rows, options = self.dataset.layout, self.dataset.rows, self.dataset.options
         if options.labels_file or options.model_column or options.fallback_score is not None:
             return False
-        return not (layout.is_totals or layout.margins or (rows and rows.notes))
+        return not (layout.is_totals or layout.only_classes or layout.margins or (rows and rows.notes))
 
     @cached_property
     def table(self) -> ReadCall | None:

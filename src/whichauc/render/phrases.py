@@ -135,6 +135,10 @@ def amount_numeral(number: float) -> Numeral:
     return Numeral(amount(number), number)
 
 
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def sentence(text: str) -> str:
     """For our own words; a user's name at the start would keep its case."""
     return text[:1].upper() + text[1:] + ("." if not text.endswith(".") else "")

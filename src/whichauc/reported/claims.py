@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from whichauc.errors import InputError
 from whichauc.model.base import first_problem
 from whichauc.model.claim import Beside, Claim, Displayed, Number, source_key
+from whichauc.reported.metrics import stated_by, stating
 from whichauc.tables.files import check_limit
 from whichauc.text import counted, is_number, listing, quoted, tidy, words
 
@@ -41,7 +42,7 @@ def checked_figures(figures: Mapping[str, str], place: str) -> dict[str, str]:
 
 def number(text: str, place: str, **fields: Any) -> Number:
     try:
-        Displayed.parse(text := tidy(unicodedata.normalize("NFKC", text)))
+        Displayed.parse(text := tidy(unicodedata.normalize("NFKC", text)), fields.get("metric"))
     except InputError:
         raise InputError(
             f"{place}: {quoted(text)} is not an area as displayed, such as 0.80, 79.2%, 0,792 or nan."
@@ -86,15 +87,18 @@ def parse_arguments(args: Sequence[str]) -> list[Claim]:
 def from_pairs(pairs: Iterable[tuple[Any, Any]], origin: str) -> list[Claim]:
     """Each pair is a source and what it shows, or SOURCE:FIGURE and that figure."""
     claims, figures = [], dict[tuple[str, str], list[str]]()
-    for key, shown in pairs:
-        source, figure = split_figure(str(key))
+    given = [(str(key), *split_figure(str(key)), shown) for key, shown in pairs]
+    with_number = {source_key(source) for _, source, figure, _ in given if not figure}
+    for key, source, figure, shown in given:
         each = list(shown) if isinstance(shown, list | tuple) else [shown]
-        if figure:
+        is_count = figure in (*COUNTS, "prevalence")
+        if figure in Beside.model_fields and (is_count or source_key(source) in with_number):
             figures.setdefault((source_key(source), figure), []).extend(map(str, each))
         else:
-            claims.append(_claim(source, each))
+            claims.append(_claim(source, each, stating(key.rpartition(":")[2]) if figure else None))
     sources = merged(claims)
-    for (key, figure), texts in figures.items():
+    for (own, figure), texts in figures.items():
+        key = own if own in sources else source_key(split_figure(own)[0])  # as in dashboard:f1:rows
         if key not in sources:
             raise InputError(
                 f"{quoted(f'{key}:{figure}')} is a figure beside a number, but {quoted(key)} has no number. "
@@ -109,17 +113,20 @@ def from_pairs(pairs: Iterable[tuple[Any, Any]], origin: str) -> list[Claim]:
 def split_figure(name: str) -> tuple[str, str | None]:
     """`dashboard:rows` is a source and a figure; `prod:v2` is only a source."""
     source, _, last = name.rpartition(":")
-    figure = _FIGURES.get("".join(words(last))) if source.strip() else None
+    figure = (_FIGURES.get("".join(words(last))) or stated_by(last)[0]) if source.strip() else None
+    if figure in Beside.model_fields and stated_by(last)[1]:  # a mean over classes is a number of its own
+        figure = last
     return (source if figure else name).strip(), figure
 
 
-def _claim(name: str, each: list[Any]) -> Claim:
+def _claim(name: str, each: list[Any], stated: Mapping[str, Any] | None) -> Claim:
     place, numbers, about = f"Source {quoted(name)}", [], dict[str, Any]()
     if ":" in name:
-        place += f" (after a colon, only {', '.join(Beside.model_fields)} name a figure)"
+        place += f" (after a colon, only {', '.join(Beside.model_fields)} and other metrics name a figure)"
     for shown in each or [""]:
         fields = dict(shown) if isinstance(shown, Mapping) else {"value": shown}
         about |= {key: fields.pop(key) for key in ("expect", "rule", "tool") if key in fields}
+        fields = {**(stated or ({} if "expect" in about else stating(name))), **fields}
         texts = {key: str(fields[key]) for key in (*Beside.model_fields, "at") if fields.get(key) is not None}
         if unknown := [str(key) for key in fields if key not in Number.model_fields]:
             raise InputError(f"Source {quoted(name)}: unknown key {quoted(unknown[0])}.")
@@ -133,6 +140,9 @@ def _claim(name: str, each: list[Any]) -> Claim:
 def _with_figure(claim: Claim, figure: str, texts: list[str]) -> Claim:
     """Several numbers take their figures in order."""
     place = f"Source {quoted(claim.name)}"
+    metrics = {each.metric for each in claim.numbers}
+    if len(texts) == 1 and len(metrics) == len(claim.numbers):  # several metrics of the same rows
+        texts = texts * len(metrics)
     given = len(texts) + sum(figure in each.beside for each in claim.numbers)
     if not given == len(texts) == len(claim.numbers):
         raise InputError(

@@ -10,9 +10,10 @@ from whichauc.errors import InputError
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.claim import Claim, source_key
 from whichauc.model.config import AuditConfig
+from whichauc.model.metrics import PR_AUC
 from whichauc.names import label_rank, score_rank
 from whichauc.predictions.preview import Preview
-from whichauc.reported.metrics import meaning
+from whichauc.reported.metrics import known_metric, meaning, stated_by
 from whichauc.text import counted, listing, plain, quoted, suggestion, words
 
 PLAIN_FORM = (
@@ -104,9 +105,20 @@ class Export:
 
     def areas(self, names: Collection[str]) -> list[str]:
         """The metrics that are, or may be, PR AUCs. Empty if there is none and --metric names none."""
+        if any(name.startswith("macro avg") for name in names) and not self.asked_for(names):
+            # The other lines of a classification report are of one class each.
+            names = [
+                name
+                for name in names
+                if name == "accuracy" or stated_by(name)[1] or stated_by(name)[0] == PR_AUC
+            ]
         if self.config.metric is not None:
             if found := self.asked_for(names) or self.containing(names):
                 return found
+            if metric := known_metric(self.config.metric):
+                found = [name for name in names if known_metric(name) == metric]
+                if found or not any(stated_by(name)[0] for name in names):  # which are then sources' names
+                    return found
             wanted = quoted(self.config.metric)
             raise InputError(f"{self.file} has no metric {wanted} (--metric). It has {listing(names)}.")
         found = [name for name in names if meaning(name).kind == "area"]
@@ -116,19 +128,21 @@ class Export:
             self.note(
                 f"{self.file} does not say which curve {listing(found)} is under; it may be the ROC curve."
             )
-        return found
+        return found or [name for name in names if known_metric(name)]
 
     def containing(self, names: Collection[str]) -> list[str]:
         """The metrics of whose names --metric gives some words."""
         part = " ".join(words(self.config.metric or ""))
         inside = [name for name in names if f" {part} " in f" {' '.join(words(name))} "]
+        if metric := known_metric(self.config.metric or ""):
+            return [name for name in inside if known_metric(name) == metric]
         return [name for name in inside if meaning(name).kind != "other"] or inside
 
     def no_area(self, names: Iterable[str]) -> InputError:
         if not (known := sorted(set(names))):
             return InputError(f"{self.file} has no reported numbers. {PLAIN_FORM}")
         return InputError(
-            f"Cannot find a PR AUC in {self.file} among {listing(known)}. "
+            f"Cannot find a PR AUC or another metric to audit in {self.file} among {listing(known)}. "
             f"If one of these is one, name it with --metric. {PLAIN_FORM}"
         )
 

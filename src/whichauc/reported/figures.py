@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from whichauc.errors import InputError
 from whichauc.model.claim import Beside, Claim, Displayed, source_key
+from whichauc.model.metrics import PR_AUC
 from whichauc.model.rows import RowRule
 from whichauc.reported.claims import COUNTS, figure_text, merged, number
 from whichauc.reported.export import Export, Origin
-from whichauc.reported.metrics import meaning, tool_of
+from whichauc.reported.metrics import known_metric, meaning, stating, tool_of
 from whichauc.tables.files import check_limit
 from whichauc.text import counted, is_number, listing, natural, quoted
 
@@ -86,7 +87,8 @@ def from_figures(figures: Sequence[Figure], export: Export, names_are_metrics: b
         wanted, title = _of_one_source(origin, list(metrics), export), titles[origin]
         read.update(wanted)
         for metric in wanted:
-            name = title if title and len(wanted) == 1 else f"{title} {metric}".strip()
+            is_one = len(wanted) == 1 or all(known_metric(each) not in (None, PR_AUC) for each in wanted)
+            name = title if title and is_one else f"{title} {metric}".strip()
             # A column called `value` names nothing, unless audit.toml speaks of it so.
             if source_key(name) == "value" and all(
                 source_key(each.name) != "value" for each in export.config.sources
@@ -187,7 +189,11 @@ def _of_one_source(origin: Origin, metrics: list[str], export: Export) -> list[s
     stems = {name: set(meaning(name).about) - meaning(name).splits for name in metrics}
     evaluated = [stems[name] for name in metrics if not meaning(name).is_training]
     wanted = [name for name in metrics if not (meaning(name).is_training and stems[name] in evaluated)]
-    if len({meaning(name).about if origin.name else meaning(name).splits for name in wanted}) > 1:
+    are_areas = any(known_metric(name) in (None, PR_AUC) for name in wanted)
+    if (
+        len({meaning(name).about if origin.name and are_areas else meaning(name).splits for name in wanted})
+        > 1
+    ):
         raise InputError(
             f"{export.file} has several metrics that could be meant: {listing(sorted(wanted))}. "
             "Pass --metric."
@@ -254,7 +260,14 @@ def _claim(figure: Figure, name: str, title: str, figures: dict[str, str], expor
     if not name:
         raise InputError(f"{place}: the source has no name.")
     shown = number(
-        figure.text, place, where=dict(where), at=at, covers=covers, padded=figure.padded, **figures
+        figure.text,
+        place,
+        where=dict(where),
+        at=at,
+        covers=covers,
+        padded=figure.padded,
+        **figures,
+        **({} if figure.expect else stating(figure.metric or name)),
     )
     return Claim(
         name=name,

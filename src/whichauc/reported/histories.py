@@ -12,7 +12,7 @@ from whichauc.model.claim import Claim, History, as_written
 from whichauc.reported.claims import number
 from whichauc.reported.export import Export, Origin
 from whichauc.reported.figures import beside
-from whichauc.reported.metrics import meaning, tool_of
+from whichauc.reported.metrics import meaning, stating, tool_of
 from whichauc.tables.files import check_limit
 from whichauc.text import listing, plain, quoted
 
@@ -121,7 +121,13 @@ def _claim(
         run = f"{title} {' '.join(split) or series.metric}".strip()
     run = f"{run} {series.model}" if series.model else run
     where = (export.model(series.model or origin.name) if origin.is_run else {}) | series.where
-    shown = number(last, f"{export.file}, {quoted(name)}", where=where, **figures)
+    shown = number(
+        last,
+        f"{export.file}, {quoted(name)}",
+        where=where,
+        **figures,
+        **({} if series.expect else stating(series.metric)),
+    )
     tool = series.tool or tool_of(series.metric)
     return [Claim(name=name, numbers=(shown,), history=history, run=run, tool=tool, expect=series.expect)]
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from whichauc.model.definition import Average
+from whichauc.model.metrics import PR_AUC, is_known
 from whichauc.text import words
 
 
@@ -140,3 +142,62 @@ def is_split(name: str) -> bool:
 def tool_of(name: str) -> str | None:
     """The library that gives its metric this name."""
     return next((tool for tool, pattern in _TOOLS.items() if re.search(pattern, name)), None)
+
+
+_AT_K = re.compile(r"(?<![a-z])(precision|recall|m?ap|p|r)[ _-]?(?:@|at)[ _-]?([1-9]\d{0,8})(?![\d.%])")
+_NAMED = {
+    "roc_auc": rf"{_FIGURES['roc_auc']}|roc",
+    "gini": r"gini(?: coefficient| index)?",
+    "precision": r"precision|ppv",
+    "recall": r"recall|sensitivity|tpr",
+    "f1": r"f 1|f measure|f score",
+    "accuracy": r"accuracy|acc",
+    "lift": r"lift",
+}
+_LACKING = _set("loss logloss rmse mse mae mcc brier kappa specificity entropy crossentropy psi ndcg mrr")
+_AVERAGES: dict[str, Average] = {
+    "macro": "macro",
+    "balanced": "macro",
+    "micro": "micro",
+    "weighted": "support",
+    "samples": "samples",
+}
+
+
+def stated_by(name: str) -> tuple[str | None, Average | None]:
+    """The metric that a name ends with, which may be one that we lack; and its average over classes."""
+    if at_k := _AT_K.search(name.lower()):
+        return {"p": "precision", "r": "recall"}.get(
+            at_k[1], at_k[1] if len(at_k[1]) > 3 else "map"
+        ) + f"@{at_k[2]}", None
+    spaced = " ".join(words(name))
+    average = next((_AVERAGES[word] for word in spaced.split() if word in _AVERAGES), None)
+    if meaning(name).kind == "area":
+        return PR_AUC, None
+    is_of_one_class = re.search(r"\b(precision|recall|f 1)\b", spaced) and re.search(r"\bclass \w", spaced)
+    if re.search(r"\b(precision|recall) at [a-z]|\btop (\d+|k) acc", spaced) or is_of_one_class:
+        return spaced, None
+    told = spaced.replace("f 1", "f1").replace("f score", "f1").split()
+    naming = [
+        word
+        for word in told
+        if word not in _FILLERS | _SPLITS | _VARIANTS | {"avg", "mean"} and not word.isdigit()
+    ]
+    ending = " ".join(naming).replace("f1", "f 1")
+    if re.search(r"\b(half|mixed|full|single|double|high|low) (precision|recall)$", ending):  # kinds of model
+        return None, None
+    for metric, pattern in _NAMED.items():
+        if re.search(rf"\b(?:{pattern})$", ending):
+            return metric, average
+    return (naming[-1], None) if naming and naming[-1] in _LACKING else (None, None)
+
+
+def known_metric(name: str) -> str | None:
+    metric = stated_by(name)[0]
+    return metric if metric and is_known(metric) else None
+
+
+def stating(name: str) -> dict[str, str | None]:
+    """As a number's fields."""
+    metric, average = stated_by(name)
+    return {"metric": metric, "average": average} if metric else {}

@@ -1,7 +1,7 @@
 """A definition's value on bootstrap resamples, for one model or for several on the same draws."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from whichauc.compute import counting, parts, resampling
 from whichauc.compute.areas import MAX_EXPANDED, expand
 from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.confusion import Confusion, cut_of, flagged
 from whichauc.compute.evaluate import areas_by_row, by_part, evaluate, fill_undefined, is_leaf, mean
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.groups import Groups
@@ -48,6 +49,8 @@ def resample(
         rows = {data: _as_rows(data) for data in dict.fromkeys(data for _, data in jobs)}
         jobs = [(definition, rows[data]) for definition, data in jobs]
     generator, (first, data) = np.random.default_rng(settings.seed), jobs[0]
+    if first.top_k and first.folds != "pooled" and data.counts is None:  # each list is one case
+        data = replace(data, groups=data.folds)
     # Cells can be drawn in place of rows unless rows carry more than their cell shows.
     alone = len(jobs) == 1 and data.shape == "binary" and data.groups is None
     by_cells = data.counts is not None or (alone and not first.weights and first.folds == "pooled")
@@ -65,11 +68,13 @@ def resample(
             drawn = draw.values(definition, own, units.of_row if units else None, _BLOCKS)
             shift = exact[index] - drawn[0]
             same = abs(shift) < 1e-9
-            values[index, begin : begin + size] = drawn[1:] if same else np.clip(drawn[1:] + shift, 0, 1)
+            values[index, begin : begin + size] = (
+                drawn[1:] if same else np.clip(drawn[1:] + shift, *definition.bounds)
+            )
             approximate |= draw.merged or not same
     progress("Resampling", 1.0)
     if normal:
-        values = _normal_around(exact, values, settings.resamples, generator)
+        values = _normal_around(exact, values, settings.resamples, generator).clip(*first.bounds)
     return Resampled(values, approximate or normal, draws)
 
 
@@ -87,7 +92,7 @@ def _normal_around(centres: Floats, drawn: Floats, size: int, generator: np.rand
     """Normal draws with the same covariance. Small parts resample high, and a mean keeps that bias."""
     apart = np.nan_to_num(drawn - np.nanmean(drawn, axis=1, keepdims=True)) / math.sqrt(drawn.shape[1] - 1)
     mixes = generator.standard_normal((drawn.shape[1], size))
-    return np.array([centre + own @ mixes for centre, own in zip(centres, apart, strict=True)]).clip(0, 1)
+    return np.array([centre + own @ mixes for centre, own in zip(centres, apart, strict=True)])
 
 
 def _as_rows(totals: Evaluation) -> Evaluation:
@@ -114,6 +119,16 @@ class _Draw:
             return self._over_rows(definition, data, units)
         if is_leaf(definition):
             return self._binary(definition, data, units, blocks)
+        if definition.top_k and definition.folds != "pooled" and units is not None:
+            each_list = np.array(
+                [
+                    part.measured if definition.empty == "skip" else part.value
+                    for part in by_part(definition, data)
+                ],
+                dtype=float,
+            )
+            codes = parts.fold_codes(data)
+            return self._mean(each_list[codes], 1 / np.bincount(codes)[codes], units)
         inner, whole = parts.inside(definition, data)
         if units is not None and (groups := parts.together(definition, whole)):
             return self._in_groups(definition, inner, groups, units)
@@ -134,7 +149,9 @@ class _Draw:
         return total
 
     def _over_rows(self, definition: Definition, data: Evaluation, units: Ints | None) -> Floats:
-        areas, mass = areas_by_row(definition, data), data.mass(definition.weights)
+        return self._mean(areas_by_row(definition, data), data.mass(definition.weights), units)
+
+    def _mean(self, areas: Floats, mass: Floats | None, units: Ints | None) -> Floats:
         counted = ~np.isnan(areas) * (1.0 if mass is None else mass)
         with np.errstate(invalid="ignore"):
             return self._total(np.nan_to_num(areas) * counted, units) / self._total(counted, units)
@@ -142,14 +159,10 @@ class _Draw:
     def _in_groups(self, definition: Definition, inner: Definition, groups: Groups, units: Ints) -> Floats:
         assert self.counts is not None
         units, count = units if groups.rows is None else units[groups.rows], len(groups.sizes)
-        table, mass = groups.table(counting.preparation_for(inner, groups.data)), groups.mass(inner.weights)
         shares, means = parts.shares(definition, groups.data), []
-        for counts in np.array_split(self.counts, -(-table.size * self.size // _ROOM), axis=1):
-            true, false = _sides(counts, units[groups.order], table.places, groups.labels, mass, table.size)
-            areas = np.empty((counts.shape[1], count))
-            for some in _slices(len(areas), table.size):
-                for members, tally in table.tallies(true[some], false[some]):
-                    areas[some, members] = _areas(inner, tally).reshape(-1, len(members))
+        size, areas_under = (_cuts_of_groups if inner.is_at_cut else _areas_of_groups)(inner, groups, units)
+        for counts in np.array_split(self.counts, -(-size * self.size // _ROOM), axis=1):
+            areas = areas_under(counts)
             sizes: Floats = np.ones(1)
             if shares is not None:
                 sizes = resampling.sum_by_place(counts, units, groups.codes, shares, count).T
@@ -157,17 +170,30 @@ class _Draw:
         return np.concatenate(means)
 
     def _binary(self, definition: Definition, data: Evaluation, units: Ints | None, blocks: int) -> Floats:
-        key = (data, counting.preparation_for(definition, data), definition.weights)
+        cut = cut_of(definition, data) if definition.is_at_cut else None
+        key = (data, counting.preparation_for(definition, data), definition.weights, cut)
         if key not in self.recent:
             self.recent = {key: self._by_place(*key, units, blocks)}
         true, false = self.recent[key]
+        if cut is not None:
+            return _at_cut(definition, true, false)[:, 0]
         tallies = (Tally.by_place(true[some], false[some]) for some in _slices(*true.shape))
         return np.concatenate([_areas(definition, tally) for tally in tallies])
 
     def _by_place(
-        self, data: Evaluation, prepare: Preparation, weighted: bool, units: Ints | None, blocks: int
+        self,
+        data: Evaluation,
+        prepare: Preparation,
+        weighted: bool,
+        cut: float | None,
+        units: Ints | None,
+        blocks: int,
     ) -> tuple[Floats, Floats]:
-        edges, merged = resampling.block_edges(data.ranking(weighted), prepare, blocks)
+        edges, merged = (
+            resampling.block_edges(data.ranking(weighted), prepare, blocks)
+            if cut is None
+            else (np.array([cut]), False)
+        )
         self.merged |= merged
         if self.counts is not None and units is not None:
             places = np.searchsorted(edges, prepare(data.scores), "right")
@@ -181,6 +207,42 @@ class _Draw:
             for side in zip(weights, squares, strict=True)
         )
         return true, false
+
+
+_UnderCounts = tuple[int, Callable[[Floats], Floats]]
+
+
+def _areas_of_groups(definition: Definition, groups: Groups, units: Ints) -> _UnderCounts:
+    """The width of a resample, and how to get each group's value from the units' counts."""
+    table, mass = (
+        groups.table(counting.preparation_for(definition, groups.data)),
+        groups.mass(definition.weights),
+    )
+
+    def under(counts: Floats) -> Floats:
+        true, false = _sides(counts, units[groups.order], table.places, groups.labels, mass, table.size)
+        areas = np.empty((counts.shape[1], len(groups.sizes)))
+        for some in _slices(len(areas), table.size):
+            for members, tally in table.tallies(true[some], false[some]):
+                areas[some, members] = _areas(definition, tally).reshape(-1, len(members))
+        return areas
+
+    return table.size, under
+
+
+def _cuts_of_groups(definition: Definition, groups: Groups, units: Ints) -> _UnderCounts:
+    data, size = groups.data, 2 * len(groups.sizes)
+    places, mass = (
+        2 * groups.codes.astype(np.int64) + flagged(definition, data),
+        data.mass(definition.weights),
+    )
+    return size, lambda counts: _at_cut(definition, *_sides(counts, units, places, data.labels, mass, size))
+
+
+def _at_cut(definition: Definition, true: Floats, false: Floats) -> Floats:
+    """Places come in pairs: the rows that are not flagged, and those that are."""
+    tp, fp = true[:, 1::2], false[:, 1::2]
+    return Confusion(tp, fp, tp + true[:, ::2], fp + false[:, ::2]).in_a_mean(definition)
 
 
 def _sides(

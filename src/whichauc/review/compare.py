@@ -18,6 +18,7 @@ from whichauc.explain.entries import Entry
 from whichauc.model.base import Progress
 from whichauc.model.config import PointRule, Resampling
 from whichauc.model.definition import Definition
+from whichauc.model.metrics import PR_AUC
 from whichauc.model.review import Comparison, Difference, ModelRow
 from whichauc.review import fitness
 from whichauc.review.bootstrap import resample
@@ -50,7 +51,7 @@ def compare(
     ]
     approximate, draws = False, settings.resamples
     if not reason:
-        neutral = tie_neutral(definition)
+        neutral = tie_neutral(definition, champion)
         both = list(dict.fromkeys([definition, neutral]))
         drawn = resample([(each, data) for data in models.values() for each in both], settings, progress)
         own, approximate, draws = drawn.values[:: len(both)], drawn.approximate, drawn.draws
@@ -104,9 +105,16 @@ def _or_none(value: float) -> float | None:
 
 def _winners(models: Mapping[str, Evaluation], definition: Definition) -> tuple[dict[str, str], bool]:
     """The top model under each main definition, and whether any two of them order some pair differently."""
-    rivals = {BY_NAME[area].title: sibling(definition, area) for area in ("step", "trapezoid", "integral")}
+    if definition.metric != PR_AUC:
+        return {}, False
+    data = next(iter(models.values()))
+    rivals = {
+        BY_NAME[area].title: sibling(definition, area, data) for area in ("step", "trapezoid", "integral")
+    }
     if definition.weights:
-        rivals["step average precision without weights"] = sibling(definition, "step").but(weights=False)
+        rivals["step average precision without weights"] = sibling(definition, "step", data).but(
+            weights=False
+        )
     table = np.array([[_value(rival, data) for data in models.values()] for rival in rivals.values()])
     if np.isnan(table).any():
         return {}, False
@@ -126,7 +134,7 @@ def _row(
     rule: PointRule | None,
     prevalence: float | None,
 ) -> ModelRow:
-    value, step = evaluate(definition, data).measured, sibling(definition, "step")
+    value, step = evaluate(definition, data).measured, sibling(definition, "step", data)
     table = ThresholdTable.of(data, rule.beta if rule else 1.0) if data.shape == "binary" else None
     choice = operating_point(table, rule, name) if table and rule else None
     return ModelRow(
@@ -136,9 +144,9 @@ def _row(
         low=span[0],
         high=span[1],
         step=evaluate(step, data).number,
-        trapezoid=evaluate(sibling(definition, "trapezoid"), data).number,
+        trapezoid=evaluate(sibling(definition, "trapezoid", data), data).number,
         unweighted_step=evaluate(step.but(weights=False), data).number,
-        lift=None if value is None else value / baseline(definition, data),
+        lift=value / guessing if value is not None and (guessing := baseline(definition, data)) else None,
         best=table.point(table.best("f_beta")) if table else None,
         operating_point=choice.selected if choice else None,
         choice=choice,
@@ -148,11 +156,13 @@ def _row(
     )
 
 
-def tie_neutral(definition: Definition) -> Definition:
+def tie_neutral(definition: Definition, data: Evaluation) -> Definition:
     """The relative that gives a tie what breaking it at random would give, as ROC AUC already does."""
-    if definition.area == "roc":
-        return definition
-    return sibling(definition, "integral").but(empty=definition.empty, no_positives=definition.no_positives)
+    if definition.metric != PR_AUC:
+        return definition.but(points="scores") if definition.top_k else definition
+    return sibling(definition, "integral", data).but(
+        empty=definition.empty, no_positives=definition.no_positives
+    )
 
 
 def luck_in_ties(neutral: Definition, data: Evaluation, seed: int) -> float:
@@ -170,7 +180,7 @@ def luck_in_ties(neutral: Definition, data: Evaluation, seed: int) -> float:
         values = [evaluate(neutral, each).value for each in broken]
         return float(np.quantile(values, 0.99)) - evaluate(neutral, data).value
 
-    small = data.labels.size <= _MOST_SHUFFLED and data.counts is None
+    small = data.labels.size <= _MOST_SHUFFLED and data.counts is None and not neutral.is_at_cut
     return data.remember(("luck", neutral, seed), shuffle) if small else 0.0
 
 
@@ -197,7 +207,8 @@ def intervals(values: Floats, drawn: Floats, positives: int) -> list[tuple[float
     # Resampling few positives understates their spread.
     for_few = math.sqrt(positives / (positives - 1)) * student(0.025, positives - 1) / _Z
     low, middle, high = np.quantile(gaps, [0.025, 0.5, 0.975], axis=1)
-    low, high = (np.clip(middle + (end - middle) * for_all * for_few, -1, 1) for end in (low, high))
+    most = np.nanmax(drawn, initial=1) - np.nanmin(drawn, initial=0)
+    low, high = (np.clip(middle + (end - middle) * for_all * for_few, -most, most) for end in (low, high))
     return list(zip(point.tolist(), low.tolist(), high.tolist(), strict=True))
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from whichauc.model.config import Rules
-from whichauc.model.findings import Source
+from whichauc.model.findings import Calculation, Source
+from whichauc.model.metrics import metric_title
 from whichauc.model.record import CrossCheck
 from whichauc.model.review import Check, CheckKind, Comparison, Difference, Obstacle, OperatingPoint
 
@@ -95,9 +96,21 @@ def enough_positives(least: int, positives: int, repeated: str | None) -> Check:
     return _at_least("min_positives", "enough positives", detail, positives, least, column=repeated)
 
 
-def high_enough(least: float, value: float | None, model: str | None) -> Check:
-    detail = f"The value{_of(model)} is {_beside(value, least)}; the rule asks for {least:g}."
-    return _at_least("min_value", f"minimum value{_of(model)}", detail, value, least, model=model)
+def high_enough(least: float, value: float | None, model: str | None, of: Calculation | None = None) -> Check:
+    """`of` is the calculation, where the rule names its metric."""
+    what, metric = (metric_title(of.metric), of.metric) if of else ("value", None)
+    detail = f"The {what}{_of(model)}{_at(of)} is {_beside(value, least)}; the rule asks for {least:g}."
+    return _at_least(
+        "min_value", f"minimum {what}{_of(model)}", detail, value, least, model=model, metric=metric
+    )
+
+
+def _at(calculation: Calculation | None) -> str:
+    return (
+        ""
+        if not calculation or calculation.threshold is None
+        else f" at a threshold of {calculation.threshold:g}"
+    )
 
 
 def point_checks(rules: Rules, point: OperatingPoint) -> Iterator[Check]:
@@ -126,8 +139,8 @@ def comparison_checks(rules: Rules, comparison: Comparison) -> Iterator[Check]:
     for difference in comparison.differences:
         if rules.candidate_better:
             yield _better(comparison, difference)
-        if rules.not_worse_by is not None:
-            yield _not_worse(rules.not_worse_by, comparison, difference)
+        if isinstance(rules.not_worse_by, float):
+            yield not_worse(rules.not_worse_by, comparison, difference)
     yield from _segment_checks(rules, comparison)
 
 
@@ -154,15 +167,21 @@ def _better(comparison: Comparison, difference: Difference) -> Check:
     )
 
 
-def _not_worse(margin: float, comparison: Comparison, difference: Difference) -> Check:
+def not_worse(
+    margin: float, comparison: Comparison, difference: Difference, metric: str | None = None
+) -> Check:
+    within = f" in {metric_title(metric)}" if metric else ""
     name, champion, lowest = difference.name, comparison.champion, _lowest(comparison, difference)
     if lowest is None:
         detail = f"{name} cannot be compared with {champion}: {comparison.reason}."
     else:
         worst = f"could be up to {_beside(-lowest, margin)} below" if lowest < 0 else "is no lower than"
-        detail = f"{name} {worst} {champion}; the rule allows a loss of {margin:g}."
-    title, obstacle = f"{name} not worse than {champion}", comparison.obstacle
-    return _at_least("not_worse_by", title, detail, lowest, 0.0 - margin, model=name, obstacle=obstacle)
+        where = within + _at(comparison.calculation)
+        detail = f"{name} {worst} {champion}{where}; the rule allows a loss of {margin:g}."
+    title, obstacle = f"{name} not worse than {champion}{within}", comparison.obstacle
+    return _at_least(
+        "not_worse_by", title, detail, lowest, 0.0 - margin, model=name, obstacle=obstacle, metric=metric
+    )
 
 
 def _segment_checks(rules: Rules, comparison: Comparison) -> Iterator[Check]:

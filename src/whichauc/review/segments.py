@@ -113,7 +113,7 @@ def _differences(
     positives: int,
 ) -> Iterator[SegmentDifference]:
     tied = any(data.shape != "binary" or data.tally().tied.any() for data in models.values())
-    both = (definition, tie_neutral(definition)) if tied else (definition,)
+    both = (definition, tie_neutral(definition, next(iter(models.values())))) if tied else (definition,)
     shares = (1 - _NEUTRAL_SHARE, _NEUTRAL_SHARE) if tied else (1.0,)
     errors = np.array([student(risk * share, positives - 1) for share in shares])
     jobs = [(each, data) for data in models.values() for each in both]

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import ROUND_FLOOR, Context, Decimal
 from typing import get_args
 
 import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, Ints, ratio
+from whichauc.compute.confusion import shortest_cut
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
 from whichauc.model.config import PointRule
 from whichauc.model.review import OperatingPoint, Point, PointKind
 
 _SLACK = 1e-12
-_DOWNWARDS = [Context(digits, ROUND_FLOOR) for digits in range(1, 17)]
 
 
 @dataclass(frozen=True)
@@ -165,18 +164,9 @@ def cutoffs(data: Evaluation, weighted: bool, levels: Floats) -> list[str]:
     places = np.searchsorted(every, levels)
     # A summary does not know how close the next score is.
     below = levels if data.detail == "cells" else np.where(places > 0, every[places - 1], -np.inf)
-    cuts = map(_shortest, levels.tolist(), below.tolist())
+    cuts = map(shortest_cut, levels.tolist(), below.tolist())
     return [as_text(-cut if data.negated else cut) for cut in cuts]
 
 
 def as_text(cut: float) -> str:
     return repr(cut + 0.0).removesuffix(".0")
-
-
-def _shortest(score: float, below: float) -> float:
-    exact = Decimal(repr(score))
-    for context in _DOWNWARDS:
-        cut = float(context.plus(exact))
-        if cut > below or cut == score:
-            return cut
-    return score

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from whichauc.compute.arrays import Floats, Ints
+from whichauc.compute.confusion import Confusion, flagged
 from whichauc.compute.evaluate import Value, at_prevalence, by_group, by_part, evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import Ranking, Side
@@ -14,6 +15,7 @@ from whichauc.errors import NotTried
 from whichauc.model.base import Progress
 from whichauc.model.config import Resampling
 from whichauc.model.definition import Definition
+from whichauc.model.metrics import PR_AUC
 from whichauc.model.review import Folds, Interval, PartValue, Uncertainty
 from whichauc.review.bootstrap import resample
 from whichauc.review.fitness import independent_positives, signal
@@ -40,8 +42,12 @@ def uncertainty(
         )
     half = (span.high - span.low) / 2 if span else 0.0
     without_top = None if value.placeholder else _without_top_positive(definition, data)
-    step, trapezoid = (evaluate(sibling(definition, area), data).number for area in ("step", "trapezoid"))
-    gap = None if step is None or trapezoid is None else trapezoid - step
+    gap = None
+    if definition.metric == PR_AUC:
+        step, trapezoid = (
+            evaluate(sibling(definition, area, data), data).number for area in ("step", "trapezoid")
+        )
+        gap = None if step is None or trapezoid is None else trapezoid - step
     return Uncertainty(
         interval=span,
         reason=reason,
@@ -81,19 +87,29 @@ def percentiles(values: Floats) -> tuple[float, float]:
     return low, high
 
 
-def sibling(definition: Definition, area: str) -> Definition:
+def sibling(definition: Definition, area: str, data: Evaluation) -> Definition:
     """The plain form of another area rule, with the same weighting and averaging."""
+    average = "binary" if data.shape == "binary" else definition.average
     return Definition(area="step").but(
-        area=area, weights=definition.weights, folds=definition.folds, average=definition.average
+        area=area, weights=definition.weights, folds=definition.folds, average=average
     )
 
 
 def baseline(definition: Definition, data: Evaluation) -> float:
     """What a model that knows nothing scores."""
-    if definition.area == "roc":
-        return 0.5
+    if definition.is_roc:
+        return 0.5 if definition.area == "roc" else 0.0
     support = data.support(definition.weights)
     shares = support / (data.total(definition.weights) or 1.0)
+    if definition.is_at_cut:  # with as many flags, placed at random
+        flags = np.average(flagged(definition, data), axis=0, weights=data.mass(definition.weights))
+        if definition.area == "accuracy" and data.shape == "multiclass":
+            return float(shares @ flags)
+        guessed = Confusion(shares * flags, (1 - shares) * flags, shares, 1 - shares)
+        return float(np.nan_to_num(guessed.metric(definition.area), nan=1.0).mean())
+    if definition.area == "recall" and definition.top_k:
+        lists = 1 if definition.folds == "pooled" else len(data.fold_names)
+        return min(definition.top_k * lists / data.rows, 1.0)
     if not support.any() or definition.average in ("binary", "micro", "samples"):
         return float(shares.mean())
     counted = support if definition.average == "support" else (support > 0) | (definition.empty != "skip")

@@ -67,7 +67,13 @@ class InputFile:
         self.name = Path(os.path.normpath(self.path.absolute())).name if self.path else "standard input"
         with reading(self.name, ValueError):
             if self.path and not (text and self.path.exists()):
-                raise InputError(f"There is no file {text!r}.")
+                is_number = re.fullmatch(r"[^=]+=[\d.,]+%?", text)
+                hint = (
+                    " The file of labels and predictions comes first, before the numbers."
+                    if is_number
+                    else ""
+                )
+                raise InputError(f"There is no file {text!r}.{hint}")
             self.parts: tuple[Path, ...] = ()
             if self.path:
                 self.parts = parquet_parts(self.path) if self.path.is_dir() else (self.path,)

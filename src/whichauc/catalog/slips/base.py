@@ -107,6 +107,11 @@ def is_plain(definition: Definition) -> bool:
     return usual and untouched and definition.folds == "pooled"
 
 
+def is_exact(definition: Definition) -> bool:
+    """On all rows, and on the scores as they stand."""
+    return definition.bins is None and (definition.dtype, definition.folds) == ("float64", "pooled")
+
+
 def is_plain_step(definition: Definition) -> bool:
     return is_plain(definition) and definition.area == "step" and definition.average in ("binary", "macro")
 

@@ -9,10 +9,12 @@ from whichauc.catalog.slips.base import SELDOM, Absent, Code, Slip, Variant, is_
 from whichauc.compute import counting
 from whichauc.compute.areas import Rule
 from whichauc.compute.arrays import Floats, Ints
+from whichauc.compute.evaluate import values_by_group
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import Tally, cell_codes, tally_by_group
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
+from whichauc.model.metrics import PR_AUC
 
 _BATCH_SIZES = (8, 16, 32, 50, 64, 100, 128, 200, 256, 500, 512, 1000, 1024, 2048, 4096, 10_000)
 _USUAL_BATCH_SIZES = (32, 64, 128, 256)
@@ -35,12 +37,18 @@ def _areas(key: object, split: Split, definition: Definition, data: Evaluation) 
         tally, part = tally_by_group(data.labels[rows], codes[rows], weights, parts)
         return {rule.name: rule.area_by_group(tally, part, int(parts.max()) + 1) for rule in _RULES}
 
+    if definition.average != "binary":
+        raise NotTried("average over classes too")
+    if definition.metric != PR_AUC:
+        rows, parts = split(len(data.labels))
+        dealt = data if isinstance(rows, slice) else data.take(rows)
+        return data.remember((key, definition), lambda: values_by_group(definition, dealt, parts))
     return data.remember((key, definition.weights), by_rule)[definition.area]
 
 
 def _filled(areas: Floats, definition: Definition) -> Floats:
     """With what scikit-learn gives a part without positives."""
-    return np.nan_to_num(areas, nan=0.0 if definition.area == "step" else 0.5)
+    return np.nan_to_num(areas, nan=0.5 if definition.area == "trapezoid" else 0.0)
 
 
 def _batch_mean(size: int, skip_empty: bool, last: str, definition: Definition, data: Evaluation) -> float:

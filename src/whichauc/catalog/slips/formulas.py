@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import Code, Slip, Variant, is_plain, is_plain_step
+from whichauc.catalog.slips.base import Code, Slip, Variant, is_plain, is_plain_step, with_scores
 from whichauc.catalog.slips.classes import Predict, predictions
 from whichauc.compute.areas import Rule
-from whichauc.compute.arrays import Bools, Floats, ratio
-from whichauc.compute.evaluate import Measure
+from whichauc.compute.arrays import Floats, ratio
+from whichauc.compute.evaluate import Measure, evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.tally import Ranking, Tally
 from whichauc.model.definition import Definition
@@ -49,16 +49,6 @@ def resorted_by_recall(tally: Tally) -> float:
     peaks = np.append(1.0, tally.precision[:-1])
     troughs = tally.found / (tally.found + np.append(tally.above[1:], tally.negatives))
     return float((tally.hits * (peaks + troughs)).sum() / 2 / tally.positives)
-
-
-def at_one_cut(labels: Bools, flagged: Bools, mass: Floats | None) -> dict[str, float]:
-    tn, fp, fn, tp = np.bincount(2 * labels.view(np.uint8) + flagged, mass, 4).tolist()
-    return {
-        "F1": float(ratio(2 * tp, 2 * tp + fp + fn)),
-        "precision": float(ratio(tp, tp + fp)),
-        "recall": float(ratio(tp, tp + fn)),
-        "accuracy": float(ratio(tp + tn, tp + fp + fn + tn)),
-    }
 
 
 def best_f1(tally: Tally) -> float:
@@ -130,16 +120,14 @@ def _mean_precision(_: Evaluation) -> Iterator[Variant]:
 
 
 def _metric(name: str, origin: str, predict: Predict, definition: Definition, data: Evaluation) -> float:
-    def each_class() -> list[dict[str, float]]:
-        labels, flagged = (part.reshape(len(part), -1).T for part in (data.labels, predict(data)))
-        return [
-            at_one_cut(*pair, data.mass(definition.weights)) for pair in zip(labels, flagged, strict=True)
-        ]
+    hard = data.remember(("predicted", origin), lambda: with_scores(data, predict(data) * 1.0))
+    average = "binary" if data.shape == "binary" else "micro" if name == "accuracy" else "macro"
+    at_half = Definition(area="f1", threshold=0.5, empty="count")
+    return evaluate(at_half.but(area=name.lower(), average=average, weights=definition.weights), hard).value
 
-    found = [metrics[name] for metrics in data.remember(("metrics", origin, definition.weights), each_class)]
-    if name == "accuracy" and data.shape == "multiclass":  # each wrong row is wrong for two classes
-        return 1 - (len(found) - sum(found)) / 2
-    return sum(found) / len(found)
+
+def _gini(definition: Definition, data: Evaluation) -> float:
+    return evaluate(definition.but(area="gini", no_positives=None), data).value
 
 
 def _metric_in_code(name: str, shape: str) -> str:
@@ -161,6 +149,8 @@ def _other_metric(data: Evaluation) -> Iterator[Variant]:
                 code=replace(code, value=_metric_in_code(name, data.shape)),
             )
     if data.shape == "binary":
+        code = Code(value="2 * roc_auc_score(y, s{weights}) - 1")
+        yield Variant("gini", "another metric: Gini", measure=_gini, prior=0.5, code=code)
         yield Variant(
             "f1,best",
             "another metric: F1 at the best threshold",

@@ -20,7 +20,8 @@ from whichauc.model.config import DataOptions
 
 # Threads pay from this many cells on. More folds are mostly Python's own work, which threads only hinder.
 _FEWEST_CELLS, _MOST_FOLDS = 200_000, 500
-Compute = Callable[[Evaluation], Value]
+# From a number's metric and its rows.
+Compute = Callable[[str, Evaluation], Value]
 
 
 @dataclass
@@ -46,14 +47,16 @@ class Scope:
     progress: Progress
 
     def evaluate(self, family: str, run: Callable[["Evaluator"], Proposals]) -> Proposals:
-        rows = self.question.rows
+        rows, metrics = self.question.rows, self.question.metrics
         if len(rows) == 1 and rows[0] is not None:
             # Sources of one number on the same rows differ in nothing that an evaluator looks at.
             return rows[0].remember(
-                (family, *self.shares.items()), lambda: run(Evaluator(rows, self.progress))
+                (family, *metrics, *self.shares.items()), lambda: run(Evaluator(rows, metrics, self.progress))
             )
         return run(
-            Evaluator(rows, self.progress, self.question.observed, np.flatnonzero(self.among).tolist())
+            Evaluator(
+                rows, metrics, self.progress, self.question.observed, np.flatnonzero(self.among).tolist()
+            )
         )
 
 
@@ -69,6 +72,7 @@ class Family(NamedTuple):
 class Evaluator:
     # For each number, its rows; None for a point outside the file.
     selections: Sequence[Evaluation | None]
+    metrics: Sequence[str]
     progress: Progress
     # With several numbers: a hypothesis that misses those at issue early on is not worked out further.
     observed: Observed | None = None
@@ -107,7 +111,8 @@ class Evaluator:
         self.skipped.setdefault(str(why), {})[what] = None
 
     def values(self, compute: Compute) -> tuple[Value, ...]:
-        return tuple(NO_ROWS if data is None else compute(data) for data in self.selections)
+        pairs = zip(self.metrics, self.selections, strict=True)
+        return tuple(NO_ROWS if data is None else compute(metric, data) for metric, data in pairs)
 
     def may_fit(self, compute: Compute, slack: float, truncated: bool = False) -> bool:
         """Whether it gives two of three numbers from the start, the middle and the end, or all of fewer."""
@@ -117,7 +122,7 @@ class Evaluator:
         for index in dict.fromkeys(self.at_issue[place] for place in (last // 2, last, 0)):
             data = self.selections[index]
             assert data is not None
-            value = compute(data)
+            value = compute(self.metrics[index], data)
             low, high = np.array([[value.low], [value.high]])
             misses += not self.observed.take([index]).likelihood(low, high, slack, truncated)[0]
             if misses > (last > 1):

@@ -5,7 +5,7 @@ from functools import partial
 
 from whichauc.catalog import priors
 from whichauc.catalog.areas import title
-from whichauc.compute.evaluate import evaluate
+from whichauc.compute.evaluate import Value, evaluate
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import NotTried
 from whichauc.explain.entries import Entry
@@ -17,9 +17,16 @@ _FEW_NUMBERS = 12
 _MOST_CELLS_IN_THREADS = 20_000_000
 
 
-def applied(entry: Entry, selections: Sequence[Evaluation | None], prior: float = 0.0) -> Hypothesis:
-    values = (NO_ROWS if data is None else evaluate(entry.definition, data) for data in selections)
+def applied(
+    entry: Entry, selections: Sequence[Evaluation | None], metrics: Sequence[str], prior: float = 0.0
+) -> Hypothesis:
+    pairs = zip(metrics, selections, strict=True)
+    values = (NO_ROWS if data is None else _value(entry, metric, data) for metric, data in pairs)
     return Hypothesis(entry, tuple(values), prior)
+
+
+def _value(entry: Entry, metric: str, data: Evaluation) -> Value:
+    return evaluate(entry.definition.for_metric(metric), data)
 
 
 def evaluate_all(shares: Mapping[Entry, float], evaluator: Evaluator) -> Proposals:
@@ -30,8 +37,8 @@ def evaluate_all(shares: Mapping[Entry, float], evaluator: Evaluator) -> Proposa
 def _one(entry: Entry, share: float, evaluator: Evaluator) -> Iterator[Hypothesis]:
     try:
         is_listed = entry.usual or len(evaluator.selections) <= _FEW_NUMBERS
-        if is_listed or evaluator.may_fit(partial(evaluate, entry.definition), entry.definition.slack):
-            yield applied(entry, evaluator.selections, priors.DEFINITIONS * share)
+        if is_listed or evaluator.may_fit(partial(_value, entry), entry.definition.slack):
+            yield applied(entry, evaluator.selections, evaluator.metrics, priors.DEFINITIONS * share)
         evaluator.tried += 1
     except NotTried as why:
         evaluator.skip(why, entry.calls[0].title if entry.calls else title(entry.definition))

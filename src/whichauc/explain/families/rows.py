@@ -14,6 +14,7 @@ from whichauc.explain.hypothesis import NO_ROWS, Computation, Hypothesis
 from whichauc.explain.question import Question
 from whichauc.explain.rows.search import RowFit, search_rows
 from whichauc.model.findings import ChosenRows, Verdict
+from whichauc.model.metrics import PR_AUC
 from whichauc.model.rows import ALL_ROWS, RowRule
 
 # Of the row rules' share, when a rule was declared: that the source does without it.
@@ -52,8 +53,13 @@ class OtherRows:
 
 def propose(scope: Scope) -> Proposals:
     question, bases = scope.question, _bases(scope)
-    by_definition = {entry.definition: entry for entry in bases}
-    claim = question.claim.model_copy(update={"rule": None})
+    # Of several metrics, the first finds the rules, and the others then have to fit too.
+    first_metric, is_mixed = question.metrics[0], len(set(question.metrics)) > 1
+    by_definition = {entry.definition.for_metric(first_metric): entry for entry in bases}
+    numbers = tuple(
+        each for each in question.claim.numbers if each.metric == question.claim.numbers[0].metric
+    )
+    claim = question.claim.model_copy(update={"rule": None, "numbers": numbers})
     search = search_rows(question.dataset, claim, list(by_definition), scope.options, scope.progress)
     found = Proposals([], search.tried, tuple(search.not_tried), search.is_untried)
 
@@ -63,10 +69,13 @@ def propose(scope: Scope) -> Proposals:
             Value.exact(each, placeholder=math.isnan(each)) if rows else NO_ROWS for each, rows in pairs
         )
         prior = priors.ROW_RULES * fit.share * bases[entry]
+        if is_mixed:
+            whole = definitions.applied(entry, question.under(fit.rule).rows, question.metrics, prior)
+            return replace(whole, causes=(OtherRows(fit.rule),))
         return Hypothesis(entry, values, prior, (OtherRows(fit.rule),), fit.counts_fit)
 
     found.hypotheses += map(hypothesis, search.found)
-    complete = {fit.rule for fit in search.found if all(fit.fits)}
+    complete = {fit.rule for fit in search.found if all(fit.fits) and not is_mixed}
     for fit in (fit for fit in search.counted if fit.rule not in complete):
         found.hypotheses.append(hypothesis(fit))
         for proposed in _combined(fit, scope):
@@ -75,7 +84,9 @@ def propose(scope: Scope) -> Proposals:
     if question.claim.rule:
         selections = question.under(ALL_ROWS).rows
         for entry, share in bases.items():
-            unruled = definitions.applied(entry, selections, priors.ROW_RULES * _NO_RULE * share)
+            unruled = definitions.applied(
+                entry, selections, question.metrics, priors.ROW_RULES * _NO_RULE * share
+            )
             found.hypotheses.append(replace(unruled, causes=(OtherRows(ALL_ROWS),)))
     first: dict[Hashable, Hypothesis] = {}
     found.hypotheses = [each for each in found.hypotheses if first.setdefault(each.id, each) is each]
@@ -88,7 +99,12 @@ def _combined(fit: RowFit, scope: Scope) -> Iterator[Proposals]:
     def on_its_rows(each: Hypothesis) -> Hypothesis:
         prior = priors.ROW_RULES * fit.share * each.prior / priors.DEFINITIONS
         causes = (OtherRows(fit.rule), *each.causes)
-        return replace(each, prior=prior, causes=causes, counts_fit=fit.counts_fit)
+        return replace(
+            each,
+            prior=prior,
+            causes=causes,
+            counts_fit=fit.counts_fit if len(fit.counts_fit) == len(each.values) else None,
+        )
 
     question = scope.question.under(fit.rule)
     for family in (definitions.FAMILY, slips.FAMILY):
@@ -103,7 +119,8 @@ def _bases(scope: Scope) -> dict[Entry, float]:
     """
     agreed, question = scope.agreed, scope.question
     averaging = agreed.definition.average, agreed.definition.folds
-    shares = shares_for(entries([question.dataset.evaluation], {}), question)
+    is_area = agreed.definition.metric == PR_AUC
+    shares = shares_for(entries([question.dataset.evaluation], {}), question) if is_area else scope.shares
     bases = {
         entry: share
         for entry, share in shares.items()

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from whichauc.catalog import priors
 from whichauc.catalog.areas import BY_NAME, family, modifiers
-from whichauc.catalog.slips import SLIPS
+from whichauc.catalog.slips import slips_of, weight_of
 from whichauc.catalog.slips.base import MISTAKES, Absent, Slip, Variant
 from whichauc.compute.counting import NEEDS_ORDER, NEEDS_SCORES
 from whichauc.compute.evaluate import Value, evaluate
@@ -20,6 +20,7 @@ from whichauc.explain.hypothesis import Computation, Hypothesis
 from whichauc.explain.question import Question
 from whichauc.model.definition import Definition
 from whichauc.model.findings import Verdict
+from whichauc.model.metrics import PR_AUC
 
 # Slips are tried on step, the trapezoid, and these.
 _BASE_NAMES = ("integral", "trapezoid-flat", "trapezoid-open", "davis-goadrich", "roc")
@@ -54,7 +55,7 @@ class Slipped:
     def facts(self, hypothesis: Hypothesis, question: Question) -> dict[str, Any]:
         slip, definition = self.slip, hypothesis.entry.definition
         facts = {**self.variant.facts, "slip_id": self.id}
-        if self.variant.change:  # say only what the slip left as it was
+        if self.variant.change and definition.metric == PR_AUC:  # say only what the slip left as it was
             kept = [
                 word for word in modifiers(definition) if word in modifiers(self.variant.changed(definition))
             ]
@@ -67,25 +68,36 @@ class Slipped:
         return self.variant.phrase, f"undo {self.variant.phrase}", MISTAKES[self.slip.kind].explanation
 
 
-def possible(whole: Evaluation) -> list[Slip]:
-    return [slip for slip in SLIPS if whole.shape == "binary" or not slip.binary_only]
+def possible(whole: Evaluation, metric: str = PR_AUC) -> list[Slip]:
+    return [slip for slip in slips_of(metric) if whole.shape == "binary" or not slip.binary_only]
 
 
 def propose(scope: Scope) -> Proposals:
-    return scope.evaluate("slips", partial(evaluate_all, scope.shares, scope.question.dataset.evaluation))
+    return scope.evaluate(
+        "slips",
+        partial(
+            evaluate_all, scope.shares, scope.question.dataset.evaluation, scope.agreed.definition.metric
+        ),
+    )
 
 
-def evaluate_all(shares: Mapping[Entry, float], whole: Evaluation, evaluator: Evaluator) -> Proposals:
-    bases = {entry: share for entry, share in shares.items() if _is_base(entry)}
+def evaluate_all(
+    shares: Mapping[Entry, float], whole: Evaluation, metric: str, evaluator: Evaluator
+) -> Proposals:
+    bases = {entry: share for entry, share in shares.items() if _is_base(entry, metric, whole)}
+    weights = {slip.kind: weight_of(slip, metric) for slip in slips_of(metric)}
     if whole.detail == "rows":
         evaluator.progress("Reading the other columns", 0)
         whole.others()  # once, before any thread asks
-    jobs = [partial(_of_slip, slip, bases, whole) for slip in possible(whole)]
+    jobs = [
+        partial(_of_slip, slip, weights[slip.kind] / sum(weights.values()), bases, whole)
+        for slip in possible(whole, metric)
+    ]
     return evaluator.run("Trying pipeline slips", jobs, _MOST_CELLS_IN_THREADS)
 
 
 def _of_slip(
-    slip: Slip, bases: Mapping[Entry, float], whole: Evaluation, evaluator: Evaluator
+    slip: Slip, weight: float, bases: Mapping[Entry, float], whole: Evaluation, evaluator: Evaluator
 ) -> list[Hypothesis]:
     """Variants that are equal on these rows are one hypothesis, with all their priors."""
     variants: list[Variant] = []
@@ -96,14 +108,14 @@ def _of_slip(
     except NotTried as why:
         evaluator.skip(why, f"the {slip.kind} slip")
     bases = {entry: share for entry, share in bases.items() if slip.applies(entry.definition)}
-    share = priors.SLIPS * MISTAKES[slip.kind].weight / sum(each.weight for each in MISTAKES.values())
+    share = priors.SLIPS * weight
     # A slip with only unlikely variants on these data is itself unlikely.
     total = max(sum(variant.prior for variant in variants), 1.0) * sum(bases.values())
     # Altered rows are made only if needed, and live only as long as the variants that share them.
     sharing: dict[object, list[Variant]] = {}
     for variant in variants:
         sharing.setdefault(variant.rows, []).append(variant)
-    unslipped = cache(lambda entry: applied(entry, evaluator.selections).outcome)
+    unslipped = cache(lambda entry: applied(entry, evaluator.selections, evaluator.metrics).outcome)
     found: dict[str, list[Hypothesis]] = {}
     for group in sharing.values():
         altered = cache(group[0].rows or (lambda data: data))
@@ -141,18 +153,24 @@ def _of_variant(
 
 
 def _value(
-    cause: Slipped, base: Definition, altered: Callable[[Evaluation], Evaluation], data: Evaluation
+    cause: Slipped,
+    base: Definition,
+    altered: Callable[[Evaluation], Evaluation],
+    metric: str,
+    data: Evaluation,
 ) -> Value:
-    variant = cause.variant
+    variant, base = cause.variant, base.for_metric(metric)
     return data.remember(
         (cause.id, base), lambda: evaluate(variant.changed(base), altered(data), variant.measure)
     )
 
 
-def _is_base(entry: Entry) -> bool:
+def _is_base(entry: Entry, metric: str, whole: Evaluation) -> bool:
     definition = entry.definition
     if entry.usual:
         return True
+    if metric != PR_AUC:
+        return entry.main and not (definition.is_at_cut and whole.shape == "binary")
     if definition.folds != "pooled" or definition.average not in ("binary", "macro", "micro"):
         return False
     plain = definition.but(weights=False, average="binary", no_positives=None, empty="skip")

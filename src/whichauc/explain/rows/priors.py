@@ -39,7 +39,7 @@ MOST_GROWTH = 3
 COMBINED_CAP, COMBINED_POWER = {"filter": 0.015, "period": 0.05}, 1.7
 
 COLUMNS = {"category": 1.0, "amount": 1.0, "score": 0.7, "missing": 0.25}
-COLUMNS |= {"few numbers": 0.7, "threshold on few numbers": 0.25, "one number": 0.15}
+COLUMNS |= {"few numbers": 0.7, "threshold on few numbers": 0.25, "one number": 0.15, "prediction": 0.05}
 CATEGORY_FORMS = {"value": 44, "all but a value": 36, "two values": 13, "all but two values": 7}
 AMOUNT_FORMS = {">=": 30, ">": 28, "<": 19, "<=": 17, "between": 6}
 MISSING_FORMS = {"present": 4, "missing": 1}

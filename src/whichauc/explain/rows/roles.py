@@ -14,7 +14,14 @@ from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import T, normalised
 from whichauc.model.moments import zone_of
 from whichauc.model.rows_facts import Clock
-from whichauc.names import ENTITY, are_personal, dates_label, dates_something_else, is_like_an_id
+from whichauc.names import (
+    ENTITY,
+    are_personal,
+    dates_label,
+    dates_something_else,
+    is_like_an_id,
+    is_prediction,
+)
 from whichauc.text import words
 
 # The limits for wide files.
@@ -157,6 +164,7 @@ def _uses(column: Covariate) -> tuple[float, list[Filterable]]:
     is_few, uses = distinct <= _FEW_VALUES, []
     if column.names and 4 * distinct <= rows and not is_barred:
         kind = "category" if numbers is None or distinct == 2 else "few numbers" if is_few else "one number"
+        kind = "prediction" if column.as_labels is not None and is_prediction(column.name) else kind
         uses.append(
             Filterable(column, "category", priors.COLUMNS[kind] * min(1, _FEW_VALUES / distinct) ** 0.5)
         )

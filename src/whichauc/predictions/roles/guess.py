@@ -121,6 +121,7 @@ def refuse_doubtful_label(
         for column in filter(_has_no_role, others)
         if column is not score and not column.is_fractional and len(column.keys) == 2 and column.levels
         if (is_yes_or_no(column.keys) or column.holds_labels(label.keys)) and not column.equals(label)
+        if not (score.is_fractional and is_cut(column.levels, score.numbers))  # which is the model's decision
     }
     if rivals and may_follow and score.is_fractional and len(label.keys) == 2:
         codes = label.column.levels.codes

@@ -42,6 +42,8 @@ class Layout:
     # For multilabel data one per class; for totals, the counts of positives and of negatives.
     labels: list[str] = field(default_factory=list)
     is_totals: bool = False
+    # True when the scores were made from a column of predicted classes.
+    only_classes: bool = False
     # Plain spellings and shown names, in the order of each model's columns.
     classes: dict[str, str] = field(default_factory=dict)
     # Each model's columns. The first is the main score; the first `compared` are the models to compare.

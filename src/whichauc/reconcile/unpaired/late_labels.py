@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from whichauc.compute.arrays import ratio
+from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
+from whichauc.model.definition import Definition
 from whichauc.reconcile.unpaired.sets import CaseSet, Sets
 
 # In standard errors, which allows for trying every number of days.
@@ -42,10 +44,14 @@ def late_days(cases: CaseSet) -> int | None:
     return days if _scores_stay(data.take(~is_late), data.take(is_late)) else None
 
 
-def lacks_positives(sets: Sets) -> bool:
+def lacks_positives(sets: Sets, fall: float) -> bool:
     """Whether the second set looks like the first with some positives, of any score, taken for negatives."""
     first, second = (each.data for each in sets)
     if first.shape != "binary" or second.prevalence(False) > (1 - _LEAST_LACK) * first.prevalence(False):
+        return False
+    # That scales every precision, and so the area, by the share of them that is kept.
+    ours, theirs = (evaluate(Definition(area="step"), each).value for each in (first, second))
+    if abs(theirs - ours * second.prevalence(False) / first.prevalence(False)) > abs(fall) / 3:
         return False
     (recall, _), (later, _) = (_high_shares(each, first) for each in (first, second))
     return later > recall - 0.02 - 1 / math.sqrt(second.positives) and _scores_stay(first, second)

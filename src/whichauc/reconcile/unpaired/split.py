@@ -170,7 +170,7 @@ def _compared(
     else:
         shown, place = 0.0, None
     doubt = None
-    if shown < 0 and lacks_positives(sets):
+    if shown < 0 and lacks_positives(sets, ranking.value):
         shown, place, doubt = 0.0, None, "missing_labels"
     change = "worse" if shown < 0 else "better" if shown else "cannot_tell"
     steps = [

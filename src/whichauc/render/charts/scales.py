@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from whichauc.model.definition import Definition
 from whichauc.model.findings import Gap, Match, ValueEntry
+from whichauc.model.metrics import metric_title
 from whichauc.model.results import AuditResult
 from whichauc.model.review import Comparison, PartValue
 from whichauc.render import phrases
@@ -51,7 +52,8 @@ def _recomputed(entries: Sequence[ValueEntry], quoted: ValueEntry | None = None)
 def _reported(result: AuditResult) -> Iterator[Row]:
     """A number for some of the rows does not belong on the axis of all of them."""
     for source in result.sources:
-        whole = next((number for number in source.numbers if not number.where and not number.at), None)
+        same = (number for number in source.numbers if number.metric == result.headline.metric)
+        whole = next((number for number in same if not number.where and not number.at), None)
         if whole and whole.value is not None:
             text = whole.text if len(whole.text) <= 10 else phrases.value(whole.value)
             training = source.training
@@ -91,9 +93,14 @@ def number_line(result: AuditResult, leads: Sequence[Match]) -> Scale:
     )
 
 
-def definitions(entries: Sequence[ValueEntry]) -> Scale:
-    rows = _recomputed([entry for entry in entries if entry.main and not entry.is_roc])
-    return Scale("number-line", "PR AUC by each main definition", "All come from the same predictions.", rows)
+def definitions(entries: Sequence[ValueEntry], metric: str) -> Scale:
+    rows = _recomputed([entry for entry in entries if entry.main and entry.metric == metric])
+    return Scale(
+        "number-line",
+        f"{phrases.capital(metric_title(metric))} by each main definition",
+        "All come from the same predictions.",
+        rows,
+    )
 
 
 def walk(gap: Gap, number: int, about: str, notes: Mapping[str, str]) -> Scale:

@@ -75,7 +75,7 @@ def series(
         about + (f" Ringed: {counted(sum(odd), 'number')} off it." if any(odd) else ""),
         [mark for mark in marks if mark.xy],
         x_label="",
-        y_label="PR AUC",
+        y_label="Value",
         x_ticks=[
             (across[index], labels[index][:16])
             for index in ends
@@ -116,7 +116,7 @@ def training(name: str, source: str, history: Training) -> Plot:
         about,
         [mark for mark in marks if mark.xy],
         x_label="Entry in the log" if history.by_position else "Training round",
-        y_label="PR AUC",
+        y_label="Value",
         x_ticks=[(at[step][0], f"{step:,}") for step in ends],
         y_ticks=ticks,
         shape="wide",

@@ -34,7 +34,7 @@ def _first(result: CompareResult) -> Iterator[Block]:
     )
     yield Bullets(list(models.warnings(result)))
     yield Action(models.next_step(result))
-    yield data.meaning(result.record, result.calculation.is_roc, f"{result.baseline:.2g}")
+    yield data.meaning(result.record, result.calculation.metric, f"{result.baseline:.2g}")
 
 
 def _cases(result: CompareResult) -> Iterator[Case]:

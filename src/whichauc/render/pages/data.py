@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from whichauc.model.definition import Definition
+from whichauc.model.metrics import PR_AUC, metric_title
 from whichauc.model.record import Record
 from whichauc.render import phrases
 from whichauc.render.blocks import Alarm, Block, Facts, Page, PageOnly, Paragraph, Section
@@ -84,18 +86,35 @@ def positives_are(record: Record) -> str:
     return f"the rows where “{data.label}” is {data.positive}"
 
 
+_RANKS = "grades how well a model puts the cases you want to find at the top of its list"
+_MEANINGS = {
+    **dict.fromkeys((PR_AUC, "roc_auc", "gini"), _RANKS),
+    "precision": "is the share of the flagged cases that are ones you want to find",
+    "recall": "is the share that the model flags of the cases you want to find",
+    "f1": "is high when the model flags most of the cases you want to find, and few others",
+    "accuracy": "is the share that the model gets right of all cases: those you want to find, and the rest",
+    "lift": "says how many times as common the cases you want to find are among the flagged as among all",
+    "precision@": "is the share of each list's top {k} that are cases you want to find",
+    "recall@": "is the share in each list's top {k} of the cases you want to find",
+    "map@": "grades how near the start of each list's top {k} come the cases you want to find",
+}
+
+
 def meaning(
-    record: Record, is_roc: bool = False, guessing: str | None = None, margin: bool = False
+    record: Record, metric: str = PR_AUC, guessing: str | None = None, margin: bool = False
 ) -> PageOnly:
     """The terms that the first screen cannot do without."""
     which = f"Those cases, the positives, are {positives_are(record)}."
     if record.population.shape != "binary":
         which = "Here each class takes its turn as the one to find, and the results are combined."
-    floor = f", and guessing gets {guessing}" if guessing else ""
-    text = (
-        f"{'ROC' if is_roc else 'PR'} AUC grades how well a model puts the cases you want to find at the top "
-        f"of its list. {which} A perfect model gets 1{floor}."
-    )
+    name, _, k = metric.partition("@")
+    what = _MEANINGS[name + "@" * bool(k)].format(k=k)
+    ends = [
+        *([] if name == "lift" else ["a perfect model gets 1"]),
+        *([f"guessing gets {guessing}"] if guessing else []),
+    ]
+    text = f"{phrases.capital(metric_title(metric))} {what}. {which}"
+    text += f" {phrases.sentence(', and '.join(ends))}" if ends else ""
     text += (
         " The margin of error is how far luck in the choice of test cases can move the number."
         if margin
@@ -110,6 +129,8 @@ def sections(record: Record, more: Sequence[tuple[str, str]] = ()) -> Iterator[S
 
 def _record(record: Record, more: Sequence[tuple[str, str]]) -> Iterator[Block]:
     yield Facts([*facts(record).pairs, *more])
+    if Definition.parse(record.definition).metric != PR_AUC:
+        return
     yield Paragraph(
         "PR AUC summarises a ranking: it says nothing about calibration, that is, whether a score of 0.8 "
         "means an 80% chance.",

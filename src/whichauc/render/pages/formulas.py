@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from whichauc.model.definition import Definition
 from whichauc.model.findings import Calculation
+from whichauc.model.metrics import PR_AUC, metric_title
 from whichauc.render import phrases
 
 # Each continues "a formula that ...".
@@ -51,7 +52,15 @@ def between(own: Definition, other: Definition) -> str:
 
 def _differences(own: Definition, other: Definition) -> Iterator[str]:
     if own.area != other.area:
-        yield _AREAS[own.area]
+        yield _AREAS.get(own.area, f"measures {metric_title(own.metric)}")
+    if own.threshold != other.threshold and own.threshold is not None:
+        yield f"flags cases from a score of {own.threshold:g} on"
+    elif own.strict != other.strict:
+        yield f"{'does not flag' if own.strict else 'also flags'} a score that equals the threshold"
+    if own.divisor != other.divisor:
+        yield "divides by another count"
+    if own.metric != PR_AUC and (own.empty, own.zero_division) != (other.empty, other.zero_division):
+        yield "treats classes or lists with nothing to count in another way"
     if own.average != other.average and own.average in _AVERAGES:
         yield _AVERAGES[own.average]
     if (own.folds == "pooled") != (other.folds == "pooled"):

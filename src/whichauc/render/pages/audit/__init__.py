@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from whichauc.model.metrics import metric_title
 from whichauc.model.results import AuditResult
 from whichauc.render import phrases
 from whichauc.render.blocks import Action, Alarm, Block, Bullets, Case, Page, Paragraph, Section
@@ -20,7 +21,9 @@ def page(result: AuditResult) -> Page:
     compared = [model.name for model in result.comparison.models] if result.comparison else []
     return data.page(
         record,
-        "Release review" if audit.is_release else "PR AUC audit",
+        "Release review"
+        if audit.is_release
+        else f"{phrases.capital(metric_title(result.headline.metric))} audit",
         [*quote.alarms(audit.quote), *_alarms(audit)],
         compared,
         tone=tone,
@@ -61,7 +64,7 @@ def _answers(audit: AuditView) -> Iterator[Block]:
         spread = result.uncertainty
         guessing = None if audit.quote.obstacle else phrases.value(spread.baseline, spread.decimals)
         margin = bool(result.sources) and result.tolerance is None
-        yield data.meaning(result.record, result.headline.is_roc, guessing, margin)
+        yield data.meaning(result.record, result.headline.metric, guessing, margin)
     yield Bullets([*loopholes(audit), *(models.warnings(comparison) if comparison else ())])
 
 
@@ -92,6 +95,8 @@ def _last_words(audit: AuditView) -> Iterator[Block]:
 def _set_aside(result: AuditResult) -> Iterator[str]:
     if result.unread and not any(check.kind == "all_read" for check in result.checks):
         yield f"Not read, and so not checked: {phrases.listed(result.unread, 6, '; ').removesuffix('.')}."
+    if result.set_aside:
+        yield f"Set aside, as whichauc does not compute such a metric: {phrases.listed(result.set_aside, 6)}."
     if runs := [f"{run.name} ({phrases.value(run.last, 4)})" for run in result.other_runs]:
         yield f"Left aside, as the saved predictions come from another run: {phrases.listed(runs, 5)}."
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from whichauc.model.metrics import PR_AUC, metric_title
 from whichauc.render import phrases
 from whichauc.render.blocks import Answer
 from whichauc.render.pages import quote
@@ -22,10 +23,34 @@ def all_three(audit: AuditView) -> Iterator[Answer]:
             yield _why(audit)
         elif agreed := _differing_as_agreed(audit):
             yield _why_agreed(agreed)
-    formula = "It is ROC AUC, as agreed." if result.headline.is_roc else ""
-    if not result.headline_declared:
+    formula = "" if result.headline.metric == PR_AUC else f"It is {result.headline.title}."
+    if not (formula or result.headline_declared):
         formula = "It comes from the standard formula, which credits only results that the model reached."
-    yield _for_which_share(audit) or quote.answer(audit.quote, _on_which_rows(audit) or formula)
+    yield (
+        _for_which_share(audit)
+        or _at_which_threshold(audit)
+        or quote.answer(audit.quote, _on_which_rows(audit) or formula)
+    )
+
+
+def _at_which_threshold(audit: AuditView) -> Answer | None:
+    """Where nobody declared one, predict()'s is no better than a source's own."""
+    headline = audit.result.headline
+    used = {view.target.threshold for view in audit.sources if view.target.threshold is not None}
+    if (
+        headline.threshold is None
+        or used <= {headline.threshold}
+        or not audit.quote.is_given
+        or audit.quote.doubt
+    ):
+        return None
+    if len(used) == 1:
+        return Answer(
+            quote.QUESTION, f"Say beside it that the threshold is {used.pop():g}.", "The one at its threshold"
+        )
+    thresholds = phrases.listed([f"{each:g}" for each in sorted(used)])
+    said = f"The sources use {thresholds}. Agree on one, and pass it as --threshold."
+    return Answer(quote.QUESTION, said, "It depends on the threshold")
 
 
 def _for_which_share(audit: AuditView) -> Answer | None:
@@ -62,7 +87,8 @@ def _matters(audit: AuditView) -> Answer:
     if group := audit.incomparable:
         if all(each.kind.matters for each in group):
             return Answer(question, Words(group[0]).fill(group[0].kind.matters), "In places")
-        said = f"What {names(group)} {agreeing(group, 'shows', 'show')} is not PR AUC at all."
+        meant = metric_title(group[0].target.metric)
+        said = f"What {names(group)} {agreeing(group, 'shows', 'show')} is not {meant} at all."
         if len(group) == 1 and group[0].furthest:
             said += f" {_widest(group[0], 'It')}"
         return Answer(question, said, "Yes")
@@ -70,6 +96,8 @@ def _matters(audit: AuditView) -> Answer:
     if worst.matters is False and not worst.distance:
         if _differing_as_agreed(audit):
             return Answer(question, "Each figure is right by what was agreed for it.", "No, it is agreed")
+        if any(each.source.at_other_threshold for each in sources):
+            return Answer(question, "Each is right at its own threshold, so they cannot be compared.", "Yes")
         said = f"{agreeing(sources, 'The', 'Every')} figure is the right number, as far as its digits go."
         return Answer(question, said, "No gap")
     if not worst.furthest:
@@ -135,7 +163,7 @@ def _why(audit: AuditView) -> Answer:
         return "It" if len(audit.sources) == 1 else names(group)
 
     said = [f"{who(group)} {agreeing(group, *KINDS[kind].why)}." for kind, group in found.items()][:3]
-    if found.keys() == {"formula"}:
+    if found.keys() == {"formula"} and found["formula"][0].target.metric == PR_AUC:
         target = found["formula"][0]
         said = [
             "PR AUC is the area under a curve, and tools measure that area in different ways. Here "

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from whichauc.model.findings import Match
+from whichauc.model.metrics import metric_title
 from whichauc.render import phrases
 from whichauc.render.blocks import Action, Finding
 from whichauc.render.pages import formulas
 from whichauc.render.pages.audit import causes, series
-from whichauc.render.pages.audit.kinds import filled, has_late_labels
+from whichauc.render.pages.audit.kinds import filled, has_late_labels, metric_behind
 from whichauc.render.pages.audit.notes import cheapest_first, notes, request
 from whichauc.render.pages.audit.views import SourceView
 
@@ -48,6 +49,8 @@ def action(view: SourceView) -> Action:
             "Declare this formula when you audit your own predictions.", f"--expect {shlex.quote(lead.name)}"
         )
     step = _remedy(view)
+    if view.is_right and (other := source.at_other_threshold):
+        return Action(f"Agree with the owner of {other.source} on one threshold.")
     if view.is_right:
         return step
     if not view.is_measured and not view.is_of("placeholder") and not view.quote.obstacle:
@@ -67,6 +70,10 @@ def _remedy(view: SourceView) -> Action:
         return Action(words.fill(view.kind.action), words.fill(view.kind.command) or None)
     if hints and hints.as_percentage:
         return Action("If it is a percentage, add the % sign and run the audit again.")
+    if hints and hints.impossible:
+        return Action(
+            "Ask its owner whether these come from one run and threshold, and whether they are means."
+        )
     if not view.is_measured:
         return _CHECK_FIRST
     ask = cheapest_first(view)[0]
@@ -178,6 +185,15 @@ class Words:
         if (view.rows_are_open or view.is_of("mean")) and not any(each.label for each in view.numbers):
             return f"The number for all rows is {self._right}." if self._right else ""
         return self.in_the_file
+
+    @property
+    def other_metric(self) -> str:
+        return metric_title(metric_behind(self._lead, self.view.target) or "") or "another metric"
+
+    @property
+    def metric_command(self) -> str:
+        metric = metric_behind(self._lead, self.view.target)
+        return f"whichauc audit ... --metric {metric}" if metric else ""
 
     @property
     def diff_command(self) -> str | None:

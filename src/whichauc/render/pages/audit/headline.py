@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from whichauc.model.metrics import metric_title
 from whichauc.render.blocks import Tone
 from whichauc.render.pages import data, models
 from whichauc.render.pages.audit import rules
@@ -39,7 +40,8 @@ def headline(audit: AuditView) -> tuple[Tone, str]:
     if not result.sources:
         if result.comparison:
             return "neutral", models.headline(result.comparison)
-        metric = "ROC AUC" if result.headline.is_roc else "PR AUC"
+        cut = "" if result.headline.threshold is None else f" at a threshold of {result.headline.threshold:g}"
+        metric = metric_title(result.headline.metric) + cut
         return "neutral", f"This model's {metric} is {value(quote.number, quote.decimals)}."
     return _tone(audit), _figures(audit)
 
@@ -133,7 +135,10 @@ def _on_the_probe(audit: AuditView) -> str:
 def _figures(audit: AuditView) -> str:
     sources = audit.sources
     if len(audit.of_kind("right")) == len(sources) > 1:
-        return f"{'Both' if len(sources) == 2 else f'All {spelt(len(sources))}'} figures are right."
+        apart = (
+            ", but at different thresholds" if any(each.source.at_other_threshold for each in sources) else ""
+        )
+        return f"{'Both' if len(sources) == 2 else f'All {spelt(len(sources))}'} figures are right{apart}."
     if _are_close(audit) and audit.of_kind("right") != sources:
         causes = [each for each in sources if not (each.is_right or each.kind.minor)]
         rest = "; ".join(_clauses(causes))

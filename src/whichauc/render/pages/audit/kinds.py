@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, StrictUndefined, Template
 
 from whichauc.model.definition import Definition
-from whichauc.model.findings import Match, ValueEntry
+from whichauc.model.findings import Calculation, Match, ValueEntry
+from whichauc.model.metrics import group_of
 from whichauc.render.blocks import Tone
 from whichauc.text import read_toml
 
@@ -47,6 +48,8 @@ def kind_of(view: "SourceView") -> str:
         return "model"
     if lead and source.is_explained and _mends_the_file(view, lead):
         return "file"
+    if lead and source.is_explained and lead.slip_kind == "other-metric":
+        return "metric"
     if lead and source.is_explained and (lead.slip or source.collapses):
         return "mistake"
     if lead and source.is_explained and lead.placeholder:
@@ -59,7 +62,7 @@ def kind_of(view: "SourceView") -> str:
         return "prevalence"
     if not lead or not source.is_explained:
         return "unsure" if lead or view.usual_fits else "unknown"
-    if lead.is_roc and not view.target.is_roc:
+    if metric_behind(lead, view.target):
         return "metric"
     if view.placeholders and view.uses_target and not view.has_other_rows:
         return "some_placeholders"
@@ -69,6 +72,11 @@ def kind_of(view: "SourceView") -> str:
     if view.uses_target and not is_contradicted:
         return "right"
     own, wanted = measuring(lead), measuring(view.target)
+    if (
+        own.threshold != wanted.threshold
+        and own.but(threshold=wanted.threshold, strict=wanted.strict) == wanted
+    ):
+        return "threshold"
     is_mean = own.folds != "pooled" and own.but(folds="pooled", empty=wanted.empty) == wanted
     return "mean" if is_mean and not source.declared else "formula"
 
@@ -106,6 +114,13 @@ def _compiled(template: str) -> Template:
         in_shell=shlex.quote, in_toml=lambda text: json.dumps(text, ensure_ascii=False)
     )
     return environment.from_string(template.replace("\n", " "))
+
+
+def metric_behind(match: Match, target: Calculation) -> str | None:
+    """Its metric, if that is another than the one that was meant."""
+    if match.slip_kind == "other-metric":
+        return re.split("[:,]", match.slip_id or ":")[1] or None
+    return None if group_of(match.metric) == group_of(target.metric) else match.metric
 
 
 def measuring(calculation: Match | ValueEntry) -> Definition:

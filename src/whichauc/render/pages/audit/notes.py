@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from whichauc.model.findings import AtPrevalence, Evidence, FigureBeside
+from whichauc.model.metrics import metric_title
 from whichauc.render import phrases
 from whichauc.render.blocks import Action
 from whichauc.render.pages.audit import causes
+from whichauc.render.pages.audit.kinds import metric_behind
 from whichauc.render.pages.audit.views import SourceView
 from whichauc.render.phrases import listed
 from whichauc.text import counted, read_toml
@@ -32,6 +34,18 @@ def notes(view: SourceView) -> Iterator[str]:
         side, size = "high" if gaps[0] > 0 else "low", phrases.size(abs(sum(gaps)) / len(gaps))
         yield f"Every one of its numbers is too {side}, by {size} on average."
     yield from _beside(view)
+    if other := source.at_other_threshold:
+        values = [
+            causes.right_number(replace(point, right=own))
+            for point, own in zip(view.numbers, other.values, strict=True)
+        ]
+        yield f"At the threshold of {other.source}, {other.threshold:g}, it is {listed(values, 3)}."
+    if source.hints and source.hints.impossible:
+        names = listed([metric_title(name) for name in source.hints.impossible], 7)
+        yield f"No rows at all give its {names} together, at one threshold and with every case counted once."
+    if not source.is_explained and source.verdict != "agrees" and (fit := view.other_metric):
+        metric = metric_behind(fit, view.target)
+        yield f"It would fit {causes.with_value(fit, view)}. If that metric is meant, pass --metric {metric}."
     if view.other_share:
         yield _at_its_share(view, view.other_share)
     if any(number.unsure_zeros for number in source.numbers):

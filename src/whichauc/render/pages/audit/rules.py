@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Iterator
 
+from whichauc.model.metrics import metric_title
 from whichauc.model.results import AuditResult
 from whichauc.model.review import Check
 from whichauc.render import phrases
@@ -57,6 +58,9 @@ def _clause(check: Check, failed: list[Check], result: AuditResult) -> str:
         return f"a rule cannot be checked for {model}"
     differences = result.comparison.differences if result.comparison else ()
     is_worse = any(each.name == model and each.verdict == "worse" for each in differences)
+    if check.metric:
+        clause = _RULES[check.kind]["clause"].format(model=model, champion=champion)
+        return f"{clause} in {metric_title(check.metric)}"
     if is_worse and check.kind in ("candidate_better", "not_worse_by"):
         return f"{model} is worse than {champion}"
     alike = [each for each in failed if (each.kind, each.model) == (check.kind, check.model)]

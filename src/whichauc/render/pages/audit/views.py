@@ -15,11 +15,12 @@ from whichauc.model.findings import (
     Training,
     ValueEntry,
 )
+from whichauc.model.metrics import metric_title
 from whichauc.model.results import AuditResult
 from whichauc.model.rows import RowRule
 from whichauc.render import phrases
 from whichauc.render.pages import formulas
-from whichauc.render.pages.audit.kinds import KINDS, Kind, kind_of, measuring
+from whichauc.render.pages.audit.kinds import KINDS, Kind, kind_of, measuring, metric_behind
 from whichauc.render.pages.quote import Quote, of_audit
 
 # The rounding of a log that prints four decimals.
@@ -38,6 +39,8 @@ class NumberView:
     story: Match | None
     recomputed: float | None
     right: float | None
+    # True when its source shows several metrics.
+    names_metric: bool = False
 
     @property
     def label(self) -> str:
@@ -46,7 +49,8 @@ class NumberView:
         values = list(where.values())
         speaks = len(values) == 1 and not values[0].replace(".", "").isdigit() and phrases.is_equality(where)
         rows = values[0] if speaks else phrases.rows(where) if where else None
-        return ", ".join(filter(None, (self.number.at, rows)))
+        metric = metric_title(self.number.metric) if self.names_metric else None
+        return ", ".join(filter(None, (metric, self.number.at, rows)))
 
     @property
     def gap(self) -> float | None:
@@ -76,6 +80,8 @@ class SourceView:
             return self.result.tolerance
         if not self.quote.is_given or self.quote.noise is None:
             return None
+        if point and point.number.metric != self.result.headline.metric:
+            return point.number.noise or 0.0
         return max(self.quote.noise, (point and point.number.noise) or 0)
 
     @property
@@ -85,7 +91,7 @@ class SourceView:
     @property
     def target(self) -> Match | ValueEntry:
         """The calculation that it should use."""
-        return self.source.declared or self.result.headline
+        return self.source.declared or self.source.target or self.result.headline
 
     @property
     def lead(self) -> Match | None:
@@ -142,6 +148,12 @@ class SourceView:
         return self.is_of("file") or (has_rows and not self.source.declared)
 
     @property
+    def other_metric(self) -> Match | None:
+        """What gives its numbers, or else would, if they are another metric than they were taken for."""
+        found = [self.lead] if self.lead else self.source.matches
+        return next((each for each in found if not each.rows and metric_behind(each, self.target)), None)
+
+    @property
     def other_share(self) -> AtPrevalence | None:
         return self.source.hints.at_its_prevalence if self.source.hints else None
 
@@ -149,7 +161,12 @@ class SourceView:
     def differs_as_agreed(self) -> bool:
         """Whether it is right by an agreement of its own, which is not that of the number to quote."""
         own, headline = self.source.declared, self.result.headline
-        if not self.is_right or not own or (own.definition == headline.definition and not own.rows):
+        if (
+            not self.is_right
+            or not own
+            or own.metric != headline.metric
+            or (own.definition == headline.definition and not own.rows)
+        ):
             return False
         return any(each.label or replace(each, right=headline.value).gap for each in self.numbers)
 
@@ -226,7 +243,7 @@ class SourceView:
         stories = {index: stretch.match for stretch in told for index in stretch.indices}
         main = told[0].match if told else self.lead
         first = set(told[0].indices) if told else set()
-        found = []
+        found, is_mixed = [], len({number.metric for number in self.source.numbers}) > 1
         for index, number in enumerate(self.source.numbers):
             fits = index in first if told else (number.fits is not False if main else None)
             found.append(
@@ -236,6 +253,7 @@ class SourceView:
                     stories.get(index) if told else (main if fits else None),
                     main.values[index] if main else None,
                     self._right(index),
+                    is_mixed,
                 )
             )
         return found
@@ -265,7 +283,8 @@ class SourceView:
             if each.definition == self.target.definition and not (each.slip or each.rows or each.placeholder):
                 return each.values[index]
         headline = self.result.headline
-        return None if number.where or number.at or headline.placeholder else headline.value
+        is_other = number.where or number.at or number.metric != headline.metric
+        return None if is_other or headline.placeholder else headline.value
 
     @cached_property
     def furthest(self) -> NumberView | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from whichauc.model.diff import DiffResult, Export
+from whichauc.model.metrics import metric_title
 from whichauc.render import phrases
 from whichauc.render.blocks import (
     Answer,
@@ -41,7 +42,7 @@ class GapView:
         self.notable = [
             step for step in by_size if step.effect is None or (abs(step.effect) >= least and step.is_sure)
         ]
-        self.metric = "ROC AUC" if result.calculation.is_roc else "PR AUC"
+        self.metric = phrases.capital(metric_title(result.calculation.metric))
 
     @property
     def tone(self) -> Tone:
@@ -171,7 +172,7 @@ def blocks(view: GapView) -> Iterator[Block]:
     result = view.result
     if view.gap is not None:
         yield from view.answers()
-    yield data.meaning(result.first.record, result.calculation.is_roc, margin=result.tolerance is None)
+    yield data.meaning(result.first.record, result.calculation.metric, margin=result.tolerance is None)
     if actions := view.actions():
         yield Heading("Who changes what")
         yield Bullets(actions)
