@@ -245,5 +245,6 @@ def main(files: int = 240, seed: int = 1) -> None:
 if __name__ == "__main__":
     if sys.argv[1:2] == ["metrics"]:
         metrics.main(int(sys.argv[2]) if sys.argv[2:] else 50)
+        metrics.speed()
     else:
         main(*map(int, sys.argv[1:]))

@@ -1,5 +1,9 @@
 """The metrics beside PR AUC, with scikit-learn's and pandas' values. `matching.py metrics` runs this."""
 
+import subprocess
+import sys
+import tempfile
+import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -163,3 +167,42 @@ def main(trials):
                 ]
                 cells = [" / ".join(f"{share:.0%}" for share in np.nanmean(own, axis=0)) for own in found]
                 print(f"  {metric:44}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
+
+
+SCRIPT = """
+import sys
+import pandas as pd
+from sklearn import metrics
+frame = pd.read_csv(sys.argv[1])
+is_area = sys.argv[2] == "roc_auc"
+print(getattr(metrics, sys.argv[2] + "_score")(frame["label"], frame["score"] if is_area else frame["score"] >= 0.5))
+"""
+
+
+def seconds(*arguments):
+    start = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], capture_output=True, check=True)
+    return time.perf_counter() - start
+
+
+def speed(rows=1_000_000):
+    """Wall time of a passing audit, over that of the script."""
+    frame = pd.concat(sample(np.random.default_rng(seed), 100_000) for seed in range(3))[:rows]
+    frame = frame.drop(columns="user")
+    jobs = {
+        metric: (metric, {metric: 0.5}) for metric in ("precision", "recall", "f1", "accuracy", "roc_auc")
+    }
+    jobs["precision and recall at 0.3"] = "precision", {"precision": 0.3, "recall": 0.3}
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(path := f"{folder}/rows.csv", index=False)
+        print(f"\n{len(frame):,} rows, at 4 and at 6 decimals")
+        for name, (scorer, thresholds) in jobs.items():
+            theirs, ratios = min(seconds("-c", SCRIPT, path, scorer) for _ in range(2)), []
+            for decimals in (4, 6):
+                numbers = [
+                    f"a:{metric}={value(frame, metric, at):.{decimals}f}" for metric, at in thresholds.items()
+                ]
+                ratios.append(
+                    min(seconds("-m", "whichauc", "audit", path, *numbers) for _ in range(2)) / theirs
+                )
+            print(f"  {name:44}" + "".join(f"{ratio:12.2f}" for ratio in ratios), flush=True)

@@ -402,3 +402,53 @@ def test_every_format_and_a_saved_configuration(metric, tmp_path):
         )
         assert done.returncode == 0, done.stdout + done.stderr
     assert "[confirmed]" in done.stdout and "PR AUC" not in (tmp_path / "r.md").read_text()
+
+
+def review(tmp_path, frame, text):
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    (tmp_path / "audit.toml").write_text(text + '\n[data]\npredictions = "rows.csv"\n')
+    return whichauc.audit(tmp_path / "audit.toml")
+
+
+def test_a_table_by_metric_in_a_file(tmp_path):
+    result = review(tmp_path, FRAME, "[rules]\nmin_value = { precision = 0.6, f1 = 0.9 }")
+    assert [(check.metric, check.passed) for check in result.checks] == [("precision", True), ("f1", False)]
+
+
+@pytest.mark.parametrize(("scale", "point"), [(1, "[operating_point]\ncapacity = 50"), (1000, "")])
+def test_a_rule_at_a_threshold_that_nobody_chose_is_refused(tmp_path, scale, point):
+    with pytest.raises(whichauc.InputError, match="needs one threshold"):
+        review(
+            tmp_path, FRAME.assign(score=scale * S), f'metric = "recall"\n[rules]\nmin_value = 0.3\n{point}'
+        )
+
+
+def test_points_are_cut_in_the_middle_of_their_scale():
+    assert whichauc.audit(FRAME.assign(score=1000 * S), at(0.5, "accuracy"))
+
+
+def test_weights_count():
+    frame = FRAME.assign(weight=1 + FRAME.index % 3)
+    value = sk.f1_score(Y, S > 0.5, sample_weight=frame["weight"])
+    assert judged({"f1": f"{value:.6f}"}, frame, weight="weight").verdict == "matched"
+
+
+def test_predictions_go_before_a_feature():
+    frame = pd.DataFrame(
+        {"income": S.sample(frac=1, random_state=0).to_numpy(), "label": Y, "pred": (S > 0.5) * 1}
+    )
+    assert whichauc.audit(frame, at(0.5, "f1"))
+
+
+def test_a_number_must_be_the_mean_that_its_name_states():
+    frame = classes()
+    value = sk.f1_score(frame["label"], frame["pred"], average="weighted")
+    result = whichauc.audit(frame, {"macro_f1": f"{value:.5f}"})
+    assert result.sources[0].verdict == "contradicted" and "gives large classes more say" in result.render(
+        "html"
+    )
+
+
+def test_a_mean_over_unnamed_lists_gets_the_option():
+    value = whichauc.recompute(lists(), "map@5", fold="user")
+    assert "--fold user" in said(whichauc.audit(lists(), {"map@5": f"{value:.6f}"}))

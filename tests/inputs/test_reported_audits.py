@@ -36,10 +36,12 @@ def test_an_export_without_a_pr_auc_is_refused(file):
         audit(PREDICTIONS, EXPORTS / file)
 
 
-def test_of_a_classification_report_the_means_are_read():
+def test_of_a_classification_report_the_means_and_the_positive_class_are_read():
     result = audit(PREDICTIONS, EXPORTS / "classification-report.json")
     found = {source.name: source.numbers[0].metric for source in result.sources}
-    assert found == {"accuracy": "accuracy", "macro avg.precision": "precision", "macro avg.recall": "recall"}
+    assert found == {"accuracy": "accuracy"} | {
+        f"{line}.{name}": name for line in ("macro avg", "1") for name in ("precision", "recall")
+    }
 
 
 def test_a_plain_precision_is_not_taken_for_average_precision():

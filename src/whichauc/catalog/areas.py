@@ -1,7 +1,10 @@
 """The definitions that have a short name, and how to say any definition in words."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from whichauc.compute.evaluation import Evaluation
 from whichauc.model.definition import Definition
@@ -120,10 +123,17 @@ def of_metric(metric: str, data: Evaluation) -> Definition:
 
 
 def usual_threshold(data: Evaluation) -> float | None:
-    """Where predict() cuts: margins at 0."""
+    """Where predict() cuts: margins at 0. For points, such as 0 to 1000, the middle of their scale."""
     if data.shape == "multiclass":
         return None
-    return 0.0 if not data.is_probability and data.scores.min() < 0 < data.scores.max() else 0.5
+    if data.is_probability or has_margins(data):
+        return 0.5 if data.is_probability else 0.0
+    furthest = float(data.scores.flat[np.abs(data.scores).argmax()]) * (-1 if data.negated else 1)
+    return math.copysign(10.0 ** math.ceil(math.log10(abs(furthest))) / 2, furthest)
+
+
+def has_margins(data: Evaluation) -> bool:
+    return bool(data.scores.min() < 0 < data.scores.max())
 
 
 def modifiers(definition: Definition) -> list[str]:

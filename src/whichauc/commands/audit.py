@@ -38,6 +38,7 @@ def audit(run: Run) -> AuditResult:
     )
     headline = describe.value_entry(run.headline, evaluate(definition, data), data)
     review = release_review(run, judged)
+    tried = [entry.definition for entry in run.judge.entries([data], definition)]
     interval = review["uncertainty"].interval
     return AuditResult(
         **review,
@@ -49,13 +50,7 @@ def audit(run: Run) -> AuditResult:
         gaps=gaps(judged, definition, data, (interval.high - interval.low) / 2 if interval else None),
         classes=class_values(definition, data),
         values=value_entries(run)[0],
-        examples=curves.examples(
-            [
-                entry.definition
-                for entry in run.judge.entries([data], definition)
-                if entry.definition.metric in _AREAS
-            ]
-        ),
+        examples=curves.examples(tried) if definition.metric in _AREAS else (),
         curves=curves.curves(data, definition.weights),
         outlines=curves.outlines(data, drawn(run, judged)),
         tolerance=config.tolerance,

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from whichauc.catalog.areas import has_margins
 from whichauc.commands import rereading
 from whichauc.commands.compare import compared_by, comparison_of, model_curves
 from whichauc.commands.run import Run
@@ -153,9 +154,11 @@ def _rule_checks(run: Run, comparison: Comparison | None, points: list[Operating
             positives = min(positives, repeated.positives // repeats)
         yield gate.enough_positives(rules.min_positives, positives, repeated.column if repeated else None)
     minimums = rules.min_value if isinstance(rules.min_value, dict) else {"": rules.min_value}
-    for metric, least in minimums.items():
+    if rules.compares:
+        _of_rule(run, "")  # which refuses a threshold that nobody chose
+    for metric, least in minimums.items() if rules.min_value is not None else ():
         entry = _of_rule(run, metric)
-        for name, data in _judged_models(run) if least is not None else ():
+        for name, data in _judged_models(run):
             value, measured = evaluate(entry.definition, data), not fitness.obstacle(entry.definition, data)
             named = describe.calculation(entry, data) if metric else None
             yield gate.high_enough(least or 0.0, value.low if measured else None, name, named)
@@ -179,9 +182,11 @@ def _of_rule(run: Run, metric: str) -> Entry:
         entry = run.judge.declared(
             headline.for_metric(metric).signature if shares_cut else metric, [run.data]
         )
-    if metric and entry.definition.threshold is not None and point and point.threshold is None:
+    is_fixed = (point and point.threshold is not None) or (entry is run.headline and run.agreed)
+    has_usual = not point and (run.data.is_probability or has_margins(run.data))
+    if entry.definition.threshold is not None and not (is_fixed or has_usual):
         raise InputError(
-            f"A rule about {metric} needs one threshold for all models: "
+            f"A rule about {entry.definition.metric} needs one threshold for all models: "
             "write threshold = ... under [operating_point]."
         )
     return entry

@@ -18,7 +18,7 @@ from whichauc.explain.entries import Entry
 from whichauc.explain.judge import Judge
 from whichauc.model.base import Progress, no_progress
 from whichauc.model.config import AuditConfig, PointRule
-from whichauc.model.metrics import PR_AUC, group_of
+from whichauc.model.metrics import AT_A_CUT, PR_AUC, group_of
 from whichauc.model.record import Record
 from whichauc.model.selections import selections
 from whichauc.predictions.dataset import Dataset
@@ -66,19 +66,26 @@ class Run:
             point=config.operating_point,
             progress=self.progress,
             tries_labels=self.tries_labels,
+            takes_classes=self._metrics <= set(AT_A_CUT),
         )
         return load(self.source, request)
 
+    @cached_property
+    def _metrics(self) -> set[str]:
+        """Of the numbers and the audit."""
+        asked = known_metric(self.config.metric or "")
+        found = {each.metric or asked or PR_AUC for claim in self.config.sources for each in claim.numbers}
+        return found | {asked} if asked else found or {PR_AUC}
+
     @property
     def _needs_rows(self) -> bool:
-        """A large file's summary keeps exact only what PR AUC needs."""
-        config = self.config
-        metrics = {
-            known_metric(config.metric or ""),
-            *(each.metric for claim in config.sources for each in claim.numbers),
+        """A large file's summary keeps exact only what an area needs."""
+        is_file = isinstance(self.source, str | os.PathLike) and self.config.data.engine == "auto"
+        rules = self.config.rules
+        ruled = {
+            name for each in (rules.min_value, rules.not_worse_by) if isinstance(each, dict) for name in each
         }
-        is_file = isinstance(self.source, str | os.PathLike)
-        return is_file and config.data.engine == "auto" and bool(metrics - {None, PR_AUC, "roc_auc", "gini"})
+        return is_file and bool((self._metrics | ruled) - {PR_AUC, "roc_auc", "gini"})
 
     @property
     def data(self) -> Evaluation:

@@ -72,7 +72,7 @@ def finding(decision: Decision, declared: bool, tolerance: float | None) -> Sour
         distance=distance,
         steady_gap=steady,
         within_tolerance=tolerance is not None and reach is not None and reach <= tolerance + 1e-12,
-        ask_for=() if decision.is_settled else tuple(dict.fromkeys(hints.requests(decision))),
+        ask_for=() if decision.is_settled else tuple(dict.fromkeys(hints.requests(decision, declared))),
     )
 
 

@@ -124,7 +124,7 @@ def _at_its_prevalence(search: Search) -> AtPrevalence | None:
     return AtPrevalence(share=share, in_file=ours, value=moved, noise=noise, covers_gap=covers)
 
 
-def requests(decision: Decision) -> Iterator[Evidence]:
+def requests(decision: Decision, declared: bool) -> Iterator[Evidence]:
     """Cheapest first."""
     question = decision.search.question
     numbers = question.claim.numbers
@@ -138,7 +138,7 @@ def requests(decision: Decision) -> Iterator[Evidence]:
             yield "probe_segments"
         yield "code"
         return
-    if decision.search.agreed.entry.definition.threshold is not None:
+    if decision.search.agreed.entry.definition.threshold is not None and not declared:
         yield "threshold"
     has_count = question.observed.shows("rows") & question.has_rows
     counted = has_count.any()
@@ -158,7 +158,7 @@ def requests(decision: Decision) -> Iterator[Evidence]:
     same_rows = counted and question.counts_fit[has_count].all()
     history: list[Evidence] = ["history"] if question.claim.history is None and not question.is_series else []
     yield from [*history, "export"] if same_rows else ["export", *history]
-    yield from ("code", "probe") if question.metrics[0] == PR_AUC else ()
+    yield from ("code", "probe") if question.metrics[0] in (PR_AUC, "roc_auc") else ()
 
 
 def decimals_needed(decision: Decision) -> int | None:

@@ -143,7 +143,7 @@ def _likely_thresholds(
     plain: Definition, data: Evaluation, decisions: Decisions
 ) -> Iterator[tuple[float | None, str]]:
     usual = usual_threshold(data)
-    yield usual, "" if usual is None else "as predict() gives"
+    yield usual, "as predict() gives" if data.is_probability and usual or usual == 0 else ""
     if plain.threshold != usual:
         yield plain.threshold, ""
     for name, flags in decisions.items():

@@ -54,8 +54,19 @@ def decide(search: Search, declared: bool) -> Decision:
     found = _undeclared(search, agrees)
     if found.lead and found.is_explained and not declared:
         _accept(search, [found.lead])
+    if _belies_its_name(found):
+        return replace(found, verdict="contradicted")
     only_counts_differ = agreed in search.posterior.showing_the_digits and not found.is_explained
     return replace(found, verdict="contradicted") if declared and not only_counts_differ else found
+
+
+def _belies_its_name(found: Decision) -> bool:
+    """As a weighted mean does that is called macro_f1."""
+    search, lead = found.search, found.lead
+    if not (lead and found.verdict == "matched" and search.question.claim.numbers[0].average):
+        return False
+    is_other = lead.entry.definition.average != search.agreed.entry.definition.average
+    return is_other and not search.posterior.fits_whole(search.agreed)
 
 
 def _accept(search: Search, hypotheses: Iterable[Hypothesis]) -> None:

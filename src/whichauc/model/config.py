@@ -1,5 +1,6 @@
 """Everything that can change a result: the options of the commands, and the keys of audit.toml."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, FiniteFloat, field_validator, model_validator
@@ -110,13 +111,17 @@ def _limits(given: Any) -> Any:
     table = given if isinstance(given, dict) else {PR_AUC: given}
     if not table:
         raise ValueError("it names no metric, so it would check nothing")
+    limits = {}
     for metric, limit in table.items():
         if not is_known(metric):
             raise ValueError(f"'{metric}' is none of {NAMES}")
-        is_number = isinstance(limit, int | float) and not isinstance(limit, bool)
-        if not is_number or not 0 <= limit <= (1e6 if metric == "lift" else 1):
+        try:
+            limits[metric] = float(str(limit))  # audit.toml keeps the digits of an `f1` as text
+        except ValueError:
+            limits[metric] = math.nan
+        if not 0 <= limits[metric] <= (1e6 if metric == "lift" else 1):
             raise ValueError(f"{limit!r} is not a number from 0 to 1")
-    return given
+    return limits if isinstance(given, dict) else limits[PR_AUC]
 
 
 Limits = Annotated[float | dict[str, float], BeforeValidator(_limits)]

@@ -67,8 +67,7 @@ class Definition(Frozen):
     top_k: int | None = Field(default=None, ge=1)
     """Keeps the first k rows."""
     divisor: Literal["lesser", "positives", "k", "hits", "rows"] | None = None
-    """With top_k. By default: for step the lesser of k and the positives, for precision k, for recall the
-    positives. `hits` are the positives among the k, and `rows` is k unless the list is shorter."""
+    """Of top_k. `lesser` is the lesser of k and the positives, `rows` of k and the rows; `hits` are found."""
     decimals: int | None = Field(default=None, ge=0, le=15)
     """Rounds scores first."""
     dtype: Literal["float64", "float32", "float16", "bfloat16"] = "float64"

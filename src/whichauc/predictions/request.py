@@ -28,6 +28,8 @@ class Request:
     point: PointRule | None = None
     # A release review tries each column that could be the label. Any other run must be told which it is.
     tries_labels: bool = False
+    # Whether predicted classes serve as well as scores, and so go before a column that is only guessed.
+    takes_classes: bool = False
 
     @cached_property
     def rules(self) -> list[RowRule]:

@@ -12,6 +12,7 @@ from whichauc.model.claim import Claim, source_key
 from whichauc.model.config import AuditConfig
 from whichauc.model.metrics import PR_AUC
 from whichauc.names import label_rank, score_rank
+from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.preview import Preview
 from whichauc.reported.metrics import known_metric, meaning, stated_by
 from whichauc.text import counted, listing, plain, quoted, suggestion, words
@@ -106,12 +107,7 @@ class Export:
     def areas(self, names: Collection[str]) -> list[str]:
         """The metrics that are, or may be, PR AUCs. Empty if there is none and --metric names none."""
         if any(name.startswith("macro avg") for name in names) and not self.asked_for(names):
-            # The other lines of a classification report are of one class each.
-            names = [
-                name
-                for name in names
-                if name == "accuracy" or stated_by(name)[1] or stated_by(name)[0] == PR_AUC
-            ]
+            names = _of_a_report(names, self.config.data.positive)
         if self.config.metric is not None:
             if found := self.asked_for(names) or self.containing(names):
                 return found
@@ -184,3 +180,13 @@ def _titles(origins: list[Origin]) -> dict[Origin, str]:
             f"{origin.name} ({short})" if origin.name and len(ids[key]) > 1 else origin.name or short
         )
     return titles
+
+
+def _of_a_report(names: Collection[str], positive: str | None) -> list[str]:
+    """Of a classification report's lines, those on all classes, and of two classes the positive's."""
+    overall = [
+        name for name in names if name == "accuracy" or stated_by(name)[1] or stated_by(name)[0] == PR_AUC
+    ]
+    classes = {name: plain(name.rpartition(".")[0]) for name in names if name not in overall and "." in name}
+    wanted = positive_keys(positive) if len(set(classes.values())) == 2 else frozenset()
+    return overall + [name for name, own in classes.items() if own in wanted]

@@ -97,6 +97,9 @@ def find_layout(
         finder.add_scores(name, "--model" if models else "--score", compared=bool(models))
     layout.compared = len(layout.scores) if models else 0
     if not asked:
+        decided = hard_predictions(free, finder.keys, []) if request.takes_classes else []
+        if decided and not any(each.is_fractional and names.score_rank(each.name) for each in free):
+            free = [each for each in free if not each.is_fractional]
         try:
             finder.guess_scores(free)
         except InputError:
@@ -278,7 +281,7 @@ class _RoleFinder:
             (other,) = (column.name for column in columns if column is not chosen[0])
             self.layout.margins[chosen[0].name] = other
             notes.append(f"{quoted(other)} was subtracted from it, which ranks as their softmax does.")
-        elif len(family) == 2 and not sums_to_one(columns):
+        elif len(family) == 2 and columns[0].is_fractional and not sums_to_one(columns):
             notes.append(f"{shown} do not add up to 1; only one was used.")
         return chosen[0]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from whichauc.model.metrics import PR_AUC
 from whichauc.model.results import AuditResult, Curve
 from whichauc.model.review import Comparison, Difference, Interval
 from whichauc.render import phrases
@@ -172,15 +173,13 @@ def sections(comparison: Comparison, own_curves: Sequence[Curve], part: Part) ->
 
 def _models(comparison: Comparison, own_curves: Sequence[Curve]) -> Iterator[Block]:
     yield _ranked(comparison, exact=False)
+    lift = f" Lift is the value divided by the {value(comparison.baseline, 4)} that guessing gets."
+    best = (
+        " Precision and recall are at the cut-off with the best F-score." if comparison.models[0].best else ""
+    )
     yield Paragraph(
         f"All are graded on the same rows, by {comparison.calculation.title}. Low and high are the "
-        f"plausible range. Lift is the value divided by the {value(comparison.baseline, 4)} that "
-        "guessing gets."
-        + (
-            " Precision and recall are at the cut-off with the best F-score."
-            if comparison.models[0].best
-            else ""
-        ),
+        "plausible range." + (lift + best if comparison.calculation.metric in (PR_AUC, "roc_auc") else ""),
         quiet=True,
     )
     yield Bullets(list(_notes(comparison)))
@@ -222,12 +221,14 @@ def _ranked(comparison: Comparison, exact: bool) -> Grid:
         "rank": [amount_numeral(model.rank) for model in models],
         "model": [model.name for model in models],
     }
-    for name in ("value", "low", "high", "step", "trapezoid", "unweighted step"):
+    is_area = comparison.calculation.metric in (PR_AUC, "roc_auc")
+    for name in ("value", "low", "high", *(("step", "trapezoid", "unweighted step") if is_area else ())):
         column: list[Entry] = [value_numeral(getattr(model, name.replace(" ", "_"))) for model in models]
         if exact or name in ("low", "high") or column not in columns.values():
             columns[name] = column
-    columns["lift"] = [value_numeral(model.lift, 2) for model in models]
-    if points := [model.best for model in models if model.best]:
+    if is_area:
+        columns["lift"] = [value_numeral(model.lift, 2) for model in models]
+    if points := [model.best for model in models if model.best and is_area]:
         columns["best threshold"] = [Numeral(phrases.cutoff(each), each.threshold) for each in points]
         for name, field in (("precision", "precision"), ("recall", "recall"), ("F-score", "f_beta")):
             columns[name] = [value_numeral(getattr(each, field), 3) for each in points]

@@ -24,6 +24,10 @@ def all_three(audit: AuditView) -> Iterator[Answer]:
         elif agreed := _differing_as_agreed(audit):
             yield _why_agreed(agreed)
     formula = "" if result.headline.metric == PR_AUC else f"It is {result.headline.title}."
+    if not formula and (
+        any(check.metric for check in result.checks) or any(each.target for each in result.sources)
+    ):
+        formula = f"It is PR AUC, by {result.headline.title}."
     if not (formula or result.headline_declared):
         formula = "It comes from the standard formula, which credits only results that the model reached."
     yield (
@@ -45,9 +49,12 @@ def _at_which_threshold(audit: AuditView) -> Answer | None:
     ):
         return None
     if len(used) == 1:
-        return Answer(
-            quote.QUESTION, f"Say beside it that the threshold is {used.pop():g}.", "The one at its threshold"
-        )
+        view = next(each for each in audit.sources if each.target.threshold is not None)
+        numbers = [
+            causes.right_number(each) + (f" ({each.label})" if each.label else "") for each in view.numbers
+        ]
+        short = phrases.listed(numbers) if len(numbers) <= 2 else f"Those of {view.name}"
+        return Answer(quote.QUESTION, f"Say beside it that the threshold is {used.pop():g}.", short)
     thresholds = phrases.listed([f"{each:g}" for each in sorted(used)])
     said = f"The sources use {thresholds}. Agree on one, and pass it as --threshold."
     return Answer(quote.QUESTION, said, "It depends on the threshold")

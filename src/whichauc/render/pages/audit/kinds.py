@@ -48,6 +48,8 @@ def kind_of(view: "SourceView") -> str:
         return "model"
     if lead and source.is_explained and _mends_the_file(view, lead):
         return "file"
+    if lead and source.is_explained and lead.slip_kind == "unnamed-folds" and "@" in lead.metric:
+        return "lists"
     if lead and source.is_explained and lead.slip_kind == "other-metric":
         return "metric"
     if lead and source.is_explained and (lead.slip or source.collapses):

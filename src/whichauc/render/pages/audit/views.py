@@ -81,7 +81,7 @@ class SourceView:
         if not self.quote.is_given or self.quote.noise is None:
             return None
         if point and point.number.metric != self.result.headline.metric:
-            return point.number.noise or 0.0
+            return point.number.noise if point.gap else 0.0
         return max(self.quote.noise, (point and point.number.noise) or 0)
 
     @property
@@ -292,7 +292,9 @@ class SourceView:
         numbers = self.numbers
         if (training := self.training) and self.shows_another_round:
             last = training.value_at(training.shown)
-            shown = Shown(text=phrases.value(last, 5), value=last, decimals=5)
+            shown = Shown(
+                text=phrases.value(last, 5), value=last, decimals=5, metric=numbers[0].number.metric
+            )
             numbers = [NumberView(shown, None, None, None, numbers[0].right)]
 
         def weight(point: NumberView) -> tuple[bool, float]:
