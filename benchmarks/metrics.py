@@ -175,7 +175,8 @@ import pandas as pd
 from sklearn import metrics
 frame = pd.read_csv(sys.argv[1])
 is_area = sys.argv[2] == "roc_auc"
-print(getattr(metrics, sys.argv[2] + "_score")(frame["label"], frame["score"] if is_area else frame["score"] >= 0.5))
+scorer = getattr(metrics, sys.argv[2] + "_score")
+print(scorer(frame["label"], frame["score"] if is_area else frame["score"] >= 0.5))
 """
 
 

@@ -452,3 +452,9 @@ def test_a_number_must_be_the_mean_that_its_name_states():
 def test_a_mean_over_unnamed_lists_gets_the_option():
     value = whichauc.recompute(lists(), "map@5", fold="user")
     assert "--fold user" in said(whichauc.audit(lists(), {"map@5": f"{value:.6f}"}))
+
+
+def test_a_declared_definition_outranks_a_name():
+    sources = [{"name": "model_f1", "expect": "step"}]
+    result = whichauc.audit(FRAME, {"model_f1": f"{sk.f1_score(Y, S > 0.5):.6f}"}, sources=sources)
+    assert result.sources[0].verdict == "contradicted"

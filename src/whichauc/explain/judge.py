@@ -45,7 +45,6 @@ class Judge:
     progress: Progress
     options: DataOptions = field(default_factory=DataOptions)
     tolerance: float | None = None
-
     # The declared cut.
     threshold: float | None = None
     # Whether nothing says which metric of the predicted classes a number is.

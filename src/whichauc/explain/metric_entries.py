@@ -143,7 +143,8 @@ def _likely_thresholds(
     plain: Definition, data: Evaluation, decisions: Decisions
 ) -> Iterator[tuple[float | None, str]]:
     usual = usual_threshold(data)
-    yield usual, "as predict() gives" if data.is_probability and usual or usual == 0 else ""
+    is_predicts = usual is not None and (data.is_probability or usual == 0)
+    yield usual, "as predict() gives" if is_predicts else ""
     if plain.threshold != usual:
         yield plain.threshold, ""
     for name, flags in decisions.items():

@@ -16,6 +16,7 @@ from whichauc.model.metrics import AT_A_CUT
 # Precision at the positives predicts how models' values move together to within about a fifth.
 _CAUTION = 0.75
 _NEAR_COPY = 0.05
+_FEW_LISTS = 100
 
 
 def standard_error(data: Evaluation, weighted: bool) -> float:
@@ -82,6 +83,10 @@ def error_of_share(metric: str, value: float, data: Evaluation) -> float:
 
 def grain(metric: str, shown: Displayed, data: Evaluation, is_paired: bool) -> float:
     """As wide a stretch as has the same chance as this very ratio, which other scores often give too."""
+    if metric.startswith(("recall@", "map@")) and 0 < (lists := len(data.fold_names)) <= _FEW_LISTS:
+        sixtieths = shown.value * 60 * lists  # as are the small fractions of which it is a mean
+        if shown.unit and abs(sixtieths - round(sixtieths)) <= shown.unit * 30 * lists + 1e-9:
+            return 1 / (3 * lists)
     is_ratio = metric in AT_A_CUT or (metric.startswith(("precision@", "recall@")))
     if not is_ratio or not shown.unit or data.weights is not None:
         return 0.0
@@ -96,8 +101,10 @@ def grain(metric: str, shown: Displayed, data: Evaluation, is_paired: bool) -> f
         return 0.0
     if has_fixed_divisor:
         return 1 / (int(fitting[0]) * size)
+    # Few counts of flags are likely among few rows, so more of them have this divisor.
+    alone = min(3 / math.sqrt(size), 15 / size) / int(fitting[0])
     # Beside a second metric the hits are known, and only the number of flags is free.
-    return scale * max(3 / (int(fitting[0]) * math.sqrt(size)), value**2 / (2 * size) * is_paired)
+    return scale * max(alone, value**2 / (2 * size) * is_paired)
 
 
 def noise_shares(

@@ -35,8 +35,13 @@ def by_metric(claims: Sequence[Claim], default: str | None) -> tuple[list[Claim]
 
 def _named(claim: Claim) -> Claim:
     """A declared definition says more than a name does."""
-    stated = {} if claim.expect else stating(claim.name)
-    numbers = tuple(each if each.metric else each.model_copy(update=stated) for each in claim.numbers)
+    stated = stating(claim.name)
+    if not claim.expect:
+        numbers = tuple(each if each.metric else each.model_copy(update=stated) for each in claim.numbers)
+    elif all(each.metric == stated.get("metric") for each in claim.numbers):
+        numbers = tuple(each.model_copy(update={"metric": None, "average": None}) for each in claim.numbers)
+    else:
+        numbers = claim.numbers
     return claim.model_copy(update={"numbers": numbers})
 
 
