@@ -458,3 +458,9 @@ def test_a_declared_definition_outranks_a_name():
     sources = [{"name": "model_f1", "expect": "step"}]
     result = whichauc.audit(FRAME, {"model_f1": f"{sk.f1_score(Y, S > 0.5):.6f}"}, sources=sources)
     assert result.sources[0].verdict == "contradicted"
+
+
+def test_only_a_metric_of_lists_may_have_lists_without_negatives():
+    frame = lists().assign(label=lambda f: f["label"].where(f["user"] > 0, 1))
+    assert whichauc.audit(frame, fold="user", expect="map@5")
+    assert not whichauc.audit(frame, fold="user", expect="step(points=rows,top_k=5,folds=mean)")

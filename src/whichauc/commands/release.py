@@ -132,7 +132,7 @@ def _conditions(run: Run, judged: Sequence[Judged]) -> Iterator[Check]:
     obstacles: tuple[Obstacle, ...] = (
         ("no_negatives", "no_positives") if rules.about_values else ("no_negatives",)
     )
-    for lack in () if definition.top_k else obstacles:
+    for lack in () if "@" in definition.metric else obstacles:
         if places := fitness.parts_without(lack.removeprefix("no_"), definition, _anonymous(run)):
             yield gate.unmeasurable(lack, places)
             break

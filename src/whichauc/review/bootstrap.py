@@ -49,7 +49,7 @@ def resample(
         rows = {data: _as_rows(data) for data in dict.fromkeys(data for _, data in jobs)}
         jobs = [(definition, rows[data]) for definition, data in jobs]
     generator, (first, data) = np.random.default_rng(settings.seed), jobs[0]
-    if first.top_k and first.folds != "pooled" and data.counts is None:  # each list is one case
+    if "@" in first.metric and first.folds != "pooled" and data.counts is None:  # each list is one case
         data = replace(data, groups=data.folds)
     # Cells can be drawn in place of rows unless rows carry more than their cell shows.
     alone = len(jobs) == 1 and data.shape == "binary" and data.groups is None
@@ -119,7 +119,7 @@ class _Draw:
             return self._over_rows(definition, data, units)
         if is_leaf(definition):
             return self._binary(definition, data, units, blocks)
-        if definition.top_k and definition.folds != "pooled" and units is not None:
+        if "@" in definition.metric and definition.folds != "pooled" and units is not None:
             each_list = np.array(
                 [
                     part.measured if definition.empty == "skip" else part.value
