@@ -17,14 +17,12 @@ from whichauc.model.claim import Claim, Step, source_key
 from whichauc.model.config import AuditConfig
 from whichauc.model.definition import Definition
 from whichauc.model.findings import AtThreshold, Source
-from whichauc.model.metrics import PR_AUC
+from whichauc.model.metrics import AREAS
 from whichauc.model.results import AuditResult
 from whichauc.recipes.sources import Recipes
 from whichauc.reported.metrics import known_metric
 from whichauc.review import curves
 from whichauc.review.uncertainty import class_values
-
-_AREAS = (PR_AUC, "roc_auc")
 
 
 def audit(run: Run) -> AuditResult:
@@ -50,7 +48,7 @@ def audit(run: Run) -> AuditResult:
         gaps=gaps(judged, definition, data, (interval.high - interval.low) / 2 if interval else None),
         classes=class_values(definition, data),
         values=value_entries(run)[0],
-        examples=curves.examples(tried) if definition.metric in _AREAS else (),
+        examples=curves.examples(tried) if definition.metric in AREAS else (),
         curves=curves.curves(data, definition.weights),
         outlines=curves.outlines(data, drawn(run, judged)),
         tolerance=config.tolerance,

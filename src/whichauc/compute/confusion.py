@@ -54,7 +54,7 @@ def cut_of(definition: Definition, data: Evaluation) -> float:
     threshold = 0.5 if definition.threshold is None else definition.threshold
     if data.detail == "cells" and threshold not in (0, 0.5):
         raise NotTried("need every score")
-    cut = -threshold if data.negated else threshold
+    cut = data.signed(threshold)
     return math.nextafter(cut, math.inf) if definition.strict else cut
 
 

@@ -106,6 +106,10 @@ class Evaluation:
 
         return self.remember(("class", index), cut)
 
+    def signed(self, cut: float) -> float:
+        """A threshold on the file's scores as one on ours, or the other way round."""
+        return float(-cut if self.negated else cut) + 0.0
+
     def mass(self, weighted: bool) -> Floats | None:
         """What each entry counts for; None when that is 1."""
         if weighted and self.weights is not None:

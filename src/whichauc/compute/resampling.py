@@ -4,7 +4,6 @@ A resample only changes how often each row counts, so nothing is sorted again. R
 the data themselves, which lets the caller measure and remove what merging cells did to the value.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +13,7 @@ from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.parts import rows_of_each
 from whichauc.compute.preparation import Preparation
 from whichauc.compute.tally import Ranking
+from whichauc.compute.threads import in_threads
 
 _UNITS, _BUNDLES, _TOP_CELLS, _BLOCKS = 12_000, 2048, 48, 256
 
@@ -50,12 +50,10 @@ def draw_cells(weight: Floats, squares: Floats, resamples: int, generator: np.ra
         sizes = ratio(weight[filled] ** 2, squares[filled], 1.0)
         total = max(round(sizes.sum()), 1)
 
-        def half(own: np.random.Generator, count: int) -> Ints:
-            return own.multinomial(total, sizes / sizes.sum(), count)
-
-        with ThreadPoolExecutor(2) as pool:
-            halves = pool.map(half, generator.spawn(2), (resamples // 2, resamples - resamples // 2))
-        drawn[1:, filled] = np.concatenate(list(halves)) * (weight[filled] / sizes)
+        shares = sizes / sizes.sum()
+        jobs = zip(generator.spawn(2), (resamples // 2, resamples - resamples // 2), strict=True)
+        halves = in_threads(lambda job: job[0].multinomial(total, shares, job[1]), jobs)
+        drawn[1:, filled] = np.concatenate(halves) * (weight[filled] / sizes)
     return drawn
 
 

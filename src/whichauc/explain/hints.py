@@ -18,7 +18,7 @@ from whichauc.explain.search import Search
 from whichauc.explain.verdict import Decision
 from whichauc.model.claim import Displayed
 from whichauc.model.findings import AtPrevalence, Evidence, Hints, Match, OddOneOut, SteadyGap, Stretch
-from whichauc.model.metrics import PR_AUC
+from whichauc.model.metrics import AREAS, PR_AUC
 
 _MOST_DECIMALS, _ENOUGH_DECIMALS = 9, 6
 _MOST_NUMBERS = 50
@@ -158,7 +158,7 @@ def requests(decision: Decision, declared: bool) -> Iterator[Evidence]:
     same_rows = counted and question.counts_fit[has_count].all()
     history: list[Evidence] = ["history"] if question.claim.history is None and not question.is_series else []
     yield from [*history, "export"] if same_rows else ["export", *history]
-    yield from ("code", "probe") if question.metrics[0] in (PR_AUC, "roc_auc") else ()
+    yield from ("code", "probe") if question.metrics[0] in AREAS else ()
 
 
 def decimals_needed(decision: Decision) -> int | None:

@@ -124,10 +124,7 @@ def _with_ties(
     definition = plain.but(threshold=threshold, strict=False)
     if threshold is None:
         return [(definition, 1.0)]
-    ordered, cut = (
-        data.remember("sorted scores", lambda: _sorted_scores(data)),
-        -threshold if data.negated else threshold,
-    )
+    ordered, cut = (data.remember("sorted scores", lambda: _sorted_scores(data)), data.signed(threshold))
     if not any(np.searchsorted(each, cut) < np.searchsorted(each, cut, "right") for each in ordered):
         return [(definition, 1.0)]
     return [(definition, 1 - strict), (definition.but(strict=True), strict * 0.99)]
@@ -153,9 +150,9 @@ def _likely_thresholds(
             and not flags.all()
             and (low := data.scores[flags].min()) > (below := data.scores[~flags].max())
         ):
-            cut = -(usual or 0.0) if data.negated else usual or 0.0
+            cut = data.signed(usual or 0.0)
             if not below <= cut <= low:
-                yield _in_file_units(shortest_cut(low, below), data), f"as in column '{name}'"
+                yield data.signed(shortest_cut(low, below)), f"as in column '{name}'"
 
 
 def _round_thresholds(data: Evaluation) -> Iterator[tuple[float, float, str]]:
@@ -193,8 +190,4 @@ def _chosen_thresholds(plain: Definition, data: Evaluation) -> Iterator[tuple[fl
     for level, prior, remark in lowest:
         place = len(levels) - np.searchsorted(levels[::-1], level)
         below = levels[place] if place < len(levels) else -math.inf
-        yield _in_file_units(shortest_cut(float(level), float(below)), data), prior, remark
-
-
-def _in_file_units(cut: float, data: Evaluation) -> float:
-    return float(-cut if data.negated else cut) + 0.0
+        yield data.signed(shortest_cut(float(level), float(below))), prior, remark

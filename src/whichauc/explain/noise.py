@@ -56,19 +56,14 @@ def _binomial(data: Evaluation, weighted: bool) -> float:
 def _divisor(metric: str, data: Evaluation) -> int:
     """About how many cases a metric is a share of."""
     name, _, k = metric.partition("@")
-    if k and name != "recall":
-        return max(
-            min(int(k) * max(len(data.fold_names), 1), data.rows if name == "precision" else data.positives),
-            1,
-        )
-    return max(
-        data.rows
-        if name == "accuracy"
-        else min(data.positives, data.labels.size - data.positives)
-        if name in ("roc_auc", "gini")
-        else data.positives,
-        1,
-    )
+    size = data.positives
+    if name == "accuracy":
+        size = data.rows
+    elif name in ("roc_auc", "gini"):
+        size = min(size, data.labels.size - size)
+    elif k and name != "recall":
+        size = min(int(k) * max(len(data.fold_names), 1), data.rows if name == "precision" else size)
+    return max(size, 1)
 
 
 def error_of_share(metric: str, value: float, data: Evaluation) -> float:

@@ -3,6 +3,8 @@
 import re
 
 PR_AUC = "pr_auc"
+# Those with a curve to draw, and code that `identify` knows.
+AREAS = (PR_AUC, "roc_auc")
 # These follow from the same four counts, so a source's are judged together.
 AT_A_CUT = ("precision", "recall", "f1", "accuracy", "lift")
 _TITLES = {PR_AUC: "PR AUC", "roc_auc": "ROC AUC", "gini": "Gini", "f1": "F1", "map": "MAP"}

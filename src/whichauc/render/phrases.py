@@ -141,7 +141,7 @@ def capital(text: str) -> str:
 
 def sentence(text: str) -> str:
     """For our own words; a user's name at the start would keep its case."""
-    return text[:1].upper() + text[1:] + ("." if not text.endswith(".") else "")
+    return capital(text) + ("." if not text.endswith(".") else "")
 
 
 def step_name(training: Training, step: int) -> str:

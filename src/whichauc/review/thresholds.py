@@ -165,7 +165,7 @@ def cutoffs(data: Evaluation, weighted: bool, levels: Floats) -> list[str]:
     # A summary does not know how close the next score is.
     below = levels if data.detail == "cells" else np.where(places > 0, every[places - 1], -np.inf)
     cuts = map(shortest_cut, levels.tolist(), below.tolist())
-    return [as_text(-cut if data.negated else cut) for cut in cuts]
+    return [as_text(data.signed(cut)) for cut in cuts]
 
 
 def as_text(cut: float) -> str:

@@ -43,7 +43,7 @@ def predictions(data: Evaluation) -> Iterator[tuple[str, str, Predict, Code]]:
 
 
 def _beyond(exceeds: np.ufunc, cut: float, data: Evaluation) -> Bools:
-    flagged: Bools = exceeds(data.scores, -cut if data.negated else cut)
+    flagged: Bools = exceeds(data.scores, data.signed(cut))
     return flagged
 
 

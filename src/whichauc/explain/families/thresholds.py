@@ -37,7 +37,7 @@ def propose(scope: Scope) -> Proposals:
     found = []
     for run in np.argsort(-totals)[:_MOST_RUNS].tolist():
         cut = shortest_cut(float(levels[places[starts[run]]]), float(below[places[lasts[run]]]))
-        entry = Entry(agreed.but(threshold=(-cut if data.negated else cut) + 0.0, strict=False))
+        entry = Entry(agreed.but(threshold=data.signed(cut), strict=False))
         found.append(definitions.applied(entry, question.rows, question.metrics, FAMILY.share * totals[run]))
     return Proposals(found, len(levels))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from whichauc.model.metrics import PR_AUC
+from whichauc.model.metrics import AREAS
 from whichauc.model.results import AuditResult, Curve
 from whichauc.model.review import Comparison, Difference, Interval
 from whichauc.render import phrases
@@ -179,7 +179,7 @@ def _models(comparison: Comparison, own_curves: Sequence[Curve]) -> Iterator[Blo
     )
     yield Paragraph(
         f"All are graded on the same rows, by {comparison.calculation.title}. Low and high are the "
-        "plausible range." + (lift + best if comparison.calculation.metric in (PR_AUC, "roc_auc") else ""),
+        "plausible range." + (lift + best if comparison.calculation.metric in AREAS else ""),
         quiet=True,
     )
     yield Bullets(list(_notes(comparison)))
@@ -221,7 +221,7 @@ def _ranked(comparison: Comparison, exact: bool) -> Grid:
         "rank": [amount_numeral(model.rank) for model in models],
         "model": [model.name for model in models],
     }
-    is_area = comparison.calculation.metric in (PR_AUC, "roc_auc")
+    is_area = comparison.calculation.metric in AREAS
     for name in ("value", "low", "high", *(("step", "trapezoid", "unweighted step") if is_area else ())):
         column: list[Entry] = [value_numeral(getattr(model, name.replace(" ", "_"))) for model in models]
         if exact or name in ("low", "high") or column not in columns.values():

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from whichauc.model.findings import Gap
-from whichauc.model.metrics import PR_AUC
+from whichauc.model.metrics import AREAS
 from whichauc.model.results import AuditResult, ExampleResult
 from whichauc.model.review import OperatingPoint
 from whichauc.render import phrases
@@ -153,7 +153,7 @@ def _formulas(audit: AuditView) -> Iterator[Block]:
             "From one figure to the other, step by step",
             [_walk(gap, at, audit) for at, gap in enumerate(gaps, 1)],
         )
-    if not curve.positives or result.headline.metric not in (PR_AUC, "roc_auc"):
+    if not curve.positives or result.headline.metric not in AREAS:
         return
     explained = {source.name for source in result.sources if source.is_explained}
     first, *others = curves.areas(curve, result.outlines, explained)
