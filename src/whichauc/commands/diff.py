@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.threads import in_threads
 from whichauc.errors import InputError, KeysDiffer
 from whichauc.explain import describe
 from whichauc.explain.waterfall import to_value
@@ -62,10 +64,8 @@ def diff(
         from whichauc.reconcile import spark_join  # which needs PySpark
 
         named = list(spark_join.key_names(sources, named))
-    runs = [_run(*each, options, in_spark, progress) for each in zip(SIDES, sources, named, strict=True)]
+    runs = in_threads(lambda at: _run(SIDES[at], sources[at], named[at], options, in_spark, progress), (0, 1))
     names = _names(sources, runs, options)
-    if len({run.headline.definition.threshold for run in runs}) > 1:
-        raise InputError("One file holds probabilities and the other margins. Name the cut with --threshold.")
     if len({run.headline.definition.threshold for run in runs}) > 1:
         raise InputError("One file holds probabilities and the other margins. Name the cut with --threshold.")
     shown = _claims_by_side(claims, names)
@@ -99,7 +99,8 @@ def diff(
         fields |= {"steps": steps, "noise": _noise(runs[0], progress)}
     else:
         progress("Comparing like with like", 0.0)
-        fields, days = split(datasets, data, definition, ends, by)
+        with threadpool_limits(1, "blas"):  # whose threads would only hold up ours, on many small products
+            fields, days = split(datasets, data, definition, ends, by)
         fields = {"matched_by": None, "matched": 0, "steps": (), **fields}
     tolerance = leading.config.tolerance
     exports = [

@@ -278,8 +278,8 @@ def _over_rows(definition: Definition, data: Evaluation) -> Value:
 def reweighted(definition: Definition, data: Evaluation, factors: Floats) -> float | None:
     """With each entry counting that many times. None where that gives no value."""
     mass = data.mass(definition.weights)
-    if mass is None and (factors == 1).all():  # which sorts several times as fast
-        return _weighted_value(definition, replace(data, weights=None))
+    if data.weights is None and (factors == 1).all():  # which is sorted already, or sorts faster
+        return _weighted_value(definition, data)
     return _weighted_value(definition, replace(data, weights=factors if mass is None else factors * mass))
 
 

@@ -153,11 +153,13 @@ class Evaluation:
 
     def ranking(self, weighted: bool = False) -> Ranking:
         """For binary data, like `tally`."""
+        weighted = weighted and self.weights is not None
         return self.remember(
             ("ranking", weighted), lambda: Ranking.of(self.labels, self.scores, self.mass(weighted))
         )
 
     def tally(self, weighted: bool = False, prepare: Preparation = PLAIN) -> Tally:
+        weighted = weighted and self.weights is not None
         if prepare not in _USUAL:  # seldom used twice, and large when positives are common
             return self.ranking(weighted).tally(prepare)
         return self.remember(("tally", weighted, prepare), lambda: self.ranking(weighted).tally(prepare))

@@ -81,11 +81,13 @@ class Side:
             chosen.sort()
             return cls(chosen, None)
         rows = rows & (weights > 0)
-        chosen = scores[rows]
-        order = np.argsort(chosen)
-        tail = np.zeros(len(order) + 1)
-        np.cumsum(weights[rows][order][::-1], out=tail[-2::-1] if len(order) else None)
-        return cls(chosen[order], tail)
+        chosen, own = scores[rows], weights[rows]
+        if (chosen[1:] < chosen[:-1]).any():
+            order = np.argsort(chosen)
+            chosen, own = chosen[order], own[order]
+        tail = np.zeros(len(own) + 1)
+        np.cumsum(own[::-1], out=tail[-2::-1] if len(own) else None)
+        return cls(chosen, tail)
 
     @property
     def total(self) -> float:

@@ -131,9 +131,12 @@ def sample(rows: Rows) -> Rows:
 
 
 @lru_cache(maxsize=4)
-def _sampled(size: int) -> NDArray[np.int64]:
+def _sampled(size: int) -> NDArray[np.bool_]:
+    """As a mask: to take rows by position, Arrow would first copy a column's pieces into one."""
+    chosen = np.zeros(size, dtype=bool)
     # Not at even steps, which could meet only one kind of row in a table that repeats a pattern.
-    return np.sort(np.random.default_rng(0).choice(size, SAMPLE_ROWS, replace=False))
+    chosen[np.random.default_rng(0).choice(size, SAMPLE_ROWS, replace=False)] = True
+    return chosen
 
 
 def file_of(rows: pd.DataFrame | pd.Series) -> str:

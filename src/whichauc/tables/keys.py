@@ -44,7 +44,9 @@ def joint_codes(columns: Sequence[NDArray[Any]]) -> Ints:
         width = int(own.max(initial=0)) + 1
         if size * width >= 2**63:
             codes, size = pd.factorize(codes)[0], len(codes)
-        codes, size = codes * width + own, size * width
+        codes *= width
+        codes += own
+        size *= width
     return pd.factorize(codes)[0]
 
 
@@ -52,7 +54,7 @@ def _shared(first: Column, second: Column) -> SharedKeys:
     if first.whole_ids is not None and second.whole_ids is not None:
         both = np.concatenate([first.whole_ids, second.whole_ids])
         is_dense = int(both.max()) - int(both.min()) < 2 * len(both)
-        return SharedKeys(both - both.min() if is_dense else pd.factorize(both)[0], ())
+        return SharedKeys(both - both.min() if is_dense else np.unique(both, return_inverse=True)[1], ())
     if (ours := first.seconds("UTC")) is not None and (theirs := second.seconds("UTC")) is not None:
         return SharedKeys(pd.factorize(np.concatenate([ours, theirs]))[0], ())
     texts = pa.chunked_array([*first.ids.chunks, *second.ids.chunks], pa.large_string())

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, Ints, ratio
+from whichauc.compute.evaluate import evaluate
 from whichauc.compute.threads import in_threads
+from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
 from whichauc.model.diff import Kind
 from whichauc.model.rows import Period, RowRule
@@ -145,26 +147,28 @@ class Comparison:
             else student(risk, int(positives) - 1) * estimate.error
         )
 
-    def within(self, name: str, segment: int) -> Estimate:
-        """The change in a segment's own value, like for like."""
+    def within(self, name: str, segment: int, is_enough: bool) -> tuple[list[float | None], Estimate]:
+        """A segment's value on each side, and its change like for like."""
 
-        def change(raking: Raking, factors: Pair, weights: Weights) -> Floats:
+        def cut(raking: Raking) -> tuple[Raking, list[Ints]]:
             rows = [each.rows_of(name, segment) for each in raking.sets]
-            if not all(map(len, rows)):
-                return np.full(factors[0].shape[1], np.nan)
-            part = replace(
-                raking,
-                sets=(
-                    CaseSet(raking.sets[0].data.take(rows[0]), {}),
-                    CaseSet(raking.sets[1].data.take(rows[1]), {}),
-                ),
+            first, second = (
+                CaseSet(each.data.take(own), {}) for each, own in zip(raking.sets, rows, strict=True)
             )
-            return part.value(1, factors[1][rows[1]]) - part.value(
-                0, factors[0][rows[0]] * weights.of_both[rows[0]]
-            )
+            return replace(raking, sets=(first, second)), rows
 
-        exact = change(self.whole, self.factors, self.weights)
-        return Estimate(float(exact[0]), _error(change(self.sample, self.resampled, self.resampled_weights)))
+        def change(part: Raking, rows: list[Ints], factors: Pair, weights: Weights) -> Floats:
+            if not (is_enough and all(map(len, rows))):
+                return np.full(factors[0].shape[1], np.nan)
+            like = factors[0][rows[0]] * weights.of_both[rows[0]]
+            return part.value(1, factors[1][rows[1]]) - part.value(0, like)
+
+        part, rows = cut(self.whole)
+        exact = change(part, rows, self.factors, self.weights)
+        drawn = change(*cut(self.sample), self.resampled, self.resampled_weights)
+        return [_measured(part.definition, each) for each in part.sets], Estimate(
+            float(exact[0]), _error(drawn)
+        )
 
     def locate(self, ranking: Estimate, columns: Sequence[Segmentation]) -> RowRule | None:
         """The rows without which most of the change is gone, beyond luck among all that are tried.
@@ -226,6 +230,13 @@ def _in_segment(name: str, segment: int, side: int, cases: CaseSet) -> Bools:
 
 def _since(day: float, side: int, cases: CaseSet) -> Bools:
     return cases.days >= day if side and cases.days is not None else np.zeros(len(cases.counts), dtype=bool)
+
+
+def _measured(definition: Definition, cases: CaseSet) -> float | None:
+    try:
+        return evaluate(definition, cases.data).measured if len(cases.data.labels) else None
+    except NotTried:
+        return None
 
 
 def _effective(cases: CaseSet, codes: Ints, kept: Bools, size: int) -> Floats:

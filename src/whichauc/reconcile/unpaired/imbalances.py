@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from whichauc.compute.arrays import Bools, Floats, ratio, run_starts
@@ -37,14 +36,17 @@ def _periods(sets: Sets, columns: int) -> Iterator[Imbalance]:
     days = [each.days for each in sets if each.days is not None]
     if len(days) < 2:
         return
-    known = np.unique(np.concatenate([pd.unique(each[~np.isnan(each)]) for each in days]))
-    codes = [np.searchsorted(known, each) for each in days]
+    first, last = min(map(np.nanmin, days)), max(map(np.nanmax, days))
+    size = int(last - first) + 1
+    codes = [np.nan_to_num(each - first, nan=size).astype(np.int64) for each in days]
     table = np.array(
         [
-            [np.bincount(codes[side], getattr(sets[side], amounts), len(known) + 1)[:-1] for side in (0, 1)]
+            [np.bincount(codes[side], getattr(sets[side], amounts), size + 1)[:-1] for side in (0, 1)]
             for amounts in ("counts", "positives")
         ]
     )
+    used = np.flatnonzero(table[0].any(axis=0))
+    known, table = first + used, table[..., used]
     # That a file has nothing before or after some day is a fact, however few rows the other has there.
     filled = table[0] > 0
     within = (

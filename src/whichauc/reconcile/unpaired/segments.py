@@ -1,6 +1,5 @@
 """Each segment's value in both sets, and its change like for like."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
@@ -8,36 +7,30 @@ from statistics import NormalDist
 
 import numpy as np
 
-from whichauc.compute.evaluate import by_group
 from whichauc.compute.threads import in_threads
-from whichauc.errors import NotTried
-from whichauc.model.definition import Definition
 from whichauc.model.diff import SegmentChange
 from whichauc.model.rows import RowRule
 from whichauc.model.rows_words import describe
-from whichauc.reconcile.unpaired.comparison import FEWEST, RISK, Comparison, Estimate
-from whichauc.reconcile.unpaired.sets import CaseSet, Segmentation
+from whichauc.reconcile.unpaired.comparison import FEWEST, RISK, Comparison
+from whichauc.reconcile.unpaired.sets import Segmentation
 
 _MOST_SEGMENTS = 60
 # A segment decides by itself only with this many positives, and a change of surely this share of its value.
 _ENOUGH, _LEAST_CHANGE = 50, 0.05
 
 
-def segment_changes(
-    comparison: Comparison, columns: Sequence[Segmentation], definition: Definition
-) -> tuple[SegmentChange, ...]:
-    found = chain(*in_threads(partial(_of_column, comparison, definition), columns))
+def segment_changes(comparison: Comparison, columns: Sequence[Segmentation]) -> tuple[SegmentChange, ...]:
+    found = chain(*in_threads(partial(_of_column, comparison), columns))
     # By the top of the interval, so that a small segment's luck does not lead.
     return tuple(sorted(found, key=lambda each: (each.high is None, each.high or 0)))
 
 
-def _of_column(comparison: Comparison, definition: Definition, column: Segmentation) -> list[SegmentChange]:
+def _of_column(comparison: Comparison, column: Segmentation) -> list[SegmentChange]:
     found = []
     rows, positives = column.table(comparison.sets).round().astype(int)
-    values = [_values(definition, each, column) for each in comparison.sets]
     for segment in np.argsort(-rows.sum(axis=0), kind="stable")[:_MOST_SEGMENTS].tolist():
         fewest, rule = positives[:, segment].min(), column.rule(segment)
-        change = comparison.within(column.name, segment) if fewest >= FEWEST else Estimate(math.nan, math.nan)
+        values, change = comparison.within(column.name, segment, fewest >= FEWEST)
         reach = comparison.reach(change, fewest)
         if rows[:, segment].any():
             found.append(
@@ -47,25 +40,12 @@ def _of_column(comparison: Comparison, definition: Definition, column: Segmentat
                     description=_label(rule),
                     rows=tuple(rows[:, segment].tolist()),
                     positives=tuple(positives[:, segment].tolist()),
-                    values=(values[0].get(segment), values[1].get(segment)),
+                    values=tuple(values),
                     change=None if reach is None else change.value,
                     **change.ends(reach),
                 )
             )
     return found
-
-
-def _values(definition: Definition, cases: CaseSet, column: Segmentation) -> dict[int, float | None]:
-    codes = cases.codes[column.name]
-    is_there = np.bincount(codes) > 0
-    try:
-        values = by_group(definition, cases.data, (np.cumsum(is_there) - 1)[codes])
-    except NotTried:
-        return {}
-    return {
-        segment: value.measured
-        for segment, value in zip(np.flatnonzero(is_there).tolist(), values, strict=True)
-    }
 
 
 def _label(rule: RowRule) -> str:

@@ -49,6 +49,23 @@ class CaseSet:
         )
         return rows.get(segment, np.arange(0))
 
+    def totals(self, name: str, size: int) -> Floats:
+        """The rows, and then the positives, of each segment."""
+        return self.data.remember(
+            ("totals", name),
+            lambda: np.array(
+                [np.bincount(self.codes[name], own, size) for own in (self.counts, self.positives)]
+            ),
+        )
+
+    def ranked(self) -> "CaseSet":
+        """By label and score, which makes each of the many later sorts quick."""
+        if self.data.shape != "binary":
+            return self
+        order = np.argsort(self.data.scores)
+        labels = self.data.labels[order]
+        return self.take(np.concatenate([order[~labels], order[labels]]))
+
     def take(self, rows: Ints) -> "CaseSet":
         codes = {name: own[rows] for name, own in self.codes.items()}
         return CaseSet(self.data.take(rows), codes, None if self.days is None else self.days[rows], self.time)
@@ -76,9 +93,7 @@ class Segmentation:
 
     def table(self, sets: Sets) -> Floats:
         """Rows and positives, for each set, for each segment."""
-        size = len(self.filters)
-        rows = [np.bincount(each.codes[self.name], each.counts, size) for each in sets]
-        return np.array([rows, [np.bincount(each.codes[self.name], each.positives, size) for each in sets]])
+        return np.stack([each.totals(self.name, len(self.filters)) for each in sets], axis=1)
 
 
 def segmented(
@@ -140,7 +155,7 @@ def _by_value(pair: Sequence[Covariate]) -> _Coded | None:
         for key in order
     ]
     return filters, [
-        np.array([order[key] for key in own], np.int32)[each.codes]
+        np.array([order[key] for key in own], np.int16)[each.codes]
         for own, each in zip(keys, pair, strict=True)
     ]
 
@@ -177,8 +192,15 @@ def _by_range(pair: Sequence[Covariate], bins: int) -> _Coded | None:
     filters = [
         start + end or (Filter(column=name, op="present"),) for start, end in zip(starts, ends, strict=True)
     ]
-    codes = [np.where(np.isnan(own), len(filters), np.searchsorted(edges, own, "right")) for own in numbers]
-    return [*filters, (Filter(column=name, op="missing"),)], codes
+    return [*filters, (Filter(column=name, op="missing"),)], [_binned(own, edges) for own in numbers]
+
+
+def _binned(numbers: Floats, edges: Sequence[float]) -> Ints:
+    """The missing come after the last bin. With few edges, comparing is faster than searching."""
+    codes = np.isnan(numbers) * np.int8(len(edges) + 1)
+    for edge in edges:
+        codes += numbers >= edge
+    return codes
 
 
 def _rounded(number: float, leeway: float) -> float:

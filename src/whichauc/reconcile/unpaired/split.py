@@ -30,6 +30,7 @@ from whichauc.reconcile.unpaired.late_labels import lacks_positives, late_days
 from whichauc.reconcile.unpaired.segments import changed_by_itself, segment_changes
 from whichauc.reconcile.unpaired.sets import (
     MOST_COLUMNS,
+    CaseSet,
     Segmentation,
     Sets,
     day_name,
@@ -57,6 +58,9 @@ def split(
     found: list[tuple[dict[str, Any], Sets, list[Segmentation]]] = []
     for own, columns in _readings(datasets, data, definition, by):
         sets, segmentations = segmented(own, columns, options, by)
+        if not definition.ties:  # else the order of the rows counts
+            first, second = in_threads(CaseSet.ranked, sets)
+            sets = first, second
         fields = _compared(sets, segmentations, definition, ends, by) if ends else {}
         found.append((fields | {"imbalances": imbalances(sets, segmentations)}, sets, segmentations))
     used = {plain(each.name) for _, _, segmentations in found for each in segmentations}
@@ -156,7 +160,7 @@ def _compared(
         facts = {"rows": sets[1].data.rows, **estimate.ends(comparison.reach(estimate)), **facts}
         return DiffStep(kind=kind, effect=estimate.value, **facts)
 
-    segments = segment_changes(comparison, columns, definition)
+    segments = segment_changes(comparison, columns)
     reach = comparison.reach(ranking)
     if reach is not None and abs(ranking.value) > reach:
         shown, place = (
