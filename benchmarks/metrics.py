@@ -14,6 +14,8 @@ from sklearn import metrics as sk
 
 import whichauc
 
+# The priors were set with lower seeds in view, so these are held out.
+SEEDS = range(1000, 10_000)
 POSITIVES = (30, 100, 1000, 10_000)
 AT_A_CUT = {
     "precision": partial(sk.precision_score, zero_division=0),
@@ -162,7 +164,7 @@ def main(trials):
             print(f"\n{title:46}" + "".join(f"{each:>12,}" for each in POSITIVES))
             for metric in metrics:
                 found = [
-                    list(pool.map(partial(trial, experiment, metric, size), range(trials)))
+                    list(pool.map(partial(trial, experiment, metric, size), SEEDS[:trials]))
                     for size in POSITIVES
                 ]
                 cells = [" / ".join(f"{share:.0%}" for share in np.nanmean(own, axis=0)) for own in found]

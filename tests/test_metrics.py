@@ -464,3 +464,45 @@ def test_only_a_metric_of_lists_may_have_lists_without_negatives():
     frame = lists().assign(label=lambda f: f["label"].where(f["user"] > 0, 1))
     assert whichauc.audit(frame, fold="user", expect="map@5")
     assert not whichauc.audit(frame, fold="user", expect="step(points=rows,top_k=5,folds=mean)")
+
+
+def test_no_number_is_called_right_while_the_threshold_is_open():
+    unknown = whichauc.audit(FRAME, {"dashboard:precision": "0.412", "dashboard:recall": "0.311"})
+    text = unknown.render(verbose=True)
+    assert unknown.exit_code == 1
+    assert "Does the gap matter? Cannot tell." in text
+    assert "It depends on the threshold" in text
+    assert "right number" not in text
+
+    two = whichauc.audit(FRAME, at(0.3, "precision", "recall") | at(0.5, "precision", "recall", source="b"))
+    assert "number to quote" not in two.render("html")
+    assert "--threshold SCORE --save-config" in two.render(verbose=True)
+    one = whichauc.audit(FRAME, at(0.3, "precision", "recall"))
+    assert "--threshold 0.3 --save-config" in one.render(verbose=True)
+
+
+def test_a_wrong_figure_beside_a_right_area_is_no_all_clear():
+    text = str(whichauc.audit(FRAME, {"a": f"{sk.average_precision_score(Y, S):.6f}", "a:f1": "0.99"}))
+    assert "No gap" not in text
+    assert "close enough" not in text
+
+
+def test_a_count_can_be_typed_for_an_exported_source(tmp_path):
+    north = FRAME[FRAME["shop"] == "north"]
+    shown = at(0.5, "precision", "recall", frame=north, decimals=2)
+    rows = "".join(f"dashboard,{name.partition(':')[2]},{text}\n" for name, text in shown.items())
+    (tmp_path / "shown.csv").write_text(f"source,metric,value\n{rows}")
+    FRAME.to_csv(tmp_path / "rows.csv", index=False)
+    command = ["audit", "rows.csv", "--reported", "shown.csv", f"dashboard:rows={len(north)}", "--json", "-"]
+    done = subprocess.run([sys.executable, "-m", "whichauc", *command], cwd=tmp_path, capture_output=True)
+    (source,) = json.loads(done.stdout)["sources"]
+    assert (source["verdict"], source["matches"][0]["rows"]["count"]) == ("other_rows", len(north))
+
+
+@pytest.mark.parametrize(
+    ("metric", "expected"),
+    [("f1", {"precision", "recall", "f1"}), ("roc_auc", {"roc"}), ("pr_auc", {"step", "trapezoid"})],
+)
+def test_the_cross_check_is_of_the_metric(metric, expected):
+    checks = whichauc.values(FRAME, metric=metric).record.cross_checks
+    assert {check.name for check in checks if check.agrees} == expected

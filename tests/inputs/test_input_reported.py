@@ -283,9 +283,9 @@ def test_a_dataframe_is_read_like_a_file():
 def test_figures_beside_typed_numbers():
     expected = {"Dash": [("0.254", {"rows": "12480", "roc_auc": "0.90"})], "prod:v2": ["0.3"]}
     typed = ["dash:rows=12,480", "Dash=0.254", "prod:v2=0.3", "dash:ROC-AUC=0.90"]
-    assert summary(parse_arguments(typed)) == expected
+    assert summary(from_pairs(parse_arguments(typed))) == expected
     given = {"Dash": {"value": 0.254, "rows": 12480}, "Dash:roc_auc": "0.90", "prod:v2": 0.3}
-    assert summary(from_pairs(given.items(), "reported")) == expected
+    assert summary(from_pairs(given.items())) == expected
 
 
 @pytest.mark.parametrize(
@@ -299,17 +299,17 @@ def test_figures_beside_typed_numbers():
 )
 def test_a_figure_needs_its_number(arguments, expected):
     with pytest.raises(InputError, match=expected):
-        parse_arguments(arguments)
+        from_pairs(parse_arguments(arguments))
 
 
 def test_arguments():
-    assert summary(parse_arguments(["k=5=0.80", "b=79.2%", "b=nan"])) == {
+    assert summary(from_pairs(parse_arguments(["k=5=0.80", "b=79.2%", "b=nan"]))) == {
         "k=5": ["0.80"],
         "b": ["79.2%", "nan"],
     }
     for argument in ("0.8", "=0.8", "a=", "a=high"):
         with pytest.raises(InputError):
-            parse_arguments([argument])
+            from_pairs(parse_arguments([argument]))
 
 
 CONFIG = r"""# Prüfung für März

@@ -11,8 +11,7 @@ from whichauc.commands import thresholds as cutting
 from whichauc.commands import values as valuing
 from whichauc.commands.run import Run
 from whichauc.commands.settings import prepare
-from whichauc.model.claim import Claim
-from whichauc.reported.claims import from_pairs
+from whichauc.reported.claims import Pairs
 from whichauc.tables.files import reading_pipes_once
 
 
@@ -25,7 +24,7 @@ def audit(predictions: Any, reported: Any = None, **options: Any) -> Audit:
     text, since the float 0.80 has lost a digit. The options are the command's, with underscores.
     """
     if isinstance(reported, Mapping) or type(reported).__name__ == "Series":
-        run = _run(predictions, from_pairs(reported.items(), "reported"), options)
+        run = _run(predictions, reported.items(), options)
     elif isinstance(reported, str | os.PathLike):
         run = _run(predictions, [], {"reported": reported, **options})
     else:
@@ -51,9 +50,9 @@ def thresholds(predictions: Any, **options: Any) -> Thresholds:
     return displayable(Thresholds, cutting.thresholds(_run(predictions, [], options)))
 
 
-def _run(predictions: Any, claims: Sequence[Claim], options: dict[str, Any], table: Any = None) -> Run:
+def _run(predictions: Any, numbers: Pairs, options: dict[str, Any], table: Any = None) -> Run:
     witnessed = options.pop("cross_check", True)
-    run = prepare(predictions, claims, options, table)
+    run = prepare(predictions, numbers, options, table)
     run.witnessed = witnessed
     return run
 
@@ -67,7 +66,7 @@ def diff(first: Any, second: Any, reported: Mapping[str, Any] | None = None, **o
     """
     from whichauc.commands import diff as diffing
 
-    outcome = diffing.diff((first, second), from_pairs((reported or {}).items(), "reported"), options)
+    outcome = diffing.diff((first, second), (reported or {}).items(), options)
     result = displayable(Diff, outcome.result)
     result._rows = outcome.rows
     return result

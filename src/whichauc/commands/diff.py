@@ -30,6 +30,7 @@ from whichauc.reconcile.listing import differing_rows
 from whichauc.reconcile.memory import InMemory
 from whichauc.reconcile.sides import Side, Sides, comparable
 from whichauc.reconcile.unpaired.split import split
+from whichauc.reported.claims import Pairs, from_pairs
 from whichauc.review.bootstrap import resample
 from whichauc.review.uncertainty import percentiles, why_no_interval
 from whichauc.text import quoted
@@ -49,13 +50,13 @@ class Compared(NamedTuple):
 
 def diff(
     sources: tuple[Any, Any],
-    claims: Sequence[Claim],
+    numbers: Pairs,
     options: Mapping[str, Any],
     progress: Progress = no_progress,
 ) -> Compared:
     """An option of the data applies to both files, or as first_NAME and second_NAME to one."""
     options = {name: given for name, given in options.items() if given is not None}
-    in_spark = _is_for_spark(sources, options)
+    claims, in_spark = from_pairs(numbers), _is_for_spark(sources, options)
     named = [_as_names(options.get(f"{which}_key", options.get("key"))) for which in SIDES]
     if options.get("no_key") and any(named):
         raise InputError("Pass --key or --no-key, not both.")

@@ -40,7 +40,11 @@ def release_review(run: Run, judged: Sequence[Judged]) -> dict[str, Any]:
     if config.judges_model and not any(check.fails for check in checks):
         checks += _doubts(run)
     if run.witnessed:
-        checks[:0] = [gate.disagreement(found) for found in cross_checks(data) if not found.agrees]
+        checks[:0] = [
+            gate.disagreement(found)
+            for found in cross_checks(data, run.headline.definition)
+            if not found.agrees
+        ]
     return {
         "exit_code": gate.exit_code(sources, checks),
         "uncertainty": uncertainty(

@@ -147,7 +147,7 @@ class Run:
             definition=self.headline.definition.signature,
             versions={"python": platform.python_version(), **{name: version(name) for name in packages}},
             backwards=signal(self.data) == "backwards",
-            cross_checks=cross_checks(self.data) if self.witnessed else (),
+            cross_checks=cross_checks(self.data, self.headline.definition) if self.witnessed else (),
         )
 
     def _preparations(self, is_probability: bool) -> Iterable[Preparation]:

@@ -18,7 +18,7 @@ from whichauc.model.config import POINT_RULES, AuditConfig, DataOptions, PointRu
 from whichauc.model.metrics import NAMES
 from whichauc.predictions.preview import Preview
 from whichauc.reported.by_metric import by_metric
-from whichauc.reported.claims import merged
+from whichauc.reported.claims import Pairs, from_pairs, merged
 from whichauc.reported.export import Export
 from whichauc.reported.metrics import known_metric
 from whichauc.reported.reading import read_reported
@@ -37,7 +37,7 @@ def is_config(source: Any) -> bool:
 
 def prepare(
     source: Any,
-    claims: Sequence[Claim],
+    numbers: Pairs,
     options: Mapping[str, Any],
     table: Any = None,
     progress: Progress = no_progress,
@@ -59,7 +59,7 @@ def prepare(
         config = config.model_copy(update={"reported": None})
     preview = Preview(source, config.data)
     export = _export(preview, config, table, progress)
-    sources = _sources(config, [*export.claims, *claims], export.notes)
+    sources = from_pairs(numbers, lambda typed: _sources(config, [*export.claims, *typed], export.notes))
     metric = known_metric(config.metric or "")
     if config.metric and not (metric or export.claims or config.reported):
         raise InputError(f"--metric {quoted(config.metric)}: name one of {NAMES}.")

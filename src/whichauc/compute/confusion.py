@@ -30,6 +30,12 @@ class Confusion(NamedTuple):
         positive, negative = ranking.positive, ranking.negative
         return cls(positive.at_least(cuts), negative.at_least(cuts), positive.total, negative.total)
 
+    @classmethod
+    def at_every_score(cls, ranking: Ranking) -> "Confusion":
+        """At each of `ranking.levels`. Ascending cuts are found several times as fast."""
+        tp, fp, positives, negatives = cls.at(ranking, ranking.levels[::-1])
+        return cls(tp[::-1], fp[::-1], positives, negatives)
+
     def metric(self, name: str, zero_division: str = "0") -> Floats:
         tp, fp, positives, negatives = self
         rows = positives + negatives

@@ -77,7 +77,9 @@ def _nearest(search: Search) -> list[Hypothesis]:
     distances = {
         each: float(np.nansum(np.abs(each.ends[:, 0] - shown)))
         for each in search.hypotheses
-        if each.is_plain and each.entry.common and each not in search.posterior.showing_the_digits
+        if each.is_plain and each not in search.posterior.showing_the_digits
+        if each.entry.common
+        or (each.entry.definition.is_at_cut and each.entry.definition.average == "binary")
         if not each.is_placeholder and not any(value.band for value in each.values)
     }
     for each in sorted(distances, key=lambda each: round(distances[each], 9)):
@@ -138,10 +140,12 @@ def requests(decision: Decision, declared: bool) -> Iterator[Evidence]:
             yield "probe_segments"
         yield "code"
         return
-    if decision.search.agreed.entry.definition.threshold is not None and not declared:
-        yield "threshold"
     has_count = question.observed.shows("rows") & question.has_rows
     counted = has_count.any()
+    if counted and not decision.lead and not question.counts_fit[has_count].all():
+        yield "export"  # the rows are known to differ, and no rule gives them
+    if decision.search.agreed.entry.definition.threshold is not None and not declared:
+        yield "threshold"
     if decision.lead and decision.lead.is_plain and not decision.stretches and not counted:
         yield from digits
         digits = []
@@ -149,8 +153,6 @@ def requests(decision: Decision, declared: bool) -> Iterator[Evidence]:
         yield "row_count"
     elif decision.lead and not decision.search.posterior.fits(decision.lead).any():
         digits = []  # the digits fit already, and it is the count that does not
-    if counted and not decision.lead and not question.counts_fit[has_count].all():
-        yield "export"  # the rows are known to differ, and no rule gives them
     yield from digits
     is_dated = any(column.times is not None for column in question.dataset.evaluation.others())
     if is_dated and len(numbers) == 1 and question.claim.history is None:

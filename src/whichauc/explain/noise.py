@@ -135,8 +135,8 @@ def _on_same_rows(
 
 def _own_noise(models: Sequence[Evaluation]) -> list[float]:
     """The share of each model's sampling noise that the models before it do not predict."""
-    if len(models) == 1:
-        return [1.0]
+    if all(each is models[0] for each in models):
+        return [1.0] + [0.0] * (len(models) - 1)
     moves = np.column_stack([_precision_at_positives(data) for data in models])
     moves -= moves.mean(axis=0)
     sizes = np.linalg.norm(moves, axis=0)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
@@ -17,6 +17,9 @@ from whichauc.text import counted, is_number, listing, quoted, tidy, words
 COUNTS = ("rows", "positives")
 _COUNT = re.compile(r"(\d{1,3}(?:([,.' _])\d{3})(?:\2\d{3})*|\d{1,18})(?:[.,]0+)?", re.ASCII)
 _FIGURES = {"".join(words(name)): name for name in Beside.model_fields}
+
+# As typed, or from a mapping in Python.
+Pairs = Iterable[tuple[Any, Any]]
 
 
 def figure_text(name: str, text: str) -> str | None:
@@ -76,16 +79,19 @@ def _one(group: list[Claim]) -> Claim:
     return group[0].model_copy(update=fields)
 
 
-def parse_arguments(args: Sequence[str]) -> list[Claim]:
+def parse_arguments(args: Sequence[str]) -> Pairs:
     pairs = [argument.rpartition("=")[::2] for argument in args]
     for argument, (name, _) in zip(args, pairs, strict=True):
         if not name.strip():
             raise InputError(f"Write {quoted(argument)} as SOURCE=NUMBER, such as notebook=0.80.")
-    return from_pairs(pairs, "The command")
+    return pairs
 
 
-def from_pairs(pairs: Iterable[tuple[Any, Any]], origin: str) -> list[Claim]:
-    """Each pair is a source and what it shows, or SOURCE:FIGURE and that figure."""
+def from_pairs(pairs: Pairs, joined: Callable[[list[Claim]], list[Claim]] = list) -> list[Claim]:
+    """Each pair is a source and what it shows, or SOURCE:FIGURE and that figure.
+
+    `joined` adds the sources that files give, since a figure may be for one of those.
+    """
     claims, figures = [], dict[tuple[str, str], list[str]]()
     given = [(str(key), *split_figure(str(key)), shown) for key, shown in pairs]
     with_number = {source_key(source) for _, source, figure, _ in given if not figure}
@@ -96,7 +102,9 @@ def from_pairs(pairs: Iterable[tuple[Any, Any]], origin: str) -> list[Claim]:
             figures.setdefault((source_key(source), figure), []).extend(map(str, each))
         else:
             claims.append(_claim(source, each, stating(key.rpartition(":")[2]) if figure else None))
-    sources = merged(claims)
+    check_limit("sources", len(merged(claims)), "The call")
+    check_limit("reported numbers", sum(len(claim.numbers) for claim in claims), "The call")
+    sources = merged(joined(claims))
     for (own, figure), texts in figures.items():
         key = own if own in sources else source_key(split_figure(own)[0])  # as in dashboard:f1:rows
         if key not in sources:
@@ -105,8 +113,6 @@ def from_pairs(pairs: Iterable[tuple[Any, Any]], origin: str) -> list[Claim]:
                 f"Give that too, as in dashboard=0.254 dashboard:{figure}={texts[0]}."
             )
         sources[key] = _with_figure(sources[key], figure, texts)
-    check_limit("sources", len(sources), origin)
-    check_limit("reported numbers", sum(len(claim.numbers) for claim in sources.values()), origin)
     return list(sources.values())
 
 

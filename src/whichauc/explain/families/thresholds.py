@@ -22,7 +22,7 @@ def propose(scope: Scope) -> Proposals:
         return Proposals(is_untried=True)
     ranking = data.ranking(agreed.weights)
     levels = ranking.levels
-    counts, fits = Confusion.at(ranking, levels), np.ones(len(levels), dtype=bool)
+    counts, fits = Confusion.at_every_score(ranking), np.ones(len(levels), dtype=bool)
     for shown, metric, rows in zip(question.shown, question.metrics, question.rows, strict=True):
         if rows is data:
             fits &= np.abs(counts.metric(metric) - shown.value) <= shown.unit / 2 + agreed.slack

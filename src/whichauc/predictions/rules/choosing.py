@@ -31,8 +31,9 @@ class Choice:
 
     @property
     def digest(self) -> bytes:
-        labels = b"" if self.labels is None else self.labels.tobytes()
-        return hashlib.sha256(self.rows.tobytes() + labels).digest()
+        digest = hashlib.sha256(np.ascontiguousarray(self.rows).data)
+        digest.update(b"" if self.labels is None else self.labels.tobytes())
+        return digest.digest()
 
     def is_all_of(self, data: Evaluation) -> bool:
         same_size = self.labels is None and len(self.rows) == len(data.labels)
@@ -130,7 +131,8 @@ def _limited(limit: Limit, selector: Selector, data: Evaluation, rows: Ints, tim
         case "top":
             scores = data.scores[rows]
             high = np.flatnonzero(scores >= np.partition(scores, lowest := -min(size, len(rows)))[lowest])
-            return np.sort(high[np.argsort(-scores[high], kind="stable")[:size]])
+            tied = np.flatnonzero(scores[high] == scores[high].min())
+            return np.delete(high, tied[len(tied) - max(len(high) - size, 0) :])  # the earliest of them stay
         case "range":
             order = np.argsort(selector.times(time).utc[rows], kind="stable") if time else places
             return np.sort(order[limit.skip : limit.skip + size])

@@ -8,9 +8,9 @@ from whichauc.render import phrases
 from whichauc.render.blocks import Action, Alarm, Block, Bullets, Case, Page, Paragraph, Section
 from whichauc.render.pages import cutoff, data, models, quote
 from whichauc.render.pages.audit import answers, causes, engineers, evidence, findings, rules
+from whichauc.render.pages.audit.audit_view import AuditView
 from whichauc.render.pages.audit.headline import headline, loopholes, small_but_failing
 from whichauc.render.pages.audit.notes import notes
-from whichauc.render.pages.audit.views import AuditView
 
 _MOST_SOURCES = 100
 

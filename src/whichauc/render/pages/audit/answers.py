@@ -7,9 +7,10 @@ from whichauc.render import phrases
 from whichauc.render.blocks import Answer
 from whichauc.render.pages import quote
 from whichauc.render.pages.audit import causes, series
+from whichauc.render.pages.audit.audit_view import AuditView
 from whichauc.render.pages.audit.findings import Words
 from whichauc.render.pages.audit.kinds import KINDS
-from whichauc.render.pages.audit.views import AuditView, SourceView, names
+from whichauc.render.pages.audit.views import SourceView, names
 from whichauc.render.phrases import agreeing
 
 
@@ -39,24 +40,20 @@ def all_three(audit: AuditView) -> Iterator[Answer]:
 
 def _at_which_threshold(audit: AuditView) -> Answer | None:
     """Where nobody declared one, predict()'s is no better than a source's own."""
-    headline = audit.result.headline
-    used = {view.target.threshold for view in audit.sources if view.target.threshold is not None}
-    if (
-        headline.threshold is None
-        or used <= {headline.threshold}
-        or not audit.quote.is_given
-        or audit.quote.doubt
-    ):
+    if not audit.thresholds or not audit.quote.is_given or audit.quote.doubt:
         return None
+    used = sorted(each for each in audit.thresholds if each is not None)
     if len(used) == 1:
-        view = next(each for each in audit.sources if each.target.threshold is not None)
+        view = next(
+            each for each in audit.sources if each.target.threshold == used[0] and not each.lacks_threshold
+        )
         numbers = [
             causes.right_number(each) + (f" ({each.label})" if each.label else "") for each in view.numbers
         ]
         short = phrases.listed(numbers) if len(numbers) <= 2 else f"Those of {view.name}"
-        return Answer(quote.QUESTION, f"Say beside it that the threshold is {used.pop():g}.", short)
-    thresholds = phrases.listed([f"{each:g}" for each in sorted(used)])
-    said = f"The sources use {thresholds}. Agree on one, and pass it as --threshold."
+        return Answer(quote.QUESTION, f"Say beside it that the threshold is {used[0]:g}.", short)
+    known = f"The sources use {phrases.listed([f'{each:g}' for each in used])}." if used else "None is known."
+    said = f"{known} Agree on one, and pass it as --threshold."
     return Answer(quote.QUESTION, said, "It depends on the threshold")
 
 
@@ -106,7 +103,13 @@ def _matters(audit: AuditView) -> Answer:
         if any(each.source.at_other_threshold for each in sources):
             return Answer(question, "Each is right at its own threshold, so they cannot be compared.", "Yes")
         said = f"{agreeing(sources, 'The', 'Every')} figure is the right number, as far as its digits go."
+        if group := [each for each in sources if each.has_other_figures]:
+            said += f" But these rows do not give every other figure of {names(group)}."
+            return Answer(question, said, "Not for this metric")
         return Answer(question, said, "No gap")
+    if worst.lacks_threshold:
+        said = f"Nothing shows at which threshold {worst.name} flags a case, and its numbers depend on that."
+        return Answer(question, said, "Cannot tell")
     if not worst.furthest:
         return Answer(question, f"There are no two numbers to compare for {worst.name}.", "Cannot tell")
     steady, is_within_limit = worst.steady_gap, worst.distance <= (worst.limit(worst.furthest) or 0)

@@ -22,8 +22,9 @@ from whichauc.render.blocks import (
 )
 from whichauc.render.pages import data, definitions, models
 from whichauc.render.pages.audit import causes, rules, series
+from whichauc.render.pages.audit.audit_view import AuditView
 from whichauc.render.pages.audit.notes import cheapest_first
-from whichauc.render.pages.audit.views import AuditView, SourceView
+from whichauc.render.pages.audit.views import SourceView
 from whichauc.render.phrases import listed
 
 # The page stays small however many there are; the JSON result holds them all.
@@ -102,7 +103,7 @@ def _code(view: SourceView) -> Iterator[Code]:
             else f"SELECT * FROM predictions WHERE {rows.sql}"
         )
         yield Code(f"Selects the rows of {which}", query, "SQL")
-    if view.is_right:
+    if view.is_right or view.lacks_threshold:
         return
     scopes: dict[str, Source | ChosenRows] = {"": source}
     if rows and view.rows_are_open:
@@ -176,7 +177,7 @@ def _hints(view: SourceView) -> Iterator[str]:
         yield (
             f"Nearest, but not matches: {'; '.join(causes.with_value(each, view) for each in hints.nearest)}."
         )
-    if hints.within_noise is not None:
+    if hints.within_noise is not None and not view.lacks_threshold:
         yield f"It lies {'within' if hints.within_noise else 'beyond'} the sampling noise of the value here."
     if hints.prevalence and not hints.at_its_prevalence:
         yield f"It would fit if {phrases.percent(hints.prevalence)} of the rows were positives."
@@ -201,9 +202,13 @@ def _last(audit: AuditView) -> Iterator[Block]:
             f"Details are given for {_MOST_SOURCES} sources; the JSON result has all.", quiet=True
         )
     if result.sources and not audit.is_gated and not result.on_probe:
+        what, option = "formula", f"--expect {shlex.quote(result.headline.name)}"
+        if audit.thresholds:
+            only = next(iter(audit.thresholds)) if len(audit.thresholds) == 1 else None
+            what, option = "threshold", f"--threshold {'SCORE' if only is None else only}"
         yield Action(
-            "Record the formula as agreed, so that the next audit notices a change.",
-            f"whichauc audit ... --expect {shlex.quote(result.headline.name)} --save-config agreed.toml",
+            f"Record the {what} as agreed, so that the next audit notices a change.",
+            f"whichauc audit ... {option} --save-config agreed.toml",
         )
     header = ("source", "rows", "displayed", "verdict", "best fit", "recomputed", "right value", "fits")
     yield Download("sources", Grid(header, [row for view in audit.sources for row in _rows(view)]))

@@ -26,7 +26,7 @@ from whichauc.render.charts import curves, scales, timelines
 from whichauc.render.charts.shapes import Plot, Scale
 from whichauc.render.pages import cutoff, definitions, models
 from whichauc.render.pages.audit import causes, series
-from whichauc.render.pages.audit.views import AuditView
+from whichauc.render.pages.audit.audit_view import AuditView
 from whichauc.render.phrases import value
 from whichauc.text import counted
 
@@ -73,7 +73,10 @@ def _trust(audit: AuditView) -> Iterator[Block]:
     if result.headline.value is None or result.headline.placeholder or result.on_probe:
         return
     leads = [view.lead for view in audit.sources if view.lead]
-    chart, facts = PageOnly([scales.number_line(result, leads)]), Bullets(list(_uncertainty(result)))
+    chart, facts = (
+        PageOnly([scales.number_line(result, leads, not audit.thresholds)]),
+        Bullets(list(_uncertainty(result))),
+    )
     if result.comparison:
         yield Fold(f"The range of {result.comparison.champion}, the champion", [chart, facts])
     else:

@@ -6,8 +6,9 @@ from whichauc.model.metrics import metric_title
 from whichauc.render.blocks import Tone
 from whichauc.render.pages import data, models
 from whichauc.render.pages.audit import rules
+from whichauc.render.pages.audit.audit_view import AuditView
 from whichauc.render.pages.audit.kinds import KINDS
-from whichauc.render.pages.audit.views import AuditView, SourceView, names
+from whichauc.render.pages.audit.views import SourceView, names
 from whichauc.render.phrases import agreeing, listed, spelt, value
 from whichauc.text import counted
 
@@ -59,7 +60,9 @@ def _tone(audit: AuditView) -> Tone:
 
 
 def _are_close(audit: AuditView) -> bool:
-    return not audit.incomparable and all(view.matters is False for view in audit.sources)
+    return not audit.incomparable and all(
+        view.matters is False and (view.distance or not view.has_other_figures) for view in audit.sources
+    )
 
 
 def _clauses(sources: Sequence[SourceView]) -> list[str]:

@@ -104,7 +104,8 @@ def blocks(view: SourceView, number: int) -> Iterator[Block]:
 def table(view: SourceView) -> Grid:
     """The odd ones first, so that none is cut off."""
     numbers = [view.numbers[index] for index in view.in_order]
-    return _grid(sorted(numbers, key=lambda each: each.fits is not False), 40)
+    right = f"at {view.target.threshold:g}" if view.lacks_threshold else "right number"
+    return _grid(sorted(numbers, key=lambda each: each.fits is not False), 40, right)
 
 
 def _status(point: NumberView) -> str:
@@ -115,7 +116,7 @@ def _status(point: NumberView) -> str:
     return "fits" if point.fits else ""
 
 
-def _grid(numbers: Sequence[NumberView], most: int) -> Grid:
+def _grid(numbers: Sequence[NumberView], most: int, right: str = "right number") -> Grid:
     def like(number: float | None, point: NumberView) -> Numeral:
         shown = point.number
         return Numeral(
@@ -128,12 +129,12 @@ def _grid(numbers: Sequence[NumberView], most: int) -> Grid:
         "for": [each.label or "all rows" for each in numbers],
         "shown": [Numeral(each.number.text, each.number.value) for each in numbers],
         "recomputed": [like(each.recomputed, each) for each in numbers],
-        "right number": [like(each.right, each) for each in numbers],
+        right: [like(each.right, each) for each in numbers],
         "finding": [
             "the same" if text == above and len(text) > 20 else text for above, text in pairwise(found)
         ],
     }
-    if columns["recomputed"] == columns["right number"] or all(each.recomputed is None for each in numbers):
+    if columns["recomputed"] == columns[right] or all(each.recomputed is None for each in numbers):
         del columns["recomputed"]
     marked = [index for index, each in enumerate(numbers) if each.fits is False]
     return Grid(

@@ -1,4 +1,4 @@
-"""An audit's facts, sorted into what its page speaks of. Nothing here is a sentence."""
+"""A source's facts, sorted into what the page speaks of. Nothing here is a sentence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,12 +21,10 @@ from whichauc.model.rows import RowRule
 from whichauc.render import phrases
 from whichauc.render.pages import formulas
 from whichauc.render.pages.audit.kinds import KINDS, Kind, kind_of, measuring, metric_behind
-from whichauc.render.pages.quote import Quote, of_audit
+from whichauc.render.pages.quote import Quote
 
 # The rounding of a log that prints four decimals.
 _LOGGED = 5e-5
-# Checks that any declaration brings with it. The others are the rules of a release.
-_OF_ANY_AUDIT = ("cross_check", "value_defined", "all_read")
 
 
 @dataclass(frozen=True)
@@ -156,6 +154,17 @@ class SourceView:
     @property
     def other_share(self) -> AtPrevalence | None:
         return self.source.hints.at_its_prevalence if self.source.hints else None
+
+    @property
+    def has_other_figures(self) -> bool:
+        """Whether a metric beside its numbers is not what these rows give."""
+        figures = (figure for each in self.source.numbers for figure in each.beside)
+        return any(each.agrees is False and not each.fits for each in figures)
+
+    @property
+    def lacks_threshold(self) -> bool:
+        """Whether none was declared and none is found, so that no number can be called its right one."""
+        return "threshold" in self.source.ask_for and not self.lead
 
     @property
     def differs_as_agreed(self) -> bool:
@@ -312,6 +321,8 @@ class SourceView:
         """Against the tolerance, or else the sampling noise; null when that cannot be judged."""
         if self.is_right or self.source.within_tolerance:
             return False
+        if self.lacks_threshold:
+            return None
         judged = [each for each in self.numbers if not each.number.outside]
         measured = judged and all(each.gap is not None for each in judged)
         if self.result.tolerance is not None:
@@ -327,49 +338,6 @@ class SourceView:
         if steady is None or self.result.tolerance is not None or self.is_right:
             return None
         return steady if abs(steady.mean) > max(steady.noise, self.limit(None) or 0) else None
-
-
-@dataclass(frozen=True)
-class AuditView:
-    result: AuditResult
-
-    @cached_property
-    def quote(self) -> Quote:
-        return of_audit(self.result)
-
-    @cached_property
-    def sources(self) -> list[SourceView]:
-        return [SourceView(source, self.result, self.quote) for source in self.result.sources]
-
-    def of_kind(self, *kinds: str) -> list[SourceView]:
-        return [view for view in self.sources if view.is_of(*kinds)]
-
-    @property
-    def incomparable(self) -> list[SourceView]:
-        return [view for view in self.sources if view.kind.incomparable]
-
-    def most_pressing(self, most: int) -> list[SourceView]:
-        """In their own order, unless some have to be left out."""
-        if len(self.sources) <= most:
-            return self.sources
-        return sorted(self.sources, key=lambda each: (not each.source.fails, each.is_right))[:most]
-
-    @property
-    def is_gated(self) -> bool:
-        """Whether anything was agreed beforehand."""
-        agreed = any(check.kind != "cross_check" for check in self.result.checks)
-        return not self.result.on_probe and (agreed or any(each.declared for each in self.result.sources))
-
-    @property
-    def is_release(self) -> bool:
-        """Whether a model is judged, and not only the figures that describe it."""
-        has_rules = any(check.kind not in _OF_ANY_AUDIT for check in self.result.checks)
-        return self.is_gated and (has_rules or self.result.comparison is not None)
-
-    @property
-    def has_unruled_comparison(self) -> bool:
-        ruled = any(check.kind in ("candidate_better", "not_worse_by") for check in self.result.checks)
-        return self.result.comparison is not None and not ruled
 
 
 def _rule(match: Match) -> RowRule | None:
