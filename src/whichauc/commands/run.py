@@ -4,7 +4,6 @@ import os
 import platform
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
@@ -13,6 +12,7 @@ from whichauc.catalog.slips import scores as score_slips
 from whichauc.compute import counting
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import Preparation
+from whichauc.compute.threads import cached_property
 from whichauc.errors import InputError
 from whichauc.explain.entries import Entry
 from whichauc.explain.judge import Judge

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.threads import cached_property
 from whichauc.errors import InputError
 from whichauc.model.rows_facts import number_in
 from whichauc.names import is_time
