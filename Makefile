@@ -42,6 +42,7 @@ bench: .venv/.bench
 	$(BIN)/python benchmarks/matching.py metrics
 	$(BIN)/python benchmarks/diff.py
 	$(BIN)/python benchmarks/stores.py
+	$(BIN)/python benchmarks/databases.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -16,8 +16,8 @@ for requirement in project["dependencies"] + extras["spark"] + extras["sql"]:
     name, lowest = requirement.split(">=")
     print(f"{name}=={lowest}")
 PYTHON
-"$work/env/bin/pip" install --quiet -r "$work/lowest.txt" '.[spark,sql]' pytest jsonschema junitparser
+"$work/env/bin/pip" install --quiet -r "$work/lowest.txt" '.[spark,sql]' pytest jsonschema junitparser 'psycopg[binary]'
 PATH="$work/env/bin:$PATH" bash scripts/run_commands.sh sql
 "$work/env/bin/pytest" -q -p no:cacheprovider tests/test_{command,gate,stored}.py \
-  tests/inputs/test_input_{columns,formats}.py
+  tests/inputs/test_input_{columns,formats,databases,joined}.py
 "$work/env/bin/pytest" -q -p no:cacheprovider tests/inputs/test_input_spark.py -k "gives_the_values or own_area"

@@ -39,7 +39,11 @@ if [[ ${1:-} == sql ]]; then
   expect 0 sql --dialect postgres
   cp ../out.txt query.sql
   expect 0 identify query.sql --dialect postgres
+  python -c "import duckdb; duckdb.connect('empty.duckdb')"
+  expect 0 values "SELECT * FROM 'churn/predictions.csv'" --database empty.duckdb
 else
+  expect 2 values "SELECT 1" --database postgresql://127.0.0.1/none
+  grep -qF "[sql]" ../err.txt
   expect 2 identify identify/monitoring.sql
   grep -qF "[sql]" ../err.txt
 fi

@@ -1,7 +1,9 @@
 """Fixtures that several folders of tests share."""
 
+import os
 import sys
 
+import postgres_server
 import pytest
 
 
@@ -23,3 +25,11 @@ def session(tmp_path_factory):
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         with pyspark_sql.SparkSession.builder.config(map=settings).getOrCreate() as started:
             yield started
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not (programs := postgres_server.installed()):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs PostgreSQL")
+    with postgres_server.started(programs) as run:
+        yield run

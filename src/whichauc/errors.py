@@ -15,3 +15,11 @@ class NoRows(InputError):
 
 class KeysDiffer(InputError):
     """Rows cannot be matched. The message quotes keys, which stay out of reports that are passed on."""
+
+
+class TooManyRows(InputError):
+    """A query gives more rows than are fetched. `totals` is one that counts them in the database."""
+
+    def __init__(self, problem: str, totals: str) -> None:
+        super().__init__(f"{problem}\n{totals}".strip())
+        self.problem, self.totals = problem, totals

@@ -200,6 +200,14 @@ def could_be_truth(name: str) -> bool:
     return bool(label_rank(name) and (_words(name) - {"class", "gold", "obs"}) & (_TRUTH | _LABEL))
 
 
+def could_be_outcome(name: str) -> bool:
+    """In a list of suspected cases: whether it would say which of them were confirmed."""
+    return bool(
+        label_rank(name)
+        or _words(name) & {"status", "state", "result", "verdict", "disposition", "decision", "resolution"}
+    )
+
+
 def weight_rank(name: str) -> int:
     """2 for a usual name of row weights, 1 for one that a parcel's weight could have too."""
     parts = _words(name)

@@ -19,6 +19,7 @@ WRAPPED = r"^(?:tensor|array|(?:np|numpy)\.\w+)\(\[*\s*([^\s,\[\]()]+?)\s*\]*(?:
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?\s*%?", re.ASCII | re.IGNORECASE)
 _WHOLE = re.compile(r"[-+]?\d{1,30}(\.0*|,0{1,2}|([.,]\d+)?e[-+]\d\d?|\.\d+e\d\d?|e0+)?", re.ASCII)
+_SECRET = re.compile(r"(://[^:/\s]*:).*(?=@)|((?:password|pwd|token|secret)\s*=\s*).+", re.IGNORECASE)
 
 
 def tidy(text: str) -> str:
@@ -66,9 +67,15 @@ def words(name: str) -> tuple[str, ...]:
 
 
 def quoted(text: str) -> str:
-    """Short, and without control characters, which a terminal would obey."""
+    """Short, and without passwords or control characters, which a terminal would obey."""
+    text = without_secrets(text[:2000])
     shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:80])
     return f"'{shown}{'...' if len(text) > 80 else ''}'"
+
+
+def without_secrets(text: str) -> str:
+    """For what may be a database's address, typed in the wrong place."""
+    return _SECRET.sub(r"\1\2***", text)
 
 
 def listing(texts: Iterable[str], most: int = 12) -> str:

@@ -18,7 +18,8 @@ from whichauc.model.results import (
     ThresholdsResult,
     ValuesResult,
 )
-from whichauc.render import formats
+from whichauc.render import formats, pages
+from whichauc.render.phrases import printable
 
 
 class _Displayable:
@@ -28,6 +29,10 @@ class _Displayable:
 
     def __str__(self) -> str:
         return self.render()
+
+    def __repr__(self) -> str:
+        """A notebook stores this beside the page, and a failed assertion shows it."""
+        return f"<whichauc {cast(Any, self).command}: {printable(pages.of(cast(Document, self)).headline)}>"
 
     def _repr_html_(self) -> str:
         return formats.notebook(cast(Document, self))

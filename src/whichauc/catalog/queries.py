@@ -94,6 +94,8 @@ def totals_query(source: QuerySource, dialect: Dialect) -> str:
     if taken := {"score", "positives", "negatives"} & {column.lower() for column in source.by}:
         raise InputError(f"The totals have their own column '{taken.pop()}', so --by cannot name it.")
     body = _text(_totals(source, dialect, _own_names(source, ""), weighted=False, as_doubles=False))
+    if source.steps:
+        return f"WITH {', '.join(source.steps.values())}\n{body};\n"
     return f"-- Export the result with every digit of the scores, then run: whichauc audit FILE\n{body};\n"
 
 

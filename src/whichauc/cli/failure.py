@@ -29,8 +29,7 @@ def report(message: str, arguments: Sequence[str]) -> None:
 def _named_in(words: Sequence[str]) -> Iterator[str | None]:
     for word in words:
         if word.lower().endswith(".toml"):
-            from whichauc.commands.config_file import read_config
+            from whichauc.commands.config_file import named_files, read_config
 
             with suppress(InputError):
-                config = read_config(word)
-                yield from (config.reported, config.data.predictions, config.data.labels_file)
+                yield from named_files(read_config(word))

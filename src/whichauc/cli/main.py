@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 from typing import Any
 
@@ -9,12 +10,13 @@ import typer
 
 from whichauc.cli import options as o
 from whichauc.cli.options import FLAG, Text, argument, option, taking
-from whichauc.errors import InputError, KeysDiffer
+from whichauc.errors import InputError, KeysDiffer, TooManyRows
+from whichauc.text import without_secrets
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 _PREDICTIONS = argument(
-    "PREDICTIONS", "Labels and scores (CSV, Parquet, Excel, JSON Lines, NumPy), or an audit.toml."
+    "PREDICTIONS", "Labels and scores (CSV, Parquet, Excel, JSON Lines, NumPy), a query, or an audit.toml."
 )
 _SAVE_CONFIG = option("PATH", "Write an audit.toml that pins what was found.")
 
@@ -40,7 +42,17 @@ def _whichauc(
 
 
 @app.command()
-@taking(o.agreement, o.metric, o.sources, o.data, o.comparison, o.resampling, o.operating_point, o.outputs)
+@taking(
+    o.agreement,
+    o.metric,
+    o.sources,
+    o.data,
+    o.stored,
+    o.comparison,
+    o.resampling,
+    o.operating_point,
+    o.outputs,
+)
 def audit(
     predictions: str = _PREDICTIONS,
     numbers: list[str] | None = argument("SOURCE=NUMBER", "Each number exactly as displayed.", None),
@@ -106,7 +118,7 @@ def sql(
 
 
 @app.command()
-@taking(o.metric, o.cut, o.data, o.outputs)
+@taking(o.metric, o.cut, o.data, o.stored, o.outputs)
 def values(
     predictions: str = _PREDICTIONS,
     everything: bool = option(FLAG, "Every definition and library call.", "--all", default=False),
@@ -117,14 +129,20 @@ def values(
 
 
 @app.command()
-@taking(o.agreement, o.metric, o.data, o.comparison, o.resampling, o.operating_point, o.outputs)
-def compare(predictions: str = _PREDICTIONS, **options: Any) -> None:
+@taking(o.agreement, o.metric, o.data, o.stored, o.comparison, o.resampling, o.operating_point, o.outputs)
+def compare(
+    predictions: list[str] = argument(
+        "PREDICTIONS",
+        "One file with every model's scores, an audit.toml, or with --key a file for each model.",
+    ),
+    **options: Any,
+) -> None:
     """Rank models on the same rows, and say whether a candidate is really better."""
     _run("compare", predictions, options)
 
 
 @app.command()
-@taking(o.operating_point, o.data, o.outputs)
+@taking(o.operating_point, o.data, o.stored, o.outputs)
 def thresholds(
     predictions: str = _PREDICTIONS,
     model: Text = option("NAME", "Which model of an audit.toml (the champion)."),
@@ -179,6 +197,7 @@ def _run(command: str, *arguments: Any) -> None:
 
 def main() -> None:
     try:
+        _refuse_stray_url(sys.argv[1:])
         app()
     except SystemExit as stop:
         if stop.code == 2:  # Typer has printed what is wrong with the arguments
@@ -188,6 +207,8 @@ def main() -> None:
         _fail(
             str(error), "The rows cannot be matched by their keys. The run's log says why, and quotes some."
         )
+    except TooManyRows as error:
+        _fail(error.problem, code=error.totals)
     except InputError as error:
         _fail(str(error))
     except MemoryError:
@@ -199,10 +220,21 @@ def main() -> None:
         _fail(f"whichauc has a fault: {error!r}. Set WHICHAUC_DEBUG=1 to see where.")
 
 
-def _fail(message: str, for_reports: str | None = None) -> None:
+def _refuse_stray_url(words: list[str]) -> None:
+    """Typer would repeat it in its complaint, password and all."""
+    for before, word in zip(["", *words], words, strict=False):
+        is_named = re.fullmatch(r"--(\w+-)?database", before) or re.match(r"--(\w+-)?database=", word)
+        if re.match(r"(-[\w-]+=)?[\w+]+://", word) and without_secrets(word) != word and not is_named:
+            raise InputError(
+                "A database's URL belongs after --database, and the predictions are then a query."
+            )
+
+
+def _fail(message: str, for_reports: str | None = None, code: str = "") -> None:
     from whichauc.cli import files
 
-    files.remark(f"Error: {message}")
+    for line in (f"Error: {message}", *code.expandtabs().splitlines()):
+        files.remark(line)
     _report(for_reports or message)
     sys.exit(2)
 

@@ -54,7 +54,9 @@ def data(
     where: list[str] | None = _data("FILTER", _WHERE),
     time: Text = _data("COLUMN", "When each prediction was made."),
     timezone: Text = _data("ZONE", "Where the sources' days begin."),
-    labels_file: Text = _data("FILE", "Labels in a second file."),
+    database: Text = _data("FILE_OR_URL", "Where a query runs: DuckDB, SQLite or a SQLAlchemy URL."),
+    labels_file: Text = _data("FILE", "Labels in a second file or query."),
+    unlisted: Text = _data("negative|drop", "What a case without a row in the labels file is."),
     key: list[str] | None = _data("COLUMN", "The id of a case, to join rows by. Repeatable."),
     drop_missing: bool | None = _data(FLAG, "Drop rows with missing values.", "--drop-missing"),
     sheet: Text = _data("NAME", "The sheet of an Excel file."),
@@ -79,6 +81,15 @@ def data_of_two_files() -> Command:
 
     vars(group)["__signature__"] = inspect.Signature([*both, *one])
     return group
+
+
+def stored(
+    other_predictions: list[str] | None = _data(
+        "FILE",
+        "With an audit.toml: use these in place of its own. Repeat it for each model.",
+        "--predictions",
+    ),
+) -> None: ...
 
 
 def agreement(
@@ -165,6 +176,7 @@ def trials(
     lower_is_positive: bool | None = _names(FLAG, "Lower scores mean positive.", "--lower-is-positive"),
     column: Text = _names("NAME", "Which of a query's results is the area."),
     predictions: Text = _own("FILE", "Also say what the difference is worth on these."),
+    database: Text = _own("FILE_OR_URL", "Where they are, if --predictions is a query."),
     where: list[str] | None = _own("FILTER", _WHERE),
     drop_missing: bool | None = _own(FLAG, "Drop rows with missing values.", "--drop-missing"),
 ) -> None: ...

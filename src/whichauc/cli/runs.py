@@ -10,26 +10,33 @@ from whichauc.commands import audit as auditing
 from whichauc.commands import compare as comparing
 from whichauc.commands import thresholds as cutting
 from whichauc.commands import values as valuing
-from whichauc.commands.config_file import config_text
+from whichauc.commands.config_file import config_text, named_files
 from whichauc.commands.run import Run
-from whichauc.commands.settings import prepare
+from whichauc.commands.settings import is_config, prepare
+from whichauc.errors import InputError
 from whichauc.model.config import AuditConfig
 from whichauc.model.results import AnyResult
 from whichauc.reported.claims import parse_arguments
 from whichauc.review.thresholds import ThresholdTable
+from whichauc.tables.database.address import STAND_IN, shareable
 
 Kind = TypeVar("Kind", bound=AnyResult)
 
 
 def _run(
-    source: str, numbers: list[str], options: dict[str, Any], work: Callable[[Run], Kind]
+    source: str | list[str], numbers: list[str], options: dict[str, Any], work: Callable[[Run], Kind]
 ) -> tuple[Run, Kind, Outputs]:
-    outputs = Outputs.taken_from(options, source)
+    given = [source] if isinstance(source, str) else source
+    outputs = Outputs.taken_from(options, *given)
+    if others := options.pop("other_predictions"):
+        if given[1:] or not is_config(given[0]):
+            raise InputError("--predictions replaces those of an audit.toml, so give one of those first.")
+        options["config"], given = given[0], others
     with Bar() as bar:
-        run = prepare(source, parse_arguments(numbers), options, progress=bar)
+        run = prepare(given, parse_arguments(numbers), options, progress=bar)
         run.witnessed = "html" in outputs.paths
         result = work(run)
-    outputs.inputs += [*run.dataset.paths, run.config.reported, run.config.data.predictions]
+    outputs.inputs += [*run.dataset.paths, *named_files(run.config)]
     return run, result, outputs
 
 
@@ -47,6 +54,8 @@ def _saved(config: AuditConfig, path: str, outputs: Outputs) -> dict[str, str]:
     outputs.paths["config"], text = path, config_text(config, Path(path).parent)
     files.check(outputs.paths.values(), outputs.inputs)
     files.refuse_to_replace(path, text)
+    if config.data.database and shareable(config.data.database) != config.data.database:
+        files.remark(f"{path} says {STAND_IN} in place of the URL, which holds a secret. Set that variable.")
     return {"config": text}
 
 
@@ -86,7 +95,7 @@ def values(source: str, everything: bool, options: dict[str, Any]) -> int:
     return int(_is_disputed(result))
 
 
-def compare(source: str, options: dict[str, Any]) -> int:
+def compare(source: list[str], options: dict[str, Any]) -> int:
     _, result, outputs = _run(source, [], options, comparing.compare)
     outputs.deliver(result)
     return int(_is_disputed(result))

@@ -29,7 +29,7 @@ def audit(run: Run) -> AuditResult:
     run.tries_labels = run.config.judges_model
     config, data, definition = run.config, run.data, run.headline.definition
     judged, other_runs = run.judge.judge_all(config.sources, config.expect, run.wanted)
-    recipes = Recipes(run.dataset, run.source, config)
+    recipes = Recipes(run.dataset, run.source, config, run.labels)
     sources = tuple(
         recipes.added_to(each).model_copy(update={"at_other_threshold": _elsewhere(each, judged)})
         for each in judged

@@ -17,12 +17,15 @@ from whichauc.model.base import first_problem
 from whichauc.model.claim import Claim, Number
 from whichauc.model.config import AuditConfig, DataOptions
 from whichauc.model.rows import Filter
+from whichauc.predictions.model_files import by_model
 from whichauc.reported.claims import checked_figures
+from whichauc.tables.database.address import shareable
+from whichauc.tables.database.fetching import is_query_text
 from whichauc.tables.files import InputFile, check_limit, read_text
 from whichauc.text import quoted, suggestion
 
 _PATH_LINE = re.compile(
-    r'^(\s*(?:data\.)?(?:predictions|labels_file|reported)\s*=\s*)"((?:[^"\n]|(?<=\\)"(?=[^#\n]*"))*)"',
+    r'^(\s*(?:data\.)?(?:predictions|database|labels_file|reported)\s*=\s*)"((?:[^"\n]|(?<=\\)"(?=[^#\n]*"))*)"',
     re.MULTILINE,
 )
 # Whatever a number shows is text, and so are the names of columns, runs and sources.
@@ -57,10 +60,13 @@ def read_config(path: str | os.PathLike[str]) -> AuditConfig:
         raise InputError(f"{file} is not valid TOML: {error}.{line}") from None
     if not fields:
         raise InputError(f'{file} is empty. It needs at least [data] with predictions = "FILE".')
+    if isinstance(data := fields.get("data"), dict) and isinstance(data.get("predictions"), list):
+        models = fields["models"] if isinstance(fields.get("models"), list) else []
+        data["predictions"] = by_model(data["predictions"], models)
     for table, key in _paths(fields):
         if not table[key].strip():
             raise InputError(f"{file}: {key} is empty; it must name a file.")
-        if table[key] != "-" and "://" not in table[key]:
+        if _is_path(table[key]):
             path = table[key] if os.path.lexists(folder / table[key]) else table[key].replace("\\", "/")
             table[key] = str(folder / os.path.expanduser(path))  # noqa: PTH111
     try:
@@ -81,6 +87,8 @@ def _checked(claim: Claim, file: str) -> Claim:
 
 def _with_slashes(folder: Path, line: re.Match[str]) -> str:
     r"""In "runs\new.csv" TOML would see a line break. Escapes that give a file's name are meant."""
+    if not _is_path(line[2]):
+        return line[0]
     with suppress(tomllib.TOMLDecodeError):
         meant = tomllib.loads(f'path = "{line[2]}"')["path"]
         if os.path.lexists(folder / meant) or re.search(r'\\(u[0-9a-fA-F]{4}|")', line[2]):
@@ -109,10 +117,19 @@ def _holds_text(key: str, item: Any) -> bool:
 
 
 def _paths(fields: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
-    places = [(fields, "reported"), (fields.get("data"), "predictions"), (fields.get("data"), "labels_file")]
-    return [
-        (table, key) for table, key in places if isinstance(table, dict) and isinstance(table.get(key), str)
-    ]
+    data = fields["data"] if isinstance(fields.get("data"), dict) else {}
+    places = [(fields, "reported"), *((data, key) for key in ("predictions", "database", "labels_file"))]
+    if isinstance(files := data.get("predictions"), dict):
+        places += [(files, model) for model in files]
+    return [(table, key) for table, key in places if isinstance(table.get(key), str)]
+
+
+def _is_path(given: str) -> bool:
+    return given != "-" and "://" not in given and not given.startswith("${") and not is_query_text(given)
+
+
+def named_files(config: AuditConfig) -> list[str]:
+    return [table[key] for table, key in _paths(config.model_dump(include={"reported", "data"}))]
 
 
 def _hint(error: ValidationError) -> str:
@@ -146,8 +163,10 @@ def config_text(config: AuditConfig, folder: Path) -> str:
         raise InputError("--save-config needs the predictions in a file, not on standard input.")
     fields = {"format": config.format, **_as_typed(config.model_dump(mode="json", exclude_defaults=True))}
     for table, key in _paths(fields):
-        if table[key] != "-":
+        if _is_path(table[key]):
             table[key] = _relative(table[key], folder)
+    if config.data.database:
+        fields["data"]["database"] = shareable(fields["data"]["database"])
     sources = fields.pop("sources", [])
     sections = [tomli_w.dumps(fields)]
     for source in sources:

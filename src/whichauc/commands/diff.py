@@ -33,6 +33,7 @@ from whichauc.reconcile.unpaired.split import split
 from whichauc.reported.claims import Pairs, from_pairs
 from whichauc.review.bootstrap import resample
 from whichauc.review.uncertainty import percentiles, why_no_interval
+from whichauc.tables.database.fetching import is_query, is_query_text
 from whichauc.text import quoted
 
 # Arithmetic alone can set the values of the same rows this far apart.
@@ -140,6 +141,8 @@ def _is_for_spark(sources: tuple[Any, Any], options: Mapping[str, Any]) -> bool:
         raise InputError(
             "Only one side is a Spark DataFrame. Pass two, or engine='memory' to collect its rows."
         )
+    if "unlisted" in options and not any(name.endswith("labels_file") for name in options):
+        raise InputError("--unlisted needs --labels-file.")
     if all(isinstance(source, str) and source == "-" for source in sources):
         raise InputError("Only one of the files can come from standard input.")
     return frames == 2 and engine != "memory"
@@ -156,11 +159,16 @@ def _run(
         name: options.get(f"{which}_{name}", options.get(name))
         for name in (*_EACH, "expect", "tolerance", "metric", "threshold")
     }
-    own |= {"key": ",".join(key) if key and own["labels_file"] else None}
+    own["key"] = ",".join(key) if key and own["labels_file"] else None
+    # An option for both sides applies where it can.
+    if not (own["labels_file"] or options.get(f"{which}_unlisted")):
+        own["unlisted"] = None
+    if not (is_query(source) or is_query(own["labels_file"]) or options.get(f"{which}_database")):
+        own["database"] = None
     if in_spark:  # without the key, since a few rows are collected to tell what the columns hold
         run = prepare(source.drop(*key), [], own | {"engine": "spark"})
     else:
-        run = prepare(source, [], own | {"engine": "memory"})
+        run = prepare(source, [], own | {"engine": options.get("engine") if is_query(source) else "memory"})
         run.reserved = [*key, *(part for name in key for part in name.split(","))]
     run.progress = progress
     try:
@@ -186,6 +194,11 @@ def _file_names(sources: tuple[Any, Any], runs: Sequence[Run]) -> tuple[str, str
     """The files' names; with their folders', or else "first" and "second", where those are needed."""
     files = [run.dataset.population.file for run in runs]
     if all(isinstance(source, str | os.PathLike) for source in sources):
+        places = [run.dataset.population.database for run in runs]
+        if files[0] == files[1] and places[0] != places[1]:
+            return f"{files[0]} on {places[0]}", f"{files[1]} on {places[1]}"
+        if any(map(is_query_text, sources)):
+            return (files[0], files[1]) if files[0] != files[1] else ("the first query", "the second query")
         placed = [
             f"{Path(source).absolute().parent.name}/{file}"
             for source, file in zip(sources, files, strict=True)

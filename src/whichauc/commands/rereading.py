@@ -66,7 +66,7 @@ def _evaluate(run: Run, readings: Sequence[Reading], review: Review) -> _Outcome
     options = config.data.model_copy(update={"drop_missing": True, **changes})
     rules = config.rules.model_copy(update={"sha256": None})
     settings = {"data": options, "rules": rules, "sources": (), "by": (), "expect": run.agreed}
-    other = Run(run.source, config.model_copy(update=settings), run.progress, tries_labels=True)
+    other = Run(run.source, config.model_copy(update=settings), run.progress, run.labels, tries_labels=True)
     try:
         models = list(other.dataset.models.values()) or [other.data]
         is_guess = "label" in changes and changes["label"] not in run.dataset.population.rival_labels

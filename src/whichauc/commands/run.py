@@ -35,6 +35,8 @@ class Run:
     source: Any
     config: AuditConfig
     progress: Progress = no_progress
+    # The labels file, or its query's result.
+    labels: Any = None
     # Whether scikit-learn checks the arithmetic, which costs a second or more.
     witnessed: bool = False
     # What was inferred before the predictions were read.
@@ -68,7 +70,7 @@ class Run:
             tries_labels=self.tries_labels,
             takes_classes=self._metrics <= set(AT_A_CUT),
         )
-        return load(self.source, request)
+        return load(self.source, request, self.labels)
 
     @cached_property
     def _metrics(self) -> set[str]:

@@ -10,18 +10,21 @@ from pydantic import ValidationError
 from whichauc.catalog.areas import BY_NAME
 from whichauc.catalog.libraries import canonical
 from whichauc.commands.config_file import read_config
+from whichauc.commands.inputs import opened
 from whichauc.commands.run import Run
 from whichauc.errors import InputError
 from whichauc.model.base import Frozen, Progress, first_problem, no_progress
 from whichauc.model.claim import Claim, Step, source_key
 from whichauc.model.config import POINT_RULES, AuditConfig, DataOptions, PointRule, Resampling
 from whichauc.model.metrics import NAMES
+from whichauc.predictions.model_files import ModelFiles, as_model_files, by_name
 from whichauc.predictions.preview import Preview
 from whichauc.reported.by_metric import by_metric
 from whichauc.reported.claims import Pairs, from_pairs, merged
 from whichauc.reported.export import Export
 from whichauc.reported.metrics import known_metric
 from whichauc.reported.reading import read_reported
+from whichauc.tables.database.fetching import is_query
 from whichauc.text import listing, quoted
 
 _SECTIONS: dict[str, type[Frozen]] = {
@@ -43,21 +46,14 @@ def prepare(
     progress: Progress = no_progress,
 ) -> Run:
     """Options that are given override the file's. `table` is a DataFrame in place of a reported file."""
-    config = _overridden(read_config(Path(source)) if is_config(source) else AuditConfig(), options)
-    if is_config(source):
-        if config.data.predictions is None:
-            raise InputError(
-                f'{Path(source).name} names no predictions: add predictions = "FILE" under [data].'
-            )
-        source = config.data.predictions
-    elif isinstance(source, str | os.PathLike):
-        config = _overridden(config, {"predictions": os.fspath(source)})
+    config, source = _settings(source, options)
     for name in config.definitions:
         if canonical(name) in BY_NAME:
             raise InputError(f"Your definition '{name}' has the name of a built-in one. Give it another.")
     if table is not None:
         config = config.model_copy(update={"reported": None})
-    preview = Preview(source, config.data)
+    source, labels = (opened(each, config.data, progress) for each in (source, config.data.labels_file))
+    preview = Preview(source, config.data, labels)
     export = _export(preview, config, table, progress)
     sources = from_pairs(numbers, lambda typed: _sources(config, [*export.claims, *typed], export.notes))
     metric = known_metric(config.metric or "")
@@ -80,11 +76,48 @@ def prepare(
         source,
         config,
         progress,
+        labels=labels,
         notes=export.notes,
         unread=export.unread,
         exported=exported,
         set_aside=set_aside,
     )
+
+
+def _settings(given: Any, options: Mapping[str, Any]) -> tuple[AuditConfig, Any]:
+    """And the predictions. The option `config` is an audit.toml whose own predictions are replaced."""
+    options = dict(options)
+    given = given[0] if isinstance(given, list) and len(given) == 1 else given
+    path = options.pop("config", None)
+    if is_config(given):
+        if path:
+            raise InputError("Give one audit.toml, not two.")
+        path, given = given, None
+    stored = read_config(Path(path)) if path else AuditConfig()
+    own = stored.data.predictions
+    if given is None and path:
+        if own is None:
+            raise InputError(
+                f'{Path(path).name} names no predictions: add predictions = "FILE" under [data].'
+            )
+        source = ModelFiles(own) if isinstance(own, dict) else own
+    else:
+        files = own if isinstance(own, dict) else {}
+        models = list(files) or options.get("models") or stored.models
+        source = as_model_files(given, models, files, bool(options.get("key") or stored.data.key))
+    each = by_name(source)
+    paths = {
+        model: os.fspath(one) if isinstance(one, str | os.PathLike) else "" for model, one in each.items()
+    }
+    update: dict[str, Any] = {"predictions": paths.get("", paths)}
+    if isinstance(source, ModelFiles):
+        update["models"] = options.get("models") or stored.models or list(source)
+    config = _overridden(stored, options | update)
+    if options.get("database") and not any(map(is_query, (*each.values(), config.data.labels_file))):
+        raise InputError(
+            "--database is where a query runs, so give one as the predictions: a .sql file or SELECT ..."
+        )
+    return config, source
 
 
 def _export(predictions: Preview, config: AuditConfig, table: Any, progress: Progress) -> Export:

@@ -27,8 +27,10 @@ def _as_list(given: Any) -> Any:
 
 
 class DataOptions(Frozen):
-    predictions: str | None = None
-    """The file of labels and scores; in audit.toml, relative to that file."""
+    predictions: str | dict[str, str] | None = None
+    """The file or query of labels and scores, or one for each model; in audit.toml, relative to that file."""
+    database: str | None = Field(default=None, repr=False)
+    """Where queries run: a DuckDB or SQLite file, or a SQLAlchemy URL."""
     label: str | None = None
     """The column of true labels, or a pattern such as label_*."""
     score: str | None = None
@@ -49,6 +51,8 @@ class DataOptions(Frozen):
     model_column: str | None = None
     """In a table with a row per case and model: the column that names the model. `key` names the case."""
     labels_file: str | None = None
+    unlisted: Literal["negative", "drop"] | None = None
+    """What a case is that has no row in the labels file."""
     key: str | None = None
     """The column that identifies a case, or several with commas between them."""
     sheet: str | None = None
@@ -219,7 +223,7 @@ class AuditConfig(Frozen):
         rules = self.rules
         if len(set(self.models)) < len(self.models):
             raise ValueError("a model is named twice")
-        if rules.compares and not self.models:
+        if rules.compares and not (self.models or isinstance(self.data.predictions, dict)):
             raise ValueError("a rule about the candidate needs models = [champion, candidate]")
         for accepted in rules.accept_undecided:
             if not any(accepted.startswith(f"{column}=") for column in rules.no_worse_in):

@@ -28,6 +28,10 @@ class Population(Frozen):
     """The file's name without its folder, or what was passed in its place."""
     sha256: str | None
     """Of the file's bytes; without a file, of the columns that the result depends on."""
+    database: str | None = None
+    """Where queries ran: a file's name, or the kind of server."""
+    model_files: dict[str, str] = {}
+    """With a file for each model. `file` is then the first."""
     labels_file: str | None = None
     labels_sha256: str | None = None
     filters: dict[str, str] = {}

@@ -34,8 +34,10 @@ class Checks:
         self, frame: pd.DataFrame, layout: Layout, options: DataOptions
     ) -> tuple[str | None, list[str]]:
         """Raises the first fault. Returns the positive label, and notes."""
-        if self.dropped and not (options.drop_missing and self.rows):
-            column, (count, rows) = next(iter(self.gaps.items()))
+        unlabelled = {place(frame[name]) for name in layout.labels} if options.unlisted == "drop" else set()
+        faults = [each for each in self.gaps.items() if each[0] not in unlabelled]
+        if self.dropped and not ((options.drop_missing or not faults) and self.rows):
+            column, (count, rows) = next(iter(faults or self.gaps.items()))
             first = (
                 f" (row{'s' if count > 1 else ''} {', '.join(map(str, rows))}{', ...' if count > 5 else ''})"
                 if rows

@@ -266,7 +266,7 @@ class TableDataset(Dataset):
         return self._by_rows[key]
 
     def _split_model(self, rule: RowRule) -> tuple[str | None, RowRule]:
-        long = self.options.model_column
+        long = self.options.model_column or (isinstance(self.options.predictions, dict) and "model")
         for wanted in rule.where:
             if long and plain(wanted.column) in (plain(long), "model") and wanted.op == "=":
                 models = {plain(name): name for name in self.rows.layout.scores}

@@ -1,7 +1,6 @@
 """Predictions in, evaluations out: the way into this package."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -11,19 +10,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from whichauc.compute.arrays import Ints
 from whichauc.errors import InputError
+from whichauc.model.config import DataOptions
 from whichauc.predictions.checks import Checks, refuse_units_row
 from whichauc.predictions.counting.plan import NeedsRows
 from whichauc.predictions.counting.stream import StreamedDataset, is_large
 from whichauc.predictions.dataset import Dataset, TableDataset
-from whichauc.predictions.join import pivot, with_labels
-from whichauc.predictions.predicted_classes import with_class_scores
-from whichauc.predictions.preview import SPARK_FRAME, whole_table
+from whichauc.predictions.join import with_labels
+from whichauc.predictions.long_table import pivot
+from whichauc.predictions.model_files import ModelFiles, by_name, on_same_cases, side_by_side
+from whichauc.predictions.predicted_classes import laid_out
+from whichauc.predictions.preview import SPARK_FRAME, as_input, whole_table
 from whichauc.predictions.repeats import copied_rows
 from whichauc.predictions.request import Request
 from whichauc.predictions.roles.candidates import NeedsAllColumns
 from whichauc.predictions.roles.confidence import looks_like_confidence
-from whichauc.predictions.roles.layout import find_layout, split_model
+from whichauc.predictions.roles.layout import split_model
 from whichauc.predictions.rules.selector import Selector
 from whichauc.predictions.spark_session import (
     is_spark_frame,
@@ -32,26 +35,20 @@ from whichauc.predictions.spark_session import (
 )
 from whichauc.predictions.validation import ValidRows
 from whichauc.tables.column import Column
+from whichauc.tables.database.fetching import QueryResult
 from whichauc.tables.files import InputFile
 from whichauc.tables.frames import file_of, find_column, get_column, with_columns
 from whichauc.tables.parquet import ParquetParts, is_parquet
-from whichauc.tables.reading import read_table
 from whichauc.tables.vectors import expand_vectors
 from whichauc.text import counted, quoted
 
 
-def load(source: Any, request: Request) -> Dataset:
-    """Reads a path ("-" for standard input), a frame, a dict of arrays, or (labels, scores[, weights])."""
+def load(source: Any, request: Request, labels: Any = None) -> Dataset:
+    """Reads a path ("-" for standard input), a frame, a dict of arrays, (labels, scores[, weights]), a
+    query's result, or one of those for each model. `labels` stands in for the options' labels file.
+    """
     options, progress = request.options, request.progress
-    if options.key and not (options.labels_file or options.model_column):
-        raise InputError(
-            "--key names each case in two files or for several models, so it needs "
-            "--labels-file or --model-column."
-        )
-    if options.model_column and not options.key:
-        raise InputError(
-            "--model-column needs --key: the column that names each case, or several with commas."
-        )
+    _check_keys(options, isinstance(source, ModelFiles))
     if isinstance(source, tuple) and len(source) in (2, 3):
         source = source[:2] if source[-1] is None else source
         roles = zip(("label", "score", "weight"), source, strict=False)
@@ -59,9 +56,10 @@ def load(source: Any, request: Request) -> Dataset:
             update={role: getattr(options, role) or _named(role, a) for role, a in roles}
         )
     request = replace(request, options=options)
-    file = InputFile(source) if isinstance(source, str | os.PathLike) else None
-    labels = InputFile(options.labels_file) if options.labels_file else None
-    sha256 = file.start_hashing() if file else None
+    inputs = {model: as_input(each) for model, each in by_name(source).items()}
+    labels = as_input(labels or options.labels_file or None)
+    file = inputs[""] if isinstance(inputs.get(""), InputFile) else None
+    sha256 = file.start_hashing() if file and not isinstance(labels, QueryResult) else None
     notes = []
     try:
         dataset = _count(file, source, request, sha256 or (lambda: None))
@@ -76,21 +74,48 @@ def load(source: Any, request: Request) -> Dataset:
         if file and not labels and is_parquet(file):
             rows = parquet_rows(ParquetParts(file), request)
         else:
-            truth = read_table(labels, request.is_known, options.encoding) if labels else None
-            rows = valid_rows(whole_table(file or source, request), truth, request)
+            truth = whole_table(labels, request) if labels else None
+            frames = {model: whole_table(each, request, options.sheet) for model, each in inputs.items()}
+            rows = valid_rows(frames[""] if "" in frames else ModelFiles(frames), truth, request)
         rows.notes[:0] = notes
         digest = sha256() if sha256 else hash_rows(rows, request)
         dataset = TableDataset(
             rows, request, sha256=digest, read_as="aggregated" if rows.layout.is_totals else "rows"
         )
         progress("Reading the predictions", 1.0)
+    read = [each for each in (*inputs.values(), labels) if isinstance(each, InputFile | QueryResult)]
     on_rules = dataset.notes_on_time(request.selections) + dataset.notes_on_filters(request.selections)
-    about: dict[str, Any] = {"notes": dataset.population.notes + on_rules}
-    if labels:
-        about |= {"labels_file": labels.name, "labels_sha256": labels.start_hashing()()}
+    about = {
+        "notes": dataset.population.notes + on_rules,
+        "database": next((each.database.title for each in read if isinstance(each, QueryResult)), None),
+        "model_files": {
+            model: each.name for model, each in inputs.items() if model and any(each is one for one in read)
+        },
+        "labels_file": labels and labels.name,
+        "labels_sha256": labels.start_hashing()() if isinstance(labels, InputFile) else None,
+    }
     dataset.population = dataset.population.model_copy(update=about)
-    dataset.paths = tuple(part for read in (file, labels) if read for part in read.parts)
+    dataset.paths = tuple(part for each in read for part in each.parts)
     return dataset
+
+
+def _check_keys(options: DataOptions, has_model_files: bool) -> None:
+    if options.unlisted and not options.labels_file:
+        raise InputError("--unlisted needs --labels-file.")
+    if options.model_column and has_model_files:
+        raise InputError("Give a file for each model or --model-column, not both.")
+    if options.key and not (options.labels_file or options.model_column or has_model_files):
+        raise InputError(
+            "--key names each case in two files or for several models, so it needs "
+            "--labels-file, --model-column or a file for each model."
+        )
+    needs = {
+        "--model-column": options.model_column,
+        "--unlisted": options.unlisted,
+        "A file for each model": has_model_files,
+    }
+    if not options.key and (what := next(filter(needs.get, needs), None)):
+        raise InputError(f"{what} needs --key: the column that names each case, or several with commas.")
 
 
 def _named(role: str, array: Any) -> str:
@@ -141,38 +166,44 @@ def parquet_rows(parts: ParquetParts, request: Request) -> ValidRows:
 
 
 def valid_rows(
-    frame: pd.DataFrame, labels: pd.DataFrame | None, request: Request, unread: list[str] | None = None
+    table: pd.DataFrame | ModelFiles,
+    labels: pd.DataFrame | None,
+    request: Request,
+    unread: list[str] | None = None,
 ) -> ValidRows:
-    options, truth = request.options, list[str]()
-    for part in (frame, labels):
-        if part is not None and part.empty:
-            raise InputError(f"There are no rows in {file_of(part)}.")
-    refuse_units_row(frame, request.is_known)
-    frame = expand_vectors(frame, request.is_known)
+    options, truth, frames = request.options, list[str](), by_name(table)
+    for model, each in frames.items():
+        if each.empty:
+            raise InputError(f"There are no rows in {file_of(each)}.")
+        refuse_units_row(each, request.is_known)
+        frames[model] = expand_vectors(each, request.is_known)
+    if isinstance(table, ModelFiles):
+        frames = on_same_cases(frames, request)
+    frame = next(iter(frames.values()))
     if labels is not None:
-        labels = expand_vectors(labels, request.is_known)
-        frame, truth, label = with_labels(
-            frame, labels, request.keys, options.label, bool(options.model_column)
-        )
+        if labels.empty:
+            raise InputError(f"There are no rows in {file_of(labels)}.")
+        frame, truth, label = with_labels(frame, expand_vectors(labels, request.is_known), request)
         options = options.model_copy(update={"label": label})
         request = replace(request, options=options)
     unfiltered = None
+    chosen: Ints | slice = slice(None)
     if (where := split_model(frame, request.rules[0])[1]).where:
         unfiltered = Selector(frame, options)
-        if not len(chosen := unfiltered.rows(where)):
+        if not len(rows_there := unfiltered.rows(where)):
             raise unfiltered.nothing_selected(where)
-        frame = frame.iloc[chosen]
+        frame, chosen = frame.iloc[rows_there], rows_there
     if options.time:
         get_column(frame, options.time, "--time")
-    scored = None if options.model_column or truth[1:] else with_class_scores(frame, request)
-    if scored:
-        frame, request = scored
-        options = request.options
-    if options.model_column:
+    if isinstance(table, ModelFiles):
+        frame, layout = side_by_side(
+            frame, {m: each.iloc[chosen] for m, each in frames.items()}, request, truth
+        )
+    elif options.model_column:
         frame, layout = pivot(frame, request, truth, unread or ())
     else:
-        layout = find_layout(frame, request, truth, unread or ())
-    layout.only_classes = bool(scored)
+        frame, layout, request = laid_out(frame, request, truth, unread or ())
+        options = request.options
     rows = ValidRows(frame, layout, options, Checks())
     if options.copies == "drop" and len(copies := copied_rows(rows)):
         rows = ValidRows(frame.drop(index=copies), layout, options, Checks())

@@ -1,5 +1,6 @@
 """A file with predicted classes and no scores gets a score of 0 or 1 for each class."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,13 +11,25 @@ from whichauc.compute.arrays import Floats
 from whichauc.predictions.labels import is_yes_or_no
 from whichauc.predictions.request import Request
 from whichauc.predictions.roles.candidates import Candidate
+from whichauc.predictions.roles.layout import Layout, find_layout
 from whichauc.tables.frames import find_column, with_columns
 
 MARK = " is "
 _MOST_CELLS = 200_000_000
 
 
-def with_class_scores(frame: pd.DataFrame, request: Request) -> tuple[pd.DataFrame, Request] | None:
+def laid_out(
+    frame: pd.DataFrame, request: Request, truth: Sequence[str], unread: Sequence[str] = ()
+) -> tuple[pd.DataFrame, Layout, Request]:
+    """The columns' roles, once such scores are made if they are needed."""
+    scored = None if truth[1:] else _with_class_scores(frame, request)
+    frame, request = scored or (frame, request)
+    layout = find_layout(frame, request, truth, unread)
+    layout.only_classes = bool(scored)
+    return frame, layout, request
+
+
+def _with_class_scores(frame: pd.DataFrame, request: Request) -> tuple[pd.DataFrame, Request] | None:
     """None unless the labels and the predictions are plainly such columns. Yes or no is a score already."""
     options, columns = request.options, frame.columns.tolist()
     asked = [find_column(frame, name) for name in request.models or filter(None, [options.score])]

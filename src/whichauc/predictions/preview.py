@@ -8,10 +8,12 @@ from typing import Any
 import pandas as pd
 
 from whichauc.model.config import DataOptions
+from whichauc.predictions.model_files import ModelFiles
 from whichauc.predictions.request import Request
 from whichauc.predictions.rules.selector import Selector
 from whichauc.predictions.spark_session import collect, is_spark_frame, plain_columns
 from whichauc.tables import arrays, delimited
+from whichauc.tables.database.fetching import QueryResult
 from whichauc.tables.files import InputFile
 from whichauc.tables.frames import SAMPLE_ROWS, from_arrow
 from whichauc.tables.parquet import ParquetParts, is_parquet
@@ -20,9 +22,15 @@ from whichauc.tables.reading import is_plain_csv, read_table
 SPARK_FRAME = "the Spark DataFrame"
 
 
-def whole_table(source: Any, request: Request) -> pd.DataFrame:
+def as_input(source: Any) -> Any:
+    return InputFile(source) if isinstance(source, str | os.PathLike) else source
+
+
+def whole_table(source: Any, request: Request, sheet: str | None = None) -> pd.DataFrame:
+    if isinstance(source, QueryResult):
+        return source.frame
     if isinstance(source, InputFile):
-        return read_table(source, request.is_known, request.options.encoding, request.options.sheet)
+        return read_table(source, request.is_heading, request.options.encoding, sheet)
     if is_spark_frame(source):
         return from_arrow(collect(plain_columns(source, request.is_known)), SPARK_FRAME)
     return arrays.from_object(source, request.is_known)
@@ -34,10 +42,12 @@ class Preview:
 
     source: Any
     options: DataOptions
+    labels: Any = None
 
     @cached_property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for frame in self._frames for name in frame.columns))
+        models = list(self.source) if isinstance(self.source, ModelFiles) else []
+        return list(dict.fromkeys([*(name for frame in self._frames for name in frame.columns), *models]))
 
     @cached_property
     def has_times(self) -> bool:
@@ -45,19 +55,18 @@ class Preview:
 
     @cached_property
     def _frames(self) -> list[pd.DataFrame]:
-        request, labels = Request(self.options), self.options.labels_file
-        more = [read_table(InputFile(labels), request.is_known, self.options.encoding)] if labels else []
-        return [self._first_rows(request), *more]
+        request = Request(self.options)
+        sources = self.source.values() if isinstance(self.source, ModelFiles) else [self.source]
+        more = [whole_table(as_input(self.labels), request)] if self.labels else []
+        return [*(_first_rows(as_input(each), request) for each in sources), *more]
 
-    def _first_rows(self, request: Request) -> pd.DataFrame:
-        if not isinstance(self.source, str | os.PathLike):
-            source = self.source.limit(SAMPLE_ROWS) if is_spark_frame(self.source) else self.source
-            return whole_table(source, request)
-        file = InputFile(self.source)
-        if is_parquet(file):
-            pieces = ParquetParts(file).chunks(most_rows=SAMPLE_ROWS)
-        elif is_plain_csv(file) and not file.is_pipe:
-            pieces = delimited.chunks(file, request.is_known, self.options.encoding)
-        else:
-            return whole_table(file, request)
-        return next((frame for frame, _ in pieces), pd.DataFrame())
+
+def _first_rows(source: Any, request: Request) -> pd.DataFrame:
+    if isinstance(source, InputFile) and is_parquet(source):
+        pieces = ParquetParts(source).chunks(most_rows=SAMPLE_ROWS)
+    elif isinstance(source, InputFile) and is_plain_csv(source) and not source.is_pipe:
+        pieces = delimited.chunks(source, request.is_known, request.options.encoding)
+    else:
+        source = source.limit(SAMPLE_ROWS) if is_spark_frame(source) else source
+        return whole_table(source, request, request.options.sheet)
+    return next((frame for frame, _ in pieces), pd.DataFrame())

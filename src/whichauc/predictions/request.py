@@ -69,6 +69,10 @@ class Request:
         """Whether a column of this name could hold the labels or the scores."""
         return names.is_conventional(name) or plain(name) in self._asked
 
+    def is_heading(self, name: str) -> bool:
+        """Whether a row with this cell is the header. A list of keys has no other names."""
+        return self.is_known(name) or plain(name) in map(plain, self.keys)
+
     def is_needed(self, name: str) -> bool:
         """Whether a column is worth reading from the start, where columns can be read one by one."""
         if self.is_known(name) or plain(name) in self._mentioned or names.is_id(name) or names.is_model(name):

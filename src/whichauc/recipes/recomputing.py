@@ -13,9 +13,12 @@ from whichauc.errors import InputError
 from whichauc.explain.describe import short_name
 from whichauc.model.config import AuditConfig
 from whichauc.model.rows import Filter
+from whichauc.predictions.model_files import ModelFiles
 from whichauc.recipes.recipe import Recipe
 from whichauc.recipes.table import SavedFile
 from whichauc.recipes.text import bracketed, comment
+from whichauc.tables.database.address import STAND_IN, shareable
+from whichauc.tables.database.fetching import QueryResult
 from whichauc.tables.files import InputFile
 
 
@@ -49,16 +52,29 @@ def _call(recipe: Recipe, saved: SavedFile, config: AuditConfig, name: str) -> l
     notes = [comment(title(recipe.definition).capitalize())]
     if file and file.is_pipe:
         notes.append("# The audit read the predictions from a pipe: give this script the same on its input.")
-    if config.data.labels_file:
+    if isinstance(saved.labels, QueryResult):
+        options["labels_file"] = saved.labels.given
+    elif config.data.labels_file:
         options["labels_file"], *more = _labels_file(InputFile(config.data.labels_file), file)
         notes += more
+    if (
+        database := options.pop("database", None)
+        and saved.dataset.population.database
+        and config.data.database
+    ):
+        options["database"] = _database(database)
+        if options["database"] == STAND_IN:
+            notes.append("# Set DATABASE_URL to the database's URL.")
     if recipe.slipped:
         options["slip"] = recipe.slipped.id
         notes.append(comment(f"The slip: {recipe.slipped.variant.phrase}"))
     if rule := recipe.rule and _as_given(recipe.rule):
         options["rule"] = rule
-    source = "predictions" if file is None else repr("-" if file.is_pipe else file.name)
-    arguments = [source, repr(_name(recipe, saved)), *(f"{key}={value!r}" for key, value in options.items())]
+    arguments = [
+        "predictions" if saved.as_named is None else repr(saved.as_named),
+        repr(_name(recipe, saved)),
+        *(f"{key}={value!r}" for key, value in options.items()),
+    ]
     if numbers := _each(recipe):
         arguments.append(bracketed("each=[", list(map(repr, numbers)), "]"))
     return [*notes, bracketed(f"{name} = whichauc.recompute(", arguments, ")")]
@@ -85,7 +101,13 @@ def _options(saved: SavedFile, config: AuditConfig) -> dict[str, Any]:
     if saved.has_own_columns and population.shape == "binary":
         options = {"label": population.label, **({} if models else {"score": population.score}), **options}
     # A row is dropped if any model lacks its score.
-    if rows and population.dropped and len(rows.layout.scores) > 1 and not config.data.model_column:
+    if (
+        rows
+        and population.dropped
+        and len(rows.layout.scores) > 1
+        and not config.data.model_column
+        and not isinstance(saved.source, ModelFiles)
+    ):
         models = list(rows.layout.scores)
         options.pop("score", None)
     return options | ({"models": models} if models else {})
@@ -100,6 +122,11 @@ def _labels_file(labels: InputFile, predictions: InputFile | None) -> list[str]:
         return [labels.name]
     name = f"labels-{labels.name}" if predictions and predictions.name == labels.name else labels.name
     return [name, comment(f"The labels were in another folder: copy them into this one first, as {name}.")]
+
+
+def _database(given: str) -> str:
+    """A file by its name alone, like the predictions."""
+    return shareable(given) if "://" in given or "${" in given else Path(given).name
 
 
 def _as_given(model: BaseModel, names: tuple[str, ...] | None = None) -> dict[str, Any]:

@@ -27,9 +27,9 @@ _NO_FILE = "# The audit was not given a file: run this where `predictions` holds
 
 
 class Recipes:
-    def __init__(self, dataset: Dataset, source: Any, config: AuditConfig) -> None:
+    def __init__(self, dataset: Dataset, source: Any, config: AuditConfig, labels: Any = None) -> None:
         file = InputFile(source) if isinstance(source, str | os.PathLike) else None
-        self.saved, self.config = SavedFile(dataset, source, file), config
+        self.saved, self.config = SavedFile(dataset, source, file, labels), config
         self.cells = CellCode(self.saved)
         # Many sources share a script.
         self._written: dict[object, str | None] = {}
@@ -76,7 +76,7 @@ class Recipes:
             return self._introduced(recomputing_script(recipe, self.saved, self.config))
 
     def _introduced(self, script: str) -> str:
-        return script if self.saved.file else _NO_FILE + script
+        return script if self.saved.as_named else _NO_FILE + script
 
     def query(self, recipe: Recipe) -> str | None:
         return right_query(recipe, self.saved)

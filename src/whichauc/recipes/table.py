@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import os
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.validation import ValidRows
 from whichauc.recipes.text import NotPlain
 from whichauc.tables.column import Column
+from whichauc.tables.database.fetching import QueryResult, is_query_text
 from whichauc.tables.delimited import SEPARATORS
 from whichauc.tables.files import GZIP, InputFile
 from whichauc.tables.parquet import is_parquet
@@ -120,6 +122,21 @@ class SavedFile:
     dataset: Dataset
     source: Any
     file: InputFile | None
+    labels: Any = None
+
+    @cached_property
+    def as_named(self) -> str | dict[str, str] | None:
+        """For a script in the folder that holds them. None unless all are files or queries."""
+        given = self.dataset.options.predictions
+        if self.file:
+            return "-" if self.file.is_pipe else self.file.name
+        if isinstance(self.source, QueryResult):
+            return self.source.given
+        if not isinstance(given, dict) or not all(given.values()):
+            return None
+        paths = {model: Path(each).absolute() for model, each in given.items() if not is_query_text(each)}
+        folder = os.path.commonpath([path.parent for path in paths.values()] or [Path()])
+        return given | {model: path.relative_to(folder).as_posix() for model, path in paths.items()}
 
     @property
     def rows(self) -> ValidRows:
@@ -132,7 +149,7 @@ class SavedFile:
     def has_own_columns(self) -> bool:
         """Whether the labels and scores are known to be columns of the file, as they stand."""
         layout, rows, options = self.dataset.layout, self.dataset.rows, self.dataset.options
-        if options.labels_file or options.model_column or options.fallback_score is not None:
+        if options.key or options.labels_file or options.fallback_score is not None:
             return False
         return not (layout.is_totals or layout.only_classes or layout.margins or (rows and rows.notes))
 

@@ -48,14 +48,22 @@ def from_object(source: Any, is_known: IsKnown) -> pd.DataFrame:
         if any(name is not None and name not in source.columns for name in source.index.names):
             source = source.reset_index(allow_duplicates=True)
         return labelled(source, "the DataFrame", [str(name) for name in source.columns])
-    if hasattr(source, "collect_schema") and hasattr(source, "collect"):  # a Polars LazyFrame
-        source = source.collect()
-    if hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
-        return from_arrow(pa.table(source), "the table")
+    if isinstance(source := collected(source), pa.Table):
+        return from_arrow(source, "the table")
     raise InputError(
         f"Cannot read predictions from a {type(source).__name__}. "
         "Pass a path, a DataFrame, a dict of arrays, or the tuple (labels, scores)."
     )
+
+
+def collected(source: Any) -> Any:
+    """An Arrow table for whatever offers a stream of rows, and anything else as it is."""
+    is_lazy = hasattr(type(source), "collect_schema") and hasattr(source, "collect")  # as in Polars
+    if isinstance(source, pd.DataFrame | pd.Series) or not (is_lazy or hasattr(source, "__arrow_c_stream__")):
+        return source
+    # Each producer has errors of its own.
+    with reading(f"the {type(source).__name__}", Exception):
+        return pa.table(source.collect() if is_lazy and not hasattr(source, "__arrow_c_stream__") else source)
 
 
 def from_mapping(given: Mapping[Any, Any], file: str, is_known: IsKnown, strict: bool = True) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from whichauc.errors import InputError
-from whichauc.text import quoted
+from whichauc.text import quoted, without_secrets
 
 LIMITS = {
     "columns": 20_000,
@@ -62,7 +62,10 @@ class InputFile:
     def __init__(self, location: str | os.PathLike[str]) -> None:
         text = os.fspath(location)
         if re.match(r"[A-Za-z][\w+.-]+:/", text) and not Path(text).exists():
-            raise InputError(f"{quoted(text)} is a URL. Download it first: only local files are read.")
+            raise InputError(
+                f"{quoted(text)} is a URL. Download the file first; or for a database, pass a query and "
+                "--database URL."
+            )
         self.path = None if text == "-" else Path(os.path.expanduser(text))  # noqa: PTH111 (never raises)
         self.name = Path(os.path.normpath(self.path.absolute())).name if self.path else "standard input"
         with reading(self.name, ValueError):
@@ -73,7 +76,7 @@ class InputFile:
                     if is_number
                     else ""
                 )
-                raise InputError(f"There is no file {text!r}.{hint}")
+                raise InputError(f"There is no file {without_secrets(text)!r}.{hint}")
             self.parts: tuple[Path, ...] = ()
             if self.path:
                 self.parts = parquet_parts(self.path) if self.path.is_dir() else (self.path,)
@@ -91,7 +94,7 @@ class InputFile:
 
     def start(self) -> bytes:
         with reading(self.name), self.open() as stream:
-            return stream.read(8)
+            return stream.read(16)
 
     def unzipped(self) -> IO[bytes]:
         if not self.start().startswith(GZIP):

@@ -8,6 +8,8 @@ import pandas as pd
 from whichauc.errors import InputError
 from whichauc.tables import arrays, delimited, excel, json_records, parquet
 from whichauc.tables.column import Column
+from whichauc.tables.database.address import kind_of_file
+from whichauc.tables.database.fetching import misplaced_database
 from whichauc.tables.files import InputFile, check_archive, reading, to_utf8
 from whichauc.tables.frames import are_positions, as_written, noting
 
@@ -39,6 +41,8 @@ def read_table(
 ) -> pd.DataFrame:
     """`is_known` says which column names are expected, which is how a header is told from a title."""
     file = source.name
+    if not as_displayed and (database := kind_of_file(source)):
+        raise misplaced_database(source, database)
     if parquet.is_parquet(source):
         return parquet.ParquetParts(source).read()
     data = source.read("bytes of settings or reported numbers" if as_displayed else None)

@@ -143,6 +143,8 @@ def facts(record: Record) -> Facts:
     several = data.shape != "binary"
     rows = {
         "Predictions": data.file,
+        "Database": data.database,
+        "Models' files": ", ".join(f"{model}: {file}" for model, file in data.model_files.items()),
         "SHA-256": data.sha256,
         "Labels file": data.labels_file,
         "Its SHA-256": data.labels_sha256,

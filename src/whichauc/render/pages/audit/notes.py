@@ -116,6 +116,7 @@ def request(wanted: Evidence, view: SourceView) -> Action:
         "count": shlex.quote(f"{view.name}:rows=N"),
         "digits": counted(decimals, "decimal") if decimals else "more decimals",
         "file": shlex.quote(file) if "." in file else "OURS.csv",
+        "database": " --database DATABASE" if view.result.record.population.database else "",
     }
     name = "row_counts" if wanted == "row_count" and len(view.source.numbers) > 1 else wanted
     return Action(*(text.format_map(blanks) for text in _REQUESTS[name]))

@@ -1,0 +1,176 @@
+"""A file for each model, as one table with a column for each model."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whichauc.compute.arrays import Bools
+from whichauc.errors import InputError, KeysDiffer
+from whichauc.predictions.key_match import KeyMatch
+from whichauc.predictions.long_table import checked_scores, with_models, without_scores
+from whichauc.predictions.predicted_classes import laid_out
+from whichauc.predictions.request import Request
+from whichauc.predictions.roles.layout import Layout
+from whichauc.predictions.rules.selector import Selector
+from whichauc.tables.column import Column
+from whichauc.tables.database.fetching import is_query_text
+from whichauc.tables.frames import fault, file_of, find_column, get_column, noting, with_columns
+from whichauc.text import counted, listing, quoted, spellings_of
+
+_SAME_CASES = ". Models are compared on the same cases, so score the rest, or leave them out with --where"
+
+
+class ModelFiles(dict[str, Any]):
+    """Each model's predictions, by its name."""
+
+
+def by_name(source: Any) -> dict[str, Any]:
+    """A single table has no name."""
+    return dict(source) if isinstance(source, ModelFiles) else {"": source}
+
+
+def as_model_files(given: Any, models: Sequence[str], stored: Mapping[str, str], has_key: bool) -> Any:
+    """Anything else stays as it is. `stored` are those of an audit.toml, of which some may be replaced."""
+
+    def are_tables(parts: Collection[Any]) -> bool:
+        """Without a key, frames are the labels and the scores of several classes."""
+        are_frames = (has_key or isinstance(given, list)) and all(map(_is_frame_or_path, parts))
+        return bool(parts) and (are_frames or all(isinstance(each, str | os.PathLike) for each in parts))
+
+    if isinstance(given, Mapping) and are_tables(given.values()):
+        return ModelFiles({**stored, **{str(model): each for model, each in given.items()}})
+    if not (isinstance(given, list | tuple) and are_tables(given)):
+        if not stored:
+            return given
+        given = [given]
+    named = [_named(each) for each in given]
+    if all(model for model, _ in named):
+        return ModelFiles({**stored, **_distinct(named)})
+    if stored and len(given) != len(stored):
+        raise InputError(f"The review has a file for each of {listing(stored)}. Give as many, or MODEL=FILE.")
+    return ModelFiles({**stored, **by_model(given, models)})
+
+
+def _is_frame_or_path(given: Any) -> bool:
+    return (
+        isinstance(given, str | os.PathLike)
+        or hasattr(type(given), "columns")
+        or hasattr(type(given), "schema")
+    )
+
+
+def _named(given: Any) -> tuple[str, Any]:
+    """MODEL=FILE, unless a file has that very name."""
+    if isinstance(given, str) and not (os.path.lexists(given) or is_query_text(given)):
+        model, _, path = given.partition("=")
+        if path and "/" not in model:
+            return model.strip(), path
+    return "", given
+
+
+def by_model(files: Sequence[Any], models: Sequence[str]) -> dict[str, Any]:
+    """Named after the files or their folders, unless there are as many `models` with other names."""
+    typed, files = zip(*map(_named, files), strict=True) if files else ((), ())
+    paths = [
+        Path(each).absolute()
+        for each in files
+        if isinstance(each, str | os.PathLike) and not is_query_text(each)
+    ]
+    choices = (
+        [Path(path.name.removesuffix(".gz")).stem for path in paths],
+        [path.parent.name for path in paths],
+    )
+    found = next((each for each in choices if len(set(each)) == len(files)), None)
+    if len(models) == len(files) and set(found or ()) != set(models):
+        found = list(models)
+    found = found or [f"model {number + 1}" for number in range(len(files))]
+    return _distinct([(own or name, each) for own, name, each in zip(typed, found, files, strict=True)])
+
+
+def _distinct(named: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    if len(dict(named)) < len(named):
+        raise InputError("Two of the models' files have the same name. Name each, as MODEL=FILE.")
+    return dict(named)
+
+
+def on_same_cases(frames: Mapping[str, pd.DataFrame], request: Request) -> dict[str, pd.DataFrame]:
+    """The models that are asked for, each with its rows in the order of the first's."""
+    if unknown := [name for name in request.models if name not in frames]:
+        raise InputError(
+            f"There is no file for the model {quoted(unknown[0])}; there are {listing(frames)}. To name the "
+            "column of scores, pass --score."
+        )
+    where, frames = request.rules[0], {name: frames[name] for name in request.models or frames}
+    if where.where and all(find_column(each, name) for each in frames.values() for name in where.columns):
+        frames = {name: _selected(each, request) for name, each in frames.items()}
+    (champion, first), *others = frames.items()
+    aligned = {champion: first}
+    for model, frame in others:
+        match = KeyMatch(first, frame, request.keys)
+        match.refuse_repeats(0)
+        match.refuse_repeats(1)
+        match.refuse_unmatched(_SAME_CASES)
+        aligned[model] = noting(frame.iloc[match.rows], *match.without_keys.attrs["notes"])
+    return aligned
+
+
+def _selected(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
+    selector = Selector(frame, request.options)
+    if not len(rows := selector.rows(request.rules[0])):
+        raise selector.nothing_selected(request.rules[0])
+    return frame.iloc[rows]
+
+
+def side_by_side(
+    first: pd.DataFrame, frames: Mapping[str, pd.DataFrame], request: Request, truth: Sequence[str]
+) -> tuple[pd.DataFrame, Layout]:
+    """`first` is the first of `frames` with its labels. The cases keep its other columns."""
+    request, (champion, *others) = replace(request, models=()), frames
+    scored, layout, _ = laid_out(first, request, truth)
+    if layout.is_totals:
+        raise InputError(f"{file_of(first)} holds totals, which do not say how each model scored a case.")
+    options, scores = request.options, {}
+    scores[champion], notes = checked_scores(scored, layout, options)
+    cases = without_scores(scored, layout)
+    taken = [f"{champion} is {quoted(next(iter(layout.scores)))} in {file_of(first)}"]
+    for model in others:
+        own = _with_shared_columns(frames[model], cases, [*layout.labels, *request.roles.values()])
+        own, its, _ = laid_out(own, replace(request, selections=(), reserved=()), layout.labels)
+        if set(its.classes) != set(layout.classes):
+            raise InputError(f"{file_of(own)} and {file_of(first)} do not have scores for the same classes.")
+        found, more = checked_scores(own, its, options)
+        scores[model] = found[:, [list(its.classes).index(key) for key in layout.classes] or [0]]
+        notes += [*own.attrs["notes"], *more]
+        taken.append(f"{model} is {quoted(next(iter(its.scores)))} in {file_of(own)}")
+    return with_models(cases, layout, scores, "model", [f"Models: {'; '.join(taken)}.", *notes])
+
+
+def _with_shared_columns(frame: pd.DataFrame, cases: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """The labels, weights and so on are the first file's. A file that has them too has to agree."""
+    shared = [get_column(cases, name, "") for name in dict.fromkeys(names)]
+    repeated = [(ours, frame[name]) for ours in shared if (name := find_column(frame, str(ours.name)))]
+    for ours, theirs in repeated:
+        if (differs := _differs(Column(ours), Column(theirs))).any():
+            problem = (
+                f"differs from {file_of(cases)} for the same case. The files disagree on "
+                f"{counted(differs.sum(), 'case')}, and must agree on all; whichauc diff shows which"
+            )
+            raise fault(theirs, differs.argmax(), problem, KeysDiffer)
+    own = frame.drop(columns=[theirs.name for _, theirs in repeated])
+    return with_columns(frame, [own, *(each.set_axis(frame.index) for each in shared)])
+
+
+def _differs(ours: Column, theirs: Column) -> Bools:
+    if ours.is_numeric and theirs.is_numeric:
+        return ~np.isclose(ours.numbers, theirs.numbers, rtol=1e-6, atol=0, equal_nan=True)
+    # One file's True is the other's 1.
+    first, second = (
+        np.array([min(spellings_of(key)) for key in each.levels.keys])[each.levels.codes]
+        for each in (ours, theirs)
+    )
+    return np.asarray(first != second)

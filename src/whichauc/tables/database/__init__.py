@@ -1,0 +1,1 @@
+"""The rows of one read-only query, from the database that the user names."""
