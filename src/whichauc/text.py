@@ -19,7 +19,10 @@ WRAPPED = r"^(?:tensor|array|(?:np|numpy)\.\w+)\(\[*\s*([^\s,\[\]()]+?)\s*\]*(?:
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,3})?\s*%?", re.ASCII | re.IGNORECASE)
 _WHOLE = re.compile(r"[-+]?\d{1,30}(\.0*|,0{1,2}|([.,]\d+)?e[-+]\d\d?|\.\d+e\d\d?|e0+)?", re.ASCII)
-_SECRET = re.compile(r"(://[^:/\s]*:).*(?=@)|((?:password|pwd|token|secret)\s*=\s*).+", re.IGNORECASE)
+_SECRET = re.compile(
+    r"(://[^:/\s]*:).*(?=@)|(\w:)(?!/)\S*(?=@[\w.-]*[a-z.][\w.-]*[:/])|((?:password|pwd|token|secret)\s*=\s*).+",
+    re.IGNORECASE,
+)
 
 
 def tidy(text: str) -> str:
@@ -75,7 +78,7 @@ def quoted(text: str) -> str:
 
 def without_secrets(text: str) -> str:
     """For what may be a database's address, typed in the wrong place."""
-    return _SECRET.sub(r"\1\2***", text)
+    return _SECRET.sub(r"\1\2\3***", text)
 
 
 def listing(texts: Iterable[str], most: int = 12) -> str:

@@ -25,6 +25,7 @@ from support import run
 import whichauc
 from whichauc import InputError
 from whichauc.tables.database import drivers
+from whichauc.tables.database.address import Address
 
 PASSWORD = "Zq7@hun/ter?2"
 COLUMNS = "id UUID, made_at TIMESTAMPTZ, shop TEXT, amount NUMERIC(9, 2), label BOOLEAN, score NUMERIC(9, 7)"
@@ -263,9 +264,12 @@ def closed_port():
         ("postgresql://analyst:s3cr3t/prod", "not of the form"),
         ("mysql+mysqldb://analyst:s3cr3t@127.0.0.1:{closed}/prod", "driver MySQLdb"),
         ("postgress://analyst:s3cr3t@127.0.0.1:{closed}/prod", "knows no database"),
-        ("host=127.0.0.1 password=s3cr3t", "no DuckDB or SQLite file"),
+        ("host=127.0.0.1 password=s3cr3t", "no file that exists"),
+        ("postgresql:/analyst:s3cr3t@127.0.0.1/prod", "not of the form"),
+        ("analyst:s3cr3t@127.0.0.1", "not of the form"),
+        ("postgresql://analyst:$PROD_PASSWORD@127.0.0.1:{closed}/prod", "with braces"),
         ("postgresql://analyst:${{NOT_SET}}@127.0.0.1:{closed}/prod", "NOT_SET"),
-        ("sqlite:///absent.db", "no DuckDB or SQLite file"),
+        ("sqlite:///absent.db", "no file that exists"),
     ],
 )
 def test_no_error_holds_the_password(server, postgres, closed_port, tmp_path, monkeypatch, url, expected):
@@ -282,6 +286,7 @@ def test_a_url_in_the_wrong_place_is_not_repeated(folder, tmp_path):
     (tmp_path / "audit.toml").write_text(f"[data]\ndatabase = {url}\n")
     for arguments in (
         ["audit", url],
+        ["audit", url.partition("://")[2]],
         ["audit", rows, url],
         ["audit", rows, "--labels-file", url],
         ["audit", rows, "--reported", url],
@@ -332,3 +337,27 @@ def test_any_arrow_stream_is_read_once(folder):
 
     with pytest.raises(InputError, match="the line went dead"):
         whichauc.values(pa.RecordBatchReader.from_batches(pa.table(relation).schema, breaking()))
+
+
+def test_the_right_query_runs_on_the_same_database(database):
+    result = whichauc.audit("rows.sql", {"a": "0.123"}, database=database, drop_missing=True)
+    address = Address.of(database)
+    (found,) = drivers.batches(address, result.sources[0].right_sql.rstrip(";\n"))
+    assert found[0][0].as_py() == pytest.approx(area(COMPLETE), abs=1e-12)
+
+
+def test_a_join_that_repeats_cases_or_leaves_gaps_is_named(folder):
+    joined = (
+        "SELECT p.id, p.score, {} AS label FROM predictions p LEFT JOIN "
+        "(FROM chargebacks UNION ALL FROM chargebacks) c USING (id) WHERE p.score IS NOT NULL"
+    )
+    once = area(ROWS.dropna(subset="score").fillna({"label": False}))
+    said = str(
+        whichauc.audit(
+            joined.format("c.id IS NOT NULL"), {"a": f"{once:.6f}"}, database=folder / "prod.duckdb"
+        )
+    )
+    assert "A join does that" in said
+    assert f"If they are an accident, quote {once:.2f}." in said
+    with pytest.raises(InputError, match="COALESCE"):
+        whichauc.values(joined.format("c.id = p.id"), database=folder / "prod.duckdb")

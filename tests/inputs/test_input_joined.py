@@ -202,9 +202,10 @@ def test_a_stored_review_takes_other_files(files, tmp_path):
     worse.to_csv("week2.csv", index=False)
     assert run("audit", "audit.toml", "--predictions", "v2=week2.csv").code == 1
     assert run("audit", "audit.toml", "--predictions", "v1.csv", "--predictions", "week2.csv").code == 1
-    # The files' own names go before their order.
-    assert run("audit", "audit.toml", "--predictions", "v2.parquet", "--predictions", "v1.csv").code == 0
-    assert "Give as many" in run("audit", "audit.toml", "--predictions", "week2.csv").err
+    swapped = run("audit", "audit.toml", "--predictions", "v2.parquet", "--predictions", "v1.csv")
+    assert "names say otherwise" in swapped.err
+    assert "a file for each" in run("audit", "audit.toml", "--predictions", "week2.csv").err
+    assert "no model 'V2'" in run("audit", "saved/audit.toml", "--predictions", "V2=week2.csv").err
     assert not whichauc.audit({"v2": worse}, config="audit.toml")
 
 
@@ -232,3 +233,37 @@ def test_a_result_is_one_line_beside_its_page_in_a_notebook():
     for result in results:
         assert len(repr(result)) < 300
         assert repr(result).partition(": ")[2].removesuffix(">") in " ".join(str(result).split())
+
+
+def test_a_review_is_undecided_while_listed_cases_have_no_prediction():
+    POSITIVES[["id"]].to_csv("labels.csv", index=False)
+    scored = ROWS.loc[(ROWS["label"] == 0) | (ROWS["score"] > 0.5), ["id", "score"]]
+    options = {"labels_file": "labels.csv", "key": "id", "unlisted": "negative", "rules": {"min_value": 0.3}}
+    doubted = whichauc.audit(scored, **options)
+    assert (doubted.exit_code, doubted.checks[-1].if_not) == (3, 'unmatched = "ignore"')
+    assert whichauc.audit(scored, unmatched="ignore", **options)
+    assert whichauc.audit(ROWS[["id", "score"]], **options)
+
+
+def test_a_flag_beside_a_list_is_not_taken_for_the_label():
+    refunds = POSITIVES[["id"]].assign(refunded=POSITIVES.index % 3 == 0)
+    assert "--label listed" in joined(refunds, "--unlisted", "negative").err
+
+
+def test_weights_in_the_second_file_are_doubted_and_can_be_named():
+    weights = 1 + 19 * (1 - ROWS["label"])
+    frames, rules = [V1, V2.assign(sample_weight=weights)], {"min_value": 0.6}
+    assert whichauc.audit(frames, key="id", rules=rules).exit_code == 3
+    weighted = whichauc.compare(frames, key="id", weight="sample_weight").models[1].value
+    assert weighted == pytest.approx(area(ROWS["label"], ROWS["better"], sample_weight=weights), abs=1e-12)
+
+
+def test_a_filter_and_a_score_column_may_be_in_only_one_file():
+    north = ROWS[ROWS["region"] == "north"]
+    expected = [area(north["label"], north[name]) for name in ("score", "better")]
+    for second in (V2, V2.loc[north.index]):
+        frames = [V1, second.assign(score_raw=0.5)]
+        found = whichauc.compare(frames, key="id", where="region=north", score="proba")
+        assert [each.value for each in found.models] == pytest.approx(expected, abs=1e-12)
+    with pytest.raises(InputError, match=r"compare\(\[a, b\]"):
+        whichauc.compare(V1, V2, key="id")

@@ -1,7 +1,7 @@
 """SQL that gives a definition's value, or the totals from which `audit` computes any of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from whichauc.catalog.areas import title
 from whichauc.catalog.dialects import DIALECTS, Dialect, table_parts
@@ -39,6 +39,11 @@ class QuerySource:
     taken: tuple[str, ...] = ()
     result: str | None = None
     percent: bool = False
+
+
+def over_query(source: QuerySource, sql: str) -> QuerySource:
+    """With the result of the user's own query in place of a table."""
+    return replace(source, table="audited", steps={"audited": f"audited AS (\n{sql}\n)"})
 
 
 def core_of(definition: Definition) -> Definition:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from whichauc.catalog.dialects import dialect_named
-from whichauc.catalog.queries import QuerySource, totals_query
+from whichauc.catalog.queries import QuerySource, over_query, totals_query
 from whichauc.errors import InputError, TooManyRows
 from whichauc.model.base import Progress
 from whichauc.model.config import DataOptions
@@ -41,13 +41,11 @@ def _totals(overflow: Overflow, options: DataOptions) -> str:
         layout = find_layout(overflow.first, Request(options), is_piece=True)
         if layout.shape == "binary" and not (layout.is_totals or options.model_column or options.labels_file):
             source = QuerySource(
-                "audited",
-                layout.labels[0],
-                next(iter(layout.scores)),
-                options.weight,
-                options.positive,
+                label=layout.labels[0],
+                score=next(iter(layout.scores)),
+                weight=options.weight,
+                positive=options.positive,
                 where=options.where,
-                steps={"audited": f"audited AS (\n{overflow.sql}\n)"},
             )
-            return totals_query(source, dialect_named(overflow.kind))
+            return totals_query(over_query(source, overflow.sql), dialect_named(overflow.kind))
     return ""

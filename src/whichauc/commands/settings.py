@@ -88,7 +88,12 @@ def _settings(given: Any, options: Mapping[str, Any]) -> tuple[AuditConfig, Any]
     """And the predictions. The option `config` is an audit.toml whose own predictions are replaced."""
     options = dict(options)
     given = given[0] if isinstance(given, list) and len(given) == 1 else given
-    path = options.pop("config", None)
+    path, models = options.pop("config", None), options.get("models")
+    if isinstance(models, str | os.PathLike) or hasattr(models, "columns"):
+        raise InputError(
+            "`models` is a list of names. For a table per model, write compare([a, b], key=...)."
+        )
+    models = [] if models is None else list(models)
     if is_config(given):
         if path:
             raise InputError("Give one audit.toml, not two.")
@@ -102,16 +107,14 @@ def _settings(given: Any, options: Mapping[str, Any]) -> tuple[AuditConfig, Any]
             )
         source = ModelFiles(own) if isinstance(own, dict) else own
     else:
-        files = own if isinstance(own, dict) else {}
-        models = list(files) or options.get("models") or stored.models
-        source = as_model_files(given, models, files, bool(options.get("key") or stored.data.key))
+        source = as_model_files(given, stored, models, bool(options.get("key") or stored.data.key))
     each = by_name(source)
     paths = {
         model: os.fspath(one) if isinstance(one, str | os.PathLike) else "" for model, one in each.items()
     }
     update: dict[str, Any] = {"predictions": paths.get("", paths)}
     if isinstance(source, ModelFiles):
-        update["models"] = options.get("models") or stored.models or list(source)
+        update["models"] = models or stored.models or list(source)
     config = _overridden(stored, options | update)
     if options.get("database") and not any(map(is_query, (*each.values(), config.data.labels_file))):
         raise InputError(

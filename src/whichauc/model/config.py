@@ -53,6 +53,8 @@ class DataOptions(Frozen):
     labels_file: str | None = None
     unlisted: Literal["negative", "drop"] | None = None
     """What a case is that has no row in the labels file."""
+    unmatched: Literal["ignore"] | None = None
+    """Tells a review that the labels file also lists cases which the model was never meant to score."""
     key: str | None = None
     """The column that identifies a case, or several with commas between them."""
     sheet: str | None = None

@@ -34,6 +34,8 @@ class Population(Frozen):
     """With a file for each model. `file` is then the first."""
     labels_file: str | None = None
     labels_sha256: str | None = None
+    unmatched_labels: int = 0
+    """With `unlisted`: rows of the labels file that match no prediction."""
     filters: dict[str, str] = {}
     dropped: int = 0
     """Rows left out for missing values."""

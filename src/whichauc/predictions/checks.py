@@ -44,13 +44,15 @@ class Checks:
                 else ""
             )
             fix = f"Pass --drop-missing to leave out {counted(self.dropped, 'incomplete row')}."
+            if column == place(frame[layout.labels[0]]) and len(self.labels) == 1:
+                fix = "All the others have one label. Fill the gaps with the other, as COALESCE does in SQL."
             fix = fix if self.rows else "No row is complete."
             raise InputError(f"{column} has {counted(count, 'missing value')}{first}. {fix}")
         if not self.rows:
             raise InputError(f"{file_of(frame)} has no rows.")
         if options.weight and not self.has_weight:
             raise InputError(f"{place(get_column(frame, options.weight, '--weight'))}: every weight is zero.")
-        notes = [f"Left out {counted(self.dropped, 'row')} with missing values."] if self.dropped else []
+        notes = [f"Left out {counted(self.dropped, 'row')} with missing values."] if faults else []
         if len(self.scores) == 1:
             notes.append("Every row has the same score, so the scores rank nothing.")
         elif layout.only_classes:

@@ -198,6 +198,7 @@ def describe_population(
         file=file_of(frame),
         filters=dict(as_pairs(options.where)),
         dropped=checks.dropped,
+        unmatched_labels=frame.attrs.get("unmatched_labels", 0),
         unscored=tuple(checks.unscored),
         rows=evaluation.rows,
         positives=evaluation.positives,

@@ -40,6 +40,7 @@ def with_labels(
                 label = renamed[name] if label and plain(label) == plain(str(name)) else label
     added = truth.rename(columns=renamed).set_axis(frame.index)
     joined = noting(with_columns(frame, [frame.drop(columns=copies), added]), *truth.attrs["notes"])
+    joined.attrs["unmatched_labels"] = truth.attrs.get("unmatched", 0)
     return joined, added.columns.tolist(), label
 
 

@@ -20,9 +20,9 @@ from whichauc.predictions.labels import positive_keys
 from whichauc.predictions.repeats import has_copies, id_codes
 from whichauc.predictions.roles.candidates import Candidate, is_cut, rise
 from whichauc.tables.frames import find_column
-from whichauc.text import FALSE, MISSING, TRUE, key_of, listing, quoted, words
+from whichauc.text import FALSE, MISSING, TRUE, counted, key_of, listing, quoted, words
 
-Kind = Literal["label", "weight", "training", "models", "group", "copies", "unscored"]
+Kind = Literal["label", "weight", "training", "models", "group", "copies", "unscored", "unmatched"]
 
 _MOST_VALUES, _MOST_SETTINGS = 50, 10
 # An id with fewer values is that of a region or a plan, unless its name says otherwise.
@@ -48,7 +48,7 @@ class Reading:
 
 def other_readings(dataset: Dataset, config: AuditConfig) -> list[Reading]:
     file = _File(dataset, config)
-    kinds = (_labels, _weights, _training, _models, _groups, _copies, _unscored)
+    kinds = (_labels, _weights, _training, _models, _groups, _copies, _unscored, _unmatched)
     return [reading for find in kinds for reading in find(file)]
 
 
@@ -304,3 +304,12 @@ def _unscored(file: _File) -> Iterator[Reading]:
         fallback = float(-score if file.options.lower_is_positive else score)
         premise = f"the rows that lack a score in {listing(gaps, 3)} count too, ranked {place}"
         yield Reading("unscored", gaps[0], premise, {"unscored": fallback}, {"unscored": "drop"})
+
+
+def _unmatched(file: _File) -> Iterator[Reading]:
+    """Nor by never seeing some of the positives."""
+    population = file.dataset.population
+    if population.unmatched_labels and not file.options.unmatched:
+        rows = counted(population.unmatched_labels, "row")
+        premise = f"the model should have scored the {rows} of {population.labels_file} without a prediction"
+        yield Reading("unmatched", None, premise, {}, {"unmatched": "ignore"}, "Then add their predictions.")

@@ -73,6 +73,17 @@ class Request:
         """Whether a row with this cell is the header. A list of keys has no other names."""
         return self.is_known(name) or plain(name) in map(plain, self.keys)
 
+    def has_role(self, name: str) -> bool:
+        """Whether an option gives the column a part that is the same for every model."""
+        named = (
+            self.options.label,
+            self.options.time,
+            *self.roles.values(),
+            *self.reserved,
+            *self.rules[0].columns,
+        )
+        return plain(name) in map(plain, filter(None, named))
+
     def is_needed(self, name: str) -> bool:
         """Whether a column is worth reading from the start, where columns can be read one by one."""
         if self.is_known(name) or plain(name) in self._mentioned or names.is_id(name) or names.is_model(name):

@@ -16,7 +16,7 @@ from whichauc.predictions.request import Request
 from whichauc.tables.column import Column
 from whichauc.tables.frames import file_of, find_column, from_arrow, get_column, matching_columns, noting
 from whichauc.tables.keys import joint_codes
-from whichauc.text import listing, plain
+from whichauc.text import FALSE, listing, plain
 
 # The label that is made for a mere list of keys.
 LISTED = "listed"
@@ -47,8 +47,12 @@ def with_unlisted(
         truth = truth[times].rename(columns=_as_label_time).assign(**{LISTED: "1"})
         noting(truth, f"Every case in {file_of(truth)} counts as positive.")
     columns = matching_columns(truth, label, "--label") if is_negative and label else []
-    outcomes = joint_codes([match.codes[1], *(Column(truth[name]).codes for name in columns)])
-    match.refuse_repeats(1, among=~pd.Index(outcomes).duplicated() if columns else None)
+    if columns:
+        outcomes = joint_codes([match.codes[1], *(Column(truth[name]).codes for name in columns)])
+        advice = ", or always with the same label. List only the positives' keys, or one row for each case"
+        match.refuse_repeats(1, advice, among=~pd.Index(outcomes).duplicated())
+    else:
+        match.refuse_repeats(1)
     return _spread(truth, match, columns, options), label
 
 
@@ -69,6 +73,7 @@ def _spread(truth: pd.DataFrame, match: KeyMatch, filled: list[str], options: Da
         notes.append(
             f"Rows of {file_of(truth)} that match no prediction were not used: {unused:,} of {len(truth):,}."
         )
+    spread.attrs["unmatched"] = unused
     return noting(spread, *notes)
 
 
@@ -81,19 +86,24 @@ def _negative(column: Column, positive: str | None) -> str:
 
 
 def _label_in(others: pd.DataFrame) -> str:
-    """A list of positives has other columns too, so one is the label only if it can be little else."""
+    """A list of positives has other columns too, so one is the label only if its name says so."""
     columns = others.columns.tolist()
     sure = [name for name in columns if names.label_rank(name) > 1]
-    flags = [name for name in columns if is_yes_or_no(list(present(Column(others[name]).sample.levels)))]
-    possible = sure or [name for name in columns if name in flags or names.could_be_outcome(name)]
+    if len(sure) == 1:
+        return str(sure[0])
+    possible = sure or [
+        name for name in columns if names.could_be_outcome(name) or _says_no(Column(others[name]))
+    ]
     if not possible:
         return LISTED
-    if len(possible) == 1 and (sure or flags == columns):
-        return str(possible[0])
     raise InputError(
         f"{file_of(others)} has {listing(possible)}, which could say whether a case is positive. Name the "
         f"label with --label, or pass --label {LISTED} if every case in that file is positive."
     )
+
+
+def _says_no(column: Column) -> bool:
+    return is_yes_or_no(list(present(column.sample.levels))) and not FALSE.isdisjoint(column.keys)
 
 
 def _with_key_named(truth: pd.DataFrame, frame: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from whichauc.catalog.queries import QuerySource, has_query, query_for
+from whichauc.catalog.dialects import DIALECTS
+from whichauc.catalog.queries import QuerySource, has_query, over_query, query_for
 from whichauc.model.moments import DAY, midnight
 from whichauc.model.rows import Filter, RowRule
 from whichauc.model.rows_sql import as_sql
@@ -12,6 +13,7 @@ from whichauc.predictions.labels import positive_keys
 from whichauc.recipes.recipe import Recipe
 from whichauc.recipes.table import SavedFile
 from whichauc.recipes.text import NotPlain
+from whichauc.tables.database.fetching import QueryResult
 from whichauc.text import plain
 
 _MOST_SEGMENTS = 400
@@ -41,7 +43,10 @@ def right_query(recipe: Recipe, saved: SavedFile) -> str | None:
         by=by,
         conditions=(f"({as_sql(whole, facts)})",) if whole.where or whole.period else (),
     )
-    return query_for(recipe.definition, source)
+    if not isinstance(saved.source, QueryResult):
+        return query_for(recipe.definition, source)
+    dialect = DIALECTS.get(saved.source.database.kind, DIALECTS["postgres"])
+    return query_for(recipe.definition, over_query(source, saved.source.sql), dialect)
 
 
 def _by_day(rules: Sequence[RowRule], dataset: Dataset) -> Sequence[RowRule]:

@@ -71,7 +71,8 @@ def alarms(record: Record) -> list[Alarm]:
             f"{counted(repeated.rows, 'row repeats', 'rows repeat')} an id in the column "
             f"“{repeated.column}”, so some cases may be counted more than once."
         )
-        found.append(Alarm("each case once", text))
+        cause = " A join does that when it finds several rows for a case." if data.database else ""
+        found.append(Alarm("each case once", text + cause))
     return found
 
 

@@ -11,6 +11,7 @@ from whichauc.tables.files import InputFile
 from whichauc.text import quoted, without_secrets
 
 STAND_IN = "${DATABASE_URL}"
+BAD_URL = "The database's URL is not of the form KIND://USER:PASSWORD@HOST:PORT/NAME."
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _URL = re.compile(r"(?P<scheme>[\w+]+)://((?P<login>.*)@)?(?P<place>[^@?]*)(\?(?P<settings>.*))?", re.DOTALL)
 # Any other setting in a URL may be a key or a token.
@@ -38,6 +39,8 @@ class Address:
                 "The database's URL has more than one @. Write the others as %40, or keep the password in "
                 "the environment and write ${NAME}."
             )
+        if any(each[0] == "$" and each[1:] in os.environ for each in _secrets(given)):
+            raise InputError("Write a variable in the database's URL with braces, as ${NAME}.")
         kind = url["scheme"].partition("+")[0].lower()
         return cls("postgresql" if kind == "postgres" else kind, url=text)
 
@@ -45,10 +48,10 @@ class Address:
     def of_file(cls, location: str, given: str) -> "Address":
         path = Path(os.path.expanduser(location))  # noqa: PTH111 (never raises)
         if not (os.path.isfile(path) and (kind := kind_of_file(InputFile(path)))):  # noqa: PTH113
-            raise InputError(
-                f"--database {quoted(given)} is no DuckDB or SQLite file, and no URL such as "
-                "postgresql://USER:${PASSWORD}@HOST/NAME."
-            )
+            if "@" in given:  # a broken URL, in which the password could be anywhere
+                raise InputError(BAD_URL)
+            problem = "is no DuckDB or SQLite file" if os.path.exists(path) else "is no file that exists"  # noqa: PTH110
+            raise InputError(f"--database {quoted(given)} {problem}, and no URL.")
         return cls(kind, path)
 
     @property

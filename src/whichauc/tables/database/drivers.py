@@ -1,5 +1,6 @@
 """Each kind of database, opened read-only, as a stream of Arrow tables."""
 
+import logging
 import sqlite3
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -11,7 +12,7 @@ from uuid import UUID
 import pyarrow as pa
 
 from whichauc.errors import InputError
-from whichauc.tables.database.address import Address
+from whichauc.tables.database.address import BAD_URL, Address
 from whichauc.tables.frames import as_texts
 
 # Told early how many rows there are at least, where the database can say.
@@ -21,6 +22,7 @@ Batches = Generator[pa.Table, None, None]
 MOST_ROWS = 10_000_000
 _BATCH_ROWS = 10_000
 _SECONDS_TO_CONNECT = 10
+_QUIET = logging.NullHandler()
 # From the usual drivers for PostgreSQL to their names for that setting.
 _POSTGRESQL = {"psycopg": "connect_timeout", "psycopg2": "connect_timeout", "pg8000": None}
 _READ_ONLY = dict.fromkeys(
@@ -81,12 +83,12 @@ def _rows_if_many(connection: Any, sql: str) -> int:
 def _engine(address: Address) -> Any:
     import sqlalchemy
 
+    # Without a handler, Python would print each fault in cleaning up after the one that we report.
+    logging.getLogger("sqlalchemy").addHandler(_QUIET)
     try:
         url, settings = sqlalchemy.make_url(address.url), {}
     except (sqlalchemy.exc.ArgumentError, ValueError):  # whose words may quote a part of the password
-        raise InputError(
-            "The database's URL is not of the form KIND://USER:PASSWORD@HOST:PORT/NAME."
-        ) from None
+        raise InputError(BAD_URL) from None
     if address.kind == "postgresql":
         driver = url.drivername.partition("+")[2] or next(filter(find_spec, _POSTGRESQL), "psycopg")
         url = url.set(drivername=f"postgresql+{driver}")

@@ -41,6 +41,7 @@ class QueryResult:
     name: str
     # The query's file by its name, or else its text.
     given: str
+    sql: str
     database: Address
     # The files that were read.
     parts: tuple[Path, ...]
@@ -69,9 +70,10 @@ def fetch(source: Any, database: str | None, is_limited: bool) -> QueryResult:
     with _asking(address, name):
         from whichauc.tables.database.statement import single_select
 
-        table = _all_rows(address, single_select(text, name, address.kind), name, is_limited)
+        sql = single_select(text, name, address.kind)
+        table = _all_rows(address, sql, name, is_limited)
     parts = (*(file.parts if file else ()), *filter(None, [address.path]))
-    return QueryResult(name, name if file else text, address, parts, table)
+    return QueryResult(name, name if file else text, sql, address, parts, table)
 
 
 def _all_rows(address: Address, sql: str, name: str, is_limited: bool) -> pa.Table:
@@ -117,7 +119,9 @@ def _asking(address: Address, name: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise InputError(f"Reading a database needs {error.name}. Install the extra whichauc[sql].") from None
     except Exception as error:
-        words = address.scrubbed(str(getattr(error, "orig", None) or error))
+        cause = getattr(error, "orig", None) or error
+        fields = next(iter(cause.args), None)  # pg8000 gives the server's message as a dict
+        words = address.scrubbed(str(fields.get("M", cause) if isinstance(fields, dict) else cause))
         reason = " ".join(re.split(r"\n\s*LINE \d+:", words)[0].split())[:400] or type(error).__name__
         raise InputError(f"Cannot run {name} on {address.title}: {reason.rstrip('.')}.") from None
 

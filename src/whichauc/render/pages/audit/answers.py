@@ -73,6 +73,14 @@ def _for_which_share(audit: AuditView) -> Answer | None:
 
 def _on_which_rows(audit: AuditView) -> str | None:
     """A source that counts other rows may have the better reason, so its number is an alternative."""
+    for view in audit.of_kind("file"):
+        if (
+            len(view.numbers) == 1
+            and (once := view.numbers[0].recomputed) is not None
+            and not view.numbers[0].label
+        ):
+            number = phrases.value(once, audit.quote.decimals)
+            return f"That counts the repeated rows. If they are an accident, quote {number}."
     open_to_choice = [view for view in audit.sources if view.rows_are_open and not view.is_of("file")]
     for view in open_to_choice:
         own = "its number" if view.uses_target else Words(view).on_its_own_rows

@@ -102,7 +102,8 @@ def _code(view: SourceView) -> Iterator[Code]:
             if rows.sql.startswith(("SELECT", "WITH"))
             else f"SELECT * FROM predictions WHERE {rows.sql}"
         )
-        yield Code(f"Selects the rows of {which}", query, "SQL")
+        table = ", with your query's result as predictions" if view.result.record.population.database else ""
+        yield Code(f"Selects the rows of {which}{table}", query, "SQL")
     if view.is_right or view.lacks_threshold:
         return
     scopes: dict[str, Source | ChosenRows] = {"": source}
