@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
+from support import binary, simulated, value
 
 from whichauc.catalog.areas import NAMED
 from whichauc.catalog.libraries import calls
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.subsets import Ordered, pack
 from whichauc.explain.entries import entries
 from whichauc.model.definition import Definition
 
@@ -95,3 +98,23 @@ def test_every_catalogue_entry_is_enrolled():
 def test_signatures_parse_back():
     for definition in [*(each for _, each in REGISTERED), *(call.definition for call in calls())]:
         assert Definition.parse(definition.signature) == definition
+
+
+@pytest.mark.parametrize("decimals", [None, 7])
+def test_a_tally_of_many_cells_gives_scikit_learns_areas(decimals):
+    """Which are summed block by block, and whose few negatives are looked up among the positives."""
+    frame = simulated(rows=300_000, prevalence=0.9, decimals=decimals)
+    labels, scores = frame["label"], frame["score"]
+    data = binary(labels, scores)
+    assert value("step", data) == pytest.approx(average_precision_score(labels, scores), abs=1e-12)
+    assert value("roc", data) == pytest.approx(roc_auc_score(labels, scores), abs=1e-12)
+
+
+@pytest.mark.parametrize("size", [0, 63, 64, 1000, 4096])
+def test_the_bits_below_an_edge_are_those_of_a_plain_comparison(size):
+    generator = np.random.default_rng(size)
+    ascending = np.sort(generator.normal(size=size))
+    with_gaps = np.where(generator.random(size) < 0.002, np.nan, ascending)
+    for values in (ascending, with_gaps, generator.permutation(ascending), (ascending * 9).astype(np.int8)):
+        for edge in (-9, -1, 0, 1, 9):
+            assert Ordered(values).below(edge).tolist() == pack(values < edge).tolist()

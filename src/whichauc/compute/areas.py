@@ -1,5 +1,6 @@
 """The rules that turn a tally into an area. docs/definitions.md gives each one's formula and source."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +41,9 @@ class Rule:
             return np.asarray(_ONE_AT_A_TIME[self.name](tally))
         if self.name in _SAMPLED:
             return _sampled(tally, self.name)
+        if self.is_local and tally.hits.ndim == 1 and tally.hits.size > 100_000:
+            summed = math.fsum((part.hits * self.heights(part)).sum() for part in tally.blocks())
+            return ratio(summed, tally.positives)
         shares, total = tally.hits * self.heights(tally), tally.positives
         if self.top_k:
             # A tie that the k-th row cuts through counts in proportion.

@@ -32,9 +32,8 @@ class Confusion(NamedTuple):
 
     @classmethod
     def at_every_score(cls, ranking: Ranking) -> "Confusion":
-        """At each of `ranking.levels`. Ascending cuts are found several times as fast."""
-        tp, fp, positives, negatives = cls.at(ranking, ranking.levels[::-1])
-        return cls(tp[::-1], fp[::-1], positives, negatives)
+        tp, fp = ranking.running(ranking.levels)
+        return cls(tp[1:-1], fp[1:-1], ranking.positive.total, ranking.negative.total)
 
     def metric(self, name: str, zero_division: str = "0") -> Floats:
         tp, fp, positives, negatives = self

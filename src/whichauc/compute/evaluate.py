@@ -130,6 +130,8 @@ def _sizes(definition: Definition, data: Evaluation, count: int) -> Floats:
         return np.ones(count) if shares is None else np.bincount(parts.fold_codes(data), shares) * 1.0
     if groups := parts.together(definition, whole):
         return groups.sides(definition.weights)[0] if definition.average == "support" else np.ones(count)
+    if definition.average == "support":
+        return whole.support(definition.weights)
     each = (parts.shares(definition, part.data) for part in parts.split(definition, data)[1])
     return np.array([1.0 if share is None else share.sum() for share in each])
 

@@ -158,6 +158,31 @@ class Evaluation:
             ("ranking", weighted), lambda: Ranking.of(self.labels, self.scores, self.mass(weighted))
         )
 
+    def order(self) -> Ints:
+        """Of binary rows: the positives and then the negatives, each from the best score down."""
+
+        def sorted_rows() -> Ints:
+            sides = (np.flatnonzero(self.labels), np.flatnonzero(~self.labels))
+            return np.concatenate([rows[np.argsort(-self.scores[rows])] for rows in sides])
+
+        return self.remember("order", sorted_rows)
+
+    def cell_codes(self, prepare: Preparation = PLAIN) -> Ints:
+        """Each row's place among the tally's ascending scores: odd on one, even in the gap below one."""
+
+        def coded() -> Ints:
+            ranking, codes = self.ranking(), np.empty(len(self.labels), np.int32)
+            keys = ranking.keys(prepare)[0]
+            falling = []
+            for side in (ranking.positive, ranking.negative):
+                edges = np.column_stack(side.span(keys, prepare)).ravel()
+                sizes = np.diff(edges, prepend=0, append=len(side.scores))
+                falling.append(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)[::-1])
+            codes[self.order()] = np.concatenate(falling)
+            return codes
+
+        return self.remember(("codes", prepare), coded)
+
     def tally(self, weighted: bool = False, prepare: Preparation = PLAIN) -> Tally:
         weighted = weighted and self.weights is not None
         if prepare not in _USUAL:  # seldom used twice, and large when positives are common

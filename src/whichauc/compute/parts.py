@@ -82,9 +82,9 @@ def grouped(data: Evaluation, codes: Ints) -> Groups | None:
 
 def fold_codes(data: Evaluation) -> Ints:
     """With none left out."""
-    assert data.folds is not None
-    codes: Ints = (np.cumsum(np.bincount(data.folds) > 0) - 1)[data.folds]
-    return codes
+    folds = data.folds
+    assert folds is not None
+    return data.remember("fold codes", lambda: (np.cumsum(np.bincount(folds) > 0) - 1)[folds])
 
 
 def _are_many(parts: int, data: Evaluation) -> bool:

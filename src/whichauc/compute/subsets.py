@@ -7,7 +7,7 @@ conditions combine with one AND, and counting the bits before a position gives a
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,25 @@ def pack(mask: Bools) -> Bits:
 
 def unpack(bits: Bits, size: int) -> Bools:
     return np.unpackbits(bits.view(np.uint8), axis=-1, count=size, bitorder="little").view(np.bool_)
+
+
+class Ordered:
+    """A column in the order of the subsets' bits. Where it follows the scores, few words need its values."""
+
+    def __init__(self, values: NDArray[Any]) -> None:
+        self.values = values
+        self.words = values[: len(values) // 64 * 64].reshape(-1, 64)
+        # NaN is below nothing, and makes both ends NaN.
+        self.lowest, self.highest = self.words.min(axis=1), self.words.max(axis=1)
+
+    def below(self, edge: float) -> Bits:
+        is_below = self.highest < edge
+        mixed = np.flatnonzero(~(is_below | (self.lowest >= edge)))
+        if 4 * len(mixed) >= len(self.words):
+            return pack(self.values < edge)
+        bits = np.append(is_below * ~np.uint64(0), pack(self.values[self.words.size :] < edge))
+        bits[mixed] = pack((self.words[mixed] < edge).ravel())[:-1]
+        return bits
 
 
 class _Places(NamedTuple):
@@ -86,12 +105,9 @@ class Subsets:
 
     def __init__(self, data: Evaluation) -> None:
         self.data, self.size = data, len(data.labels)
-        if data.shape != "binary":
-            self.order, self.positives = np.arange(self.size), 0
-            return
-        sides = (np.flatnonzero(data.labels), np.flatnonzero(~data.labels))
-        self.order = np.concatenate([rows[np.argsort(-data.scores[rows])] for rows in sides])
-        self.positives = len(sides[0])
+        is_binary = data.shape == "binary"
+        self.order = data.order() if is_binary else np.arange(self.size)
+        self.positives = int(np.count_nonzero(data.labels)) if is_binary else 0
 
     @cached_property
     def everything(self) -> Bits:

@@ -1,13 +1,17 @@
 """Sort once, then count: the small table from which every area follows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, Ints, ratio, run_starts
 from whichauc.compute.preparation import PLAIN, Preparation
+
+_CELLS_AT_ONCE = 16_000
+_SIDES: tuple[Literal["right"], Literal["left"]] = ("right", "left")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,15 @@ class Tally:
         """From lines of each class's weight, ascending: odd places are cells, even ones gaps."""
         higher, missed = np.cumsum(false[:, ::-1], axis=1), true[:, ::2].sum(axis=1, keepdims=True)
         return cls.of(true[:, -2::-2], false[:, -2::-2], higher[:, :-1:2], higher[:, -1:], missed)
+
+    def blocks(self) -> Iterator["Tally"]:
+        """Stretches of its cells that are small enough to stay in the cache."""
+        for begin in range(0, len(self.hits), _CELLS_AT_ONCE):
+            cells = slice(begin, begin + _CELLS_AT_ONCE)
+            hits, tied, before, above = (
+                each[cells] for each in (self.hits, self.tied, self.before, self.above)
+            )
+            yield Tally(hits, tied, before, above, self.positives, self.negatives)
 
     def line(self, index: int) -> "Tally":
         """One entry of the leading axis, without its empty cells."""
@@ -104,6 +117,12 @@ class Side:
         if prepare != PLAIN and len(keys) * 200 < len(self.scores):
             return bisected(self.scores, keys, prepare, np.zeros(len(keys), np.int64), len(self.scores))
         own = prepare(self.scores)
+        if len(keys) > 4 * len(own):  # the fewer are looked up among the more
+            begin, end = (
+                np.cumsum(np.bincount(np.searchsorted(keys, own, side), minlength=len(keys) + 1)[:-1])
+                for side in _SIDES
+            )
+            return begin, end
         begin = np.searchsorted(own, keys)
         end = begin.copy()
         if len(own):
@@ -157,8 +176,8 @@ class Ranking:
 
     def running(self, thresholds: Floats) -> tuple[Floats, Floats]:
         """True and false positives at these descending thresholds, after none and before all."""
-        ends = np.concatenate([[np.inf], thresholds, [-np.inf]])
-        return self.positive.at_least(ends), self.negative.at_least(ends)
+        ends = np.concatenate([[-np.inf], thresholds[::-1], [np.inf]])  # ascending, which is found faster
+        return self.positive.at_least(ends)[::-1], self.negative.at_least(ends)[::-1]
 
     @cached_property
     def levels(self) -> Floats:
@@ -172,14 +191,18 @@ class Ranking:
 def cell_codes(keys: Floats, scores: Floats) -> Ints:
     """Each score's place among ascending keys: odd on a key, even in the gap below one."""
     place = np.searchsorted(keys, scores)
-    codes: Ints = 2 * place + (np.append(keys, np.nan)[place] == scores)
+    codes: Ints = 2 * place.astype(np.int32) + (np.append(keys, np.nan)[place] == scores)
     return codes
 
 
 def tally_by_group(labels: Bools, codes: Ints, weights: Floats | None, groups: Ints) -> tuple[Tally, Ints]:
     """The tallies of many small groups laid end to end, and each cell's group."""
-    width = float(codes.max() + 1)
-    ranking = Ranking.of(labels, groups * width + codes, weights)
+    width = int(codes.max()) + 1
+    # Narrow integers sort twice as fast.
+    keys: Any = groups.astype(np.int32 if (int(groups.max()) + 1) * width < 2**31 else np.int64)
+    keys *= width
+    keys += codes
+    ranking = Ranking.of(labels, keys, weights)
     whole = ranking.tally()
     group = ranking.keys()[0][::-1] // width
     starts = run_starts(group)

@@ -10,23 +10,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.compute.evaluation import MAX_LEVELS, Covariate
+from whichauc.compute.threads import in_threads
 from whichauc.errors import InputError
 from whichauc.predictions.labels import is_yes_or_no, positive_keys
 from whichauc.predictions.rules.selector import Selector
 from whichauc.tables.column import Column, Levels
 
 MAX_NAMES = 300
+_MANY_ROWS = 100_000
 
 
 def describe_columns(
     selector: Selector, names: Iterable[str], labels: Sequence[str] = (), positive: str | None = None
 ) -> list[Covariate]:
     """`labels` are the values of a binary label column. What is not a column of single values is skipped."""
-    described = []
-    for name in names:
+
+    def described(name: str) -> Covariate | None:
         with suppress(InputError, pa.ArrowException):
-            described.append(_describe(selector.values(name), labels, positive))
-    return described
+            return _describe(selector.values(name), labels, positive)
+        return None
+
+    found = in_threads(described, names) if len(selector.frame) > _MANY_ROWS else map(described, names)
+    return [each for each in found if each]
 
 
 def _describe(values: Column, labels: Sequence[str], positive: str | None) -> Covariate:

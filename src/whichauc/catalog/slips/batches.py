@@ -8,10 +8,10 @@ import numpy as np
 from whichauc.catalog.slips.base import SELDOM, Absent, Code, Slip, Variant, is_plain
 from whichauc.compute import counting
 from whichauc.compute.areas import Rule
-from whichauc.compute.arrays import Floats, Ints
+from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.compute.evaluate import values_by_group
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.tally import Tally, cell_codes, tally_by_group
+from whichauc.compute.tally import Tally, tally_by_group
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
 from whichauc.model.metrics import PR_AUC
@@ -31,11 +31,15 @@ def _areas(key: object, split: Split, definition: Definition, data: Evaluation) 
     """Each part's area; NaN for a part without positives."""
 
     def by_rule() -> dict[str, Floats]:
-        codes = data.remember("codes", lambda: cell_codes(data.ranking().keys()[0], data.scores))
+        codes = data.cell_codes()
         (rows, parts), mass = split(len(codes)), data.mass(definition.weights)
-        weights = None if mass is None else mass[rows]
-        tally, part = tally_by_group(data.labels[rows], codes[rows], weights, parts)
-        return {rule.name: rule.area_by_group(tally, part, int(parts.max()) + 1) for rule in _RULES}
+        labels, codes, size = data.labels[rows], codes[rows], int(parts.max()) + 1
+        kept = _reaching_a_positive(labels, codes, parts, size)
+        if not labels.any():
+            return {rule.name: np.full(size, np.nan) for rule in _RULES}
+        weights = None if mass is None else mass[rows][kept]
+        tally, part = tally_by_group(labels[kept], codes[kept], weights, parts[kept])
+        return {rule.name: rule.area_by_group(tally, part, size) for rule in _RULES}
 
     if definition.average != "binary":
         raise NotTried("average over classes too")
@@ -46,13 +50,26 @@ def _areas(key: object, split: Split, definition: Definition, data: Evaluation) 
     return data.remember((key, definition.weights), by_rule)[definition.area]
 
 
+def _reaching_a_positive(labels: Bools, codes: Ints, parts: Ints, size: int) -> Ints | slice:
+    """Rows below all of their part's positives change no area. In small parts, those are most."""
+    if np.count_nonzero(labels) > 20 * size:
+        return slice(None)
+    lowest = np.full(size, np.iinfo(codes.dtype).max, codes.dtype)
+    np.minimum.at(lowest, parts[labels], codes[labels])
+    return np.flatnonzero(codes >= lowest.take(parts))
+
+
 def _filled(areas: Floats, definition: Definition) -> Floats:
     """With what scikit-learn gives a part without positives."""
     return np.nan_to_num(areas, nan=0.5 if definition.area == "trapezoid" else 0.0)
 
 
+def _in_batches(size: int, rows: int) -> tuple[slice, Ints]:
+    return slice(None), np.arange(rows, dtype=np.int32) // size
+
+
 def _batch_mean(size: int, skip_empty: bool, last: str, definition: Definition, data: Evaluation) -> float:
-    areas = _areas(("batches", size), lambda rows: (slice(None), np.arange(rows) // size), definition, data)
+    areas = _areas(("batches", size), partial(_in_batches, size), definition, data)
     shares = np.ones(len(areas))
     if len(data.labels) % size:
         shares[-1] = {"whole": 1.0, "by size": len(data.labels) % size / size, "dropped": 0.0}[last]
@@ -93,11 +110,11 @@ def _batch_prior(size: int) -> float:
 def _deal(workers: int, how: str, rows: int) -> tuple[Ints | slice, Ints]:
     if how == "in blocks":  # as numpy's array_split: the first blocks take the remainder
         sizes = rows // workers + (np.arange(workers) < rows % workers)
-        return slice(None), np.repeat(np.arange(workers), sizes)
+        return slice(None), np.repeat(np.arange(workers, dtype=np.int32), sizes)
+    in_turn = np.tile(np.arange(workers, dtype=np.int32), -(-rows // workers))
     if how == "in turn":
-        return slice(None), np.arange(rows) % workers
-    places = np.arange(rows + -rows % workers)  # as PyTorch's DistributedSampler
-    return places % rows, places % workers
+        return slice(None), in_turn[:rows]
+    return np.append(np.arange(rows), np.arange(-rows % workers)), in_turn  # as PyTorch's DistributedSampler
 
 
 def _over_workers(workers: int, how: str, added: bool, definition: Definition, data: Evaluation) -> float:
@@ -135,8 +152,8 @@ def _running_mean(size: int, definition: Definition, data: Evaluation) -> float:
         raise Absent
     if batches * width > _MOST_RUNNING_CELLS:
         raise NotTried("need the value after each of too many batches")
-    codes = data.remember(("codes", prepare), lambda: cell_codes(keys, prepare(data.scores)))
-    places = np.arange(len(data.labels)) // size * width + codes
+    codes = data.cell_codes(prepare)
+    places = _in_batches(size, len(codes))[1] * width + codes
     mass = data.mass(definition.weights)
     true, false = (
         np.bincount(places[side], None if mass is None else mass[side], batches * width)

@@ -19,7 +19,7 @@ from whichauc.model.base import Progress
 from whichauc.model.config import DataOptions
 
 # Threads pay from this many cells on. More folds are mostly Python's own work, which threads only hinder.
-_FEWEST_CELLS, _MOST_FOLDS = 200_000, 500
+_FEWEST_CELLS, _MOST_CELLS, _MOST_FOLDS = 200_000, 12_000_000, 500
 # From a number's metric and its rows.
 Compute = Callable[[str, Evaluation], Value]
 
@@ -81,9 +81,7 @@ class Evaluator:
     # Why something could not be tried -> what.
     skipped: dict[str, dict[str, None]] = field(default_factory=dict)
 
-    def run(
-        self, stage: str, jobs: Sequence[Callable[["Evaluator"], Iterable[Hypothesis]]], most_cells: int
-    ) -> Proposals:
+    def run(self, stage: str, jobs: Sequence[Callable[["Evaluator"], Iterable[Hypothesis]]]) -> Proposals:
         """On many rows, two jobs at a time, unless that takes too much memory."""
 
         def run(job: Callable[[Evaluator], Iterable[Hypothesis]]) -> tuple[list[Hypothesis], Evaluator]:
@@ -91,7 +89,7 @@ class Evaluator:
             return list(job(own)), own
 
         data = self.selections[0] if len(self.selections) == 1 else None
-        is_large = data and data.detail == "rows" and _FEWEST_CELLS <= data.labels.size <= most_cells
+        is_large = data and data.detail == "rows" and _FEWEST_CELLS <= data.labels.size <= _MOST_CELLS
         in_threads = is_large and data and len(data.fold_names) <= _MOST_FOLDS
         found, skipped = Proposals(), dict[str, dict[str, None]]()
         self.progress(stage, 0)

@@ -14,7 +14,6 @@ from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
 
 # Up to this many numbers, every definition is worked out for all of them, to show what is ruled out.
 _FEW_NUMBERS = 12
-_MOST_CELLS_IN_THREADS = 20_000_000
 
 
 def applied(
@@ -31,7 +30,7 @@ def _value(entry: Entry, metric: str, data: Evaluation) -> Value:
 
 def evaluate_all(shares: Mapping[Entry, float], evaluator: Evaluator) -> Proposals:
     jobs = [partial(_one, entry, share) for entry, share in shares.items()]
-    return evaluator.run("Computing the definitions", jobs, _MOST_CELLS_IN_THREADS)
+    return evaluator.run("Computing the definitions", jobs)
 
 
 def _one(entry: Entry, share: float, evaluator: Evaluator) -> Iterator[Hypothesis]:

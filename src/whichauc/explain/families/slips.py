@@ -25,7 +25,6 @@ from whichauc.model.metrics import PR_AUC
 # Slips are tried on step, the trapezoid, and these.
 _BASE_NAMES = ("integral", "trapezoid-flat", "trapezoid-open", "davis-goadrich", "roc")
 _BASE_LIBRARIES = ("keras", "torchmetrics", "torcheval")
-_MOST_CELLS_IN_THREADS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ def evaluate_all(
         partial(_of_slip, slip, weights[slip.kind] / sum(weights.values()), bases, whole)
         for slip in possible(whole, metric)
     ]
-    return evaluator.run("Trying pipeline slips", jobs, _MOST_CELLS_IN_THREADS)
+    return evaluator.run("Trying pipeline slips", jobs)
 
 
 def _of_slip(

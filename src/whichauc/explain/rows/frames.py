@@ -9,7 +9,7 @@ import numpy as np
 from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.subsets import Bits, Subsets, is_bounded, pack
+from whichauc.compute.subsets import Bits, Ordered, Subsets, is_bounded
 from whichauc.errors import NotTried
 from whichauc.explain.observed import Observed, counts_of
 from whichauc.explain.rows.candidates import Candidates
@@ -84,7 +84,7 @@ class Frame:
         self.data, self.rows, self.subsets = data, rows, Subsets(data)
         self._order = self.subsets.order if rows is None else rows[self.subsets.order]
         # By the identity of the values, which are kept here so that it is not given to others.
-        self._ordered: dict[int, tuple[Values, Values]] = {}
+        self._ordered: dict[int, tuple[Values, Ordered]] = {}
         self._below: dict[tuple[int, float], Bits] = {}
         self._narrowed: dict[tuple[int, float, float], Frame] = {}
         # Bounds on the values of the rules that other sources were measured against.
@@ -193,12 +193,12 @@ class Frame:
 
     def _rows_below(self, values: Values, edge: float) -> Bits:
         if id(values) not in self._ordered:
-            self._ordered[id(values)] = (values, values.take(self._order))
+            self._ordered[id(values)] = (values, Ordered(values.take(self._order)))
         if (key := (id(values), edge)) not in self._below:
             if len(self._below) * len(self.subsets.everything) > _WORDS_KEPT:
                 self._below.clear()
-            self._below[key] = pack(
-                self._ordered[id(values)][1] < (edge if values.dtype.kind == "f" else int(edge))
+            self._below[key] = self._ordered[id(values)][1].below(
+                edge if values.dtype.kind == "f" else int(edge)
             )
         return self._below[key]
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from whichauc.compute.arrays import Bools, Floats, Ints
+from whichauc.compute.arrays import Bools, Ints
 from whichauc.compute.evaluation import Covariate
+from whichauc.compute.subsets import Subsets
 from whichauc.explain.rows import priors
 from whichauc.explain.rows.choices import Choices, Member, applied, gather, normalised, shared_out
 from whichauc.explain.rows.roles import Roles
@@ -17,8 +18,8 @@ _SIZES = {1: 8, 2: 3, 2.5: 1, 3: 1, 4: 0.6, 5: 6, 1.5: 0.5, 6: 0.3, 7: 0.2, 8: 0
 _SHEETS = (65_535, 1_048_575)
 
 
-def limit_choices(scores: Floats | None, rows: Ints, size: int) -> list[Choices]:
-    """On these rows, whose scores are given, of a file of this size."""
+def limit_choices(subsets: Subsets, rows: Ints, size: int) -> list[Choices]:
+    """On these rows, which `subsets` has sorted, of a file of this size."""
     count = len(rows)
     sizes = _round_sizes(count)
     shares = normalised(priors.LIMIT_FORMS)
@@ -55,9 +56,9 @@ def limit_choices(scores: Floats | None, rows: Ints, size: int) -> list[Choices]
     position = np.arange(count, dtype=np.int32)
     choices = by(position, shared_out(forms, shares, sum(shares[form] for form in forms)))
 
-    if scores is not None:
+    if subsets.data.shape == "binary":
         rank = np.empty(count, dtype=np.int32)
-        rank[_best_first(scores)] = position
+        rank[_best_first(subsets)] = position
         top = normalised(sizes, shares["top"])
         choices += by(rank, [((0, n), share, {"kind": "top", "size": n}) for n, share in top.items()])
 
@@ -101,10 +102,12 @@ def _one_per(column: Covariate, share: float, roles: Roles) -> list[Choices]:
     return applied(shares, None if column.codes is None else size_on)
 
 
-def _best_first(scores: Floats) -> Ints:
-    """Ties are in the file's order. A stable sort is several times slower, and most scores have no ties."""
-    order = np.argsort(-scores)
-    runs = np.cumsum(np.append(0, np.diff(scores[order]) != 0))
+def _best_first(subsets: Subsets) -> Ints:
+    """Ties are in the file's order."""
+    falling = -subsets.data.scores[subsets.order]
+    merged = np.argsort(falling, kind="stable")  # of two sorted runs, in one pass
+    order = subsets.order[merged]
+    runs = np.cumsum(np.append(0, np.diff(falling[merged]) != 0))
     return order if runs[-1] == len(order) - 1 else np.sort(runs * len(order) + order) % len(order)
 
 

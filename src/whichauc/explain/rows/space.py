@@ -82,9 +82,8 @@ class SearchSpace:
         if rule not in self._limits and self.data.detail == "rows":
             frame, size = self.frame(rule), len(self.data.labels)
             rows = np.arange(size) if frame.rows is None else frame.rows
-            scores = frame.data.scores if self.data.shape == "binary" else None
             self._limits[rule] = {
-                "limit": limit_choices(scores, rows, size),
+                "limit": limit_choices(frame.subsets, rows, size),
                 "padding": padding_choices(len(rows)),
             }
         return self._limits.get(rule, {})
