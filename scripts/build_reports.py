@@ -1,4 +1,4 @@
-"""Rebuilds reports/ from the worked examples, and the README's picture if chromium is on PATH."""
+"""Rebuilds reports/ from the worked examples, and the docs' pictures if chromium is on PATH."""
 
 import shutil
 from pathlib import Path
@@ -27,6 +27,15 @@ def samples() -> dict:
     }
 
 
+def pictured() -> dict:
+    numbers = {"notebook": "0.3381", "dashboard": "0.189", "dashboard:rows": "3362"}
+    return {
+        "churn": whichauc.audit(FIXTURES / "churn/audit.toml"),
+        "tutorial-gap": whichauc.audit(FIXTURES / "orders/predictions.csv", numbers, label="fraud"),
+        "tutorial-review": whichauc.audit(FIXTURES / "orders/review.toml"),
+    }
+
+
 def main() -> None:
     for name, result in samples().items():
         (REPORTS / f"{name}.html").write_text(result.render("html"), encoding="utf-8")
@@ -36,8 +45,9 @@ def main() -> None:
                 executable_path=chromium, args=["--disable-background-networking"]
             )
             page = browser.new_page(viewport={"width": 1100, "height": 1150})
-            page.goto((REPORTS / "churn.html").as_uri())
-            page.screenshot(path=REPORTS / "churn.png")
+            for name, result in pictured().items():
+                page.set_content(result.render("html"))
+                page.screenshot(path=REPORTS / f"{name}.png")
 
 
 if __name__ == "__main__":

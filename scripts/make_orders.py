@@ -68,7 +68,14 @@ def settings(rows: pd.DataFrame) -> str:
     )
 
 
+def candidate(rows: pd.DataFrame, generator: np.random.Generator) -> pd.DataFrame:
+    """A second model, which sees a little more of the truth."""
+    margin = np.log(rows.score / (1 - rows.score)) + generator.normal(0.4 * rows.fraud, 0.4)
+    return rows[["order_id"]].assign(score=(1 / (1 + np.exp(-margin))).round(4))
+
+
 if __name__ == "__main__":
     made = orders(np.random.default_rng(7))
     made.to_csv(FOLDER / "predictions.csv", index=False, date_format="%Y-%m-%d %H:%M")
     (FOLDER / "audit.toml").write_text(settings(made))
+    candidate(made, np.random.default_rng(8)).to_csv(FOLDER / "candidate.csv", index=False)

@@ -8,6 +8,7 @@ import shutil
 import tomllib
 
 import jsonschema
+import pandas as pd
 import pytest
 from support import ROOT, run
 
@@ -62,9 +63,9 @@ def test_the_generated_docs_are_current():
         assert read((ROOT / "docs" / name).read_text(encoding="utf-8")) == read(content), "run make docs"
 
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SESSIONS = [
-    pytest.param(block, id=f"{page.name} {index}")
+    pytest.param(block, id=f"{page.relative_to(ROOT)} {index}")
     for page in PAGES
     for index, block in enumerate(re.findall(r"```console\n(.*?)```", page.read_text("utf-8"), re.DOTALL), 1)
 ]
@@ -86,7 +87,9 @@ def test_an_example_in_the_docs_prints_what_it_shows(block, tmp_path, monkeypatc
             rest = rest[rest.index(piece) + len(piece) :]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_every_link_in_the_docs_leads_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
@@ -94,3 +97,16 @@ def test_every_link_in_the_docs_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_tutorials_review_runs_as_its_ci_step_says(tmp_path, monkeypatch):
+    page, orders = (ROOT / "docs/tutorial.md").read_text("utf-8"), ROOT / "fixtures/orders"
+    (settings,) = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    assert settings == (orders / "review.toml").read_text()
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "review.toml").write_text(settings)
+    pd.read_csv(orders / "predictions.csv").to_parquet("v1.parquet")
+    pd.read_csv(orders / "candidate.csv").to_parquet("v2.parquet")
+    step = re.search(r"- run: >\s+whichauc (.*?)\n- if", page, re.DOTALL)[1]
+    for shown, code in (("0.191", 0), ("0.189", 1)):
+        assert run(*step.replace("$DASHBOARD_PR_AUC", shown).split()).code == code
