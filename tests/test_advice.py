@@ -85,7 +85,8 @@ def test_every_command_and_script_of_an_example_runs(config, tmp_path):
         ran = run(*command)
         assert ran.code in (0, 1) and not ran.err.startswith("Error"), command
         Path("agreed.toml").unlink(missing_ok=True)
-    folder = (path.parent / tomllib.loads(path.read_text())["data"]["predictions"]).parent
+    named = tomllib.loads(path.read_text())["data"]["predictions"]
+    folder = (path.parent / (named if isinstance(named, str) else named["champion"])).parent
     for label, text in codes("audit", path).items():
         assert not label.startswith("Prints") or printed(text, tmp_path / folder)
 

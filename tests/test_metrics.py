@@ -506,3 +506,10 @@ def test_a_count_can_be_typed_for_an_exported_source(tmp_path):
 def test_the_cross_check_is_of_the_metric(metric, expected):
     checks = whichauc.values(FRAME, metric=metric).record.cross_checks
     assert {check.name for check in checks if check.agrees} == expected
+
+
+@pytest.mark.parametrize("name", ["lift@10", "f1@10", "accuracy@5"])
+def test_a_metric_of_the_top_rows_that_we_lack_is_not_taken_for_the_plain_one(name):
+    assert whichauc.audit(FRAME, {f"a:{name}": "0.5"}).set_aside == ("a",)
+    with pytest.raises(whichauc.InputError, match="name one of"):
+        whichauc.values(FRAME, metric=name)

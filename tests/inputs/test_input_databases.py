@@ -25,7 +25,7 @@ from support import run
 import whichauc
 from whichauc import InputError
 from whichauc.tables.database import drivers
-from whichauc.tables.database.address import Address
+from whichauc.tables.database.address import Address, shareable
 
 PASSWORD = "Zq7@hun/ter?2"
 COLUMNS = "id UUID, made_at TIMESTAMPTZ, shop TEXT, amount NUMERIC(9, 2), label BOOLEAN, score NUMERIC(9, 7)"
@@ -195,7 +195,9 @@ def test_a_fault_after_some_rows_gives_no_result(server):
 def test_a_lost_connection_gives_no_result(server, postgres):
     def cut_off():
         sleeping = "FROM pg_stat_activity WHERE usename = 'analyst' AND wait_event = 'PgSleep'"
-        while not postgres(f"SELECT pg_terminate_backend(pid) {sleeping}"):
+        for _ in range(300):
+            if postgres(f"SELECT pg_terminate_backend(pid) {sleeping}"):
+                return
             time.sleep(0.05)
 
     threading.Thread(target=cut_off, daemon=True).start()
@@ -361,3 +363,15 @@ def test_a_join_that_repeats_cases_or_leaves_gaps_is_named(folder):
     assert f"If they are an accident, quote {once:.2f}." in said
     with pytest.raises(InputError, match="COALESCE"):
         whichauc.values(joined.format("c.id = p.id"), database=folder / "prod.duckdb")
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql:///prod?user=me@corp.example&password=s3cr3t",
+        "postgresql://me:s3?cr=3t@127.0.0.1/prod",
+        "mssql+pyodbc:///?odbc_connect=PWD%3Ds3cr3t",
+    ],
+)
+def test_a_secret_anywhere_in_a_url_keeps_it_out_of_saved_files(url):
+    assert shareable(url) == "${DATABASE_URL}"

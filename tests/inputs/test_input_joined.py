@@ -267,3 +267,36 @@ def test_a_filter_and_a_score_column_may_be_in_only_one_file():
         assert [each.value for each in found.models] == pytest.approx(expected, abs=1e-12)
     with pytest.raises(InputError, match=r"compare\(\[a, b\]"):
         whichauc.compare(V1, V2, key="id")
+
+
+def test_a_file_named_after_another_model_is_not_taken_by_its_place(tmp_path):
+    save_models()
+    (tmp_path / "audit.toml").write_text(REVIEW.format('["v1.csv", "v2.parquet"]', VALUE))
+    V1.to_csv("prod.csv", index=False)
+    assert (
+        "say otherwise"
+        in run("audit", "audit.toml", "--predictions", "v2.parquet", "--predictions", "prod.csv").err
+    )
+    assert "those stored" in run("audit", "audit.toml", "--predictions", "v1=prod.csv").out
+
+
+def test_large_ids_of_groups_have_to_agree_exactly():
+    customers = 10**8 + ROWS.index // 3
+    with pytest.raises(InputError, match="disagree on 3,000 cases"):
+        whichauc.compare([V1.assign(c=customers), V1.assign(c=customers + 1)], key="id", group="c")
+
+
+def test_a_missing_key_matches_nothing():
+    ROWS[["id", "score"]].replace({"T-3": "NULL"}).to_csv("scores.csv", index=False)
+    assert "'NULL' is no key" in joined(ROWS[["id", "label"]].replace({"T-3": "n/a"})).err
+
+
+def test_a_review_says_what_is_wrong_with_its_wiring():
+    recent = ROWS[ROWS["made_at"] >= "2026-03-19"]
+    rule = {"period": {"last_days": 14}}
+    frames = {"old": V1.assign(made_at=ROWS["made_at"]), "new": V2}
+    shown = {"value": f"{area(recent['label'], recent['better']):.6f}", "rule": rule}
+    assert "does not say which model it is about" in str(whichauc.audit(frames, {"a": shown}, key="id"))
+    short = whichauc.audit(ROWS[["made_at", "label", "score"]][-300:], {"a": shown})
+    assert "last 14 days, but the file covers only 4" in str(short)
+    assert "very same as those of 'model 1'" in str(whichauc.compare([V1, V1], key="id"))

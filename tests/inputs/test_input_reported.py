@@ -293,7 +293,8 @@ def test_figures_beside_typed_numbers():
     [
         (["a:rows=5"], "'a' has no number"),
         (["a=0.5", "a:rows=5.5"], "not a count"),
-        (["a=0.5", "a:row=500"], "only rows, positives"),
+        (["a=0.5", "a:row=3"], "Did you mean 'rows'"),
+        (["a=0.5", "a:size=500"], "only rows, positives"),
         (["a=0.5", "a=0.6", "a:rows=5"], "2 numbers and 1 figure"),
     ],
 )

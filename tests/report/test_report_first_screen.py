@@ -247,4 +247,4 @@ def test_late_labels_are_named_and_a_point_outside_the_file_is_set_aside():
 def test_a_source_whose_rows_may_be_the_better_ones_is_offered_as_the_number_to_quote():
     rows = ROWS.assign(label=ROWS.label.where(ROWS.region == "north", 0))
     found = audit({"dashboard": step(rows[rows.region == "north"], 8)}, rows)
-    assert "If the rows of dashboard are the ones meant" in answer(found, "quote").text
+    assert "If only the rows of dashboard should count" in answer(found, "quote").text

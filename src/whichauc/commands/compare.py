@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from whichauc.commands.run import Run
 from whichauc.compute.evaluation import Evaluation
 from whichauc.errors import InputError
@@ -11,6 +13,7 @@ from whichauc.model.review import Comparison
 from whichauc.predictions.repeats import id_codes
 from whichauc.review import compare as comparing
 from whichauc.review import curves, segments
+from whichauc.text import listing
 
 MOST_SEGMENTS = 1000
 
@@ -26,6 +29,9 @@ def comparison_of(run: Run) -> Comparison:
             "A comparison needs two or more models: repeat --model, or give a pattern or --model-column."
         )
     config, models, definition = run.config, _by_case(run), run.headline.definition
+    (champion, theirs), *candidates = models.items()
+    if same := [name for name, data in candidates if np.array_equal(data.scores, theirs.scores)]:
+        run.notes = [*run.notes, f"The scores of {listing(same)} are the very same as those of '{champion}'."]
     splits = [_split(run, column) for column in config.segment_columns]
     whole = comparing.compare(models, run.headline, config.uncertainty, config.operating_point, run.progress)
     if not splits:

@@ -25,7 +25,7 @@ from whichauc.reported.export import Export
 from whichauc.reported.metrics import known_metric
 from whichauc.reported.reading import read_reported
 from whichauc.tables.database.fetching import is_query
-from whichauc.text import listing, quoted
+from whichauc.text import listing, plain, quoted
 
 _SECTIONS: dict[str, type[Frozen]] = {
     "data": DataOptions,
@@ -56,6 +56,11 @@ def prepare(
     preview = Preview(source, config.data, labels)
     export = _export(preview, config, table, progress)
     sources = from_pairs(numbers, lambda typed: _sources(config, [*export.claims, *typed], export.notes))
+    if options.get("config") and (old := [each.name for each in sources if each in config.sources]):
+        export.note(
+            f"The predictions are new, but the numbers of {listing(old)} are those stored in the audit's "
+            "file. Give new ones as SOURCE=NUMBER."
+        )
     metric = known_metric(config.metric or "")
     if config.metric and not (metric or export.claims or config.reported):
         raise InputError(f"--metric {quoted(config.metric)}: name one of {NAMES}.")
@@ -171,8 +176,11 @@ def _overridden(config: AuditConfig, options: Mapping[str, Any]) -> AuditConfig:
             target = fields.setdefault(section, {}) if section else fields
             if name == "where":
                 added = DataOptions(where=given).where
-                replaced = {(each.column, each.op) for each in added}
-                target[name] = [*(f for f in config.data.where if (f.column, f.op) not in replaced), *added]
+                replaced = {(plain(each.column), each.op) for each in added}
+                target[name] = [
+                    *(f for f in config.data.where if (plain(f.column), f.op) not in replaced),
+                    *added,
+                ]
             else:
                 is_text = name in ("positive", "run") or isinstance(given, os.PathLike)
                 target[name] = str(given) if is_text else given

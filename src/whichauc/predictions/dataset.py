@@ -1,8 +1,9 @@
 """The predictions, which give an evaluation for any rule for rows; and the kind that holds every row."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -126,6 +127,14 @@ class Dataset(ABC):
         if not (time and others):
             return ()
         return (f"{quoted(time)} was taken to date the rows, not {listing(others)}. --time names another.",)
+
+    def notes_on_reach(self, rules: Iterable[RowRule]) -> Iterator[str]:
+        """A source that looks further back than the file has rows which the file lacks."""
+        for rule in dict.fromkeys(rules):
+            if rule.period and (days := rule.period.last_days) and (ends := self.days_covered(rule)):
+                covered = (date.fromisoformat(ends[1]) - date.fromisoformat(ends[0])).days + 1
+                if covered < days:
+                    yield f"A rule asks for the last {days:,} days, but the file covers only {covered:,}."
 
     def notes_on_filters(self, rules: Iterable[RowRule]) -> tuple[str, ...]:
         """A mistyped value in a list or after != changes the rows, and still leaves some."""

@@ -12,7 +12,7 @@ from whichauc.compute.arrays import Bools, Ints
 from whichauc.errors import InputError, KeysDiffer
 from whichauc.tables.column import Column
 from whichauc.tables.frames import fault, file_of, get_column, noting, place
-from whichauc.tables.keys import shared_keys
+from whichauc.tables.keys import NO_KEY, shared_keys
 from whichauc.text import counted
 
 
@@ -22,12 +22,15 @@ class KeyMatch:
         columns = [[get_column(each, key, "--key") for key in keys] for each in self.frames]
         shared = shared_keys(*columns)
         self.codes = np.split(shared.codes, [len(frame)])
+        for codes, texts in zip(self.codes, self.texts, strict=True):
+            if (missing := codes == NO_KEY).any():
+                raise fault(texts, missing.argmax(), f"is no key, in {counted(missing.sum(), 'row')}")
         self.without_keys = noting(other.drop(columns=[each.name for each in columns[1]]), *shared.notes)
 
     @cached_property
     def rows(self) -> Ints:
         """For each row of the first, the position of the other's first row with its key, or -1."""
-        found = np.full(max(int(own.max()) for own in self.codes) + 2, -1)
+        found = np.full(max(int(own.max()) for own in self.codes) + 1, -1)
         found[self.codes[1][::-1]] = np.arange(len(self.codes[1]))[::-1]
         return found[self.codes[0]]
 

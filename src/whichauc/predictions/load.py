@@ -85,6 +85,7 @@ def load(source: Any, request: Request, labels: Any = None) -> Dataset:
         progress("Reading the predictions", 1.0)
     read = [each for each in (*inputs.values(), labels) if isinstance(each, InputFile | QueryResult)]
     on_rules = dataset.notes_on_time(request.selections) + dataset.notes_on_filters(request.selections)
+    on_rules += tuple(dict.fromkeys(dataset.notes_on_reach(request.selections)))
     about = {
         "notes": dataset.population.notes + on_rules,
         "database": next((each.database.title for each in read if isinstance(each, QueryResult)), None),

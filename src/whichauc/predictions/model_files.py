@@ -22,7 +22,7 @@ from whichauc.predictions.rules.selector import Selector
 from whichauc.tables.column import Column
 from whichauc.tables.database.fetching import is_query_text
 from whichauc.tables.frames import fault, file_of, find_column, fits, get_column, noting, with_columns
-from whichauc.text import counted, listing, quoted, spellings_of
+from whichauc.text import counted, listing, plain, quoted, spellings_of
 
 _SAME_CASES = ". Models are compared on the same cases, so score the rest, or leave them out with --where"
 
@@ -66,12 +66,12 @@ def _in_review(given: Sequence[Any], models: Sequence[str]) -> dict[str, Any]:
         return _distinct(named)
     if len(given) != len(models):
         raise InputError(f"The review's models are {listing(models)}. Give a file for each, or MODEL=FILE.")
-    found = by_model(given, models)
-    if list(found) != list(models) and set(found) == set(models):
+    own = by_model(given, ())
+    if any(name in models and name != model for name, model in zip(own, models, strict=True)):
         raise InputError(
             f"The review's order is {listing(models)}, but the files' names say otherwise. Write MODEL=FILE."
         )
-    return found
+    return by_model(given, models)
 
 
 def _is_frame_or_path(given: Any) -> bool:
@@ -200,9 +200,11 @@ def _with_shared_columns(
     if len(labels) == 1 and not own_names[labels[0]]:  # as y_true is, beside label
         own_names[labels[0]] = next((name for name in frame.columns if names.label_rank(name) > 2), None)
     for ours in shared:
-        if (name := own_names[str(ours.name)]) and (
-            differs := _differs(Column(ours), Column(frame[name]))
-        ).any():
+        name, is_weight = (
+            own_names[str(ours.name)],
+            plain(str(ours.name)) == plain(request.options.weight or ""),
+        )
+        if name and (differs := _differs(Column(ours), Column(frame[name]), is_weight)).any():
             problem = (
                 f"differs from {file_of(cases)} for the same case. The files disagree on "
                 f"{counted(differs.sum(), 'case')}, and must agree on all; whichauc diff shows which"
@@ -212,8 +214,8 @@ def _with_shared_columns(
     return with_columns(frame, [own, *(each.set_axis(frame.index) for each in shared)])
 
 
-def _differs(ours: Column, theirs: Column) -> Bools:
-    if ours.is_numeric and theirs.is_numeric:
+def _differs(ours: Column, theirs: Column, is_weight: bool) -> Bools:
+    if is_weight:  # which one file may hold as float32
         return ~np.isclose(ours.numbers, theirs.numbers, rtol=1e-6, atol=0, equal_nan=True)
     # One file's True is the other's 1.
     first, second = (

@@ -12,7 +12,7 @@ from whichauc.model.base import first_problem
 from whichauc.model.claim import Beside, Claim, Displayed, Number, source_key
 from whichauc.reported.metrics import stated_by, stating
 from whichauc.tables.files import check_limit
-from whichauc.text import counted, is_number, listing, quoted, tidy, words
+from whichauc.text import counted, is_number, listing, quoted, suggestion, tidy, words
 
 COUNTS = ("rows", "positives")
 _COUNT = re.compile(r"(\d{1,3}(?:([,.' _])\d{3})(?:\2\d{3})*|\d{1,18})(?:[.,]0+)?", re.ASCII)
@@ -97,6 +97,9 @@ def from_pairs(pairs: Pairs, joined: Callable[[list[Claim]], list[Claim]] = list
     with_number = {source_key(source) for _, source, figure, _ in given if not figure}
     for key, source, figure, shown in given:
         each = list(shown) if isinstance(shown, list | tuple) else [shown]
+        before, _, last = key.rpartition(":")
+        if not figure and source_key(before) in with_number and (meant := suggestion(last, COUNTS)):
+            raise InputError(f"{quoted(last)} in {quoted(key)} is no figure.{meant}")
         is_count = figure in (*COUNTS, "prevalence")
         if figure in Beside.model_fields and (is_count or source_key(source) in with_number):
             figures.setdefault((source_key(source), figure), []).extend(map(str, each))

@@ -174,6 +174,8 @@ def stated_by(name: str) -> tuple[str | None, Average | None]:
     average = next((_AVERAGES[word] for word in spaced.split() if word in _AVERAGES), None)
     if meaning(name).kind == "area":
         return PR_AUC, None
+    if "@" in name and re.search(r"\b(lift|f 1|accuracy|acc|gini|auc)\b", spaced):
+        return name.lower(), None
     is_of_one_class = re.search(r"\b(precision|recall|f 1)\b", spaced) and re.search(r"\bclass \w", spaced)
     if re.search(r"\b(precision|recall) at [a-z]|\btop (\d+|k) acc", spaced) or is_of_one_class:
         return spaced, None

@@ -14,6 +14,8 @@ from whichauc.reconcile.unpaired.sets import CaseSet, Sets
 _SURE = 4.0
 # The last days must lack at least this share of their positives.
 _LEAST_LACK = 0.15
+# Older days count as one.
+_MOST_DAYS = 1000
 
 
 def late_days(cases: CaseSet) -> int | None:
@@ -21,7 +23,7 @@ def late_days(cases: CaseSet) -> int | None:
     if cases.days is None or cases.data.shape != "binary":
         return None
     known = ~np.isnan(cases.days)
-    back = (np.nanmax(cases.days) - cases.days[known]).astype(np.int64)
+    back = np.minimum(np.nanmax(cases.days) - cases.days[known], _MOST_DAYS).astype(np.int64)
     rows, positives = (np.bincount(back, own[known]) for own in (cases.counts, cases.positives))
     lengths = np.arange(1, min(2 * len(rows) // 3, 365) + 1)[:, None]
     share = positives.sum() / rows.sum()

@@ -123,7 +123,8 @@ def _worth_reading(dataset: Dataset, by: Sequence[str]) -> Iterator[str]:
         *chain(*layout.scores.values()),
         *(find_column(selector.frame, name) for name in roles),
     }
-    for name in selector.frame.columns.tolist()[: 10 * MOST_COLUMNS]:
+    named = filter(None, (find_column(selector.frame, name) for name in by))
+    for name in dict.fromkeys([*selector.frame.columns.tolist()[: 10 * MOST_COLUMNS], *named]):
         with suppress(InputError):
             some = selector.values(name).sample
             is_id = (

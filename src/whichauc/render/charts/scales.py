@@ -22,9 +22,7 @@ def _is_landmark(entry: ValueEntry, headline: Definition) -> bool:
     return entry.main and same and own.area in _LANDMARKS and own.start != "none"
 
 
-def _recomputed(
-    entries: Sequence[ValueEntry], quoted: ValueEntry | None = None, is_right: bool = True
-) -> list[Row]:
+def _recomputed(entries: Sequence[ValueEntry], quoted: ValueEntry | None = None) -> list[Row]:
     """Definitions that are equal on these rows share a row, named after the first."""
     equal: dict[float, list[ValueEntry]] = {}
     for entry in entries:
@@ -33,7 +31,7 @@ def _recomputed(
     places, rows = decimals_apart(equal), []
     for number, group in sorted(equal.items(), reverse=True):
         title, *twins = dict.fromkeys(entry.title for entry in group)
-        notes = ["The number to quote."] if group[0] is quoted and is_right else []
+        notes = ["The number to quote."] if group[0] is quoted else []
         notes += (
             [f"Here equal to {phrases.listed(twins, 3, '; ' if len(twins) > 2 else ', ')}."] if twins else []
         )
@@ -68,14 +66,13 @@ def _reported(result: AuditResult) -> Iterator[Row]:
                     yield Row(name, logged, phrases.value(logged, 5), marker="diamond", heading="Reported")
 
 
-def number_line(result: AuditResult, leads: Sequence[Match], is_right: bool) -> Scale:
-    """The headline is not the number to quote while the threshold is open."""
+def number_line(result: AuditResult, leads: Sequence[Match]) -> Scale:
     headline, span = result.headline, result.uncertainty.interval
     used = {match.definition for match in leads if not match.slip}
     parsed = Definition.parse(headline.definition)
     entries = [entry for entry in result.values if entry.definition in used or _is_landmark(entry, parsed)]
     reported = sorted(_reported(result), key=lambda row: -row.value)
-    about = f"The dashed line is {'the number to quote' if is_right else headline.title}."
+    about = "The dashed line is the number to quote."
     if span and span.high - span.low > 1e-9:
         low, high = (phrases.value(end, result.uncertainty.decimals) for end in (span.low, span.high))
         about += (
@@ -90,7 +87,7 @@ def number_line(result: AuditResult, leads: Sequence[Match], is_right: bool) -> 
         "number-line",
         "Reported and recomputed figures" if reported else "The figure by each calculation",
         about,
-        [*reported, *_recomputed([headline, *entries], headline, is_right)],
+        [*reported, *_recomputed([headline, *entries], headline)],
         (span.low, span.high) if span else None,
         headline.value,
     )

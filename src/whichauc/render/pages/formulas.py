@@ -76,6 +76,6 @@ def _differences(own: Definition, other: Definition) -> Iterator[str]:
     if own.bins and own.bins != other.bins:
         yield f"first sorts the scores into about {own.bins:,} bands"
     if own.ties and own.ties != other.ties:
-        yield "puts equal scores in an order of its own"
+        yield "ranks equal scores one by one, where they should count together"
     if own.area == other.area and own.start != other.start:
         yield "starts its curve elsewhere"

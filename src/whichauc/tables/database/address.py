@@ -13,10 +13,10 @@ from whichauc.text import quoted, without_secrets
 STAND_IN = "${DATABASE_URL}"
 BAD_URL = "The database's URL is not of the form KIND://USER:PASSWORD@HOST:PORT/NAME."
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_URL = re.compile(r"(?P<scheme>[\w+]+)://((?P<login>.*)@)?(?P<place>[^@?]*)(\?(?P<settings>.*))?", re.DOTALL)
+_URL = re.compile(r"(?P<scheme>[\w+]+)://((?P<login>.*)@)?.*", re.DOTALL)
 # Any other setting in a URL may be a key or a token.
 _HARMLESS = {"sslmode", "host", "port", "connect_timeout", "application_name", "charset", "driver"}
-_HARMLESS |= {"warehouse", "role", "schema", "catalog", "http_path", "location"}
+_HARMLESS |= {"warehouse", "role", "user", "schema", "catalog", "http_path", "location"}
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,11 @@ def shareable(given: str) -> str:
 
 
 def _secrets(text: str) -> list[str]:
+    """Either a password or a setting may hold an @ or a ?, so each is looked for by itself."""
     if not (url := _URL.fullmatch(text)):
         return []
-    settings = (each.partition("=") for each in (url["settings"] or "").split("&"))
-    values = [value for name, _, value in settings if name.lower() not in _HARMLESS]
+    settings = re.findall(r"[?&]([^=&?]*)=([^&]*)", text)
+    values = [value for name, value in settings if name.lower() not in _HARMLESS]
     return list(filter(None, [(url["login"] or "").partition(":")[2], *values]))
 
 

@@ -85,7 +85,7 @@ def _on_which_rows(audit: AuditView) -> str | None:
     for view in open_to_choice:
         own = "its number" if view.uses_target else Words(view).on_its_own_rows
         if view.matters and own and len(view.numbers) == 1:
-            return f"That is for all rows. If the rows of {view.name} are the ones meant, quote {own}."
+            return f"That is for all rows. If only the rows of {view.name} should count, quote {own}."
     return "That is for all rows, by the standard formula." if open_to_choice else None
 
 
@@ -125,7 +125,7 @@ def _matters(audit: AuditView) -> Answer:
     if steady and (is_within_limit or worst.distance < 2 * abs(steady.mean)):
         size, side = _sized(abs(steady.mean), worst), "high" if steady.mean > 0 else "low"
         said = f"On average, the {len(worst.numbers):,} numbers of {worst.name} are {size} too {side}."
-        return Answer(question, f"{said} Luck does not push so many the same way.", "Yes")
+        return Answer(question, f"{said} Luck does not push so many numbers the same way.", "Yes")
     several = len(sources) > 1 or len(worst.numbers) > 1
     said = _widest(worst, ("At worst, " if several else "") + worst.name)
     if worst.matters is None:
@@ -170,6 +170,10 @@ def _why_agreed(group: Sequence[SourceView]) -> Answer:
     rows = any(each.source.declared and each.source.declared.rows for each in group)
     one, many = ("choice of cases", "choices of cases") if rows else ("formula", "formulas")
     said = f"{names(group)} {agreeing(group, f'has its own agreed {one}', f'have their own agreed {many}')}."
+    if (comparison := group[0].result.comparison) and not any(
+        n.where for each in group for n in each.source.numbers
+    ):
+        said += f" {agreeing(group, 'Its figure is', 'Their figures are')} about {comparison.champion}."
     return Answer("Why is it there?", said, "Different cases" if rows else "Different formulas")
 
 

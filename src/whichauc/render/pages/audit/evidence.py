@@ -72,9 +72,11 @@ def _trust(audit: AuditView) -> Iterator[Block]:
     result = audit.result
     if result.headline.value is None or result.headline.placeholder or result.on_probe:
         return
+    if audit.thresholds:  # the interval is that of a threshold which nobody chose
+        return
     leads = [view.lead for view in audit.sources if view.lead]
     chart, facts = (
-        PageOnly([scales.number_line(result, leads, not audit.thresholds)]),
+        PageOnly([scales.number_line(result, leads)]),
         Bullets(list(_uncertainty(result))),
     )
     if result.comparison:

@@ -51,6 +51,9 @@ def action(view: SourceView) -> Action:
     step = _remedy(view)
     if view.is_right and (other := source.at_other_threshold):
         return Action(f"Agree with the owner of {other.source} on one threshold.")
+    others = (each.at_other_threshold for each in view.result.sources)
+    if view.is_right and any(each and each.source == view.name for each in others):
+        return Action("Agree with the other sources' owners on one threshold.")
     if view.is_right:
         return step
     if not view.is_measured and not view.is_of("placeholder") and not view.quote.obstacle:

@@ -54,7 +54,12 @@ def _tone(audit: AuditView) -> Tone:
         return (
             "bad" if any(each.is_of("mistake") or each.matters is not False for each in faults) else "unsure"
         )
-    if audit.result.exit_code == 3 or audit.incomparable or audit.of_kind("mistake"):
+    if (
+        audit.result.exit_code == 3
+        or audit.incomparable
+        or audit.of_kind("mistake")
+        or len(audit.thresholds) > 1
+    ):
         return "unsure"
     return "good" if _are_close(audit) and not audit.of_kind("round") else "neutral"
 

@@ -96,7 +96,7 @@ def _step(check: Check, result: AuditResult) -> Action:
     model, comparison = check.model or "the model", result.comparison
     if check.undecided:
         place = json.dumps(f"{check.column}={check.segment or ''}", ensure_ascii=False)
-        text = f"Test on more cases of {_place(check)}, or agree in audit.toml to release without knowing."
+        text = f"The release's owner: test on more cases of {_place(check)}, or accept the risk in [rules]."
         return Action(text, f"accept_undecided = [{place}]")
     if models.cleared(result) and check.kind in ("candidate_better", "not_worse_by"):
         return Action(f"Leave {model} out of the release.")

@@ -241,8 +241,12 @@ class SourceView:
         lead, comparison = self.lead, self.result.comparison
         if not (lead and comparison and self.source.is_explained and lead.slip_kind == "other-scores"):
             return None
-        if len(lead.values) > 1 or lead.rows or self.source.numbers[0].where:
+        if len(lead.values) > 1 or self.has_other_rows or self.source.numbers[0].where:
             return None
+        if lead.rows:  # the declared ones, on which the comparison has no value
+            column = (lead.slip_id or "").partition("column=")[2]
+            is_model = any(each.name == column for each in comparison.models)
+            return column if is_model and self.is_target(lead) else None
         own = [each for each in comparison.models if abs((each.value or 0) - (lead.values[0] or -1)) < 1e-9]
         return own[0].name if own else None
 

@@ -165,6 +165,10 @@ class GapView:
             return Answer(
                 quote.QUESTION, f"That is for {sound[0].name}. {said}", value(sound[0].value, self.places)
             )
+        if self.result.matched_by and not all(step.faulty for step in self.notable):
+            return Answer(
+                quote.QUESTION, f"{said} Other differences remain, so settle those first.", "Neither yet"
+            )
         return Answer(quote.QUESTION, said, "A corrected one" if sound else "Neither")
 
 
