@@ -12,8 +12,9 @@ demo: .venv/.runtime
 		--html out/two-samples.html || test $$? -eq 1
 	@test -s out/report.html -a -s out/two-samples.html
 
+# With a worker on each core, numpy's own threads would only spin.
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -33,7 +33,7 @@ def check_query(source, path):
 
 @pytest.mark.parametrize("config", sorted(ROOT.glob("fixtures/*/*.toml")), ids=lambda path: path.parent.name)
 def test_the_sample_audits(config):
-    path = ROOT / prepare(config, [], {}).source
+    path = prepare(config, [], {}).dataset.paths[0]
     for source in audit(config).sources:
         check_source(source, path.parent)
         if source.right_sql:

@@ -20,6 +20,7 @@ from whichauc.model.definition import Definition
 NO_POSITIVES, NO_NEGATIVES = frozenset({"positives"}), frozenset({"negatives"})
 # A simulated band reaches beyond its draws, on each side, by this share of their range.
 BAND_MARGIN = 0.6
+_MANY_GROUPS = 20_000
 
 # A calculation in place of a definition's area.
 Measure = Callable[[Definition, Evaluation], float]
@@ -148,7 +149,8 @@ def by_part(definition: Definition, data: Evaluation) -> list[Value]:
     def alone(index: int) -> Evaluation:
         return (parts.classes if definition.folds == "pooled" else parts.folds)(whole)[index].data
 
-    return groups.data.remember(("in groups", inner), lambda: _in_groups(inner, groups, alone))
+    kind = "in groups", inner if len(groups.sizes) < _MANY_GROUPS else None
+    return groups.data.remember_latest(kind, inner, lambda: _in_groups(inner, groups, alone))
 
 
 def _folds_of_classes(definition: Definition, data: Evaluation) -> list[Value] | None:

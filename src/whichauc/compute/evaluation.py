@@ -53,7 +53,7 @@ class Covariate:
 MAX_LEVELS = 50
 # More columns than this are slow to go through one by one.
 _FEW_CLASSES = 16
-_USUAL = (PLAIN, Preparation(dtype="float32"))
+USUAL = (PLAIN, Preparation(dtype="float32"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,7 +185,7 @@ class Evaluation:
 
     def tally(self, weighted: bool = False, prepare: Preparation = PLAIN) -> Tally:
         weighted = weighted and self.weights is not None
-        if prepare not in _USUAL:  # seldom used twice, and large when positives are common
+        if prepare not in USUAL:  # seldom used twice, and large when positives are common
             return self.ranking(weighted).tally(prepare)
         return self.remember(("tally", weighted, prepare), lambda: self.ranking(weighted).tally(prepare))
 
@@ -193,6 +193,13 @@ class Evaluation:
         if key not in self.memo:
             self.memo[key] = compute()
         return cast(T, self.memo[key])
+
+    def remember_latest(self, kind: Any, key: Any, compute: Callable[[], T]) -> T:
+        """Only one of each kind, for what is too large to keep for every definition."""
+        known, found = self.memo.get(kind, (None, None))
+        if known != key:
+            self.memo[kind] = key, (found := compute())
+        return cast(T, found)
 
 
 def _take(values: Any, rows: Ints | Bools) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 from whichauc.compute import counting
 from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs, run_starts
 from whichauc.compute.confusion import Confusion, flagged
-from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.evaluation import USUAL, Evaluation
 from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.compute.tally import Tally, bisected
 from whichauc.model.definition import Definition
@@ -181,8 +181,10 @@ class Groups:
             sides = (np.bincount(places, mass * side, table.size) for side in (self.labels, ~self.labels))
             return list(table.tallies(*(side.astype(np.float64) for side in sides)))
 
+        key = weighted, prepare, near, ties
+        tallies = self.data.remember_latest(("tallies", key if prepare in USUAL else None), key, counted)
         areas = np.empty(len(self.sizes))
-        for members, tally in self.data.remember(("tallies", weighted, prepare, near, ties), counted):
+        for members, tally in tallies:
             areas[members] = rule.area(tally)
         return areas
 

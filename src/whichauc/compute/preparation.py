@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -59,6 +60,7 @@ def _sigmoid(scores: Floats) -> Floats:
     return result
 
 
+@cache
 def _float32_linspace(size: int) -> Floats:
     """PyTorch's thresholds: it counts the lower half up from 0 and the upper half down from 1."""
     step, index = float(np.float32(1 / (size - 1))), np.arange(size)
@@ -76,22 +78,20 @@ def cell_edges(positives: Floats, lowest: float, highest: float, wanted: Iterabl
     edges = [marks, np.nextafter(marks, np.inf), np.array([lowest, highest])]
     for prepare in set(wanted) - {PLAIN}:
         keys = np.unique(prepare(distinct))
+        keys = np.append(keys, np.nextafter(keys, keys.dtype.type(np.inf)))  # where each begins and ends
         for block in np.array_split(keys, len(keys) // 50_000 + 1):  # small enough to stay in the cache
-            edges += [_lowest_reaching(prepare, block, lowest, highest, strict) for strict in (False, True)]
+            edges.append(_lowest_reaching(prepare, block, lowest, highest))
     merged = np.unique(np.concatenate(edges))
     return merged[(merged >= lowest) & (merged <= highest)]
 
 
-def _lowest_reaching(
-    prepare: Preparation, keys: Floats, lowest: float, highest: float, strict: bool
-) -> Floats:
+def _lowest_reaching(prepare: Preparation, keys: Floats, lowest: float, highest: float) -> Floats:
     """For each key, the lowest float whose own key reaches it, by bisection over all floats."""
     ends = _mirror(np.array([lowest, highest]).view(np.int64))
     low, high = np.full(len(keys), ends[0]), np.full(len(keys), ends[1])
     while (low < high).any():
         middle = (low >> 1) + (high >> 1) + (low & high & 1)
-        found = prepare(_mirror(middle).view(np.float64))
-        reached = found > keys if strict else found >= keys
+        reached = prepare(_mirror(middle).view(np.float64)) >= keys
         low, high = np.where(reached, low, np.minimum(middle + 1, high)), np.where(reached, middle, high)
     return _mirror(high).view(np.float64)
 

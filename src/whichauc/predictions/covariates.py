@@ -65,7 +65,7 @@ def _with_levels(column: Covariate, levels: Levels, labels: Sequence[str], posit
 
 def _with_entities(column: Covariate, values: Column) -> Covariate:
     if column.numbers is None:
-        return replace(column, codes=values.ranks)  # some slips sort the rows by an id
+        return replace(column, codes=values.distinct[0])
     if len(np.unique(column.numbers)) == len(column.numbers):  # ids, which sort far faster than they hash
         return column
     return replace(column, codes=pd.factorize(column.numbers, use_na_sentinel=False)[0])

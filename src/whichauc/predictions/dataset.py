@@ -1,11 +1,12 @@
 """The predictions, which give an evaluation for any rule for rows; and the kind that holds every row."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,8 @@ from whichauc.tables.column import Column
 from whichauc.tables.frames import file_of, find_column, get_column
 from whichauc.text import listing, plain, quoted
 
+_CELLS_KEPT = 30_000_000
+
 
 class Dataset(ABC):
     # The columns for whose missing values rows were left out.
@@ -47,7 +50,7 @@ class Dataset(ABC):
         self.paths: tuple[Path, ...] = ()
         # None when the rows were streamed, or counted by Spark.
         self.rows: ValidRows | None = None
-        self._selected = {ALL_ROWS: evaluation}
+        self._selected: MutableMapping[RowRule, Evaluation] = {ALL_ROWS: evaluation}
 
     @property
     def has_only_classes(self) -> bool:
@@ -61,12 +64,12 @@ class Dataset(ABC):
 
     def select(self, rule: RowRule) -> Evaluation:
         """Rules that select the same rows give the very same object. `NoRows` if there are none."""
-        if rule not in self._selected:
+        if (found := self._selected.get(rule)) is None:
             found = self._select(rule)
             if found.weights is not None and not found.weights.any():
                 raise NoRows(f"{self.population.file}: every weight is zero in {describe(rule)}.")
             self._selected[rule] = found
-        return self._selected[rule]
+        return found
 
     def chosen_rows(self, rule: RowRule, selection: RowRule | None = None) -> ChosenRows:
         """The count and the SQL are those of `selection`: for a series, its last point's concrete rule."""
@@ -237,8 +240,12 @@ class TableDataset(Dataset):
         super().__init__(main, described, layout, request.options)
         self.rows, self.models = rows, dict(list(evaluations.items())[: layout.compared])
         self.incomplete = rows.incomplete
-        self._choices: dict[RowRule, Choice] = {}
-        self._by_rows: dict[tuple[int, bytes], Evaluation] = {}
+        # Each selection copies its rows. Beyond a budget, one lives only as long as something uses it.
+        self._selected = WeakValueDictionary(self._selected)
+        self._choices = WeakValueDictionary[RowRule, Choice]()
+        self._by_rows = WeakValueDictionary[tuple[int, bytes], Evaluation]()
+        self._kept: list[object] = []
+        self._room = _CELLS_KEPT
 
     def grouped(self) -> Sequence[Evaluation]:
         return [] if self.evaluation.detail == "rows" else [self.evaluation]
@@ -260,20 +267,27 @@ class TableDataset(Dataset):
             return bool(np.isin(few, many).any())
         return bool(len(few) and (many.take(many.searchsorted(few), mode="clip") == few).any())
 
+    def _keep(self, made: object, cells: int) -> None:
+        if cells <= self._room:
+            self._kept.append(made)
+            self._room -= cells
+
     def _choice(self, rule: RowRule) -> Choice:
-        if rule not in self._choices:
+        if (found := self._choices.get(rule)) is None:
             base, (model, rest) = self.rows.base_of(rule), self._split_model(rule)
-            self._choices[rule] = choose(rest, base.selector(rest), base.evaluation(model))
-        return self._choices[rule]
+            found = self._choices[rule] = choose(rest, base.selector(rest), base.evaluation(model))
+            self._keep(found, len(found.rows))
+        return found
 
     def _select(self, rule: RowRule) -> Evaluation:
         base, (model, rest), choice = self.rows.base_of(rule), self._split_model(rule), self._choice(rule)
         if not len(choice.rows):
             raise base.selector(rest).nothing_selected(rest)
         data = base.evaluation(model)
-        if (key := (id(data), choice.digest)) not in self._by_rows:
-            self._by_rows[key] = choice.of(data)
-        return self._by_rows[key]
+        if (found := self._by_rows.get(key := (id(data), choice.digest))) is None:
+            found = self._by_rows[key] = choice.of(data)
+            self._keep(found, found.labels.size)
+        return found
 
     def _split_model(self, rule: RowRule) -> tuple[str | None, RowRule]:
         long = self.options.model_column or (isinstance(self.options.predictions, dict) and "model")

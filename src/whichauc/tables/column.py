@@ -121,14 +121,6 @@ class Column:
             found[cell] += total  # a null is written like an empty cell
         return found
 
-    @cached_property
-    def ranks(self) -> Ints:
-        """A code for each row, in the order of the texts."""
-        seldom_repeats = 1.01 * len(self.sample.distinct[1]) > len(self.sample)
-        codes, cells = (slice(None), self.texts) if seldom_repeats else self.distinct
-        ranks: Ints = (np.asarray(pc.rank(cells, tiebreaker="dense")).astype(np.int64) - 1)[codes]
-        return ranks
-
     def _as_text(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
         try:
             cells = cells.cast(pa.large_string())

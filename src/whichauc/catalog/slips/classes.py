@@ -85,7 +85,11 @@ def _both_in_code(data: Evaluation) -> tuple[str, str]:
 
 
 def _flipped(data: Evaluation) -> Evaluation:
-    return data.remember("flipped", lambda: with_scores(data, _opposite(data), labels=~data.labels))
+    def flipped() -> Evaluation:
+        return with_scores(data, _opposite(data), labels=~data.labels)
+
+    # Two slips share its sorted scores. With folds it also holds their tallies, which are too large to keep.
+    return data.remember("flipped", flipped) if data.folds is None else flipped()
 
 
 def _other_class(data: Evaluation) -> Iterator[Variant]:

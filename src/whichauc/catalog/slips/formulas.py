@@ -120,10 +120,15 @@ def _mean_precision(_: Evaluation) -> Iterator[Variant]:
 
 
 def _metric(name: str, origin: str, predict: Predict, definition: Definition, data: Evaluation) -> float:
-    hard = data.remember(("predicted", origin), lambda: with_scores(data, predict(data) * 1.0))
-    average = "binary" if data.shape == "binary" else "micro" if name == "accuracy" else "macro"
-    at_half = Definition(area="f1", threshold=0.5, empty="count")
-    return evaluate(at_half.but(area=name.lower(), average=average, weights=definition.weights), hard).value
+    def all_metrics() -> dict[str, float]:
+        hard, found = with_scores(data, predict(data) * 1.0), {}
+        for each in _METRICS:
+            average = "binary" if data.shape == "binary" else "micro" if each == "accuracy" else "macro"
+            at_half = Definition(area="f1", threshold=0.5, empty="count", weights=definition.weights)
+            found[each] = evaluate(at_half.but(area=each.lower(), average=average), hard).value
+        return found
+
+    return data.remember(("predicted", origin, definition.weights), all_metrics)[name]
 
 
 def _gini(definition: Definition, data: Evaluation) -> float:

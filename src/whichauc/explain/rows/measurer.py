@@ -196,5 +196,5 @@ class Measurer:
 
 
 def _values_only(data: Evaluation, definitions: tuple[Definition, ...]) -> list[float]:
-    """The dataset keeps every selection, so what is sorted on the way must not be kept with it."""
+    """The dataset may keep the selection, so what is sorted on the way must not be kept with it."""
     return data.remember(("values", definitions), lambda: slow_values(replace(data), definitions))
