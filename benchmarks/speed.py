@@ -139,9 +139,10 @@ def audits() -> Iterator[Row]:
         path = inputs.binary(rows, kind) if kind else inputs.binary(rows)
         baseline, size = script(PLAIN, path), f"{rows:,} rows" + f", {kind}" * bool(kind)
         value, options = f"{float(baseline.run()[1]):.6f}", ["--weight", "weight"] * (kind == "weights")
-        jobs = [(f"matched audit, {size}", ours("audit", path, f"a={value}", *options, says="a is right"), 1)]
+        target = 1 if kind else 0.7
+        jobs = [(f"matched audit, {size}", ours("audit", path, f"a={value}", *options, says="a is right"), target)]
         if kind in ("", "weights") or (rows, kind) == (MILLION, "half positives"):
-            jobs.append((f"full search, {size}", search(path, *options), None))
+            jobs.append((f"full search, {size}", search(path, *options), 4 if rows > MILLION else None))
         if not kind and rows <= MILLION:
             for checks in (False, True):
                 name = f"matched audit from Python, `cross_check={checks}`, {size}"
@@ -152,7 +153,7 @@ def audits() -> Iterator[Row]:
 def jobs() -> Iterator[Row]:
     yield RATIOS
     path = inputs.ten_columns(MILLION)
-    yield from against(script(PLAIN, path), ("full search, a million rows, ten columns", search(path), 4))
+    yield from against(script(PLAIN, path), ("full search, a million rows, ten columns", search(path), 2))
     series = ours("audit", path, "--reported", inputs.series(MILLION, 7), exit_code=1, says="other rows")
     yield from against(script(DAYS, path), ("the window of 30 daily points, the same file", series, None))
     for count, rows in ((100, 10_000), (1000, 2000)):
@@ -186,8 +187,8 @@ def limits() -> Iterator[Row]:
     )
     sized: dict[str, tuple[str, Callable[[int], tuple[object, ...]], Callable[..., Job]]] = {
         "columns": ("full search, 1,000 rows", lambda n: (inputs.wide(n),), search),
-        "classes": ("5,000 rows", lambda n: (inputs.classes(n, 5000),), partial(ours, "audit")),
-        "folds": ("of 50 rows", lambda n: (inputs.folds(n), "--fold", "fold"), partial(ours, "audit")),
+        "classes": ("full search, 5,000 rows", lambda n: (inputs.classes(n, 5000),), search),
+        "folds": ("full search, 50 rows each", lambda n: (inputs.folds(n), "--fold", "fold"), search),
         "sources": (
             "half of them searched in full, 10,000 rows",
             lambda n: (inputs.binary(10_000), "--reported", inputs.sources(n, 10_000)),

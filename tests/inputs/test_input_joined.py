@@ -286,9 +286,10 @@ def test_large_ids_of_groups_have_to_agree_exactly():
         whichauc.compare([V1.assign(c=customers), V1.assign(c=customers + 1)], key="id", group="c")
 
 
-def test_a_missing_key_matches_nothing():
+def test_a_key_that_looks_missing_matches_only_itself():
     ROWS[["id", "score"]].replace({"T-3": "NULL"}).to_csv("scores.csv", index=False)
-    assert "'NULL' is no key" in joined(ROWS[["id", "label"]].replace({"T-3": "n/a"})).err
+    assert "'NULL' has no match" in joined(ROWS[["id", "label"]].replace({"T-3": "n/a"})).err
+    assert joined(ROWS[["id", "label"]].replace({"T-3": "NULL"})).code == 0
 
 
 def test_a_review_says_what_is_wrong_with_its_wiring():

@@ -21,10 +21,10 @@ class KeyMatch:
         self.frames, self.texts = (frame, other), [case_keys(each, keys) for each in (frame, other)]
         columns = [[get_column(each, key, "--key") for key in keys] for each in self.frames]
         shared = shared_keys(*columns)
-        self.codes = np.split(shared.codes, [len(frame)])
-        for codes, texts in zip(self.codes, self.texts, strict=True):
-            if (missing := codes == NO_KEY).any():
-                raise fault(texts, missing.argmax(), f"is no key, in {counted(missing.sum(), 'row')}")
+        codes = shared.codes
+        if (is_odd := codes == NO_KEY).any():  # such as NA, which may be a country: it matches only itself
+            codes[is_odd] = codes.max() + 1 + pd.factorize(pd.concat(self.texts)[is_odd])[0]
+        self.codes = np.split(codes, [len(frame)])
         self.without_keys = noting(other.drop(columns=[each.name for each in columns[1]]), *shared.notes)
 
     @cached_property
