@@ -140,7 +140,9 @@ def audits() -> Iterator[Row]:
         baseline, size = script(PLAIN, path), f"{rows:,} rows" + f", {kind}" * bool(kind)
         value, options = f"{float(baseline.run()[1]):.6f}", ["--weight", "weight"] * (kind == "weights")
         target = 1 if kind else 0.7
-        jobs = [(f"matched audit, {size}", ours("audit", path, f"a={value}", *options, says="a is right"), target)]
+        jobs = [
+            (f"matched audit, {size}", ours("audit", path, f"a={value}", *options, says="a is right"), target)
+        ]
         if kind in ("", "weights") or (rows, kind) == (MILLION, "half positives"):
             jobs.append((f"full search, {size}", search(path, *options), 4 if rows > MILLION else None))
         if not kind and rows <= MILLION:
