@@ -19,7 +19,7 @@ from whichauc.predictions.counting.stream import StreamedDataset, is_large
 from whichauc.predictions.dataset import Dataset, TableDataset
 from whichauc.predictions.join import with_labels
 from whichauc.predictions.long_table import pivot
-from whichauc.predictions.model_files import ModelFiles, by_name, on_same_cases, side_by_side
+from whichauc.predictions.model_files import ModelFiles, by_name
 from whichauc.predictions.predicted_classes import laid_out
 from whichauc.predictions.preview import SPARK_FRAME, as_input, whole_table
 from whichauc.predictions.repeats import copied_rows
@@ -28,6 +28,7 @@ from whichauc.predictions.roles.candidates import NeedsAllColumns
 from whichauc.predictions.roles.confidence import looks_like_confidence
 from whichauc.predictions.roles.layout import split_model
 from whichauc.predictions.rules.selector import Selector
+from whichauc.predictions.side_by_side import on_same_cases, side_by_side
 from whichauc.predictions.spark_session import (
     is_spark_frame,
     opened_in_spark,
