@@ -200,3 +200,15 @@ def test_writing_a_query_needs_no_extra():
     script = "import sys, whichauc; whichauc.sql(dialect='trino')\n"
     script += "assert not {'sqlglot', 'duckdb'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "duckdb"])
+def test_a_score_of_nan_is_left_out(dialect, request):
+    rows = "(0, 'NaN'), (1, '3'), (0, '2'), (1, '0'), (0, '-Infinity')"
+    table = f"CREATE TEMP TABLE predictions (label INT, score FLOAT8); INSERT INTO predictions VALUES {rows};"
+    script = table + whichauc.sql("step", dialect=dialect)
+    if dialect == "postgres":
+        found = request.getfixturevalue("postgres")(script)
+    else:
+        found = duckdb.connect().execute(script).fetchall()
+    assert float(found[0][0]) == pytest.approx((1 + 2 / 3) / 2)

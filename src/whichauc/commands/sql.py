@@ -15,6 +15,9 @@ from whichauc.errors import InputError
 from whichauc.model.base import first_problem
 from whichauc.model.rows import RowRule
 
+# SQLite has no NaN, and Trino gets only what has been run on it.
+_KEEP_NAN = ("sqlite", "trino")
+
 
 def sql(
     definition: str = "step",
@@ -45,6 +48,9 @@ def _query(name: str, dialect: str, source: QuerySource, threshold: float | None
     spoken = dialect_named(dialect)
     if len({column.lower() for column in source.by}) < len(source.by):
         raise InputError("--by names a column twice.")
+    if spoken.key not in _KEEP_NAN:  # which most databases would rank first
+        is_number = f"CAST({spoken.name(source.score)} AS {spoken.string}) NOT IN ('NaN', 'nan')"
+        source = replace(source, conditions=(is_number,))
     if canonical(name) == "totals":
         return totals_query(source, spoken)
     sample = weighted().data
