@@ -1,14 +1,13 @@
 """The four counts at one cut, and the metrics that follow from them."""
 
 import math
-from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, ratio
-from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.evaluation import Evaluation, with_scores
 from whichauc.compute.tally import Ranking
 from whichauc.errors import NotTried
 from whichauc.model.definition import Definition
@@ -76,14 +75,11 @@ def decided(definition: Definition, data: Evaluation) -> tuple[Definition, Evalu
     both = data.shape == "binary" and definition.average != "binary"
 
     def hard() -> Evaluation:
-        flags, detail = flagged(definition, data), "scores" if data.detail == "cells" else data.detail
-        plain = replace(data, scores=flags * 1.0, negated=False, detail=detail, distinct=None)
+        flags = flagged(definition, data)
         if not both:
-            return plain
+            return with_scores(data, flags * 1.0)
         labels, scores = np.column_stack([~data.labels, data.labels]), np.column_stack([~flags, flags]) * 1.0
-        return replace(
-            plain, labels=labels, scores=scores, shape="multiclass", classes=("negative", "positive")
-        )
+        return with_scores(data, scores, labels=labels, shape="multiclass", classes=("negative", "positive"))
 
     key = "decided", definition.threshold, definition.strict, both
     return definition.but(threshold=0.5, strict=False), data.remember(key, hard)

@@ -156,9 +156,8 @@ def by_part(definition: Definition, data: Evaluation) -> list[Value]:
 def _folds_of_classes(definition: Definition, data: Evaluation) -> list[Value] | None:
     """Many folds of a few classes are quicker class by class; None if these are not such."""
     are_few = definition.folds != "pooled" and 0 < len(data.classes) < min(len(data.fold_names), 50)
-    if (
-        not are_few or definition.is_at_cut or definition.squash == "if-outside"
-    ):  # which a library decides for each fold
+    # Whether scores lie outside 0 to 1 is something that a library decides for each fold.
+    if not are_few or definition.is_at_cut or definition.squash == "if-outside":
         return None
     inner, each = parts.inside(definition.but(folds="pooled"), data)[0], parts.classes(data)
     binary, first = inner.but(folds="mean"), parts.together(definition, each[0].data)
@@ -277,37 +276,3 @@ def _over_rows(definition: Definition, data: Evaluation) -> Value:
     counts = {"positives": positives, "negatives": len(data.classes) - positives}
     lacks = frozenset(name for name, count in counts.items() if not count.all())
     return Value.exact(value, lacks, placeholder=math.isnan(value) or not positives.any())
-
-
-def reweighted(definition: Definition, data: Evaluation, factors: Floats) -> float | None:
-    """With each entry counting that many times. None where that gives no value."""
-    mass = data.mass(definition.weights)
-    if data.weights is None and (factors == 1).all():  # which is sorted already, or sorts faster
-        return _weighted_value(definition, data)
-    return _weighted_value(definition, replace(data, weights=factors if mass is None else factors * mass))
-
-
-def _weighted_value(definition: Definition, data: Evaluation) -> float | None:
-    # A calculation that counts rows cannot be reweighted, so its nearest relative that can stands in.
-    relatives = {"precrec": "integral", "rocr": "trapezoid", "trec-11-point": "11-point"}
-    points = "scores" if definition.points == "rows" else definition.points
-    relative = definition.but(
-        area=relatives.get(definition.area, definition.area), points=points, weights=True
-    )
-    try:
-        return evaluate(relative, data).measured
-    except NotTried:
-        return None
-
-
-def with_prevalence(data: Evaluation, weighted: bool, target: float) -> Evaluation:
-    """Reweights the negatives, which assumes that they were sampled at random."""
-    share, mass = data.prevalence(weighted), data.mass(weighted)
-    factors = np.where(data.labels, 1.0, share / (1 - share) * (1 - target) / target)
-    return replace(data, weights=factors if mass is None else factors * mass)
-
-
-def at_prevalence(definition: Definition, data: Evaluation, target: float | None) -> float | None:
-    if target is None or data.shape != "binary" or not 0 < data.prevalence(definition.weights) < 1:
-        return None
-    return _weighted_value(definition, with_prevalence(data, definition.weights, target))

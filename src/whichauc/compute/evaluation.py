@@ -204,3 +204,10 @@ class Evaluation:
 
 def _take(values: Any, rows: Ints | Bools) -> Any:
     return None if values is None else values[rows]
+
+
+def with_scores(data: Evaluation, scores: object, **changes: object) -> Evaluation:
+    """New scores are exact as they stand, even where the old ones were cells."""
+    detail = "scores" if data.detail == "cells" else data.detail
+    fields = {"scores": scores, "negated": False, "detail": detail, "distinct": None, **changes}
+    return replace(data, **fields)  # type: ignore[arg-type]

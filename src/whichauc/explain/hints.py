@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from whichauc.catalog import priors
-from whichauc.compute.evaluate import at_prevalence, with_prevalence
+from whichauc.compute.reweighting import at_prevalence, with_prevalence
 from whichauc.explain import beside, describe
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
 from whichauc.explain.impossible import impossible

@@ -49,8 +49,13 @@ def _binomial(data: Evaluation, weighted: bool) -> float:
     if value.placeholder:
         return 0.0
     mass = data.mass(weighted)
-    kish = 1.0 if mass is None else mass.mean() ** 2 / (mass**2).mean()
+    kish = 1.0 if mass is None else _effective_share(mass)
     return math.sqrt(max(value.value * (1 - value.value), 0.0) / (data.positives * kish))
+
+
+def _effective_share(weights: Floats) -> float:
+    """Kish's effective size, as a share of the rows."""
+    return float(weights.mean() ** 2 / (weights**2).mean())
 
 
 def _divisor(metric: str, data: Evaluation) -> int:
@@ -72,7 +77,7 @@ def error_of_share(metric: str, value: float, data: Evaluation) -> float:
     size, mass = float(_divisor(metric, data)), data.weights
     share = np.nan_to_num((value + (metric == "gini")) / scale, nan=0.5)
     if mass is not None and data.counts is None and mass.any():
-        size *= mass.mean() ** 2 / (mass**2).mean()
+        size *= _effective_share(mass)
     return scale * math.sqrt(max(share * (1 - share), 1 / (size + 2)) / size)
 
 

@@ -16,7 +16,7 @@ from whichauc.model.config import DataOptions
 from whichauc.predictions.checks import Checks, refuse_units_row
 from whichauc.predictions.counting.plan import NeedsRows
 from whichauc.predictions.counting.stream import StreamedDataset, is_large
-from whichauc.predictions.dataset import Dataset, TableDataset
+from whichauc.predictions.dataset import Dataset
 from whichauc.predictions.join import with_labels
 from whichauc.predictions.long_table import pivot
 from whichauc.predictions.model_files import ModelFiles, by_name
@@ -34,6 +34,7 @@ from whichauc.predictions.spark_session import (
     opened_in_spark,
     stored_zones,
 )
+from whichauc.predictions.table_dataset import TableDataset
 from whichauc.predictions.validation import ValidRows
 from whichauc.tables.column import Column
 from whichauc.tables.database.fetching import QueryResult

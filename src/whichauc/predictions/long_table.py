@@ -31,8 +31,6 @@ def pivot(
     keys = case_keys(frame, request.keys)
     rows = _rows_by_case(keys, models, names)
     layout = find_layout(frame, replace(request, models=()), truth, unread)
-    if layout.is_totals:
-        raise InputError(f"{file_of(frame)} holds totals, which do not say how each model scored a case.")
     # Validated while it is long, so that a fault is reported in its own row.
     scores, notes = checked_scores(frame, layout, options)
     is_complete = ~np.isnan(scores[rows, 0]).any(axis=1)
@@ -46,6 +44,8 @@ def pivot(
 
 def checked_scores(frame: pd.DataFrame, layout: Layout, options: DataOptions) -> tuple[Floats, list[str]]:
     """A line for each row, with NaN for an incomplete one; and notes."""
+    if layout.is_totals:
+        raise InputError(f"{file_of(frame)} holds totals, which do not say how each model scored a case.")
     valid = ValidRows(frame, layout, options.model_copy(update={"lower_is_positive": False}), Checks())
     valid.checks.conclude(frame, layout, options)
     width = len(next(iter(layout.scores.values())))

@@ -79,8 +79,6 @@ def side_by_side(
         return request if is_named else replace(request, options=options.model_copy(update={"score": None}))
 
     scored, layout, _ = laid_out(first, of_file(champion), truth)
-    if layout.is_totals:
-        raise InputError(f"{file_of(first)} holds totals, which do not say how each model scored a case.")
     found, notes = checked_scores(scored, layout, options)
     cases, scores = without_scores(scored, layout), {champion: found}
     taken = [f"{champion} is {quoted(next(iter(layout.scores)))} in {file_of(first)}"]

@@ -57,12 +57,8 @@ def _call(recipe: Recipe, saved: SavedFile, config: AuditConfig, name: str) -> l
     elif config.data.labels_file:
         options["labels_file"], *more = _labels_file(InputFile(config.data.labels_file), file)
         notes += more
-    if (
-        database := options.pop("database", None)
-        and saved.dataset.population.database
-        and config.data.database
-    ):
-        options["database"] = _database(database)
+    if options.pop("database", None) and saved.dataset.population.database and config.data.database:
+        options["database"] = _database(config.data.database)
         if options["database"] == STAND_IN:
             notes.append("# Set DATABASE_URL to the database's URL.")
     if recipe.slipped:

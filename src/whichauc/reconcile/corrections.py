@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import ValidationError
 
-from whichauc.compute.evaluate import evaluate, reweighted
+from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.reweighting import reweighted
 from whichauc.errors import InputError, NotTried
 from whichauc.model.definition import Definition
 from whichauc.model.diff import SIDES, Correction, DiffStep, Which

@@ -11,8 +11,9 @@ import numpy as np
 
 from whichauc.catalog.areas import BY_NAME
 from whichauc.compute.arrays import Floats, ratio
-from whichauc.compute.evaluate import at_prevalence, evaluate
+from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.reweighting import at_prevalence
 from whichauc.explain import describe
 from whichauc.explain.entries import Entry
 from whichauc.model.base import Progress

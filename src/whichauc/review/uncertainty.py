@@ -8,8 +8,9 @@ import numpy as np
 
 from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.confusion import Confusion, flagged
-from whichauc.compute.evaluate import Value, at_prevalence, by_group, by_part, evaluate
+from whichauc.compute.evaluate import Value, by_group, by_part, evaluate
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.reweighting import at_prevalence
 from whichauc.compute.tally import Ranking, Side
 from whichauc.errors import NotTried
 from whichauc.model.base import Progress

@@ -116,13 +116,6 @@ def is_plain_step(definition: Definition) -> bool:
     return is_plain(definition) and definition.area == "step" and definition.average in ("binary", "macro")
 
 
-def with_scores(data: Evaluation, scores: object, **changes: object) -> Evaluation:
-    """New scores are exact as they stand, even where the old ones were cells."""
-    detail = "scores" if data.detail == "cells" else data.detail
-    fields = {"scores": scores, "negated": False, "detail": detail, "distinct": None, **changes}
-    return replace(data, **fields)  # type: ignore[arg-type]
-
-
 def column(data: Evaluation, name: str) -> Covariate:
     """A selection of another model lacks that model's column."""
     for other in data.others():

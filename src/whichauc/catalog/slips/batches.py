@@ -34,9 +34,9 @@ def _areas(key: object, split: Split, definition: Definition, data: Evaluation) 
         codes = data.cell_codes()
         (rows, parts), mass = split(len(codes)), data.mass(definition.weights)
         labels, codes, size = data.labels[rows], codes[rows], int(parts.max()) + 1
-        kept = _reaching_a_positive(labels, codes, parts, size)
         if not labels.any():
             return {rule.name: np.full(size, np.nan) for rule in _RULES}
+        kept = _reaching_a_positive(labels, codes, parts, size)
         weights = None if mass is None else mass[rows][kept]
         tally, part = tally_by_group(labels[kept], codes[kept], weights, parts[kept])
         return {rule.name: rule.area_by_group(tally, part, size) for rule in _RULES}

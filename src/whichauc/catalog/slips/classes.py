@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import Absent, Code, Slip, Variant, column, is_plain, with_scores
+from whichauc.catalog.slips.base import Absent, Code, Slip, Variant, column, is_plain
 from whichauc.compute.arrays import Bools, Floats
-from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.evaluation import Evaluation, with_scores
 from whichauc.compute.preparation import PLAIN
 from whichauc.model.definition import Definition
 

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import SELDOM, Absent, Code, Slip, Variant, column, with_scores
+from whichauc.catalog.slips.base import SELDOM, Absent, Code, Slip, Variant, column
 from whichauc.compute.confusion import decided
 from whichauc.compute.evaluate import Measure, by_part, evaluate
-from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.evaluation import Evaluation, with_scores
 from whichauc.model.definition import Definition
 
 _MOST_ABSENT = 10

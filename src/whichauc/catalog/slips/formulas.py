@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import Code, Slip, Variant, is_plain, is_plain_step, with_scores
+from whichauc.catalog.slips.base import Code, Slip, Variant, is_plain, is_plain_step
 from whichauc.catalog.slips.classes import Predict, predictions
 from whichauc.compute.areas import Rule
 from whichauc.compute.arrays import Floats, ratio
 from whichauc.compute.evaluate import Measure, evaluate
-from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.evaluation import Evaluation, with_scores
 from whichauc.compute.tally import Ranking, Tally
 from whichauc.model.definition import Definition
 

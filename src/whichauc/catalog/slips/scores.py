@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from whichauc.catalog.slips.base import SELDOM, Code, Slip, Variant, is_plain, with_scores
-from whichauc.compute.evaluation import Evaluation
+from whichauc.catalog.slips.base import SELDOM, Code, Slip, Variant, is_plain
+from whichauc.compute.evaluation import Evaluation, with_scores
 from whichauc.model.definition import Definition
 
 _ROUND_SIZES = (5, 10, 20, 25, 30, 40, 50, 100, 128, 150, 200, 250, 256, 300, 400, 500, 1000, 2000, 2500)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whichauc.compute.arrays import Floats, Ints, ratio
-from whichauc.compute.evaluate import reweighted
+from whichauc.compute.reweighting import reweighted
 from whichauc.model.definition import Definition
 from whichauc.reconcile.unpaired.sets import Sets
 from whichauc.review.bootstrap import under_factors

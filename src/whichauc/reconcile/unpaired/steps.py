@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from whichauc.compute.arrays import Floats, ratio
-from whichauc.compute.evaluate import reweighted
+from whichauc.compute.reweighting import reweighted
 from whichauc.model.definition import Definition
 from whichauc.model.diff import SIDES, Correction
 from whichauc.model.rows_words import describe

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from whichauc.errors import InputError
+from whichauc.model.rows_sql import quote_name
 from whichauc.tables.database import drivers
 from whichauc.tables.database.address import Address
 from whichauc.tables.files import InputFile, read_text
@@ -139,9 +140,7 @@ def misplaced_database(file: InputFile, kind: str) -> InputError:
     if not tables:
         return InputError(f"{about} without tables.")
     likeliest = next((name for name in tables if re.search("predict|scor", name, re.IGNORECASE)), tables[0])
-    table = (
-        likeliest if re.fullmatch(r"[A-Za-z_][\w.]*", likeliest) else '"' + likeliest.replace('"', '""') + '"'
-    )
+    table = likeliest if re.fullmatch(r"[A-Za-z_][\w.]*", likeliest) else quote_name(likeliest)
     command = shlex.join(["whichauc", "audit", f"SELECT * FROM {table}", "--database", str(file.path)])
     return InputError(
         f"{about}, with the tables {listing(tables, 30)}. Say which rows you mean, with a query or a .sql "
