@@ -251,7 +251,10 @@ def test_a_rival_on_other_rows_is_tried_although_a_formula_fits():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_verdict_is_that_of_the_full_search(seed, monkeypatch):
+@pytest.mark.parametrize("as_a_large_file", [False, True])
+def test_a_verdict_is_that_of_the_full_search(seed, as_a_large_file, monkeypatch):
+    if as_a_large_file:
+        monkeypatch.setattr("whichauc.compute.evaluation._FEWEST_CELLS", 0)
     rows = simulated(seed, rows=(600, 4000)[seed % 2]).drop(columns="weight")
     values = (
         step(rows.label, rows.score),
@@ -265,6 +268,7 @@ def test_a_verdict_is_that_of_the_full_search(seed, monkeypatch):
     full = whichauc.audit(rows, shown, cross_check=False).sources
     assert [each.verdict for each in usual] == [each.verdict for each in full]
     assert not all(each.slips_searched for each in usual)
+    assert all(each.slips_searched for each in full)
 
 
 def candidates():

@@ -8,6 +8,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from support import binary, from_blocks, trapezoid, value
 
 from whichauc.catalog.probe import EXAMPLES
+from whichauc.compute.arrays import stable_order
 from whichauc.compute.evaluation import Evaluation
 
 INTERLEAVED, SEPARATED, TIED = (example.evaluation() for example in EXAMPLES)
@@ -122,3 +123,30 @@ def test_a_grid_over_many_negatives_equals_the_same_bins_made_by_hand():
     binned = np.ceil(scores.astype(np.float32) * np.float32(199))
     expected = average_precision_score(labels, binned)
     assert value("step(points=grid,bins=200)", binary(labels, scores)) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("decimals", [4, 16])
+@pytest.mark.parametrize("prevalence", [0.1, 0.5, 0.9])
+def test_many_positives_are_counted_in_blocks_with_the_same_result(decimals, prevalence):
+    generator = np.random.default_rng(0)
+    labels = generator.random(120_000) < prevalence
+    scores = generator.normal(labels).round(decimals)
+    data = Evaluation(labels, scores)
+    assert value("step", data) == pytest.approx(average_precision_score(labels, scores), abs=1e-12)
+    assert value("trapezoid", data) == pytest.approx(trapezoid(labels, scores), abs=1e-12)
+
+
+@pytest.mark.parametrize("name", ["precrec", "integral", "davis-goadrich"])
+def test_an_area_does_not_depend_on_the_size_of_the_blocks(name, monkeypatch):
+    generator = np.random.default_rng(1)
+    labels = generator.random(200_000) < 0.5
+    scores = generator.normal(labels).round(5)
+    in_blocks = value(name, Evaluation(labels, scores))
+    monkeypatch.setattr("whichauc.compute.tally._CELLS_AT_ONCE", len(labels))
+    assert value(name, Evaluation(labels, scores)) == pytest.approx(in_blocks, abs=1e-12)
+
+
+@pytest.mark.parametrize("most", [3, 70_000])
+def test_the_order_of_groups_is_stable(most):
+    codes = np.random.default_rng(2).integers(most, size=200_000)
+    assert np.array_equal(stable_order(codes), np.argsort(codes, kind="stable"))

@@ -22,7 +22,7 @@ def test_two_threads_give_the_result_of_one(monkeypatch, options):
     )
     shown = {"hard": f"{average_precision_score(labels, rows['score'] > 0.5):.6f}", "other": "0.31"}
     alone = whichauc.audit(rows, shown, cross_check=False, **options)
-    monkeypatch.setattr("whichauc.explain.families.base._FEWEST_CELLS", 0)
+    monkeypatch.setattr("whichauc.compute.evaluation._FEWEST_CELLS", 0)
     together = whichauc.audit(rows, shown, cross_check=False, **options)
     assert together.sources[0].verdict == "slip"
     assert together.model_dump_json() == alone.model_dump_json()

@@ -41,9 +41,11 @@ class Rule:
             return np.asarray(_ONE_AT_A_TIME[self.name](tally))
         if self.name in _SAMPLED:
             return _sampled(tally, self.name)
-        if self.is_local and tally.hits.ndim == 1 and tally.hits.size > 100_000:
+        if self.is_local and tally.hits.ndim == 1 and tally.hits.size > 50_000:
             summed = math.fsum((part.hits * self.heights(part)).sum() for part in tally.blocks())
             return ratio(summed, tally.positives)
+        if self.top_k and tally.hits.ndim == 1:
+            tally = tally.part(slice(tally.before.searchsorted(self.top_k)))
         shares, total = tally.hits * self.heights(tally), tally.positives
         if self.top_k:
             # A tie that the k-th row cuts through counts in proportion.
@@ -149,11 +151,15 @@ def _yolo(tally: Tally) -> float:
     return float(np.trapezoid(heights, recalls))
 
 
-def expand(pieces: Floats) -> tuple[Ints, Ints]:
-    """For cells cut into this many pieces: each piece's cell, and its number there from 1."""
+def piece_counts(pieces: Floats) -> Ints:
     if pieces.sum() > MAX_EXPANDED:
         raise NotTried(f"need a point for each of more than {MAX_EXPANDED:,} rows")
-    counts = np.rint(pieces).astype(np.int64)
+    return np.rint(pieces).astype(np.int64)
+
+
+def expand(pieces: Floats) -> tuple[Ints, Ints]:
+    """For cells cut into this many pieces: each piece's cell, and its number there from 1."""
+    counts = piece_counts(pieces)
     return np.repeat(np.arange(len(counts)), counts), places_in_runs(counts) + 1
 
 
@@ -165,15 +171,20 @@ def along_path(tally: Tally, cell: Ints, hits: Floats) -> Floats:
 
 def precrec_area(tally: Tally) -> float:
     """Trapezoids through a point per row and a point at each thousandth of recall."""
+    grid = np.arange(1000) / 1000 * (tally.before[-1] + tally.hits[-1])
+    return float(math.fsum(_precrec_trapezoids(part, grid) for part in tally.blocks()) / tally.positives)
+
+
+def _precrec_trapezoids(tally: Tally, grid: Floats) -> float:
     # Finer pieces than these move the area by less than the floating-point slack.
     pieces = np.minimum(tally.hits + tally.tied, np.ceil(2e6 * tally.hits / tally.positives) + 200)
     cell, piece = expand(pieces)
     per_row = tally.before[cell] + tally.hits[cell] * (piece / pieces[cell])
-    grid = np.arange(1000) / 1000 * tally.found[-1]
-    place = np.searchsorted(per_row, grid)
-    found, cell = np.insert(per_row, place, grid), np.insert(cell, place, cell[place])[1:]
+    marks = np.append(tally.before[0], grid[(tally.before[0] < grid) & (grid < per_row[-1])])
+    place = np.searchsorted(per_row, marks)
+    found, cell = np.insert(per_row, place, marks), np.insert(cell, place, cell[place])[1:]
     left, right = (along_path(tally, cell, ends - tally.before[cell]) for ends in (found[:-1], found[1:]))
-    return float((np.diff(found) * (left + right)).sum() / 2 / tally.positives)
+    return float((np.diff(found) * (left + right)).sum() / 2)
 
 
 def rocr_area(tally: Tally) -> float:

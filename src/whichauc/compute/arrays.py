@@ -9,6 +9,8 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
+_KEYS_AT_ONCE = 16_000
+
 
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: ArrayLike = 0.0) -> Floats:
     """top / bottom, and `otherwise` where bottom is zero."""
@@ -35,3 +37,24 @@ def places_in_runs(lengths: Ints) -> Ints:
 
 def run_lengths(ordered: NDArray[Any]) -> Ints:
     return np.diff(run_starts(ordered), append=len(ordered))
+
+
+def count_below(ordered: NDArray[Any], keys: NDArray[Any]) -> Ints:
+    """As `searchsorted`, for keys that ascend too. Many are quicker to merge, a cache's worth at a time."""
+    if len(keys) < _KEYS_AT_ONCE or len(ordered) > 3 * len(keys):
+        return np.searchsorted(ordered, keys)
+    counts = np.empty(len(keys), dtype=np.intp)
+    for begin in range(0, len(keys), _KEYS_AT_ONCE):
+        some = keys[begin : begin + _KEYS_AT_ONCE]
+        low, high = np.searchsorted(ordered, some[[0, -1]])
+        merged = np.argsort(np.concatenate([some, ordered[low:high]]), kind="stable")
+        counts[begin : begin + len(some)] = np.flatnonzero(merged < len(some)) - np.arange(len(some)) + low
+    return counts
+
+
+def stable_order(codes: Ints) -> Ints:
+    """As a stable `argsort` of codes from 0, which numpy does quickly only up to 16 bits."""
+    narrow = np.min_scalar_type(codes.max(initial=0))
+    if narrow.itemsize <= 2:
+        return np.argsort(codes.astype(narrow), kind="stable")
+    return np.sort(codes.astype(np.int64) << 32 | np.arange(len(codes))) & 0xFFFFFFFF

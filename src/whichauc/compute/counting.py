@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whichauc.compute.areas import Rule, expand
+from whichauc.compute.areas import Rule, piece_counts
 from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN, Preparation
@@ -62,10 +62,14 @@ def tallies(definition: Definition, data: Evaluation) -> Tallies:
 
 
 def _per_row(definition: Definition, data: Evaluation, grouped: Tally, prepare: Preparation) -> Tallies:
-    worst = spread(grouped, negatives_first=True)
+    def extreme(negatives_first: bool) -> Tally:
+        key = "spread", definition.weights, prepare, negatives_first
+        return data.remember(key, lambda: spread(grouped, negatives_first))
+
+    worst = extreme(negatives_first=True)
     if definition.ties == "negatives-first" or not grouped.tied.any():
         return Tallies(worst)
-    best = spread(grouped, negatives_first=False)
+    best = extreme(negatives_first=False)
     width = float(rule(definition).area(best) - rule(definition).area(worst))
     # Sorting every row is slow, and buys nothing where all orders agree to five digits.
     if width == 0 or (width < 1e-5 and len(data.labels) > 200_000):
@@ -175,7 +179,8 @@ def histograms(ranking: Ranking, bins: int) -> Iterator[Floats]:
 
 
 def _one_cell_each(above: Floats, negatives: float) -> Tally:
-    return Tally.of(np.ones(len(above)), np.zeros(len(above)), above, negatives)
+    hits, tied = (np.broadcast_to(each, len(above)) for each in (1.0, 0.0))
+    return Tally(hits, tied, np.arange(float(len(above))), above, np.float64(len(above)), negatives)
 
 
 def spread(tally: Tally, negatives_first: bool) -> Tally:
@@ -184,7 +189,7 @@ def spread(tally: Tally, negatives_first: bool) -> Tally:
         return tally
     above = tally.above + tally.tied if negatives_first else tally.above
     if len(above) < tally.positives:
-        above = above[expand(tally.hits)[0]]
+        above = np.repeat(above, piece_counts(tally.hits))
     return _one_cell_each(above, tally.negatives)
 
 

@@ -53,6 +53,8 @@ class Covariate:
 MAX_LEVELS = 50
 # More columns than this are slow to go through one by one.
 _FEW_CLASSES = 16
+# Threads pay from this many cells on, until they take too much memory. More folds are mostly Python's work.
+_FEWEST_CELLS, _MOST_CELLS, _MOST_FOLDS = 200_000, 12_000_000, 500
 USUAL = (PLAIN, Preparation(dtype="float32"))
 
 
@@ -141,6 +143,15 @@ class Evaluation:
     @cached_property
     def positives(self) -> int:
         return round(float(self.support(False).sum()))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether numpy's work outweighs Python's."""
+        return self.detail == "rows" and self.labels.size >= _FEWEST_CELLS
+
+    @property
+    def suits_threads(self) -> bool:
+        return self.is_large and self.labels.size <= _MOST_CELLS and len(self.fold_names) <= _MOST_FOLDS
 
     @cached_property
     def shift(self) -> float:

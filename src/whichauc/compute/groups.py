@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whichauc.compute import counting
-from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs, run_starts
+from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs, run_starts, stable_order
 from whichauc.compute.confusion import Confusion, flagged
 from whichauc.compute.evaluation import USUAL, Evaluation
 from whichauc.compute.preparation import PLAIN, Preparation
@@ -79,8 +79,7 @@ class Groups:
     def order(self) -> Ints:
         """By group, then by ascending score."""
         by_score = np.argsort(self.data.scores)
-        narrow = self.codes.astype(np.min_scalar_type(len(self.sizes)))  # 16 bits sort by radix
-        return by_score[np.argsort(narrow[by_score], kind="stable")]
+        return by_score[stable_order(self.codes[by_score])]
 
     @cached_property
     def labels(self) -> Bools:

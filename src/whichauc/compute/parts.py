@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from whichauc.compute.arrays import Floats, Ints, run_starts
+from whichauc.compute.arrays import Floats, Ints, run_starts, stable_order
 from whichauc.compute.confusion import decided
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.groups import Classes, Groups
@@ -94,8 +94,7 @@ def _are_many(parts: int, data: Evaluation) -> bool:
 
 def rows_of_each(codes: Ints) -> list[Ints]:
     """By ascending code."""
-    codes = codes.astype(np.min_scalar_type(codes.max(initial=0)))  # 16 bits sort by radix
-    order = np.argsort(codes, kind="stable")
+    order = stable_order(codes)
     return np.split(order, run_starts(codes[order])[1:])
 
 

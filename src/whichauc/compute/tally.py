@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from whichauc.compute.arrays import Bools, Floats, Ints, ratio, run_starts
+from whichauc.compute.arrays import Bools, Floats, Ints, count_below, ratio, run_starts
 from whichauc.compute.preparation import PLAIN, Preparation
 
 _CELLS_AT_ONCE = 16_000
@@ -46,14 +46,14 @@ class Tally:
         higher, missed = np.cumsum(false[:, ::-1], axis=1), true[:, ::2].sum(axis=1, keepdims=True)
         return cls.of(true[:, -2::-2], false[:, -2::-2], higher[:, :-1:2], higher[:, -1:], missed)
 
+    def part(self, cells: slice) -> "Tally":
+        hits, tied, before, above = (each[cells] for each in (self.hits, self.tied, self.before, self.above))
+        return Tally(hits, tied, before, above, self.positives, self.negatives)
+
     def blocks(self) -> Iterator["Tally"]:
         """Stretches of its cells that are small enough to stay in the cache."""
         for begin in range(0, len(self.hits), _CELLS_AT_ONCE):
-            cells = slice(begin, begin + _CELLS_AT_ONCE)
-            hits, tied, before, above = (
-                each[cells] for each in (self.hits, self.tied, self.before, self.above)
-            )
-            yield Tally(hits, tied, before, above, self.positives, self.negatives)
+            yield self.part(slice(begin, begin + _CELLS_AT_ONCE))
 
     def line(self, index: int) -> "Tally":
         """One entry of the leading axis, without its empty cells."""
@@ -90,11 +90,11 @@ class Side:
     @classmethod
     def of(cls, scores: Floats, weights: Floats | None, rows: Bools) -> "Side":
         if weights is None:
-            chosen = scores[rows]
+            chosen = scores.compress(rows)  # several times as fast as indexing by a mask
             chosen.sort()
             return cls(chosen, None)
         rows = rows & (weights > 0)
-        chosen, own = scores[rows], weights[rows]
+        chosen, own = scores.compress(rows), weights.compress(rows)
         if (chosen[1:] < chosen[:-1]).any():
             order = np.argsort(chosen)
             chosen, own = chosen[order], own[order]
@@ -112,21 +112,22 @@ class Side:
     def at_least(self, thresholds: Floats) -> Floats:
         return self.from_index(np.searchsorted(self.scores, thresholds))
 
+    def is_worth_bisecting(self, keys: int) -> bool:
+        return 200 * keys < len(self.scores)
+
     def span(self, keys: Floats, prepare: Preparation) -> tuple[Ints, Ints]:
         """Where the scores that share each of these ascending keys begin and end."""
-        if prepare != PLAIN and len(keys) * 200 < len(self.scores):
+        if prepare != PLAIN and self.is_worth_bisecting(len(keys)):
             return bisected(self.scores, keys, prepare, np.zeros(len(keys), np.int64), len(self.scores))
         own = prepare(self.scores)
         if len(keys) > 4 * len(own):  # the fewer are looked up among the more
-            begin, end = (
-                np.cumsum(np.bincount(np.searchsorted(keys, own, side), minlength=len(keys) + 1)[:-1])
-                for side in _SIDES
-            )
-            return begin, end
-        begin = np.searchsorted(own, keys)
+            steps = (np.diff(keys.searchsorted(own, side), prepend=0, append=len(keys)) for side in _SIDES)
+            below, up_to = (np.repeat(np.arange(len(own) + 1), each) for each in steps)
+            return below, up_to
+        begin = count_below(own, keys)
         end = begin.copy()
         if len(own):
-            shared = np.flatnonzero(own[np.minimum(begin, len(own) - 1)] == keys)
+            shared = np.flatnonzero(own.take(begin, mode="clip") == keys)
             end[shared] = np.searchsorted(own, keys[shared], "right")
         return begin, end
 
@@ -135,15 +136,12 @@ def bisected(
     scores: Floats, keys: Floats, prepare: Preparation, low: Ints, high: Ints | int
 ) -> tuple[Ints, Ints]:
     """Where each key's scores begin and end in its ascending stretch. Prepares only those it looks at."""
-
-    def passing(precedes: np.ufunc) -> Ints:
-        passed = low
-        for bit in reversed(range(int(np.max(high - low, initial=0)).bit_length())):
-            further = np.minimum(passed + (1 << bit), high)
-            passed = np.where(precedes(prepare(scores[further - 1]), keys), further, passed)
-        return passed
-
-    return passing(np.less), passing(np.less_equal)
+    passed = np.stack([low, low])
+    for bit in reversed(range(int(np.max(high - low, initial=0)).bit_length())):
+        further = np.minimum(passed + (1 << bit), high)
+        first, last = prepare(scores[further - 1])
+        passed = np.where([first < keys, last <= keys], further, passed)
+    return passed[0], passed[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,18 +155,23 @@ class Ranking:
 
     def keys(self, prepare: Preparation = PLAIN) -> tuple[Floats, Ints]:
         """The tally's scores, ascending, and where each begins among the positives."""
+        if prepare.bins and self.positive.is_worth_bisecting(prepare.bins):
+            every = np.arange(prepare.bins, dtype=np.float32)
+            begin, end = self.positive.span(every, prepare)
+            return every[begin < end], begin[begin < end]
         own = prepare(self.positive.scores)
         starts = run_starts(own)
         if prepare.bins:
             starts = starts[own[starts] >= 0]
-        return own[starts], starts
+        return own if len(starts) == len(own) else own[starts], starts
 
     def tally(self, prepare: Preparation = PLAIN) -> Tally:
         keys, starts = self.keys(prepare)
         reached = self.positive.from_index(np.append(starts, len(self.positive.scores))[::-1])
         begin, end = self.negative.span(keys, prepare)
         above = self.negative.from_index(end[::-1])
-        tied = self.negative.from_index(begin[::-1]) - above
+        tied = self.negative.from_index(begin[::-1])
+        tied -= above
         return Tally(np.diff(reached), tied, reached[:-1], above, self.positive.total, self.negative.total)
 
     def prepared(self, prepare: Preparation) -> "Ranking":

@@ -10,10 +10,20 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-def in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    """Two at a time, since each holds copies of its columns."""
+def in_threads(
+    work: Callable[[Item], Outcome],
+    items: Iterable[Item],
+    is_worth_it: bool = True,
+    done: Callable[[float], None] = lambda share: None,
+) -> list[Outcome]:
+    """Two at a time, since each holds copies of its columns. `done` hears of progress, on this thread."""
+    items, outcomes = list(items), []
+    done(0)
     with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(work, items))
+        for outcome in pool.map(work, items) if is_worth_it else map(work, items):
+            outcomes.append(outcome)
+            done(len(outcomes) / len(items))
+    return outcomes
 
 
 class cached_property(functools.cached_property[Outcome]):

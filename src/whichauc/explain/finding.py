@@ -9,7 +9,7 @@ import numpy as np
 from whichauc.compute.arrays import Bools
 from whichauc.compute.evaluate import evaluate
 from whichauc.explain import beside, describe, hints
-from whichauc.explain.families import definitions, slips
+from whichauc.explain.families import definitions
 from whichauc.explain.families.rows import OtherRows
 from whichauc.explain.families.slips import Slipped
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
@@ -65,7 +65,7 @@ def finding(decision: Decision, declared: bool, tolerance: float | None) -> Sour
         decimals_needed=hints.decimals_needed(decision),
         hints=None if decision.is_settled else hints.hints(decision, stretches, steady),
         tried=search.tried,
-        slips_searched=slips.FAMILY not in search.untried,
+        slips_searched=not any(family.joins_its_definition for family in search.untried),
         not_tried=tuple(search.not_tried),
         stretches=stretches,
         collapses=lead is not None and decision.is_explained and _collapses(lead, decision),

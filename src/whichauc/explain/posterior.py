@@ -149,10 +149,9 @@ class Posterior:
 
     def _untried_odds(self, place: int) -> float:
         """What is not tried is not impossible: it fits as often as something else does."""
-        expected = 0.0
-        for family in self.untried:
-            is_joined = family.joins_its_definition and self.hypotheses[place].is_plain
-            expected += family.share * (self._luck_from_other_definitions(place) if is_joined else 1.0)
+        joins = self.hypotheses[place].is_plain and any(each.joins_its_definition for each in self.untried)
+        luck = self._luck_from_other_definitions(place) if joins else 1.0
+        expected = sum(each.share * (luck if each.joins_its_definition else 1.0) for each in self.untried)
         return self.pick.prior * expected / priors.SOMETHING_ELSE
 
     def _luck_from_other_definitions(self, place: int) -> float:

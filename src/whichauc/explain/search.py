@@ -51,6 +51,8 @@ class Search:
 
     def widen(self, agrees: bool) -> None:
         """`agrees` says that the number to quote has every digit that the source shows."""
+        if agrees and self.question.dataset.evaluation.is_large and slips.FAMILY in self.untried:
+            self.untried[-1:] = slips.in_parts(self.scope.agreed.definition.metric)
         for family in list(self.untried):
             if self._stays_named() or (agrees and self._stays_unnamed()):
                 return

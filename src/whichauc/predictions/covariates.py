@@ -30,7 +30,7 @@ def describe_columns(
             return _describe(selector.values(name), labels, positive)
         return None
 
-    found = in_threads(described, names) if len(selector.frame) > _MANY_ROWS else map(described, names)
+    found = in_threads(described, names, len(selector.frame) > _MANY_ROWS)
     return [each for each in found if each]
 
 

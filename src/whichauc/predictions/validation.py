@@ -23,7 +23,7 @@ from whichauc.predictions.roles.layout import Layout
 from whichauc.predictions.rules.selector import Selector
 from whichauc.tables.column import Column, Levels
 from whichauc.tables.files import check_limit
-from whichauc.tables.frames import fault, file_of, find_column, get_column, place, row_number
+from whichauc.tables.frames import fault, file_of, find_column, place, row_number
 from whichauc.text import BLANK, TRUE, listing
 
 
@@ -57,7 +57,6 @@ class ValidRows:
         self.kept: Ints | None = None
         self._evaluations: dict[str, Evaluation] = {}
         self._parsed: dict[str, Floats] = {}
-        self._columns: dict[str, Column] = {}
         if options.repeat and not options.fold:
             raise InputError("--repeat tells repeats of a cross-validation apart, so it needs --fold.")
         self._drop_incomplete()
@@ -79,9 +78,13 @@ class ValidRows:
         """Over enough columns for the rule; over all without one."""
         options = self.options
         seeks_time = rule and (rule.needs_time or rule.in_order_of_time) and not (rule.time or options.time)
-        frame = self.whole_frame if not rule or seeks_time else self.frame_with(rule.columns)
+        return self._selector_of(
+            self.whole_frame if not rule or seeks_time else self.frame_with(rule.columns)
+        )
+
+    def _selector_of(self, frame: pd.DataFrame) -> Selector:
         if id(frame) not in self._selectors:
-            self._selectors[id(frame)] = Selector(frame, options)
+            self._selectors[id(frame)] = Selector(frame, self.options)
         return self._selectors[id(frame)]
 
     def as_in_file(self, name: str) -> Column | None:
@@ -107,9 +110,7 @@ class ValidRows:
         return rows
 
     def _column(self, name: str) -> Column:
-        if name not in self._columns:
-            self._columns[name] = Column(get_column(self.frame, name, "needed in every part"))
-        return self._columns[name]
+        return self._selector_of(self.frame).values(name, "needed in every part")
 
     def _numbers(self, name: str) -> Floats:
         if name not in self._parsed:
@@ -126,7 +127,7 @@ class ValidRows:
         self.frame = self.frame.iloc[rows]
         self.kept = rows if self.kept is None else self.kept[rows]
         self.counts = None if self.counts is None else self.counts[rows]
-        self._parsed, self._columns = {name: values[rows] for name, values in self._parsed.items()}, {}
+        self._parsed = {name: values[rows] for name, values in self._parsed.items()}
 
     def _drop_incomplete(self) -> None:
         layout, options, gaps = self.layout, self.options, {}

@@ -91,8 +91,8 @@ class CellCode:
         return f"rows[[{name!r}]].to_numpy() == [{', '.join(each[0] for each in cells)}]"
 
     def _spellings(self, name: str, keys: Collection[str]) -> list[Any]:
-        column, _ = self.column(name)
-        cells: list[Any] = pc.unique(column.cells.filter(column.levels.rows_with(keys))).to_pylist()
+        distinct = Column(pd.Series(pd.arrays.ArrowExtensionArray(pc.unique(self.column(name)[0].cells))))
+        cells: list[Any] = distinct.cells.filter(distinct.levels.rows_with(keys)).to_pylist()
         _require(all(isinstance(cell, str | int | float) for cell in cells))
         return cells
 
@@ -119,10 +119,10 @@ class CellCode:
 
 def _gaps_among_numbers(column: Column) -> list[str]:
     """Python must read every other cell as a float."""
-    with suppress(pa.ArrowInvalid):
-        _require(_are_small(column.cells.cast(pa.float64())))
-        return []
-    with suppress(pa.ArrowInvalid):
+    with suppress(pa.ArrowInvalid, InputError):
+        if column.plain_numbers is not None:
+            _require(_are_small(pa.array(column.plain_numbers)))
+            return []
         is_gap = pc.is_in(pc.ascii_lower(column.cells), pa.array(sorted(MISSING)))
         _require(_are_small(pc.if_else(is_gap, None, column.cells).cast(pa.float64())))
         return [gap for gap in pc.unique(column.cells.filter(is_gap)).to_pylist() if gap]

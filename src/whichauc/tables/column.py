@@ -1,9 +1,10 @@
 """What a column holds, whichever type the file gave it. Every command and engine reads cells through this."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from whichauc.errors import InputError
 from whichauc.model.rows_facts import number_in
 from whichauc.names import is_time
 from whichauc.tables import frames, times
-from whichauc.tables.numbers import BadCell, parse_numbers
+from whichauc.tables.numbers import BadCell, plain_numbers, written_numbers
 from whichauc.text import (
     BLANK,
     FALSE,
@@ -30,6 +31,8 @@ from whichauc.text import (
     spellings_of,
     tidy,
 )
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,10 +134,17 @@ class Column:
     # Numbers and times
 
     @cached_property
+    def plain_numbers(self) -> Floats | None:
+        return self._read(plain_numbers)
+
+    @cached_property
     def numbers(self) -> Floats:
         """NaN where a cell is missing. Any other text is an error."""
+        return self._read(written_numbers) if self.plain_numbers is None else self.plain_numbers
+
+    def _read(self, parse: Callable[[pa.ChunkedArray], T]) -> T:
         try:
-            return parse_numbers(self.cells)
+            return parse(self.cells)
         except BadCell as bad:
             raise frames.fault(self.series, bad.row, bad.problem) from None
         except pa.ArrowException:

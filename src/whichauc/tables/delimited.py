@@ -44,7 +44,9 @@ def read(data: bytes, file: str, is_known: Callable[[str], bool]) -> pd.DataFram
     shape = _shape(data[:HEAD_BYTES], file, is_known)
     if shape.offset >= len(data):
         raise InputError(f"{file} has a header but no rows.")
-    return shape.frame(_parse(data, shape.offset, shape, 0))
+    cells = _parse(data, shape.offset, shape, 0)
+    pa.default_memory_pool().release_unused()  # as much again as the cells take
+    return shape.frame(cells)
 
 
 def chunks(

@@ -127,7 +127,7 @@ def sample(rows: Rows) -> Rows:
     """Rows from all over, to judge cheaply what a column holds."""
     if len(rows) <= SAMPLE_ROWS:
         return rows
-    return rows.iloc[_sampled(len(rows))]
+    return rows[_sampled(len(rows))]
 
 
 @lru_cache(maxsize=4)

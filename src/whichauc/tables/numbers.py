@@ -18,24 +18,31 @@ class BadCell(Exception):
         self.row, self.problem = row, problem
 
 
-def parse_numbers(cells: pa.ChunkedArray) -> Floats:
-    """NaN where a cell is missing."""
+def plain_numbers(cells: pa.ChunkedArray) -> Floats | None:
+    """If every cell is a number as it stands, as Python too would read it."""
     kind = cells.type
-    if pa.types.is_float64(kind) or pa.types.is_boolean(kind):
-        return _floats(cells)
-    if not (pa.types.is_integer(kind) or pa.types.is_string(kind)):
+    if not (pa.types.is_float64(kind) or pa.types.is_boolean(kind) or pa.types.is_integer(kind)):
         # Through text, a float32 shown as 0.7 is 0.7, as in a CSV of it, and not 0.69999999. Decimals go
         # the same way, because Arrow's direct cast is not correctly rounded.
         cells = cells.cast(pa.large_string())
-    cells, numbers = _parsed(cells)
+    try:
+        numbers = _floats(cells)
+    except pa.ArrowInvalid:
+        return None
+    if not pa.types.is_floating(cells.type):
+        _refuse_rounded_integers(cells, numbers)
+    return numbers
+
+
+def written_numbers(cells: pa.ChunkedArray) -> Floats:
+    """With gaps, which are NaN, and with separators, per cent signs and the like."""
+    cells, numbers = _parsed(cells.cast(pa.large_string()))
     _refuse_rounded_integers(cells, numbers)
     return numbers
 
 
 def _parsed(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Floats]:
     """The cells as they were parsed, and their numbers. The commonest forms come first, for speed."""
-    with suppress(pa.ArrowInvalid):
-        return cells, _floats(cells)
     cells = _without_gaps(cells)
     with suppress(pa.ArrowInvalid):
         # No thousands start with "0,".

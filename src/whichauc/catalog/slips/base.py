@@ -92,6 +92,8 @@ class Slip:
     replaces_area: bool = False
     # True when it is a mistake even where a library makes it unasked, and so gives the same value.
     outranks_libraries: bool = False
+    # True when it ranks all the rows anew, several times over.
+    is_slow: bool = False
 
     def variants(self, data: Evaluation) -> Iterator[Variant]:
         return (replace(each, kind=self.kind) for each in self.ways(data))

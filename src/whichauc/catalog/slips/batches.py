@@ -55,7 +55,7 @@ def _reaching_a_positive(labels: Bools, codes: Ints, parts: Ints, size: int) -> 
     if np.count_nonzero(labels) > 20 * size:
         return slice(None)
     lowest = np.full(size, np.iinfo(codes.dtype).max, codes.dtype)
-    np.minimum.at(lowest, parts[labels], codes[labels])
+    np.minimum.at(lowest, parts.compress(labels), codes.compress(labels))
     return np.flatnonzero(codes >= lowest.take(parts))
 
 
@@ -65,7 +65,7 @@ def _filled(areas: Floats, definition: Definition) -> Floats:
 
 
 def _in_batches(size: int, rows: int) -> tuple[slice, Ints]:
-    return slice(None), np.arange(rows, dtype=np.int32) // size
+    return slice(None), np.repeat(np.arange(-(-rows // size), dtype=np.int32), size)[:rows]
 
 
 def _batch_mean(size: int, skip_empty: bool, last: str, definition: Definition, data: Evaluation) -> float:
@@ -154,13 +154,9 @@ def _running_mean(size: int, definition: Definition, data: Evaluation) -> float:
         raise NotTried("need the value after each of too many batches")
     codes = data.cell_codes(prepare)
     places = _in_batches(size, len(codes))[1] * width + codes
-    mass = data.mass(definition.weights)
-    true, false = (
-        np.bincount(places[side], None if mass is None else mass[side], batches * width)
-        .reshape(batches, width)
-        .cumsum(axis=0, dtype=np.float64)
-        for side in (data.labels, ~data.labels)
-    )
+    places += data.labels * np.int32(batches * width)
+    totals = np.bincount(places, data.mass(definition.weights), 2 * batches * width)
+    false, true = totals.reshape(2, batches, width).cumsum(axis=1, dtype=np.float64)
     return float(counting.rule(definition).area(Tally.by_place(true, false)).mean())
 
 
@@ -175,8 +171,8 @@ def _is_keras(definition: Definition) -> bool:
 
 
 SLIPS = (
-    Slip("batch-mean", _batches, applies=is_plain, needs="rows"),
-    Slip("running-mean", _running, applies=_is_keras, needs="rows"),
-    Slip("rank-mean", partial(_workers, False), applies=is_plain, needs="rows"),
-    Slip("rank-sum", partial(_workers, True), applies=is_plain, needs="rows"),
+    Slip("batch-mean", _batches, applies=is_plain, needs="rows", is_slow=True),
+    Slip("running-mean", _running, applies=_is_keras, needs="rows", is_slow=True),
+    Slip("rank-mean", partial(_workers, False), applies=is_plain, needs="rows", is_slow=True),
+    Slip("rank-sum", partial(_workers, True), applies=is_plain, needs="rows", is_slow=True),
 )

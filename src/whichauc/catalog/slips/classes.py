@@ -127,18 +127,21 @@ def _confidence(data: Evaluation) -> Iterator[Variant]:
 
 
 def _both_classes(data: Evaluation) -> Iterator[Variant]:
-    def rows(data: Evaluation) -> Evaluation:
+    def pooled(data: Evaluation) -> Evaluation:
         labels = np.column_stack([~data.labels, data.labels])
         scores = np.column_stack([_opposite(data), data.scores + data.shift])
-        both = with_scores(data, scores, labels=labels, shape="multilabel", classes=("negative", "positive"))
+        return with_scores(data, scores, labels=labels, shape="multilabel", classes=("negative", "positive"))
+
+    def by_class(data: Evaluation) -> Evaluation:
+        both = pooled(data)
         both.memo.update({("class", 0): _flipped(data), ("class", 1): data})  # both are already sorted
         return both
 
     code = Code("y, s = np.column_stack([~y, y]), np.column_stack([{}, {}])".format(*_both_in_code(data)))
-    for average, words, prior in (
-        ("macro", "averaged", 1.0),
-        ("support", "averaged by support", 1.0),
-        ("micro", "pooled", 0.3),
+    for average, words, rows, prior in (
+        ("macro", "averaged", by_class, 1.0),
+        ("support", "averaged by support", by_class, 1.0),
+        ("micro", "pooled", pooled, 0.3),
     ):
         change = partial(Definition.but, average=average)
         yield Variant(average, f"both classes {words}", rows, change, prior=prior, code=code)
@@ -190,10 +193,10 @@ def _one_class(data: Evaluation) -> Iterator[Variant]:
 SLIPS = (
     Slip("hard-predictions", _hard, binary_only=False),
     Slip("swapped-arguments", _swapped),
-    Slip("other-class", _other_class, needs="scores"),
+    Slip("other-class", _other_class, needs="scores", is_slow=True),
     Slip("reversed-scores", _reversed),
     Slip("confidence", _confidence, needs="scores"),
-    Slip("both-classes", _both_classes, needs="scores"),
+    Slip("both-classes", _both_classes, needs="scores", is_slow=True),
     Slip("balanced-classes", _balanced, applies=lambda definition: not definition.weights),
     Slip("doubled-positives", _doubled_positives, applies=is_plain),
     Slip("class-order", _class_order, binary_only=False),

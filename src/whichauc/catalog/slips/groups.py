@@ -49,8 +49,8 @@ def _unnamed(data: Evaluation) -> Iterator[tuple[str, str, Grouping, float]]:
     for other in data.others():
         if other.codes is None or other.times is not None:
             continue
-        whole = other.numbers is None or not (other.numbers % 1 > 0).any()
-        if whole and 0 < other.codes.max() < min(len(data.labels) / 2, _MOST_GROUPS):
+        are_few = 0 < other.codes.max() < min(len(data.labels) / 2, _MOST_GROUPS)
+        if are_few and (other.numbers is None or not (other.numbers > np.floor(other.numbers)).any()):
             prior = 1.0 if hints_at("fold", other.name) else SELDOM
             yield f"column '{other.name}'", other.name, partial(_codes, other.name), prior
 
@@ -64,7 +64,7 @@ def _any_groups(data: Evaluation) -> Iterator[tuple[str, str | None, Grouping, f
 
 def _as_folds(grouping: Grouping, data: Evaluation) -> Evaluation:
     codes = grouping(data)
-    with_positives = np.bincount(codes[data.labels.reshape(len(codes), -1).any(axis=1)])
+    with_positives = np.bincount(codes.compress(data.labels.reshape(len(codes), -1).any(axis=1)))
     if np.count_nonzero(with_positives) < 2:
         raise Absent  # a mean over one group is no mean
     return replace(data, folds=codes, fold_names=tuple(map(str, range(codes.max() + 1))))
@@ -183,6 +183,7 @@ SLIPS = (
         applies=is_plain,
         needs="scores",
         binary_only=False,
+        is_slow=True,
     ),
     Slip(
         "mean-over-time",
@@ -190,6 +191,7 @@ SLIPS = (
         applies=is_plain,
         needs="scores",
         binary_only=False,
+        is_slow=True,
     ),
     Slip("scaled-by-group", lambda data: limited(_scaled(data), data), applies=is_plain, needs="rows"),
     Slip(

@@ -1,8 +1,8 @@
 """What a family of hypotheses is given, and how it works out many values at once."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from whichauc.compute.arrays import Bools
 from whichauc.compute.evaluate import Value
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.threads import in_threads
 from whichauc.errors import NotTried
 from whichauc.explain.entries import Entry
 from whichauc.explain.hypothesis import NO_ROWS, Hypothesis
@@ -18,8 +19,6 @@ from whichauc.explain.question import Question
 from whichauc.model.base import Progress
 from whichauc.model.config import DataOptions
 
-# Threads pay from this many cells on. More folds are mostly Python's own work, which threads only hinder.
-_FEWEST_CELLS, _MOST_CELLS, _MOST_FOLDS = 200_000, 12_000_000, 500
 # From a number's metric and its rows.
 Compute = Callable[[str, Evaluation], Value]
 
@@ -46,7 +45,7 @@ class Scope:
     options: DataOptions
     progress: Progress
 
-    def evaluate(self, family: str, run: Callable[["Evaluator"], Proposals]) -> Proposals:
+    def evaluate(self, family: Hashable, run: Callable[["Evaluator"], Proposals]) -> Proposals:
         rows, metrics = self.question.rows, self.question.metrics
         if len(rows) == 1 and rows[0] is not None:
             # Sources of one number on the same rows differ in nothing that an evaluator looks at.
@@ -82,26 +81,18 @@ class Evaluator:
     skipped: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def run(self, stage: str, jobs: Sequence[Callable[["Evaluator"], Iterable[Hypothesis]]]) -> Proposals:
-        """On many rows, two jobs at a time, unless that takes too much memory."""
-
         def run(job: Callable[[Evaluator], Iterable[Hypothesis]]) -> tuple[list[Hypothesis], Evaluator]:
             own = replace(self, tried=0, skipped={})  # so that threads change no result
             return list(job(own)), own
 
         data = self.selections[0] if len(self.selections) == 1 else None
-        is_large = data and data.detail == "rows" and _FEWEST_CELLS <= data.labels.size <= _MOST_CELLS
-        in_threads = is_large and data and len(data.fold_names) <= _MOST_FOLDS
         found, skipped = Proposals(), dict[str, dict[str, None]]()
-        self.progress(stage, 0)
-        with ThreadPoolExecutor(2) as pool:
-            for done, (hypotheses, own) in enumerate(
-                pool.map(run, jobs) if in_threads else map(run, jobs), 1
-            ):
-                self.progress(stage, done / len(jobs))
-                found.hypotheses += hypotheses
-                found.tried += own.tried
-                for why, what in own.skipped.items():
-                    skipped.setdefault(why, {}).update(what)
+        is_worth_it = data is not None and data.suits_threads
+        for hypotheses, own in in_threads(run, jobs, is_worth_it, partial(self.progress, stage)):
+            found.hypotheses += hypotheses
+            found.tried += own.tried
+            for why, what in own.skipped.items():
+                skipped.setdefault(why, {}).update(what)
         found.not_tried = tuple(f"Those that {why}: {'; '.join(what)}." for why, what in skipped.items())
         return found
 

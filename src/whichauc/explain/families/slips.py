@@ -1,5 +1,6 @@
 """The family of slips: the source made one of the catalogue's mistakes."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -25,6 +26,7 @@ from whichauc.model.metrics import PR_AUC
 # Slips are tried on step, the trapezoid, and these.
 _BASE_NAMES = ("integral", "trapezoid-flat", "trapezoid-open", "davis-goadrich", "roc")
 _BASE_LIBRARIES = ("keras", "torchmetrics", "torcheval")
+_ALL = frozenset(MISTAKES)
 
 
 @dataclass(frozen=True)
@@ -71,32 +73,44 @@ def possible(whole: Evaluation, metric: str = PR_AUC) -> list[Slip]:
     return [slip for slip in slips_of(metric) if whole.shape == "binary" or not slip.binary_only]
 
 
-def propose(scope: Scope) -> Proposals:
-    return scope.evaluate(
-        "slips",
-        partial(
-            evaluate_all, scope.shares, scope.question.dataset.evaluation, scope.agreed.definition.metric
-        ),
-    )
+def _shares(metric: str) -> dict[str, float]:
+    weights = {slip.kind: weight_of(slip, metric) for slip in slips_of(metric)}
+    return {kind: priors.SLIPS * weight / sum(weights.values()) for kind, weight in weights.items()}
+
+
+def in_parts(metric: str) -> list[Family]:
+    """The quick slips, and then each slow one, the likeliest first, so that a search can stop early."""
+    shares, slow = _shares(metric), [slip.kind for slip in slips_of(metric) if slip.is_slow]
+    parts = [shares.keys() - slow, *({kind} for kind in sorted(slow, key=lambda kind: -shares[kind]))]
+    return [
+        FAMILY._replace(share=math.fsum(shares[kind] for kind in part), propose=partial(propose, kinds=part))
+        for part in map(frozenset, parts)
+    ]
+
+
+def propose(scope: Scope, kinds: frozenset[str] = _ALL) -> Proposals:
+    whole, metric = scope.question.dataset.evaluation, scope.agreed.definition.metric
+    return scope.evaluate(kinds, partial(evaluate_all, scope.shares, whole, metric, kinds=kinds))
 
 
 def evaluate_all(
-    shares: Mapping[Entry, float], whole: Evaluation, metric: str, evaluator: Evaluator
+    shares: Mapping[Entry, float],
+    whole: Evaluation,
+    metric: str,
+    evaluator: Evaluator,
+    kinds: frozenset[str] = _ALL,
 ) -> Proposals:
     bases = {entry: share for entry, share in shares.items() if _is_base(entry, metric, whole)}
-    weights = {slip.kind: weight_of(slip, metric) for slip in slips_of(metric)}
     if whole.detail == "rows":
         evaluator.progress("Reading the other columns", 0)
         whole.others()  # once, before any thread asks
-    jobs = [
-        partial(_of_slip, slip, weights[slip.kind] / sum(weights.values()), bases, whole)
-        for slip in possible(whole, metric)
-    ]
+    slips, by_kind = [slip for slip in possible(whole, metric) if slip.kind in kinds], _shares(metric)
+    jobs = [partial(_of_slip, slip, by_kind[slip.kind], bases, whole) for slip in slips]
     return evaluator.run("Trying pipeline slips", jobs)
 
 
 def _of_slip(
-    slip: Slip, weight: float, bases: Mapping[Entry, float], whole: Evaluation, evaluator: Evaluator
+    slip: Slip, share: float, bases: Mapping[Entry, float], whole: Evaluation, evaluator: Evaluator
 ) -> list[Hypothesis]:
     """Variants that are equal on these rows are one hypothesis, with all their priors."""
     variants: list[Variant] = []
@@ -107,7 +121,6 @@ def _of_slip(
     except NotTried as why:
         evaluator.skip(why, f"the {slip.kind} slip")
     bases = {entry: share for entry, share in bases.items() if slip.applies(entry.definition)}
-    share = priors.SLIPS * weight
     # A slip with only unlikely variants on these data is itself unlikely.
     total = max(sum(variant.prior for variant in variants), 1.0) * sum(bases.values())
     # Altered rows are made only if needed, and live only as long as the variants that share them.

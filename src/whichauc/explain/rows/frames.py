@@ -194,13 +194,12 @@ class Frame:
     def _rows_below(self, values: Values, edge: float) -> Bits:
         if id(values) not in self._ordered:
             self._ordered[id(values)] = (values, Ordered(values.take(self._order)))
-        if (key := (id(values), edge)) not in self._below:
+        if (bits := self._below.get(key := (id(values), edge))) is None:
             if len(self._below) * len(self.subsets.everything) > _WORDS_KEPT:
                 self._below.clear()
-            self._below[key] = self._ordered[id(values)][1].below(
-                edge if values.dtype.kind == "f" else int(edge)
-            )
-        return self._below[key]
+            ordered = self._ordered[id(values)][1]
+            bits = self._below[key] = ordered.below(edge if values.dtype.kind == "f" else int(edge))
+        return bits
 
 
 def slow_values(data: Evaluation, definitions: Sequence[Definition]) -> list[float]:

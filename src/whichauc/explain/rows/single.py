@@ -1,10 +1,13 @@
 """The search for one number, or for one rule that gives the numbers of several segments."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from whichauc.compute.arrays import Floats
+from whichauc.compute.threads import in_threads
 from whichauc.explain.observed import within
 from whichauc.explain.rows.candidates import Block, Candidates, affordable, chosen
 from whichauc.explain.rows.frames import Measurement
@@ -38,9 +41,9 @@ def search_numbers(
         )
         left_out = sum(map(len, groups)) - sum(map(len, tried))
         outcome.left_out = max(outcome.left_out, left_out)
-        for index, rules in enumerate(tried):
-            measurer.progress("Trying other rows", index / len(tried))
-            outcome.found += _fitting(measurer, rules, order.tolist(), measurement)
+        fitting = partial(_fitting, measurer, order.tolist(), measurement)
+        progress = partial(measurer.progress, "Trying other rows")
+        outcome.found += chain(*in_threads(fitting, tried, measurer.space.data.suits_threads, progress))
     outcome.tried -= outcome.left_out
     if observed.shows("rows").any():
         outcome.counted = _with_counts_only(measurer, groups, measurements[0])
@@ -103,7 +106,7 @@ def _paid_for(
 
 
 def _fitting(
-    measurer: Measurer, rules: Candidates, order: Sequence[int], measurement: Measurement
+    measurer: Measurer, order: Sequence[int], measurement: Measurement, rules: Candidates
 ) -> list[RowFit]:
     for number in order:
         rules = rules.take(measurer.measure(rules, np.full(len(rules), number), measurement).fits_some())

@@ -39,9 +39,9 @@ class Selector:
         self._lookups: dict[tuple[str, str], Lookup] = {}
         self._lasts: dict[tuple[str, str | None], datetime | None] = {}
 
-    def values(self, name: str) -> Column:
+    def values(self, name: str, named_by: str = _NAMED_BY) -> Column:
         if name not in self._values:
-            column = get_column(self.frame, name, _NAMED_BY)
+            column = get_column(self.frame, name, named_by)
             known = self.whole and find_column(self.whole.frame, name) and self.whole.values(name).times
             day_first = known.clock.day_first if known else None
             fresh = Column(column, bool(known) or column.name == self.named_time, day_first)

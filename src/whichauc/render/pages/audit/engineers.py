@@ -79,9 +79,7 @@ def _source(view: SourceView) -> Iterator[Block]:
     if source.ruled_out and not view.is_of("placeholder") and not view.is_split:
         yield Heading("Ruled out" + (", without that choice of rows" if view.lead and view.lead.rows else ""))
         yield Listing([_item(group, view, False) for group in _groups(source.ruled_out)])
-    unsearched = (
-        [] if source.slips_searched else ["Slips in the pipeline, which could not change the verdict."]
-    )
+    unsearched = [] if source.slips_searched else ["Slips in the pipeline that could not change the verdict."]
     if untried := [*source.not_tried, *unsearched]:
         yield from (Heading("Not tried, so not ruled out"), Bullets(untried))
 
