@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import sys
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -43,6 +44,16 @@ def run(*arguments):
             code = stop.code
     out.seek(0)
     return Ran(code, out.read(), err.getvalue())
+
+
+def printed(script, folder=".", **names):
+    """The numbers that a script prints."""
+    out = io.StringIO()
+    with contextlib.chdir(folder), contextlib.redirect_stdout(out), warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", "No positive class")  # as the source's own loop was told
+        exec(script, names)
+    return [float(line) for line in out.getvalue().splitlines()]
 
 
 def binary(labels, scores, weights=None):

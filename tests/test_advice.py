@@ -10,9 +10,8 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from recipes.script_checks import printed
 from sklearn.metrics import average_precision_score as step
-from support import ROOT, run, simulated, trapezoid
+from support import ROOT, printed, run, simulated, trapezoid
 
 import whichauc
 from whichauc.render import pages

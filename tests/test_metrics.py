@@ -2,14 +2,12 @@
 
 import json
 import sqlite3
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics as sk
-from support import ROOT
+from support import ROOT, printed, run
 
 import whichauc
 from whichauc.reported.metrics import stated_by
@@ -117,13 +115,6 @@ SLIPS = {
     "hard-predictions": ("roc_auc", sk.roc_auc_score(Y, S > 0.5)),
     "reversed-scores": ("gini", 2 * sk.roc_auc_score(Y, -S) - 1),
 }
-
-
-def printed(script, folder):
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=folder, capture_output=True, text=True, check=True
-    )
-    return list(map(float, done.stdout.split()))
 
 
 @pytest.mark.parametrize("kind", SLIPS)
@@ -388,7 +379,8 @@ def test_diff_takes_the_metric(metric):
 
 
 @pytest.mark.parametrize("metric", ["f1", "lift", "gini", "map@5"])
-def test_every_format_and_a_saved_configuration(metric, tmp_path):
+def test_every_format_and_a_saved_configuration(metric, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     lists().assign(score=lambda f: 1 / (1 + np.exp(-f["score"]))).to_csv(tmp_path / "rows.csv", index=False)
     value = whichauc.recompute(tmp_path / "rows.csv", metric, fold="user")
     outputs = ["--html", "r.html", "--json", "r.json", "--save-config", "audit.toml"]
@@ -397,11 +389,9 @@ def test_every_format_and_a_saved_configuration(metric, tmp_path):
         ["render", "r.json", "--markdown", "r.md"],
         ["audit", "audit.toml"],
     ):
-        done = subprocess.run(
-            [sys.executable, "-m", "whichauc", *command], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-    assert "[confirmed]" in done.stdout and "PR AUC" not in (tmp_path / "r.md").read_text()
+        done = run(*command)
+        assert done.code == 0, done.out + done.err
+    assert "[confirmed]" in done.out and "PR AUC" not in (tmp_path / "r.md").read_text()
 
 
 def review(tmp_path, frame, text):
@@ -484,7 +474,7 @@ def test_no_number_is_called_right_while_the_threshold_is_open():
 def test_a_wrong_figure_beside_a_right_area_is_no_all_clear():
     text = str(whichauc.audit(FRAME, {"a": f"{sk.average_precision_score(Y, S):.6f}", "a:f1": "0.99"}))
     assert "No gap" not in text
-    assert "close enough" not in text
+    assert "is within the margin of error, but" not in text
 
 
 def test_a_count_can_be_typed_for_an_exported_source(tmp_path):
@@ -493,9 +483,8 @@ def test_a_count_can_be_typed_for_an_exported_source(tmp_path):
     rows = "".join(f"dashboard,{name.partition(':')[2]},{text}\n" for name, text in shown.items())
     (tmp_path / "shown.csv").write_text(f"source,metric,value\n{rows}")
     FRAME.to_csv(tmp_path / "rows.csv", index=False)
-    command = ["audit", "rows.csv", "--reported", "shown.csv", f"dashboard:rows={len(north)}", "--json", "-"]
-    done = subprocess.run([sys.executable, "-m", "whichauc", *command], cwd=tmp_path, capture_output=True)
-    (source,) = json.loads(done.stdout)["sources"]
+    exported = ["--reported", tmp_path / "shown.csv", f"dashboard:rows={len(north)}"]
+    (source,) = run("audit", tmp_path / "rows.csv", *exported, "--json", "-").json["sources"]
     assert (source["verdict"], source["matches"][0]["rows"]["count"]) == ("other_rows", len(north))
 
 

@@ -4,8 +4,6 @@ import hashlib
 import shlex
 import socket
 import sqlite3
-import subprocess
-import sys
 import threading
 import time
 import traceback
@@ -20,7 +18,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from sklearn.metrics import average_precision_score
-from support import run
+from support import printed, run
 
 import whichauc
 from whichauc import InputError
@@ -116,8 +114,7 @@ def test_a_query_gives_what_the_same_rows_in_parquet_give(database):
     )
     assert ours["uncertainty"] == theirs["uncertainty"]
     script = ours["sources"][1]["matches"][0]["script"]
-    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
-    assert float(printed) == pytest.approx(area(recent), abs=1e-12)
+    assert printed(script) == pytest.approx([area(recent)], abs=1e-12)
 
 
 def test_diff_finds_every_key_and_no_difference(database):

@@ -1,13 +1,10 @@
 """Labels that list only some cases, and a file for each model. Expected values are scikit-learn's."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score as area
-from support import run, simulated
+from support import printed, run, simulated
 
 import whichauc
 from whichauc import InputError
@@ -102,8 +99,7 @@ def test_the_earliest_time_of_a_listed_key_serves_the_search_for_late_labels():
         "sources"
     ]
     assert source["matches"][0]["rows"]["rule"]["labels"]["within_days"] == 7
-    printed = subprocess.run([sys.executable, "-c", source["matches"][0]["script"]], capture_output=True)
-    assert float(printed.stdout) == pytest.approx(area(in_time, ROWS["score"]), abs=1e-12)
+    assert printed(source["matches"][0]["script"]) == pytest.approx([area(in_time, ROWS["score"])], abs=1e-12)
 
 
 V1 = ROWS[["id", "region", "label", "score"]]
@@ -193,10 +189,7 @@ def test_a_stored_review_takes_other_files(files, tmp_path):
     (tmp_path / "audit.toml").write_text(REVIEW.format(files, VALUE))
     done = run("audit", "audit.toml", "--json", "-", "--save-config", "saved/audit.toml")
     assert (done.code, run("audit", "saved/audit.toml").code) == (0, 0)
-    printed = subprocess.run(
-        [sys.executable, "-c", done.json["sources"][0]["matches"][0]["script"]], capture_output=True
-    )
-    assert float(printed.stdout) == pytest.approx(VALUE, abs=1e-12)
+    assert printed(done.json["sources"][0]["matches"][0]["script"])[0] == pytest.approx(VALUE, abs=1e-12)
 
     worse = V2.assign(proba=ROWS["score"] + RANDOM.normal(0, 0.2, 3000))
     worse.to_csv("week2.csv", index=False)

@@ -1,10 +1,7 @@
 """Runs scripts as a reader would, and compares what they print."""
 
-import contextlib
-import io
-import warnings
-
 import numpy as np
+from support import printed
 
 import whichauc
 from whichauc.commands.settings import prepare
@@ -21,15 +18,6 @@ def audit(predictions, reported=None, **options):
 
 def is_plain(script):
     return "import whichauc" not in script
-
-
-def printed(script, folder, **names):
-    out = io.StringIO()
-    with contextlib.chdir(folder), contextlib.redirect_stdout(out), warnings.catch_warnings():
-        warnings.simplefilter("error")
-        warnings.filterwarnings("ignore", "No positive class")  # as the source's own loop was told
-        exec(script, names)
-    return [float(line) for line in out.getvalue().splitlines()]
 
 
 def check(script, values, folder, **names):

@@ -92,12 +92,12 @@ def test_the_four_questions_are_answered_in_the_copied_text():
     )
 
 
-def test_figures_within_the_noise_agree_for_any_decision_and_get_no_wild_guess():
+def test_figures_within_the_noise_agree_and_get_no_wild_guess():
     near = float(SHOWN["step"])
     found = audit(
         {"notebook": step(ROWS, 4), "mlflow": f"{near + 0.0011:.4f}", "slide": f"{near - 0.0017:.4f}"}
     )
-    assert pages.of(found).headline == "The figures agree closely enough for any decision."
+    assert pages.of(found).headline == "The figures agree to within the margin of error."
     assert answer(found, "matter").short == "No"
     assert "mistake (" not in summary(found)
 

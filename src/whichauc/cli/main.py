@@ -186,10 +186,11 @@ def render(result: str = argument("RESULT", "A file that --json wrote."), **opti
 
 def _run(command: str, *arguments: Any) -> None:
     # What imports create is never garbage. They take a fifth less time if the collector never visits it.
+    is_first = "whichauc.cli.runs" not in sys.modules
     gc.disable()
     from whichauc.cli import runs
 
-    if not gc.get_freeze_count():
+    if is_first:
         gc.freeze()
     gc.enable()
     raise typer.Exit(getattr(runs, command)(*arguments))

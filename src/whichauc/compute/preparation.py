@@ -88,12 +88,12 @@ def cell_edges(positives: Floats, lowest: float, highest: float, wanted: Iterabl
 def _lowest_reaching(prepare: Preparation, keys: Floats, lowest: float, highest: float) -> Floats:
     """For each key, the lowest float whose own key reaches it, by bisection over all floats."""
     ends = _mirror(np.array([lowest, highest]).view(np.int64))
-    low, high = np.full(len(keys), ends[0]), np.full(len(keys), ends[1])
-    while (low < high).any():
-        middle = (low >> 1) + (high >> 1) + (low & high & 1)
-        reached = prepare(_mirror(middle).view(np.float64)) >= keys
-        low, high = np.where(reached, low, np.minimum(middle + 1, high)), np.where(reached, middle, high)
-    return _mirror(high).view(np.float64)
+    found, left = np.full(len(keys), ends[0]), int(ends[1]) - int(ends[0]) + 1
+    while left > 1:
+        half = left // 2
+        found += half * (prepare(_mirror(found + (half - 1)).view(np.float64)) < keys)
+        left -= half
+    return _mirror(found).view(np.float64)
 
 
 def _mirror(bits: Ints) -> Ints:

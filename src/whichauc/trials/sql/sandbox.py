@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import duckdb
@@ -127,29 +128,37 @@ def _are_equal(left: list[Any], right: list[Any]) -> bool:
     return len(left) == len(right) and np.allclose(ours, theirs, rtol=1e-9)
 
 
-def _values(plan: TrialQuery, columns: dict[str, Any], **settings: Any) -> list[Any]:
-    return [row[plan.result] for row in _fetch(plan, columns, **settings)[1]]
+def _values(plan: TrialQuery, columns: dict[str, Any], integer_division: bool = False) -> list[Any]:
+    return [row[plan.result] for row in _fetch(plan, columns, integer_division)[1]]
+
+
+@cache
+def _database(integer_division: bool) -> duckdb.DuckDBPyConnection:
+    """Starting one takes many times as long as a trial."""
+    database = duckdb.connect(config={**_SETTINGS, "integer_division": integer_division})
+    for lock in _LOCKS:
+        database.execute(f"SET {lock}")
+    return database
 
 
 def _fetch(
-    plan: TrialQuery, columns: dict[str, Any], **settings: Any
+    plan: TrialQuery, columns: dict[str, Any], integer_division: bool = False
 ) -> tuple[list[str], list[tuple[Any, ...]]]:
     quote = DIALECTS["duckdb"].name
     columns = {
         f"segment_{place}": np.zeros(len(columns["label"])) for place in range(len(plan.dimensions))
     } | columns
-    with duckdb.connect(config={**_SETTINGS, **settings}) as database:
-        database.register("trial", {name: np.ascontiguousarray(cells) for name, cells in columns.items()})
+    with _database(integer_division).cursor() as cursor:
+        cursor.register("trial", {name: np.ascontiguousarray(cells) for name, cells in columns.items()})
+        cursor.begin()  # never committed, so no trial sees another's tables
         for table, filled in plan.tables.items():
             cells = ", ".join(f"{value} AS {quote(name)}" for name, value in filled.items()) or "place"
             rows = f"SELECT * FROM trial WHERE {plan.kept.get(table, 'true')}"
             once = "DISTINCT" if "first" in plan.kept.get(table, "") else ""  # a calendar has each day once
-            database.execute(f"CREATE TABLE {quote(table)} AS SELECT {once} {cells} FROM ({rows})")
-        database.unregister("trial")
-        for lock in _LOCKS:
-            database.execute(f"SET {lock}")
-        results = database.execute(plan.sql).fetchmany(_MOST_ROWS)
-        return [column[0].lower() for column in database.description], results
+            cursor.execute(f"CREATE TABLE {quote(table)} AS SELECT {once} {cells} FROM ({rows})")
+        cursor.unregister("trial")
+        results = cursor.execute(plan.sql).fetchmany(_MOST_ROWS)
+        return [column[0].lower() for column in cursor.description], results
 
 
 def _columns(rows: Rows) -> dict[str, Any]:

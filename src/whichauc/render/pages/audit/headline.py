@@ -150,16 +150,13 @@ def _figures(audit: AuditView) -> str:
     if _are_close(audit) and audit.of_kind("right") != sources:
         causes = [each for each in sources if not (each.is_right or each.kind.minor)]
         rest = "; ".join(_clauses(causes))
+        within = "within the margin of error" if audit.result.tolerance is None else "within your tolerance"
         if len(sources) > 1:
-            return (
-                "The figures agree closely enough for any decision" + (f", but {rest}" if rest else "") + "."
-            )
-        if rest and not sources[0].distance:
-            return f"{rest}."
+            return f"The figures agree to {within}" + (f", but {rest}" if rest else "") + "."
         if rest:
-            return f"{rest}, though the gap is too small to matter."
-        doubts = {"unknown": ", though the small gap is unexplained", "unsure": ", though it is not settled"}
-        return f"{sources[0].name} is close enough for any decision{doubts.get(sources[0].kind.name, '')}."
+            return f"{rest}, though the gap is {within}." if sources[0].distance else f"{rest}."
+        doubts = {"unknown": ", but its gap is unexplained", "unsure": ", but its cause is not settled"}
+        return f"{sources[0].name} is {within}{doubts.get(sources[0].kind.name, '')}."
     if len(clauses := _clauses(sources)) <= _MOST_CLAUSES:
         shown = {each.number.value for view in sources for each in view.numbers}
         differ = len(sources) > 1 and len(shown) > 1 and any(view.distance for view in sources)
