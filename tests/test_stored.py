@@ -20,8 +20,9 @@ def holds(new, old):
     "path", sorted(STORED.glob("*/*.json")), ids=lambda path: f"{path.parent.name}/{path.name}"
 )
 def test_a_stored_result_loses_nothing_and_renders(path):
-    assert holds(run("render", path, "--json", "-").json, json.loads(path.read_text()))
-    subject = "by_rows" if path.stem == "identify" else "predictions.csv"
+    stored = json.loads(path.read_text(encoding="utf-8"))
+    assert holds(run("render", path, "--json", "-").json, stored)
+    subject = stored.get("code", "predictions.csv")
     assert subject in run("render", path, "--html", "-").out
 
 
