@@ -112,3 +112,12 @@ def test_a_prevalence_by_weight_fits_other_rows_too():
             rows, {"a": number | {"prevalence": f"{share:.4f}"}}, weight="weight", cross_check=False
         )
         assert result.sources[0].verdict == verdict
+
+
+def test_a_period_in_a_parquet_file_is_named_as_pandas_prints_it():
+    months = TIMES.to_period("M")
+    ROWS.assign(month=months).to_parquet("a.parquet")
+    own = ROWS[months == months[0]]
+    for engine in ("memory", "stream"):
+        value = whichauc.recompute("a.parquet", where={"month": str(months[0])}, engine=engine)
+        assert value == pytest.approx(step(own.label, own.score))

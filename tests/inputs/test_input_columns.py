@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from input_samples import CLEAN, LABELS, SCORES, assert_clean, lines, read, refusal, save
+from sklearn.metrics import average_precision_score
+
+import whichauc
 
 
 @pytest.mark.parametrize(
@@ -155,6 +158,21 @@ def test_classes_pair_by_name_in_the_order_of_the_file(tmp_path):
     assert evaluation.classes == ("dog", "cat", "Emu")
     assert evaluation.scores[evaluation.labels].tolist() == [0.7, 0.3, 0.8]
     assert read(tmp_path / "p.csv", positive="cat").evaluation.scores.tolist() == [0.7, 0.1, 0.1]
+
+
+@pytest.mark.parametrize("engine", ["memory", "stream"])
+@pytest.mark.parametrize("classes", [("007", "012", "103"), ("007", "7", "103"), ("EU", "NA", "APAC")])
+def test_a_class_may_look_like_another_number_or_a_gap(tmp_path, classes, engine):
+    generator = np.random.default_rng(0)
+    truth = np.eye(3, dtype=bool)[generator.integers(3, size=90)]
+    scores, path = generator.dirichlet([2, 2, 2], 90) * 0.8 + truth * 0.2, tmp_path / "p.csv"
+    frame = pd.DataFrame(scores, columns=[f"p_{name}" for name in classes])
+    frame.assign(label=np.array(classes)[truth.argmax(axis=1)]).to_csv(path, index=False)
+    result = whichauc.audit(path, engine=engine, resamples=100, cross_check=False)
+    assert tuple(each.name for each in result.classes) == classes
+    assert result.headline.value == pytest.approx(average_precision_score(truth, scores))
+    last = whichauc.recompute(path, positive=classes[2], engine=engine)
+    assert last == pytest.approx(average_precision_score(truth[:, 2], scores[:, 2]))
 
 
 def test_named_columns_are_never_paired_by_position(tmp_path):

@@ -62,7 +62,8 @@ def _some_cut_fits(number: Number, data: Evaluation, weighted: bool) -> bool | N
     """The source's threshold is not known, so any may give its precision, recall and F1, but all at once."""
     if data.shape != "binary" or data.detail == "cells":
         return None
-    found = Confusion.at(data.ranking(weighted), np.append(np.inf, data.ranking(weighted).levels))
+    ranking = data.ranking(weighted)
+    found = Confusion(*ranking.running(ranking.levels), ranking.positive.total, ranking.negative.total)
     shown = {name: figure(number, name) for name in _AT_A_CUT if name in number.beside}
     misses = [
         np.abs(found.metric(name) - value) > unit / 2 + FIGURE_SLACK for name, (value, unit) in shown.items()

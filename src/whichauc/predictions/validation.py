@@ -134,8 +134,8 @@ class ValidRows:
         for name in () if self.unlabelled else layout.labels:
             if layout.is_totals:
                 gaps[name] = np.isnan(self._numbers(name))
-            elif len(values := present(self.levels(name))) < len(self.levels(name).keys):
-                gaps[name] = ~self.levels(name).rows_with(values)
+            elif absent := {*self.levels(name).keys} - {*present(self.levels(name)), *layout.scored_gaps}:
+                gaps[name] = self.levels(name).rows_with(absent)
         if options.fallback_score is None:
             for name in chain(*layout.scores.values(), layout.margins.values()):
                 gaps[name] = np.isnan(self._scores(name))

@@ -43,6 +43,9 @@ def decoded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """In a type that Arrow's functions take."""
     if isinstance(cells.type, pa.FixedShapeTensorType):
         return cells.cast(cells.type.storage_type)
+    if getattr(cells.type, "extension_name", "") == "pandas.period":  # whose cells only count from 1970
+        codes, periods = pd.factorize(cells.type.to_pandas_dtype().__from_arrow__(cells))
+        return as_texts(periods).take(pa.array(codes, mask=codes < 0))
     if isinstance(cells.type, pa.BaseExtensionType):  # such as a UUID
         return as_texts(cells.to_pylist())
     cells = cells if (kind := _usual(cells.type)) == cells.type else cells.cast(kind)

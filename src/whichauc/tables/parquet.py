@@ -51,6 +51,7 @@ class _Part:
 class ParquetParts:
     def __init__(self, source: InputFile) -> None:
         self.file = source.name
+        pa.array(pd.PeriodIndex([], freq="D").array)  # only this makes pandas tell Arrow of its periods
         self.parts = [_Part(source, index) for index in range(len(source.parts) or 1)]
         self.rows, stored = sum(part.rows for part in self.parts), self.parts[0].names
         check_limit("columns", len(stored), self.file)

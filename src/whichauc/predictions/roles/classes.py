@@ -16,6 +16,7 @@ from whichauc.text import FALSE, TRUE, is_number, listing, plain
 
 # From a class, in the plain spelling of its label, to its column; in the order of the file.
 Family = dict[str, Candidate]
+_MOST_DIGITS = 8
 
 
 @lru_cache(maxsize=1 << 16)
@@ -25,8 +26,10 @@ def slug(text: str) -> str:
 
 
 def spellings(keys: Sequence[str]) -> list[dict[str, str]]:
-    """The ways in which columns may name these classes: p0 and p1 serve for no and yes too."""
+    """The ways in which columns may name these classes: p_007 serves for 7, and p0 for no."""
     found = [{slug(key): key for key in keys}]
+    if all(map(str.isdigit, keys)):
+        found += [{key.zfill(width): key for key in keys} for width in range(1, _MOST_DIGITS + 1)]
     if is_yes_or_no(keys):
         pairs = (("0", "1"), ("neg", "pos"), ("negative", "positive"))
         found += [{pair[key in TRUE]: key for key in keys} for pair in pairs]

@@ -26,7 +26,7 @@ from whichauc.tables.frames import (
     get_column,
     matching_columns,
 )
-from whichauc.text import TRUE, listing, plain, quoted
+from whichauc.text import MISSING, TRUE, listing, plain, quoted
 
 # Keys of a selection that name a score column, unless the file has a column of that name.
 MODEL_KEYS = ("model", "score")
@@ -46,6 +46,8 @@ class Layout:
     only_classes: bool = False
     # Plain spellings and shown names, in the order of each model's columns.
     classes: dict[str, str] = field(default_factory=dict)
+    # Labels such as NA that are no gaps, since they have a column of scores.
+    scored_gaps: set[str] = field(default_factory=set)
     # Each model's columns. The first is the main score; the first `compared` are the models to compare.
     scores: dict[str, list[str]] = field(default_factory=dict)
     compared: int = 0
@@ -254,6 +256,10 @@ class _RoleFinder:
             if extra := [column.name for key, column in family.items() if key not in self.values]:
                 raise InputError(f"{self.file} has no labels for the scores in {listing(extra)}.")
         else:
+            levels = self.labels[0].column.levels
+            layout.scored_gaps |= family.keys() & MISSING
+            spelt = dict(zip(levels.keys, levels.names, strict=True))
+            self.values |= {key: spelt[key] for key in layout.scored_gaps & spelt.keys()}
             if are_positions([column.name for column in columns]) and not is_yes_or_no(self.keys):
                 refuse_other_order(family, self.labels[0])
             if len(family) == 2 or self.options.positive is not None:
