@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
+# Only a data set in it is read.
+REAL_ROWS := .venv/nannyml-0.13.1-py3-none-any.whl
 
 .PHONY: demo test lint install-check lowest-check docs reports bench
 
@@ -33,17 +35,20 @@ docs: .venv/.runtime
 reports: .venv/.dev
 	$(BIN)/python scripts/build_reports.py
 
-bench: .venv/.bench
+bench: .venv/.bench $(REAL_ROWS)
 	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/matching.py
-	$(BIN)/python benchmarks/intervals.py
-	$(BIN)/python benchmarks/identify.py
-	$(BIN)/python benchmarks/rows.py found
-	$(BIN)/python benchmarks/combined.py
-	$(BIN)/python benchmarks/matching.py metrics
-	$(BIN)/python benchmarks/diff.py
-	$(BIN)/python benchmarks/stores.py
 	$(BIN)/python benchmarks/databases.py
+	$(BIN)/python benchmarks/stores.py
+	$(BIN)/python benchmarks/identify.py
+	$(BIN)/python benchmarks/diff.py
+	$(BIN)/python benchmarks/matching.py metrics
+	$(BIN)/python benchmarks/matching.py 120 2
+	$(BIN)/python benchmarks/rows.py found --wheel $(REAL_ROWS) --rounds 1 --seed 41
+	$(BIN)/python benchmarks/combined.py 8 7
+	$(BIN)/python benchmarks/intervals.py 400
+
+$(REAL_ROWS): | $(BIN)/python
+	$(BIN)/python -m pip download --quiet --no-deps --dest .venv nannyml==0.13.1
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

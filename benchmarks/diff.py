@@ -233,7 +233,7 @@ def speed(rows):
 if __name__ == "__main__":
     parts = {
         "accuracy": (accuracy, 600),
-        "unpaired": (two_samples.accuracy, 100),
+        "unpaired": (two_samples.accuracy, 50),
         "speed": (speed, 1_000_000),
     }
     for name in sys.argv[1:2] or parts:

@@ -146,6 +146,9 @@ def audits() -> Iterator[Row]:
         if kind in ("", "weights") or (rows, kind) == (MILLION, "half positives"):
             jobs.append((f"full search, {size}", search(path, *options), 4 if rows > MILLION else None))
         if not kind and rows <= MILLION:
+            short = ("audit", path, f"a={float(value):.4f}")
+            jobs.append((f"a right number at four decimals, {size}", ours(*short, says="a is right"), target))
+            jobs.append((f"and with `--html`, {size}", ours(*short, "--html", "report.html"), None))
             for checks in (False, True):
                 name = f"matched audit from Python, `cross_check={checks}`, {size}"
                 jobs.append((name, Job(("-c", FROM_PYTHON, path, value, checks)), 1))
