@@ -26,7 +26,8 @@ class CellCode:
 
     def __init__(self, saved: SavedFile) -> None:
         self.saved, self.setup = saved, dict[str, None]()
-        self._gaps = cache(_gaps_among_numbers)
+        self._gaps, self._distinct = cache(_gaps_among_numbers), cache(_distinct)
+        self._are_iso_times = cache(_are_iso_times)
 
     @property
     def table(self) -> ReadCall:
@@ -46,7 +47,7 @@ class CellCode:
             return self.numbers(facts.name)
         column, dtype = self.column(facts.name)
         if facts.clock:
-            _require(_are_iso_times(column, dtype))
+            _require(self._are_iso_times(column, dtype))
         elif facts.kind == "boolean":
             _require(dtype == np.bool_ and not column.cells.null_count)
         else:
@@ -91,7 +92,7 @@ class CellCode:
         return f"rows[[{name!r}]].to_numpy() == [{', '.join(each[0] for each in cells)}]"
 
     def _spellings(self, name: str, keys: Collection[str]) -> list[Any]:
-        distinct = Column(pd.Series(pd.arrays.ArrowExtensionArray(pc.unique(self.column(name)[0].cells))))
+        distinct = self._distinct(self.column(name)[0])
         cells: list[Any] = distinct.cells.filter(distinct.levels.rows_with(keys)).to_pylist()
         _require(all(isinstance(cell, str | int | float) for cell in cells))
         return cells
@@ -108,13 +109,17 @@ class CellCode:
             as_dates = ".astype('Int64').astype(str), format='%Y%m%d'"
             cells += as_dates if clock.unit == "yyyymmdd" else f", unit={clock.unit!r}"
         else:
-            _require(_are_iso_times(column, dtype))
+            _require(self._are_iso_times(column, dtype))
             cells += (_WITHOUT_OFFSET if clock.zone and not in_utc else "") + ", format='mixed'"
         parsed = f"{column.name} as {'UTC' if in_utc else 'time'}"
         _require(parsed not in self.table.types)
         options = ", errors='coerce', utc=True" if in_utc else ", errors='coerce'"
         self.setup[f"df[{parsed!r}] = pd.to_datetime({cells}{options})"] = None
         return f"rows[{parsed!r}]"
+
+
+def _distinct(column: Column) -> Column:
+    return Column(pd.Series(pd.arrays.ArrowExtensionArray(pc.unique(column.cells))))
 
 
 def _gaps_among_numbers(column: Column) -> list[str]:
@@ -141,7 +146,9 @@ def _are_iso_times(column: Column, dtype: Any) -> bool:
     cells = pc.if_else(pc.equal(column.cells, ""), None, column.cells) if column.is_text else column.cells
     for zone in (None, "UTC"):
         with suppress(pa.ArrowException):
-            years = pc.min_max(pc.year(cells.cast(pa.timestamp("us", zone)))).as_py()
+            kind = pa.timestamp("us", zone)
+            cells[:20].cast(kind)  # Arrow goes through every cell before it reports a failure
+            years = pc.min_max(pc.year(cells.cast(kind))).as_py()
             return bool(years["min"] and years["min"] > 1677 and years["max"] < 2262)
     return False
 
