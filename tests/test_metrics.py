@@ -474,7 +474,7 @@ def test_no_number_is_called_right_while_the_threshold_is_open():
 def test_a_wrong_figure_beside_a_right_area_is_no_all_clear():
     text = str(whichauc.audit(FRAME, {"a": f"{sk.average_precision_score(Y, S):.6f}", "a:f1": "0.99"}))
     assert "No gap" not in text
-    assert "is within the margin of error, but" not in text
+    assert "within the margin of error" not in text
 
 
 def test_a_count_can_be_typed_for_an_exported_source(tmp_path):

@@ -189,7 +189,7 @@ def test_a_stored_review_takes_other_files(files, tmp_path):
     (tmp_path / "audit.toml").write_text(REVIEW.format(files, VALUE))
     done = run("audit", "audit.toml", "--json", "-", "--save-config", "saved/audit.toml")
     assert (done.code, run("audit", "saved/audit.toml").code) == (0, 0)
-    assert printed(done.json["sources"][0]["matches"][0]["script"])[0] == pytest.approx(VALUE, abs=1e-12)
+    assert printed(done.json["sources"][0]["matches"][0]["script"]) == pytest.approx([VALUE], abs=1e-12)
 
     worse = V2.assign(proba=ROWS["score"] + RANDOM.normal(0, 0.2, 3000))
     worse.to_csv("week2.csv", index=False)

@@ -26,7 +26,7 @@ from whichauc.model.config import AuditConfig
 from whichauc.model.definition import Definition
 from whichauc.model.identify import Counterexample, IdentifyResult, Worth
 from whichauc.tables.files import InputFile, read_text
-from whichauc.trials import functions
+from whichauc.trials import functions, loading
 from whichauc.trials.child import Child
 from whichauc.trials.examine import Examination
 from whichauc.trials.harness import Harness, Ran
@@ -174,7 +174,7 @@ def _runner(assignment: Assignment, dialect: Dialect | None) -> Runner:
         )
     if place.lower().endswith(".py") and not Path(place).is_file():
         raise InputError(f"There is no file {place}.")
-    return Child(partial(functions.loaded, place, function, names, assignment.call))
+    return Child(partial(loading.loaded, place, function, names, assignment.call))
 
 
 def _own_rows(run: Run) -> Rows:

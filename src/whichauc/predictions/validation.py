@@ -90,7 +90,7 @@ class ValidRows:
     def as_in_file(self, name: str) -> Column | None:
         """A column with the rows that were left out too."""
         if self.unfiltered is None and self.incomplete:
-            self.unfiltered = Selector(self._given[0], self.options)
+            self.unfiltered = self._selector_of(self._given[0])
         if self.unfiltered and find_column(self.unfiltered.frame, name):
             return self.unfiltered.values(name)
         selector = self.selector(RowRule(where=(Filter(column=name, op="present"),)))

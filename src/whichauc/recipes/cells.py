@@ -16,6 +16,7 @@ from whichauc.predictions.labels import positive_keys
 from whichauc.recipes.table import ReadCall, SavedFile
 from whichauc.recipes.text import NotPlain
 from whichauc.tables.column import Column
+from whichauc.tables.frames import converted
 from whichauc.text import MISSING
 
 _WITHOUT_OFFSET = r".astype(str).str.replace(r'(?<=:\d\d)(\.\d+)? ?(Z|UTC|[-+][\d:]+)$', r'\1', regex=True)"
@@ -146,9 +147,7 @@ def _are_iso_times(column: Column, dtype: Any) -> bool:
     cells = pc.if_else(pc.equal(column.cells, ""), None, column.cells) if column.is_text else column.cells
     for zone in (None, "UTC"):
         with suppress(pa.ArrowException):
-            kind = pa.timestamp("us", zone)
-            cells[:20].cast(kind)  # Arrow goes through every cell before it reports a failure
-            years = pc.min_max(pc.year(cells.cast(kind))).as_py()
+            years = pc.min_max(pc.year(converted(cells, pa.timestamp("us", zone)))).as_py()
             return bool(years["min"] and years["min"] > 1677 and years["max"] < 2262)
     return False
 

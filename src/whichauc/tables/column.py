@@ -259,8 +259,7 @@ class Column:
         elif not pa.types.is_integer(self.type):
             return None
         try:
-            cells[:100].cast(pa.int64())  # so that text fails at once
-            return None if cells.null_count else np.asarray(cells.cast(pa.int64()))
+            return None if cells.null_count else np.asarray(frames.converted(cells, pa.int64()))
         except pa.ArrowInvalid:
             return None
 

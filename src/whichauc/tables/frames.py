@@ -52,6 +52,11 @@ def decoded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return cells.cast(kind.value_type) if pa.types.is_dictionary(kind) else cells
 
 
+def converted(cells: pa.ChunkedArray, kind: pa.DataType, safe: bool = True) -> pa.ChunkedArray:
+    cells[:100].cast(kind, safe=safe)  # Arrow goes through every cell before it reports a failure
+    return cells.cast(kind, safe=safe)
+
+
 def as_texts(values: Iterable[Any]) -> pa.ChunkedArray:
     texts = (b"" if value is None else str(value).encode(errors="replace") for value in values)
     return pa.chunked_array([pa.array(texts, pa.large_string())])

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whichauc.compute.arrays import Bools, Floats
+from whichauc.tables.frames import converted
 from whichauc.text import MISSING, WRAPPED
 
 _FLOAT = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
@@ -61,8 +62,7 @@ def _without_gaps(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _floats(cells: pa.ChunkedArray) -> Floats:
-    cells[:20].cast(pa.float64(), safe=False)  # Arrow goes through every cell before it reports a failure
-    return np.asarray(cells.cast(pa.float64(), safe=False))
+    return np.asarray(converted(cells, pa.float64(), safe=False))
 
 
 def _refuse_rounded_integers(cells: pa.ChunkedArray, numbers: Floats) -> None:

@@ -19,6 +19,7 @@ from whichauc.explain.families.base import Evaluator, Family, Proposals, Scope
 from whichauc.explain.families.definitions import applied
 from whichauc.explain.hypothesis import Computation, Hypothesis
 from whichauc.explain.question import Question
+from whichauc.explain.rows.choices import normalised
 from whichauc.model.definition import Definition
 from whichauc.model.findings import Verdict
 from whichauc.model.metrics import PR_AUC
@@ -75,7 +76,7 @@ def possible(whole: Evaluation, metric: str = PR_AUC) -> list[Slip]:
 
 def _shares(metric: str) -> dict[str, float]:
     weights = {slip.kind: weight_of(slip, metric) for slip in slips_of(metric)}
-    return {kind: priors.SLIPS * weight / sum(weights.values()) for kind, weight in weights.items()}
+    return normalised(weights, priors.SLIPS)
 
 
 def in_parts(metric: str) -> list[Family]:
