@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs, ratio
+from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs, ratio, run_starts
 from whichauc.compute.tally import Tally, tally_by_group
 from whichauc.errors import NotTried
 
@@ -64,8 +64,10 @@ class Rule:
 
     def area_by_group(self, tally: Tally, group: Ints, size: int) -> Floats:
         """Each group's area; NaN for one without positives."""
-        areas = np.bincount(group, tally.hits * self.heights(tally) / tally.positives, size)
-        return np.where(np.bincount(group, minlength=size) > 0, areas, np.nan)
+        starts, areas = run_starts(group), np.full(size, np.nan)
+        sums = np.add.reduceat(tally.hits * self.heights(tally), starts)
+        areas[group[starts]] = sums / tally.positives[starts]
+        return areas
 
     def area_by_row(self, labels: Bools, codes: Ints) -> Floats:
         rows = np.repeat(np.arange(len(labels)), labels.shape[1])
@@ -132,21 +134,22 @@ def _sampled(tally: Tally, name: str) -> Floats:
         reached, wanted = tally.found, [np.floor(tally.positives * (at / 10) + 0.9) for at in range(11)]
     else:
         reached, wanted = ratio(tally.found, tally.positives), recalls.tolist()
-    heights = np.concatenate([envelope(tally), np.zeros((*reached.shape[:-1], 1))], axis=-1)
     if reached.ndim == 1:
         first = np.searchsorted(reached, wanted)
     else:
         first = np.stack([np.count_nonzero(reached < each, axis=-1) for each in wanted], axis=-1)
-    return np.asarray(np.take_along_axis(heights, first, axis=-1).mean(axis=-1))
+    last = reached.shape[-1] - 1
+    heights = np.take_along_axis(envelope(tally), np.minimum(first, last), axis=-1)
+    return np.asarray(np.where(first > last, 0.0, heights).mean(axis=-1))
 
 
 def _yolo(tally: Tally) -> float:
-    right = envelope(tally)
-    left = np.maximum(tally.entering(1.0), right)
     recalls, ends = np.linspace(0, 1, 101), tally.found / tally.positives
     cell = np.minimum(np.searchsorted(ends, recalls, "right"), len(ends) - 1)
+    right = envelope(tally)[cell]
+    left = np.maximum(tally.part(cell).entering(1.0), right)
     begin = tally.before[cell] / tally.positives
-    heights = left[cell] + (right[cell] - left[cell]) * ratio(recalls - begin, ends[cell] - begin)
+    heights = left + (right - left) * ratio(recalls - begin, ends[cell] - begin)
     heights[recalls >= ends[-1]] = 0
     return float(np.trapezoid(heights, recalls))
 
@@ -189,21 +192,21 @@ def _precrec_trapezoids(tally: Tally, grid: Floats) -> float:
 
 def rocr_area(tally: Tally) -> float:
     """ROCR inserts Davis-Goadrich points at stale positions, so its curve can double back."""
-    true, false = np.append(0.0, tally.found), np.append(0.0, tally.above + tally.tied)
     wide = np.flatnonzero(tally.hits >= 3)
     owner, piece = expand(tally.hits[wide])
     cell = wide[owner]
-    slope = (false[cell + 1] - false[cell]) / tally.hits[cell]
-    order = _stale_insertions(len(true), wide, np.rint(tally.hits[wide]).astype(np.int64))
-    true, false = (
-        np.append(true, true[cell] + piece)[order],
-        np.append(false, false[cell] + piece * slope)[order],
-    )
-    return float(np.trapezoid(ratio(true, true + false, 1.0), true) / tally.positives)
+    earlier = np.where(cell > 0, tally.above[cell - 1] + tally.tied[cell - 1], 0.0)
+    slope = (tally.above[cell] + tally.tied[cell] - earlier) / tally.hits[cell]
+    inserted = tally.before[cell] + piece
+    true = np.concatenate([[0.0], tally.found, inserted])
+    precision = np.concatenate([[1.0], tally.precision, inserted / (inserted + earlier + piece * slope)])
+    runs = _stale_insertions(len(tally.hits) + 1, wide, np.rint(tally.hits[wide]).astype(np.int64))
+    true, precision = (np.concatenate([each[begin:end] for begin, end in runs]) for each in (true, precision))
+    return float(np.trapezoid(precision, true) / tally.positives)
 
 
-def _stale_insertions(size: int, positions: Ints, lengths: Ints) -> Ints:
-    """The order of a list after inserting a block behind each ascending position of the growing list."""
+def _stale_insertions(size: int, positions: Ints, lengths: Ints) -> list[tuple[int, int]]:
+    """The stretches of a list after inserting a block behind each ascending position of the growing list."""
     settled: list[tuple[int, int]] = []
     pending, passed, unused = [(0, size)], 0, size
     for position, length in zip(positions.tolist(), lengths.tolist(), strict=True):
@@ -216,10 +219,7 @@ def _stale_insertions(size: int, positions: Ints, lengths: Ints) -> Ints:
                 pending.append((cut, end))
         pending.append((unused, unused + length))
         unused += length
-    begins, ends = np.array(settled + pending[::-1]).T
-    run, piece = expand(ends - begins)
-    order: Ints = begins[run] + piece - 1
-    return order
+    return settled + pending[::-1]
 
 
 _LOCAL: dict[str, Callable[[Tally, Rule], Floats]] = {

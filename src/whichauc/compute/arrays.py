@@ -1,6 +1,6 @@
 """Array types, and the helpers that every package needs."""
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
-_KEYS_AT_ONCE = 16_000
+_KEYS_AT_ONCE = 50_000
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: ArrayLike = 0.0) -> Floats:
@@ -43,6 +43,8 @@ def count_below(ordered: NDArray[Any], keys: NDArray[Any]) -> Ints:
     """As `searchsorted`, for keys that ascend too. Many are quicker to merge, a cache's worth at a time."""
     if len(keys) < _KEYS_AT_ONCE or len(ordered) > 3 * len(keys):
         return np.searchsorted(ordered, keys)
+    if len(keys) > 4 * len(ordered):
+        return count_among_more(ordered, keys, "right")
     counts = np.empty(len(keys), dtype=np.intp)
     for begin in range(0, len(keys), _KEYS_AT_ONCE):
         some = keys[begin : begin + _KEYS_AT_ONCE]
@@ -50,6 +52,12 @@ def count_below(ordered: NDArray[Any], keys: NDArray[Any]) -> Ints:
         merged = np.argsort(np.concatenate([some, ordered[low:high]]), kind="stable")
         counts[begin : begin + len(some)] = np.flatnonzero(merged < len(some)) - np.arange(len(some)) + low
     return counts
+
+
+def count_among_more(ordered: NDArray[Any], keys: NDArray[Any], ties: Literal["right", "left"]) -> Ints:
+    """The same by looking up the few values among the keys. With "left", it counts equal values too."""
+    steps = np.diff(keys.searchsorted(ordered, ties), prepend=0, append=len(keys))
+    return np.repeat(np.arange(len(ordered) + 1), steps)
 
 
 def stable_order(codes: Ints) -> Ints:

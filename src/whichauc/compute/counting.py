@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whichauc.compute.areas import Rule, piece_counts
-from whichauc.compute.arrays import Bools, Floats, Ints, places_in_runs
+from whichauc.compute.arrays import Bools, Floats, Ints, count_below, places_in_runs
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.compute.tally import Ranking, Tally
@@ -126,11 +126,11 @@ def _binned(definition: Definition, data: Evaluation, prepare: Preparation) -> T
 def near_tie_cuts(ranking: Ranking, distance: float) -> Floats:
     """The edges, descending, of each chain of close scores that holds a positive."""
     ascending = ranking.levels[::-1]
-    floors = np.append(ascending[0], ascending[1:][np.diff(ascending) >= distance])
-    chains = np.searchsorted(floors, ranking.positive.scores, "right")
+    floors = ascending.compress(np.append(True, np.diff(ascending) >= distance))
+    chains = count_below(floors, np.nextafter(ranking.positive.scores, np.inf))
     wanted = np.zeros(len(floors) + 1, dtype=bool)
     wanted[chains - 1] = wanted[chains] = True
-    return floors[wanted[:-1]][::-1]
+    return floors.compress(wanted[:-1])[::-1]
 
 
 def every_nth(distinct: int, bins: int) -> Ints:

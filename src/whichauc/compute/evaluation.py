@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from whichauc.compute.arrays import Bools, Floats, Ints
 from whichauc.compute.preparation import PLAIN, Preparation
-from whichauc.compute.tally import Ranking, Tally
+from whichauc.compute.tally import Ranking, Side, Tally
 from whichauc.model.rows_facts import Clock
 
 T = TypeVar("T")
@@ -99,6 +99,12 @@ class Evaluation:
         kept[row] = False
         return self.take(kept)
 
+    def weighted_by(self, weights: Floats | None) -> "Evaluation":
+        weighted = replace(self, weights=weights)
+        if self.shape == "binary" and self.detail == "rows":  # weights change no order
+            weighted.memo.update({"order": self.order(), ("ranking", False): self.ranking()})
+        return weighted
+
     def one_class(self, index: int) -> "Evaluation":
         """That class against the rest."""
 
@@ -165,9 +171,13 @@ class Evaluation:
     def ranking(self, weighted: bool = False) -> Ranking:
         """For binary data, like `tally`."""
         weighted = weighted and self.weights is not None
-        return self.remember(
-            ("ranking", weighted), lambda: Ranking.of(self.labels, self.scores, self.mass(weighted))
-        )
+        return self.remember(("ranking", weighted), lambda: self.ranking_by(self.mass(weighted)))
+
+    def ranking_by(self, mass: Floats | None) -> Ranking:
+        if mass is None or self.detail != "rows":
+            return Ranking.of(self.labels, self.scores, mass)
+        sides = (rows[::-1] for rows in np.split(self.order(), [self.positives]))
+        return Ranking(*(Side.weighed(self.scores[rows], mass[rows]) for rows in sides))
 
     def order(self) -> Ints:
         """Of binary rows: the positives and then the negatives, each from the best score down."""

@@ -45,7 +45,8 @@ class Ordered:
         self.values = values
         self.words = values[: len(values) // 64 * 64].reshape(-1, 64)
         # NaN is below nothing, and makes both ends NaN.
-        self.lowest, self.highest = self.words.min(axis=1), self.words.max(axis=1)
+        flat, starts = self.words.ravel(), np.arange(0, self.words.size, 64)
+        self.lowest, self.highest = np.minimum.reduceat(flat, starts), np.maximum.reduceat(flat, starts)
 
     def below(self, edge: float) -> Bits:
         is_below = self.highest < edge
@@ -71,30 +72,39 @@ class _Places(NamedTuple):
 
 @dataclass(frozen=True)
 class _Running:
-    """How much of each subset lies before a position: by word if rows are counted, else by row."""
+    """How much of each subset lies before a position."""
 
-    totals: Floats | Ints
-    bits: Bits | None
+    bits: Bits
+    # Each row's, padded to whole words.
+    mass: Floats | None
+    # Otherwise weights are summed word by word: ten times as fast, but no weight may come out as 1e-12.
+    is_exact: bool = True
 
-    @classmethod
-    def of(cls, bits: Bits, mass: Floats | None) -> "_Running":
-        each = np.bitwise_count(bits) if mass is None else unpack(bits, len(mass)) * mass
-        totals = np.zeros((len(bits), each.shape[1] + 1), dtype=np.int32 if mass is None else np.float64)
+    @cached_property
+    def _totals(self) -> Floats | Ints:
+        """Before each word, or each row."""
+        if self.mass is not None and self.is_exact:
+            each = unpack(self.bits, size := 64 * self.bits.shape[1]) * self.mass[:size]
+        else:
+            each = self._in_words(self.bits, slice(self.bits.shape[1]))
+        totals = np.zeros((len(each), each.shape[1] + 1), dtype=np.int32 if self.mass is None else np.float64)
         totals[:, 1:] = each
-        np.cumsum(totals, axis=1, out=totals)
-        return cls(cast(Floats, totals), bits if mass is None else None)
+        return cast(Floats, np.cumsum(totals, axis=1, out=totals))
+
+    def _in_words(self, bits: Bits, words: Ints | slice) -> NDArray[Any]:
+        if self.mass is None:
+            return np.bitwise_count(bits)
+        flags = unpack(bits, 64 * bits.shape[1]).reshape(*bits.shape, 64)
+        return np.asarray(np.einsum("ijk,jk->ij", flags, self.mass.reshape(-1, 64)[words]))
 
     def before(self, places: _Places) -> Floats:
-        if self.bits is None:
-            return np.asarray(self.totals.take(places.rows, axis=1), dtype=np.float64)
+        if self.mass is not None and self.is_exact:
+            return np.asarray(self._totals.take(places.rows, axis=1), dtype=np.float64)
         within = self.bits.take(places.words, axis=1)
         within &= places.lower
-        totals = self.totals.take(places.words, axis=1)
-        totals += np.bitwise_count(within)
-        return totals.astype(np.float64)
-
-    def take(self, subsets: Ints | slice) -> "_Running":
-        return _Running(self.totals[subsets], None if self.bits is None else self.bits[subsets])
+        totals = self._totals.take(places.words, axis=1)
+        totals += self._in_words(within, places.words)
+        return np.asarray(totals, dtype=np.float64)
 
 
 class Subsets:
@@ -127,7 +137,7 @@ class Subsets:
     def count_positives(self, kept: Bits, hits: Bits) -> Ints:
         if self.data.shape == "binary":
             return self.count(hits)
-        mass = self._mass(False)
+        mass = self.data.mass(False)
         each = self.data.labels.sum(axis=1) * (1.0 if mass is None else mass)
         return np.rint(self._total(kept, each)).astype(np.int64)
 
@@ -136,7 +146,10 @@ class Subsets:
         assert weights is not None
         if self.data.shape == "binary":
             return ratio(self._total(hits, weights), self._total(kept, weights))
-        return ratio(self._total(kept, weights * self.data.labels.mean(axis=1)), self._total(kept, weights))
+        return ratio(
+            self._total(kept, weights[: self.size] * self.data.labels.mean(axis=1)),
+            self._total(kept, weights),
+        )
 
     def _total(self, bits: Bits, amounts: Floats) -> Floats:
         size = min(self.size, 64 * bits.shape[1])
@@ -169,26 +182,29 @@ class Subsets:
         The two are equal, unless they prove that the value lies outside that subset's `wanted` interval.
         """
         mass = self._mass(definitions[0].weights)
-        rows = _Running.of(kept, mass)
         is_late = not np.array_equal(hits, kept[:, : len(self.labels)] & self.labels)
-        true = _Running.of(hits, None if mass is None else mass[: self.positives]) if is_late else None
+
+        def running(lines: Ints, is_exact: bool = True) -> tuple[_Running, _Running | None]:
+            rows = _Running(kept if len(lines) == len(kept) else kept[lines], mass, is_exact)
+            return rows, _Running(hits[lines], mass, is_exact) if is_late else None
+
         low, high = np.empty((2, len(kept), len(definitions)))
-        if definitions[0].is_at_cut:
-            low[:] = np.column_stack([self._at_cut(each, rows, true) for each in definitions])
-            return low, low
         left = np.arange(len(kept))
+        if definitions[0].is_at_cut:
+            sides = running(left)
+            low[:] = np.column_stack([self._at_cut(each, *sides) for each in definitions])
+            return low, low
         if wanted is not None and all(map(is_bounded, definitions)):
             for cuts in self._coarse:
-                least, most = _bounds(*_curve(rows, true, *cuts)[:2])
+                least, most = _bounds(*_curve(*running(left, is_exact=False), *cuts)[:2])
                 low[left], high[left] = least[:, None], most[:, None]
-                possible = np.flatnonzero(~((most < wanted[left, 0]) | (least > wanted[left, 1])))
-                rows, true, left = rows.take(possible), true and true.take(possible), left[possible]
+                left = left[~((most < wanted[left, 0]) | (least > wanted[left, 1]))]
                 if not len(left):
                     break
         step = max(_CELLS_AT_ONCE // self.cells, 1)
         for first in range(0, len(left), step):
             some = slice(first, first + step)
-            tally = self._tally(rows.take(some), true and true.take(some))
+            tally = self._tally(*running(left[some]))
             totals = (tally.positives[:, 0], tally.negatives[:, 0])
             for column, definition in enumerate(definitions):
                 areas = fill_undefined(definition, counting.rule(definition).area(tally), *totals)
@@ -207,9 +223,11 @@ class Subsets:
         return len(self._cells[0].rows)
 
     def _mass(self, weighted: bool) -> Floats | None:
+        """In the bits' order, and as many."""
+
         def in_order() -> Floats | None:
             mass = self.data.mass(weighted)
-            return None if mass is None else mass[self.order]
+            return None if mass is None else np.pad(mass[self.order], (0, 64 - self.size % 64))
 
         return self.data.remember(("mass by rank", weighted), in_order)
 

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from whichauc.compute.arrays import Bools, Floats, Ints, count_below, ratio, run_starts
+from whichauc.compute.arrays import Bools, Floats, Ints, count_among_more, count_below, ratio, run_starts
 from whichauc.compute.preparation import PLAIN, Preparation
 
-_CELLS_AT_ONCE = 16_000
-_SIDES: tuple[Literal["right"], Literal["left"]] = ("right", "left")
+_CELLS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +45,15 @@ class Tally:
         higher, missed = np.cumsum(false[:, ::-1], axis=1), true[:, ::2].sum(axis=1, keepdims=True)
         return cls.of(true[:, -2::-2], false[:, -2::-2], higher[:, :-1:2], higher[:, -1:], missed)
 
-    def part(self, cells: slice) -> "Tally":
+    def part(self, cells: slice | Ints) -> "Tally":
         hits, tied, before, above = (each[cells] for each in (self.hits, self.tied, self.before, self.above))
         return Tally(hits, tied, before, above, self.positives, self.negatives)
+
+    def without_top_hit(self) -> "Tally":
+        hits, before = self.hits.copy(), self.before - 1
+        hits[0], before[0] = hits[0] - 1, 0
+        rest = Tally(hits, self.tied, before, self.above, self.positives - 1, self.negatives)
+        return rest if hits[0] else rest.part(slice(1, None))
 
     def blocks(self) -> Iterator["Tally"]:
         """Stretches of its cells that are small enough to stay in the cache."""
@@ -63,13 +68,14 @@ class Tally:
         )
         return Tally(hits, tied, before, above, self.positives[index, 0], self.negatives[index, 0])
 
-    @cached_property
+    @property
     def found(self) -> Floats:
         return self.before + self.hits
 
     @cached_property
     def precision(self) -> Floats:
-        return ratio(self.found, self.found + self.above + self.tied)
+        found = self.found
+        return ratio(found, found + self.above + self.tied)
 
     @cached_property
     def ahead(self) -> Floats:
@@ -93,14 +99,17 @@ class Side:
             chosen = scores.compress(rows)  # several times as fast as indexing by a mask
             chosen.sort()
             return cls(chosen, None)
-        rows = rows & (weights > 0)
         chosen, own = scores.compress(rows), weights.compress(rows)
-        if (chosen[1:] < chosen[:-1]).any():
-            order = np.argsort(chosen)
-            chosen, own = chosen[order], own[order]
-        tail = np.zeros(len(own) + 1)
-        np.cumsum(own[::-1], out=tail[-2::-1] if len(own) else None)
-        return cls(chosen, tail)
+        order = np.argsort(chosen) if (chosen[1:] < chosen[:-1]).any() else slice(None)
+        return cls.weighed(chosen[order], own[order])
+
+    @classmethod
+    def weighed(cls, ascending: Floats, weights: Floats) -> "Side":
+        if not (counts := weights > 0).all():
+            ascending, weights = ascending.compress(counts), weights.compress(counts)
+        tail = np.zeros(len(weights) + 1)
+        np.cumsum(weights[::-1], out=tail[-2::-1] if len(weights) else None)
+        return cls(ascending, tail)
 
     @property
     def total(self) -> float:
@@ -120,10 +129,8 @@ class Side:
         if prepare != PLAIN and self.is_worth_bisecting(len(keys)):
             return bisected(self.scores, keys, prepare, np.zeros(len(keys), np.int64), len(self.scores))
         own = prepare(self.scores)
-        if len(keys) > 4 * len(own):  # the fewer are looked up among the more
-            steps = (np.diff(keys.searchsorted(own, side), prepend=0, append=len(keys)) for side in _SIDES)
-            below, up_to = (np.repeat(np.arange(len(own) + 1), each) for each in steps)
-            return below, up_to
+        if len(keys) > 4 * len(own):
+            return count_among_more(own, keys, "right"), count_among_more(own, keys, "left")
         begin = count_below(own, keys)
         end = begin.copy()
         if len(own):
@@ -180,7 +187,9 @@ class Ranking:
     def running(self, thresholds: Floats) -> tuple[Floats, Floats]:
         """True and false positives at these descending thresholds, after none and before all."""
         ends = np.concatenate([[-np.inf], thresholds[::-1], [np.inf]])  # ascending, which is found faster
-        return self.positive.at_least(ends)[::-1], self.negative.at_least(ends)[::-1]
+        sides = (self.positive, self.negative)
+        true, false = (side.from_index(count_below(side.scores, ends))[::-1] for side in sides)
+        return true, false
 
     @cached_property
     def levels(self) -> Floats:

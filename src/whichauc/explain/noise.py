@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from whichauc.compute.areas import Rule
 from whichauc.compute.arrays import Floats, ratio
 from whichauc.compute.evaluate import evaluate
 from whichauc.compute.evaluation import Evaluation
-from whichauc.compute.tally import Ranking
 from whichauc.model.claim import Displayed
 from whichauc.model.definition import Definition
 from whichauc.model.metrics import AT_A_CUT
@@ -33,14 +33,18 @@ def _from_influence(data: Evaluation, weighted: bool) -> float:
     if weighted and data.weights is not None:
         own = data.weights**2 if data.counts is None else data.weights**2 / data.counts
         # No weight that counts may vanish, or the cells would differ.
-        squares = Ranking.of(data.labels, data.scores, np.maximum(own, 1e-300 * (data.weights > 0))).tally()
-    per_flag = ratio(tally.hits, tally.found + tally.above + tally.tied)
-    # A row changes the precision of its own cell and of every later one.
-    gain = np.cumsum((per_flag * (1 - tally.precision))[::-1])[::-1]
-    loss = np.cumsum((per_flag * tally.precision)[::-1])[::-1]
-    value = tally.hits @ tally.precision / tally.positives
-    negatives = np.diff(squares.above + squares.tied, prepend=0.0)
-    variance = squares.hits @ (tally.precision - value + gain) ** 2 + negatives @ loss**2
+        squares = data.ranking_by(np.maximum(own, 1e-300 * (data.weights > 0))).tally()
+    value, rising = float(Rule("step").area(tally)), slice(None, None, -1)
+    variance = later_gain = later_loss = 0.0
+    # A row changes the precision of its own cell and of every later one, so the sums run from the last.
+    for part, squared in zip(tally.part(rising).blocks(), squares.part(rising).blocks(), strict=True):
+        per_flag = ratio(part.hits, part.found + part.above + part.tied)
+        own_loss = per_flag * part.precision
+        gain, loss = later_gain + np.cumsum(per_flag - own_loss), later_loss + np.cumsum(own_loss)
+        variance += (squared.hits * (part.precision - value + gain) ** 2).sum()
+        # Summed by parts: the negatives down to a cell, times what it adds to the squared loss.
+        variance += ((squared.above + squared.tied) * own_loss * (2 * loss - own_loss)).sum()
+        later_gain, later_loss = gain[-1], loss[-1]
     return math.sqrt(max(variance, 0.0)) / float(tally.positives)
 
 

@@ -27,8 +27,7 @@ class CellCode:
 
     def __init__(self, saved: SavedFile) -> None:
         self.saved, self.setup = saved, dict[str, None]()
-        self._gaps, self._distinct = cache(_gaps_among_numbers), cache(_distinct)
-        self._are_iso_times = cache(_are_iso_times)
+        self._gaps, self._are_iso_times = cache(_gaps_among_numbers), cache(_are_iso_times)
 
     @property
     def table(self) -> ReadCall:
@@ -93,7 +92,7 @@ class CellCode:
         return f"rows[[{name!r}]].to_numpy() == [{', '.join(each[0] for each in cells)}]"
 
     def _spellings(self, name: str, keys: Collection[str]) -> list[Any]:
-        distinct = self._distinct(self.column(name)[0])
+        distinct = self.column(name)[0].unique
         cells: list[Any] = distinct.cells.filter(distinct.levels.rows_with(keys)).to_pylist()
         _require(all(isinstance(cell, str | int | float) for cell in cells))
         return cells
@@ -117,10 +116,6 @@ class CellCode:
         options = ", errors='coerce', utc=True" if in_utc else ", errors='coerce'"
         self.setup[f"df[{parsed!r}] = pd.to_datetime({cells}{options})"] = None
         return f"rows[{parsed!r}]"
-
-
-def _distinct(column: Column) -> Column:
-    return Column(pd.Series(pd.arrays.ArrowExtensionArray(pc.unique(column.cells))))
 
 
 def _gaps_among_numbers(column: Column) -> list[str]:

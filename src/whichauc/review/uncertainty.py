@@ -10,6 +10,7 @@ from whichauc.compute.arrays import Floats, Ints
 from whichauc.compute.confusion import Confusion, flagged
 from whichauc.compute.evaluate import Value, by_group, by_part, evaluate
 from whichauc.compute.evaluation import Evaluation
+from whichauc.compute.preparation import PLAIN
 from whichauc.compute.reweighting import at_prevalence
 from whichauc.compute.tally import Ranking, Side
 from whichauc.errors import NotTried
@@ -159,10 +160,15 @@ def _without_top_positive(definition: Definition, data: Evaluation) -> float | N
         rest = data.without(row)
     else:
         return None
-    if data.shape == "binary":  # the negatives are already sorted
-        for weighted in {False, definition.weights}:
-            positive = Side.of(rest.scores, rest.mass(weighted), rest.labels)
-            rest.memo["ranking", weighted] = Ranking(positive, data.ranking(weighted).negative)
+    if data.shape == "binary" and mass is None:  # all is counted already
+        ranking = data.ranking()
+        rest.memo["ranking", False] = Ranking(Side(ranking.positive.scores[:-1], None), ranking.negative)
+        rest.memo["tally", False, PLAIN] = data.tally().without_top_hit()
+    elif data.shape == "binary":  # the negatives are sorted already
+        positive = Side.of(rest.scores, rest.mass(definition.weights), rest.labels)
+        rest.memo["ranking", definition.weights] = Ranking(
+            positive, data.ranking(definition.weights).negative
+        )
     return _number(definition, rest)
 
 

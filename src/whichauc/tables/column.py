@@ -17,6 +17,7 @@ from whichauc.errors import InputError
 from whichauc.model.rows_facts import number_in
 from whichauc.names import is_time
 from whichauc.tables import frames, times
+from whichauc.tables.encoding import encoded
 from whichauc.tables.numbers import BadCell, plain_numbers, written_numbers
 from whichauc.text import (
     BLANK,
@@ -110,9 +111,17 @@ class Column:
     @cached_property
     def distinct(self) -> tuple[Ints, pa.Array]:
         """Each row's index into the distinct cells, and those as text."""
-        cells = self.texts if pa.types.is_nested(self.type) else self.cells
-        encoded = pc.dictionary_encode(cells, null_encoding="encode").combine_chunks()
-        return np.asarray(encoded.indices), self._as_text(encoded.dictionary)
+        codes, cells = self._encoded
+        return codes, self._as_text(cells)
+
+    @cached_property
+    def unique(self) -> "Column":
+        """The distinct cells, in their own type."""
+        return Column(pd.Series(pd.arrays.ArrowExtensionArray(self._encoded[1])))
+
+    @cached_property
+    def _encoded(self) -> tuple[Ints, pa.Array]:
+        return encoded(self.texts if pa.types.is_nested(self.type) else self.cells)
 
     def commonest(self, most: int, counts: Ints | None = None) -> dict[str, int]:
         """Its `most` commonest cells, and how often each occurs. A row may stand for `counts` rows."""
@@ -194,8 +203,7 @@ class Column:
             pc.or_(pc.match_substring_regex(keys, r"^\d+e-?\d+$"), pc.is_in(keys, pa.array(BLANK))),
         )
         own = [key_of(text) for text in cells.filter(unusual).to_pylist()]
-        encoded = pc.dictionary_encode(pc.replace_with_mask(keys, unusual, pa.array(own, keys.type)))
-        return np.asarray(encoded.indices), encoded.dictionary
+        return encoded(pa.chunked_array([pc.replace_with_mask(keys, unusual, pa.array(own, keys.type))]))
 
     @cached_property
     def keys(self) -> dict[str, int]:
@@ -268,9 +276,9 @@ class Column:
         """From 0, in the order in which the ids first appear. Rows without an id have -1."""
         if self.whole_ids is not None:
             return pd.factorize(self.whole_ids)[0]
-        encoded = pc.dictionary_encode(self.ids).combine_chunks()
-        is_id = ~are_no_ids(encoded.dictionary)
-        codes: Ints = np.where(is_id, np.cumsum(is_id) - 1, -1)[np.asarray(encoded.indices)]
+        indices, ids = encoded(self.ids)
+        is_id = ~are_no_ids(ids)
+        codes: Ints = np.where(is_id, np.cumsum(is_id) - 1, -1)[indices]
         return codes
 
     # What a filter's value names

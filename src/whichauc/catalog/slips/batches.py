@@ -61,7 +61,7 @@ def _reaching_a_positive(labels: Bools, codes: Ints, parts: Ints, size: int) -> 
 
 def _filled(areas: Floats, definition: Definition) -> Floats:
     """With what scikit-learn gives a part without positives."""
-    return np.nan_to_num(areas, nan=0.5 if definition.area == "trapezoid" else 0.0)
+    return np.where(np.isnan(areas), 0.5 if definition.area == "trapezoid" else 0.0, areas)
 
 
 def _in_batches(size: int, rows: int) -> tuple[slice, Ints]:
@@ -75,7 +75,7 @@ def _batch_mean(size: int, skip_empty: bool, last: str, definition: Definition, 
         shares[-1] = {"whole": 1.0, "by size": len(data.labels) % size / size, "dropped": 0.0}[last]
     if skip_empty:
         shares[np.isnan(areas)] = 0
-    return float(_filled(areas, definition) @ shares / shares.sum()) if shares.any() else np.nan
+    return float(np.average(_filled(areas, definition), weights=shares)) if shares.any() else np.nan
 
 
 def _batches(data: Evaluation) -> Iterator[Variant]:

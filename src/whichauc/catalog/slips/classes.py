@@ -151,7 +151,7 @@ def _balanced(_: Evaluation) -> Iterator[Variant]:
     def rows(data: Evaluation) -> Evaluation:
         share = data.prevalence(False)
         weights = np.where(data.labels, 0.5 / (share or 1), 0.5 / (1 - share or 1))
-        return replace(data, weights=weights if data.counts is None else weights * data.counts)
+        return data.weighted_by(weights if data.counts is None else weights * data.counts)
 
     code = Code("w = compute_sample_weight('balanced', y)")
     yield Variant("", "classes balanced by weights", rows, partial(Definition.but, weights=True), code=code)

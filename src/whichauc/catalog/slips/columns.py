@@ -80,7 +80,7 @@ def _other_scores(logits: bool, data: Evaluation) -> Iterator[Variant]:
 
 def _other_weights(data: Evaluation) -> Iterator[Variant]:
     def rows(name: str, data: Evaluation) -> Evaluation:
-        return replace(data, weights=column(data, name).numbers)
+        return data.weighted_by(column(data, name).numbers)
 
     change = partial(Definition.but, weights=True)
     for name, numbers in _measurements(data):
