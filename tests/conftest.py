@@ -1,5 +1,6 @@
 """Fixtures that several folders of tests share."""
 
+import gc
 import os
 import sys
 
@@ -7,7 +8,18 @@ import postgres_server
 import pytest
 
 
-@pytest.fixture(scope="module")
+def pytest_collection_modifyitems(items):
+    """Spark's tests come first, so that one worker has them all, and only one JVM warms up."""
+    items.sort(key=lambda item: "session" not in item.fixturenames)
+
+
+def pytest_collection_finish():
+    # The collector would otherwise go through the libraries and every collected test, again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session")
 def session(tmp_path_factory):
     """Real Spark, on this machine alone."""
     pyspark_sql = pytest.importorskip("pyspark.sql")
@@ -17,6 +29,8 @@ def session(tmp_path_factory):
         "spark.driver.host": "127.0.0.1",
         # The tests' jobs are too short for the JVM's second compiler to pay.
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        # Nor does compiling whole stages.
+        "spark.sql.codegen.wholeStage": "false",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": "1",
         "spark.sql.session.timeZone": "UTC",

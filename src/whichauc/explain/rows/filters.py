@@ -16,6 +16,7 @@ from whichauc.model.rows import Filter, Operator, RowRule
 
 # A column's filters, each as its operator and its values.
 Recipe = tuple[tuple[Operator, tuple[str, ...]], ...]
+Bounds = tuple[tuple[Operator, float], ...]
 
 _PAIRED_VALUES = 25
 _PAIRED_THRESHOLDS = 12
@@ -117,32 +118,33 @@ def _by_threshold(column: Covariate, share: float) -> list[Choices]:
     ordered = ordered[: np.searchsorted(ordered, np.inf)]
     rounds = _thresholds(ordered)
     # Thresholds with no value between them are one, so an edge is the lowest value that reaches it.
-    lowest = np.append(ordered, np.inf)
-
-    def reaching(threshold: float, strictly: bool = False) -> float:
-        return float(lowest[np.searchsorted(ordered, threshold, "right" if strictly else "left")])
+    lowest, values = np.append(ordered, np.inf), list(rounds)
+    least = float(lowest[0])
+    reaching = dict(zip(values, lowest[ordered.searchsorted(values)].tolist(), strict=True))
+    passing = dict(zip(values, lowest[ordered.searchsorted(values, "right")].tolist(), strict=True))
 
     def member(
         start: float, end: float, weight: float, *recipe: tuple[Operator, float]
-    ) -> list[Member[Recipe]]:
-        is_trivial = start >= end or (start, end) == (lowest[0], np.inf)
-        written = tuple((op, (np.format_float_positional(value, trim="-"),)) for op, value in recipe)
-        return [] if is_trivial else [((start, end), weight, written)]
+    ) -> list[Member[Bounds]]:
+        is_trivial = start >= end or (start, end) == (least, np.inf)
+        return [] if is_trivial else [((start, end), weight, recipe)]
 
-    forms: dict[str, list[Member[Recipe]]] = {form: [] for form in priors.AMOUNT_FORMS}
+    def rule(bounds: Bounds) -> RowRule:
+        written = tuple((op, (np.format_float_positional(value, trim="-"),)) for op, value in bounds)
+        return _rule(column.name, written)
+
+    forms: dict[str, list[Member[Bounds]]] = {form: [] for form in priors.AMOUNT_FORMS}
     for value, weight in rounds.items():
-        at, beyond = reaching(value), reaching(value, strictly=True)
-        forms[">="] += member(at, np.inf, weight, (">=", value))
-        forms[">"] += member(beyond, np.inf, weight, (">", value))
-        forms["<"] += member(lowest[0], at, weight, ("<", value))
-        forms["<="] += member(lowest[0], beyond, weight, ("<=", value))
+        forms[">="] += member(reaching[value], np.inf, weight, (">=", value))
+        forms[">"] += member(passing[value], np.inf, weight, (">", value))
+        forms["<"] += member(least, reaching[value], weight, ("<", value))
+        forms["<="] += member(least, passing[value], weight, ("<=", value))
     roundest = sorted(sorted(rounds, key=lambda value: -rounds[value])[:_PAIRED_THRESHOLDS])
     for low, high in combinations(roundest, 2):
-        start, weight = reaching(low), rounds[low] * rounds[high]
-        forms["between"] += member(start, reaching(high), weight, (">=", low), ("<", high))
-        forms["between"] += member(start, reaching(high, strictly=True), weight, (">=", low), ("<=", high))
-    members = shared_out(forms, priors.AMOUNT_FORMS, share)
-    return gather(column.name, column.numbers, members, lambda recipe: _rule(column.name, recipe))
+        start, weight = reaching[low], rounds[low] * rounds[high]
+        forms["between"] += member(start, reaching[high], weight, (">=", low), ("<", high))
+        forms["between"] += member(start, passing[high], weight, (">=", low), ("<=", high))
+    return gather(column.name, column.numbers, shared_out(forms, priors.AMOUNT_FORMS, share), rule)
 
 
 def _thresholds(ordered: Floats) -> dict[float, float]:
