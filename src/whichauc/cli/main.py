@@ -197,6 +197,8 @@ def _run(command: str, *arguments: Any) -> None:
 
 
 def main() -> None:
+    # numpy's idle threads would spin for a tenth of a second after each call, on the cores that we need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     try:
         _refuse_stray_url(sys.argv[1:])
         app()

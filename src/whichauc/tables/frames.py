@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from whichauc.errors import InputError
@@ -123,7 +124,8 @@ def without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """For cells of text."""
     empty = np.ones(len(frame), dtype=bool)
     for _, column in frame.items():
-        empty[empty] = ((column if empty.all() else column[empty]).str.strip() == "").to_numpy(bool)
+        cells = pa.array(column if empty.all() else column[empty], pa.large_string())
+        empty[empty] = pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).to_numpy(zero_copy_only=False)
         if not empty.any():
             return frame
     if frame.shape[1] == 1:  # here a gap is a missing value, and closing it would shift the rest
