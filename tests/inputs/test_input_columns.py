@@ -175,6 +175,19 @@ def test_a_class_may_look_like_another_number_or_a_gap(tmp_path, classes, engine
     assert last == pytest.approx(average_precision_score(truth[:, 2], scores[:, 2]))
 
 
+@pytest.mark.parametrize("engine", ["memory", "stream"])
+@pytest.mark.parametrize("labels", [("EU", "NA"), ("EU", "US", "NA"), ("APAC", "N/A")])
+def test_the_positive_label_may_look_like_a_gap(tmp_path, labels, engine):
+    generator = np.random.default_rng(0)
+    truth = generator.choice(labels, 90)
+    scores, path = generator.random(90) / 2 + (truth == labels[-1]) / 4, tmp_path / "p.csv"
+    pd.DataFrame({"label": truth, "score": scores}).to_csv(path, index=False)
+    expected = average_precision_score(truth == labels[-1], scores)
+    result = whichauc.audit(path, {"a": f"{expected:.9f}"}, positive=labels[-1], engine=engine, resamples=100)
+    assert (result.headline.value, result.exit_code) == (pytest.approx(expected), 0)
+    assert "missing values" in refusal(path, positive=labels[0])
+
+
 def test_named_columns_are_never_paired_by_position(tmp_path):
     path = save(tmp_path, ANIMALS.replace("dog,cat,emu", "s_0,s_1,s_2"))
     assert "no score column named after them" in refusal(path, score="s_*")

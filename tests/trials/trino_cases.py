@@ -15,6 +15,7 @@ FRAME = pd.DataFrame({"label": ROWS.labels.astype(int), "score": ROWS.scores, "p
 _VALUES = ", ".join(f"({row.label}, {row.score!r}e0, {row.place})" for row in FRAME.itertuples())
 TABLE = f"""CREATE TABLE preds AS SELECT label, score, label = 1 AS flag, place % 3 = 0 AS vip,
   12 + place % 2 AS shop, CAST(12 + place % 2 AS VARCHAR) AS store, 12e0 + place % 2 AS size,
+  IF(place % 5 = 0, nan(), score) AS gappy, CAST(IF(place % 5 = 0, nan(), score) AS REAL) AS gappy_real,
   TIMESTAMP '2026-03-01 10:00:00' + place * INTERVAL '6' HOUR AS created_at,
   CAST(TIMESTAMP '2026-03-01 10:00:00' + place * INTERVAL '6' HOUR AS DATE) AS day,
   CAST(CAST(TIMESTAMP '2026-03-01 10:00:00' + place * INTERVAL '6' HOUR AS DATE) AS VARCHAR) AS ds,
@@ -58,6 +59,8 @@ PRINTED = {
     "an offset": ({"where": "zoned>=2026-03-05T05:00+01:00"}, "place >= 15"),
     "positive true": ({"positive": "true"}, "place >= 0"),
     "positive 1 on a boolean": ({"label": "flag", "positive": "1"}, "place >= 0"),
+    "a score of NaN": ({"score": "gappy"}, "place % 5 != 0"),
+    "a REAL score of NaN": ({"score": "gappy_real"}, "place % 5 != 0"),
     "a boolean label": ({"label": "flag"}, "place >= 0"),
 }
 

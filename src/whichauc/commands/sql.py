@@ -15,9 +15,6 @@ from whichauc.errors import InputError
 from whichauc.model.base import first_problem
 from whichauc.model.rows import RowRule
 
-# SQLite has no NaN, and Trino gets only what has been run on it.
-_KEEP_NAN = ("sqlite", "trino")
-
 
 def sql(
     definition: str = "step",
@@ -48,7 +45,7 @@ def _query(name: str, dialect: str, source: QuerySource, threshold: float | None
     spoken = dialect_named(dialect)
     if len({column.lower() for column in source.by}) < len(source.by):
         raise InputError("--by names a column twice.")
-    if spoken.key not in _KEEP_NAN:  # which most databases would rank first
+    if spoken.key != "sqlite":  # which has no NaN; most of the others would rank it first
         is_number = f"CAST({spoken.name(source.score)} AS {spoken.string}) NOT IN ('NaN', 'nan')"
         source = replace(source, conditions=(is_number,))
     if canonical(name) == "totals":

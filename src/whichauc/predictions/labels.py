@@ -1,6 +1,6 @@
 """Which label is the positive one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
@@ -12,10 +12,10 @@ from whichauc.text import FALSE, MISSING, TRUE, listing, plain, quoted, spelling
 _UNNAMED = TRUE | FALSE | MISSING
 
 
-def present(levels: Levels) -> dict[str, str]:
+def present(levels: Levels, named_gaps: Collection[str] = ()) -> dict[str, str]:
     """The values that are not missing, from their plain spelling to the file's."""
     named = any(key not in _UNNAMED and not key.isdigit() for key in levels.keys)
-    missing = MISSING - {"none"} if named else MISSING
+    missing = (MISSING - {"none"} if named else MISSING).difference(named_gaps)
     return {key: name for key, name in zip(levels.keys, levels.names, strict=True) if key not in missing}
 
 

@@ -134,7 +134,7 @@ class ValidRows:
         for name in () if self.unlabelled else layout.labels:
             if layout.is_totals:
                 gaps[name] = np.isnan(self._numbers(name))
-            elif absent := {*self.levels(name).keys} - {*present(self.levels(name)), *layout.scored_gaps}:
+            elif absent := {*self.levels(name).keys} - {*present(self.levels(name), layout.named_gaps)}:
                 gaps[name] = self.levels(name).rows_with(absent)
         if options.fallback_score is None:
             for name in chain(*layout.scores.values(), layout.margins.values()):
@@ -197,7 +197,7 @@ class ValidRows:
         if self.layout.shape == "multiclass":
             is_class: Bools = np.array(levels.keys)[:, None] == np.array(list(self.layout.classes))
             return is_class[levels.codes]
-        self.checks.labels = present(levels) | self.checks.labels
+        self.checks.labels = present(levels, self.layout.named_gaps) | self.checks.labels
         check_limit("classes", len(self.checks.labels), self._column(names[0]).place)
         return levels.rows_with(positive_keys(positive))
 

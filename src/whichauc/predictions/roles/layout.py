@@ -26,7 +26,7 @@ from whichauc.tables.frames import (
     get_column,
     matching_columns,
 )
-from whichauc.text import MISSING, TRUE, listing, plain, quoted
+from whichauc.text import BLANK, MISSING, TRUE, listing, plain, quoted
 
 # Keys of a selection that name a score column, unless the file has a column of that name.
 MODEL_KEYS = ("model", "score")
@@ -46,8 +46,8 @@ class Layout:
     only_classes: bool = False
     # Plain spellings and shown names, in the order of each model's columns.
     classes: dict[str, str] = field(default_factory=dict)
-    # Labels such as NA that are no gaps, since they have a column of scores.
-    scored_gaps: set[str] = field(default_factory=set)
+    # Labels such as NA that are no gaps, since they have a column of scores or --positive names them.
+    named_gaps: set[str] = field(default_factory=set)
     # Each model's columns. The first is the main score; the first `compared` are the models to compare.
     scores: dict[str, list[str]] = field(default_factory=dict)
     compared: int = 0
@@ -194,7 +194,8 @@ class _RoleFinder:
             check_limit(
                 "classes", len(column.distinct[1]), f"{column.place}, taken for the labels (--label),"
             )
-            self.values = present(column.levels)
+            layout.named_gaps |= {plain(options.positive or "")} & (MISSING - BLANK)
+            self.values = present(column.levels, layout.named_gaps)
             if not self.values:
                 raise InputError(f"{column.place} holds no labels: every cell is missing.")
 
@@ -257,9 +258,8 @@ class _RoleFinder:
                 raise InputError(f"{self.file} has no labels for the scores in {listing(extra)}.")
         else:
             levels = self.labels[0].column.levels
-            layout.scored_gaps |= family.keys() & MISSING
-            spelt = dict(zip(levels.keys, levels.names, strict=True))
-            self.values |= {key: spelt[key] for key in layout.scored_gaps & spelt.keys()}
+            layout.named_gaps |= family.keys() & MISSING
+            self.values |= present(levels, layout.named_gaps)
             if are_positions([column.name for column in columns]) and not is_yes_or_no(self.keys):
                 refuse_other_order(family, self.labels[0])
             if len(family) == 2 or self.options.positive is not None:
