@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from support import binary, from_blocks, trapezoid, value
 
 from whichauc.catalog.probe import EXAMPLES
-from whichauc.compute.arrays import stable_order
+from whichauc.compute.arrays import count_below, stable_order
 from whichauc.compute.evaluation import Evaluation
 
 INTERLEAVED, SEPARATED, TIED = (example.evaluation() for example in EXAMPLES)
@@ -150,3 +150,10 @@ def test_an_area_does_not_depend_on_the_size_of_the_blocks(name, monkeypatch):
 def test_the_order_of_groups_is_stable(most):
     codes = np.random.default_rng(2).integers(most, size=200_000)
     assert np.array_equal(stable_order(codes), np.argsort(codes, kind="stable"))
+
+
+@pytest.mark.parametrize("size", [0, 50, 60_000, 400_000])
+def test_many_keys_are_placed_as_numpy_places_them(size):
+    generator = np.random.default_rng(3)
+    ordered, keys = (np.sort(generator.normal(size=each).round(4)) for each in (size, 120_000))
+    assert np.array_equal(count_below(ordered, keys), np.searchsorted(ordered, keys))

@@ -51,6 +51,17 @@ def test_the_standard_error_is_that_of_fresh_samples(spread):
     assert np.mean([standard_error(binary(*each), True) for each in samples]) == pytest.approx(true, rel=0.12)
 
 
+@pytest.mark.parametrize("cells_at_once", [4, 1000])
+def test_the_standard_error_is_the_infinitesimal_jackknife(cells_at_once, monkeypatch):
+    monkeypatch.setattr("whichauc.compute.tally._CELLS_AT_ONCE", cells_at_once)
+    rows = simulated(rows=80, prevalence=0.3, decimals=2)
+    labels, scores, weights = (rows[name].to_numpy() for name in ("label", "score", "weight"))
+    moved = [step(labels, scores, sample_weight=weights * (1 + 1e-6 * row)) for row in np.eye(80)]
+    slopes = (np.array(moved) - step(labels, scores, sample_weight=weights)) / 1e-6
+    found = standard_error(binary(labels, scores, weights), True)
+    assert found == pytest.approx(np.linalg.norm(slopes), rel=1e-5)
+
+
 def test_each_further_digit_makes_luck_ten_times_less_likely():
     odds = [1 / judged(f"{STEP:.{places}f}").chance - 1 for places in (7, 8, 9)]
     assert [odds[1] / odds[0], odds[2] / odds[1]] == pytest.approx([10, 10], rel=0.3)

@@ -7,6 +7,7 @@ from sklearn.metrics import average_precision_score as step
 from support import simulated
 
 import whichauc
+from whichauc.tables.column import Column
 
 ROWS = simulated(rows=3000)[["label", "score"]].assign(id=np.arange(1, 3001))
 TIMES = pd.Timestamp("2024-03-01") + pd.to_timedelta(np.random.default_rng(0).integers(0, 864_000, 3000), "s")
@@ -121,3 +122,13 @@ def test_a_period_in_a_parquet_file_is_named_as_pandas_prints_it():
     for engine in ("memory", "stream"):
         value = whichauc.recompute("a.parquet", where={"month": str(months[0])}, engine=engine)
         assert value == pytest.approx(step(own.label, own.score))
+
+
+@pytest.mark.parametrize("spell", ["u{}", "{:016x}", "{}@example.org", "é{}ü", " {}"])
+@pytest.mark.parametrize("copies", [0, 1, 5000])
+def test_many_text_ids_are_told_apart_as_pandas_does(spell, copies):
+    numbers = np.random.default_rng(0).permutation(110_000)
+    numbers[len(numbers) - copies :] = numbers[20_000 : 20_000 + copies]
+    ids = pd.Series([spell.format(number) for number in numbers.tolist()], dtype="large_string[pyarrow]")
+    codes, cells = Column(ids).distinct
+    assert np.array_equal(codes, pd.factorize(ids)[0]) and cells.to_pylist() == ids.unique().tolist()

@@ -119,6 +119,17 @@ def test_the_top_positive():
     assert found.rests_on_top_positive and not uncertainty(simulated()).rests_on_top_positive
 
 
+@pytest.mark.parametrize("top", [[1], [1, 1], [1, 0], [0, 1, 1]], ids=str)
+@pytest.mark.parametrize("weight", [None, "weight"])
+@pytest.mark.parametrize(("expect", "metric"), [("step", step), ("trapezoid", trapezoid)])
+def test_the_top_positive_may_tie_with_other_rows(top, weight, expect, metric):
+    tied = pd.DataFrame({"label": top, "score": 2.0, "weight": 1.5})
+    frame = pd.concat([simulated(rows=200)[list(tied)], tied], ignore_index=True)
+    rest = frame.drop(200 + top.index(1))
+    expected = metric(rest.label, rest.score, **({"sample_weight": rest.weight} if weight else {}))
+    assert uncertainty(frame, expect=expect, weight=weight).without_top_positive == pytest.approx(expected)
+
+
 def test_one_positive_gets_no_interval():
     found = uncertainty(DATA / "binary_one_positive.csv")
     assert found.interval is None and "single positive" in found.reason and found.rests_on_top_positive
