@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from sklearn.metrics import auc, average_precision_score, precision_recall_curve, roc_auc_score
-from support import binary
+from support import binary, simulated
 
+import whichauc
 from whichauc.compute.subsets import Subsets, pack
 from whichauc.model.definition import Definition
 
@@ -56,7 +57,31 @@ def test_a_bound_holds_the_value_and_never_hides_a_wanted_one(decimals, weighted
         assert (low < high).all()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_few_weighted_positives_among_many_rows(seed):
+    """Their weights are summed word by word. The subsets end early, and begin with a positive."""
+    generator = np.random.default_rng(seed)
+    labels, weights = generator.random(20_000) < 0.01, generator.lognormal(0, 2, 20_000)
+    scores = generator.normal(3.0 * labels)
+    subsets = Subsets(binary(labels, scores, weights))
+    kept = (scores > generator.uniform(2, 2.8, (12, 1))) & (labels | (scores < 3))
+    rows = np.stack([pack(mask[subsets.order]) for mask in kept])
+    definitions = [Definition(area=area, weights=True) for area in ("step", "trapezoid")]
+    found = subsets.areas(rows, rows[:, : len(subsets.labels)] & subsets.labels, definitions)[0]
+    truth = [expected(labels[mask], scores[mask], weights[mask])[:2] for mask in kept]
+    assert found == pytest.approx(np.array(truth), abs=1e-12)
+
+
 def test_a_subset_without_positives_has_no_value():
     subsets = Subsets(binary([1, 0, 0], [3, 2, 1]))
     rows, hits = pack(np.array([False, True, True]))[None], pack(np.array([False]))[None]
     assert np.isnan(subsets.areas(rows, hits, [Definition(area="step")])[0]).all()
+
+
+def test_a_threshold_is_found_on_a_large_file_with_weights():
+    rows = simulated(rows=300_000, prevalence=0.02)[["label", "score", "weight", "region"]]
+    rows["amount"] = np.random.default_rng(0).lognormal(3, 1, len(rows)).round(2)
+    kept = rows[rows.amount >= 20]
+    shown = f"{average_precision_score(kept.label, kept.score, sample_weight=kept.weight):.9f}"
+    (source,) = whichauc.audit(rows, {"a": shown}, weight="weight", resamples=100, cross_check=False).sources
+    assert (source.verdict, source.matches[0].rows.count) == ("other_rows", len(kept))

@@ -77,13 +77,13 @@ class _Running:
     bits: Bits
     # Each row's, padded to whole words.
     mass: Floats | None
-    # Otherwise weights are summed word by word: ten times as fast, but no weight may come out as 1e-12.
-    is_exact: bool = True
+    # Otherwise weights are summed word by word. That is far quicker for few places, but rounds unevenly.
+    by_row: bool = True
 
     @cached_property
     def _totals(self) -> Floats | Ints:
         """Before each word, or each row."""
-        if self.mass is not None and self.is_exact:
+        if self.mass is not None and self.by_row:
             each = unpack(self.bits, size := 64 * self.bits.shape[1]) * self.mass[:size]
         else:
             each = self._in_words(self.bits, slice(self.bits.shape[1]))
@@ -98,7 +98,7 @@ class _Running:
         return np.asarray(np.einsum("ijk,jk->ij", flags, self.mass.reshape(-1, 64)[words]))
 
     def before(self, places: _Places) -> Floats:
-        if self.mass is not None and self.is_exact:
+        if self.mass is not None and self.by_row:
             return np.asarray(self._totals.take(places.rows, axis=1), dtype=np.float64)
         within = self.bits.take(places.words, axis=1)
         within &= places.lower
@@ -184,9 +184,9 @@ class Subsets:
         mass = self._mass(definitions[0].weights)
         is_late = not np.array_equal(hits, kept[:, : len(self.labels)] & self.labels)
 
-        def running(lines: Ints, is_exact: bool = True) -> tuple[_Running, _Running | None]:
-            rows = _Running(kept if len(lines) == len(kept) else kept[lines], mass, is_exact)
-            return rows, _Running(hits[lines], mass, is_exact) if is_late else None
+        def running(lines: Ints, by_row: bool = True) -> tuple[_Running, _Running | None]:
+            rows = _Running(kept if len(lines) == len(kept) else kept[lines], mass, by_row)
+            return rows, _Running(hits[lines], mass, by_row) if is_late else None
 
         low, high = np.empty((2, len(kept), len(definitions)))
         left = np.arange(len(kept))
@@ -194,17 +194,18 @@ class Subsets:
             sides = running(left)
             low[:] = np.column_stack([self._at_cut(each, *sides) for each in definitions])
             return low, low
-        if wanted is not None and all(map(is_bounded, definitions)):
+        are_bounded = all(map(is_bounded, definitions))
+        if wanted is not None and are_bounded:
             for cuts in self._coarse:
-                least, most = _bounds(*_curve(*running(left, is_exact=False), *cuts)[:2])
+                least, most = _bounds(*_curve(*running(left, by_row=False), *cuts)[:2])
                 low[left], high[left] = least[:, None], most[:, None]
                 left = left[~((most < wanted[left, 0]) | (least > wanted[left, 1]))]
                 if not len(left):
                     break
-        step = max(_CELLS_AT_ONCE // self.cells, 1)
+        step, by_row = max(_CELLS_AT_ONCE // self.cells, 1), not are_bounded or self.cells > 2 * kept.shape[1]
         for first in range(0, len(left), step):
             some = slice(first, first + step)
-            tally = self._tally(*running(left[some]))
+            tally = self._tally(*running(left[some], by_row))
             totals = (tally.positives[:, 0], tally.negatives[:, 0])
             for column, definition in enumerate(definitions):
                 areas = fill_undefined(definition, counting.rule(definition).area(tally), *totals)
@@ -271,10 +272,14 @@ def _curve(
     """The true and the false positives before each cell, and those of the latter whose label is late."""
     labelled, false = rows.before(starts), rows.before(begin)
     false -= labelled[:, -1:]
-    if true is None:
-        return labelled, false, None
-    found = true.before(starts)
-    return found, false + (labelled - found), labelled - found
+    found, late = labelled, None
+    if true is not None:
+        found = true.before(starts)
+        late = labelled - found
+        false += late
+    if rows.mass is not None and not rows.by_row:  # the trapezoid's start turns on whether any are ahead
+        false[false < 1e-14 * labelled[:, -1:]] = 0
+    return found, false, late
 
 
 def _bounds(found: Floats, false: Floats) -> tuple[Floats, Floats]:

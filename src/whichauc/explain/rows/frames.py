@@ -111,10 +111,11 @@ class Frame:
         definitions, rows = measurement.definitions, shares * self.subsets.size
         if not self.subsets.can_do(definitions[0]):
             return len(definitions) * (2e5 + 60 * rows) * max(len(self.data.classes), 1)
-        cells = shares * self.subsets.cells
+        cells, weighing = shares * self.subsets.cells, 6.0
         if all(map(is_bounded, definitions)):
-            cells = np.minimum(cells, 150 + cells / 10)
-        return 6000 + (0.2 if self.data.mass(definitions[0].weights) is None else 6) * rows + 40 * cells
+            cells, weighing = np.minimum(cells, 150 + cells / 10), 0.7
+        per_row = 0.2 if self.data.mass(definitions[0].weights) is None else weighing
+        return 6000 + per_row * rows + 40 * cells
 
     def measure(self, rules: Candidates, numbers: Ints, measurement: Measurement) -> Measured:
         """Line i is rule i on the claim's number numbers[i]."""
