@@ -132,3 +132,11 @@ def test_many_text_ids_are_told_apart_as_pandas_does(spell, copies):
     ids = pd.Series([spell.format(number) for number in numbers.tolist()], dtype="large_string[pyarrow]")
     codes, cells = Column(ids).distinct
     assert np.array_equal(codes, pd.factorize(ids)[0]) and cells.to_pylist() == ids.unique().tolist()
+
+
+@pytest.mark.parametrize("last", ["0", "", "10", "é", " "])
+def test_many_cells_of_one_letter_are_told_apart_as_pandas_does(last):
+    letters = [*np.random.default_rng(0).choice(list("10y"), 110_000).tolist(), last]
+    cells = pd.Series(letters, dtype="large_string[pyarrow]")[5:]
+    codes, distinct = Column(cells).distinct
+    assert np.array_equal(codes, pd.factorize(cells)[0]) and distinct.to_pylist() == cells.unique().tolist()

@@ -21,8 +21,8 @@ _UNITS, _BUNDLES, _TOP_CELLS, _BLOCKS = 12_000, 2048, 48, 256
 def block_edges(ranking: Ranking, prepare: Preparation, most: int) -> tuple[Floats, bool]:
     """Ascending edges around each tally cell, or around blocks if they exceed `most`; and whether they do."""
     keys, starts = ranking.keys(prepare)
-    keys = keys.astype(np.float64)
-    firsts: Ints = np.arange(len(keys))
+    keys = keys.astype(np.float64, copy=False)
+    firsts: Ints = np.arange(min(len(keys), most))
     if len(keys) > most:
         # Equal shares of the positives, but the top cells, which sway the area most, stay apart.
         shares = ranking.positive.from_index(starts) / ranking.positive.total

@@ -121,6 +121,13 @@ class Side:
     def at_least(self, thresholds: Floats) -> Floats:
         return self.from_index(np.searchsorted(self.scores, thresholds))
 
+    def above_and_at(self, keys: Floats, prepare: Preparation) -> tuple[Floats, Floats]:
+        """The weight above and at each of these ascending keys, from the last back."""
+        begin, end = self.span(keys, prepare)
+        above, tied = self.from_index(end[::-1]), self.from_index(begin[::-1])
+        tied -= above
+        return above, tied
+
     def is_worth_bisecting(self, keys: int) -> bool:
         return 200 * keys < len(self.scores)
 
@@ -174,11 +181,8 @@ class Ranking:
 
     def tally(self, prepare: Preparation = PLAIN) -> Tally:
         keys, starts = self.keys(prepare)
+        above, tied = self.negative.above_and_at(keys, prepare)
         reached = self.positive.from_index(np.append(starts, len(self.positive.scores))[::-1])
-        begin, end = self.negative.span(keys, prepare)
-        above = self.negative.from_index(end[::-1])
-        tied = self.negative.from_index(begin[::-1])
-        tied -= above
         return Tally(np.diff(reached), tied, reached[:-1], above, self.positive.total, self.negative.total)
 
     def prepared(self, prepare: Preparation) -> "Ranking":

@@ -53,7 +53,10 @@ class Search:
         """`agrees` says that the number to quote has every digit that the source shows."""
         if agrees and self.question.dataset.evaluation.is_large and slips.FAMILY in self.untried:
             self.untried[-1:] = slips.in_parts(self.scope.agreed.definition.metric)
-        for family in list(self.untried):
+        families = list(self.untried)
+        if self.leading is None and families == list(FAMILIES):
+            families.reverse()  # both are needed, and the rules can use the memory that slips give back
+        for family in families:
             if self._stays_named() or (agrees and self._stays_unnamed()):
                 return
             self._try(family)

@@ -143,7 +143,7 @@ def _limited(limit: Limit, selector: Selector, data: Evaluation, rows: Ints, tim
         case "whole batches":
             return places[: len(rows) // size * size]
         case "padded":
-            return np.arange(block * size) % len(rows)
+            return np.append(places, np.arange(len(rows), block * size) % len(rows))
 
 
 def time_facts(rule: RowRule, selector: Selector, where: RowRule, unfiltered: Selector) -> FileFacts:
