@@ -68,4 +68,6 @@ def _with_entities(column: Covariate, values: Column) -> Covariate:
         return replace(column, codes=values.distinct[0])
     if len(np.unique(column.numbers)) == len(column.numbers):  # ids, which sort far faster than they hash
         return column
+    if values.whole_ids is not None:  # which a rule on entities needs anyway
+        return replace(column, codes=values.id_codes)
     return replace(column, codes=pd.factorize(column.numbers, use_na_sentinel=False)[0])

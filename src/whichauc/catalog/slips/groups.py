@@ -101,8 +101,9 @@ def _periods(name: str, unit: str, data: Evaluation) -> Ints:
     if times is None or np.isnat(times).any():
         raise Absent
     # Weeks are counted from a Monday, and the epoch was a Thursday.
-    counts = (times + np.timedelta64(3, "D") if unit == "W" else times).astype(f"datetime64[{unit}]")
-    codes: Ints = (counts - counts.min()).astype(np.int64)
+    shifted = times + np.timedelta64(3, "D") if unit == "W" else times
+    counts = shifted.astype(f"datetime64[{unit}]").view(np.int64)
+    codes: Ints = counts - counts.min()
     if codes.max() >= 20 * _MOST_GROUPS:
         raise Absent
     return codes

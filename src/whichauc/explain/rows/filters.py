@@ -59,7 +59,7 @@ def _by_value(column: Covariate, share: float) -> list[Choices]:
         recipe: Recipe = (("!=" if len(values) == 1 else "not in", values),)
         # pandas keeps the missing cells, and SQL drops them.
         ways = [(chosen, recipe), ([*chosen, *absent], (*recipe, ("present", ())))][: 1 + bool(absent)]
-        return [(_edges(set(present).union(absent) - set(out)), weight, way) for out, way in ways]
+        return [([0, *_edges(out), len(names)], weight, way) for out, way in ways]
 
     pairs = list(combinations(present[:_PAIRED_VALUES], 2)) if len(present) > 3 else []
     forms = {
@@ -71,9 +71,9 @@ def _by_value(column: Covariate, share: float) -> list[Choices]:
     # Without the levels that no row has, a member has at most four ranges.
     used = np.flatnonzero(sizes)
     members = [
-        (_closed_up(np.searchsorted(used, edges).tolist()), weight, recipe)
+        (closed, weight, recipe)
         for edges, weight, recipe in shared_out(forms, priors.CATEGORY_FORMS, share)
-        if edges
+        if (closed := _closed_up(used.searchsorted(edges).tolist()))
     ]
     if len(present) == 2 and not absent:  # "is_test = false" reads better than "without is_test true"
         members = [(edges, weight, only([used[int(edges[0])]])[2]) for edges, weight, _ in members]
@@ -85,8 +85,8 @@ def _is_left_out(name: str) -> bool:
     return name.lower().startswith(priors.LEFT_OUT)
 
 
-def _edges(codes: Sequence[int] | set[int]) -> list[int]:
-    return _closed_up([edge for code in sorted(codes) for edge in (code, code + 1)])
+def _edges(codes: Sequence[int]) -> list[int]:
+    return [edge for code in sorted(codes) for edge in (code, code + 1)]
 
 
 def _closed_up(edges: list[int]) -> list[int]:

@@ -59,9 +59,10 @@ def _rule(recipe: Recipe) -> RowRule:
 def _usual(times: TimeColumn, zone: str | None, every_form: bool) -> dict[str, list[Member[Recipe]]]:
     first, last = (times.moment(end, zone) for end in times.span)
     forms: dict[str, list[Member[Recipe]]] = {}
+    blank = Period.model_construct()  # whose copies are far quicker to make than periods
     for form, weight, fields in (*_relative(times, every_form), *_absolute(first, last, every_form)):
         recipe = {"column": times.name, "zone": zone, **fields}
-        start, before = period_bounds(Period.model_construct(**recipe), last)
+        start, before = period_bounds(blank.model_copy(update=recipe), last)
         low = times.place(start, zone) if start else -np.inf
         high = times.place(before, zone) if before else np.inf
         if low > times.span[1] or high <= times.span[0] or (low <= times.span[0] and high > times.span[1]):
