@@ -18,6 +18,6 @@ for requirement in project["dependencies"] + extras["spark"] + extras["sql"]:
 PYTHON
 "$work/env/bin/pip" install --quiet -r "$work/lowest.txt" '.[spark,sql]' pytest jsonschema junitparser 'psycopg[binary]'
 PATH="$work/env/bin:$PATH" bash scripts/run_commands.sh sql
-"$work/env/bin/pytest" -q -p no:cacheprovider tests/test_{command,gate,stored}.py \
+"$work/env/bin/pytest" -q -p no:cacheprovider tests/test_{command,gate,stored,one_reading}.py \
   tests/inputs/test_input_{columns,formats,databases,joined}.py
 "$work/env/bin/pytest" -q -p no:cacheprovider tests/inputs/test_input_spark.py -k "gives_the_values or own_area"

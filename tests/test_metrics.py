@@ -502,3 +502,15 @@ def test_a_metric_of_the_top_rows_that_we_lack_is_not_taken_for_the_plain_one(na
     assert whichauc.audit(FRAME, {f"a:{name}": "0.5"}).set_aside == ("a",)
     with pytest.raises(whichauc.InputError, match="name one of"):
         whichauc.values(FRAME, metric=name)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(("metric", "expected"), [("accuracy", 3 / 4), ("precision", 0), ("f1", 0)])
+@pytest.mark.parametrize(("first", "weight"), [(0, None), (1, "weight")], ids=["none", "one of no weight"])
+def test_a_metric_at_a_cut_has_a_value_without_positives(metric, expected, first, weight):
+    rows = pd.DataFrame({"label": [first, 0, 0, 0, 0], "score": [0.9, 0.2, 0.7, 0.3, 0.1], "weight": 1})
+    rows = rows.assign(weight=[0, 1, 1, 1, 1]) if weight else rows[1:]
+    result = whichauc.audit(rows, metric=metric, weight=weight, resamples=100)
+    assert (result.headline.value, result.uncertainty.without_top_positive) == (expected, None)
+    if metric == "accuracy" and not weight:
+        assert "Cannot tell" in str(whichauc.diff(rows, rows.assign(score=1 - rows.score), metric=metric))

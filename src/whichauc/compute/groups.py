@@ -6,7 +6,6 @@ Each run has a place in a table with a line for every group. Summing by place gi
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from whichauc.compute.confusion import Confusion, flagged
 from whichauc.compute.evaluation import USUAL, Evaluation
 from whichauc.compute.preparation import PLAIN, Preparation
 from whichauc.compute.tally import Tally, bisected
+from whichauc.compute.threads import cached_property
 from whichauc.model.definition import Definition
 
 # Where fewer than one row in this many is positive, bisection beats a pass over all rows.

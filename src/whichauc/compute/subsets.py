@@ -6,7 +6,6 @@ conditions combine with one AND, and counting the bits before a position gives a
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -19,6 +18,7 @@ from whichauc.compute.evaluate import fill_undefined
 from whichauc.compute.evaluation import Evaluation
 from whichauc.compute.preparation import PLAIN
 from whichauc.compute.tally import Tally
+from whichauc.compute.threads import cached_property
 from whichauc.model.definition import Definition
 
 Bits: TypeAlias = NDArray[np.uint64]

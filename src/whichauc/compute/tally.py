@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from whichauc.compute.arrays import Bools, Floats, Ints, count_among_more, count_below, ratio, run_starts
 from whichauc.compute.preparation import PLAIN, Preparation
+from whichauc.compute.threads import cached_property
 
 _CELLS_AT_ONCE = 50_000
 

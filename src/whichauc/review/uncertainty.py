@@ -148,7 +148,8 @@ def _without_top_positive(definition: Definition, data: Evaluation) -> float | N
     counted = (
         data.labels if mass is None else data.labels & (mass > 0).reshape(-1, *[1] * (data.labels.ndim - 1))
     )
-    places = np.flatnonzero(counted)
+    if not len(places := np.flatnonzero(counted)):
+        return None
     row = int(np.unravel_index(places[data.scores.ravel()[places].argmax()], data.labels.shape)[0])
     if data.counts is not None and data.counts[row] > 1:
         counts, weights = data.counts.copy(), None if data.weights is None else data.weights.copy()
@@ -165,10 +166,9 @@ def _without_top_positive(definition: Definition, data: Evaluation) -> float | N
         rest.memo["ranking", False] = Ranking(Side(ranking.positive.scores[:-1], None), ranking.negative)
         rest.memo["tally", False, PLAIN] = data.tally().without_top_hit()
     elif data.shape == "binary":  # the negatives are sorted already
-        positive = Side.of(rest.scores, rest.mass(definition.weights), rest.labels)
-        rest.memo["ranking", definition.weights] = Ranking(
-            positive, data.ranking(definition.weights).negative
-        )
+        weighted = definition.weights and data.weights is not None
+        positive = Side.of(rest.scores, rest.mass(weighted), rest.labels)
+        rest.memo["ranking", weighted] = Ranking(positive, data.ranking(weighted).negative)
     return _number(definition, rest)
 
 

@@ -234,12 +234,11 @@ def _unshared(sets: Sets, columns: Sequence[Segmentation]) -> Iterator[Exclusion
 
 def _positives_needed(comparison: Comparison, ranking: Estimate, value: float) -> int | None:
     """To show the change that is seen, or a tenth of the value if that is more, four times in five."""
-    if not ranking.error > 0 or not value:
+    sizes = [cases.positives @ kept for cases, kept in zip(comparison.sets, comparison.kept, strict=True)]
+    if not ranking.error > 0 or not value or not all(sizes):
         return None
     change = max(abs(ranking.value), _WORTH_TELLING * value)
     errors = NormalDist().inv_cdf(1 - RISK) + NormalDist().inv_cdf(0.8)
-    each = 2 / sum(
-        1 / (cases.positives @ kept) for cases, kept in zip(comparison.sets, comparison.kept, strict=True)
-    )
+    each = 2 / sum(1 / size for size in sizes)
     needed = max(each * (errors * ranking.error / change) ** 2, 2 * FEWEST)
     return math.ceil(float(f"{needed:.2g}")) if needed > comparison.positives else None
