@@ -1,5 +1,6 @@
 """The commands' arguments. Whatever is slow to import waits until a command runs."""
 
+import atexit
 import gc
 import os
 import re
@@ -192,6 +193,7 @@ def _run(command: str, *arguments: Any) -> None:
 
     if is_first:
         gc.freeze()
+        atexit.register(gc.freeze)  # nor need it search the run's objects on the way out
     gc.enable()
     raise typer.Exit(getattr(runs, command)(*arguments))
 
