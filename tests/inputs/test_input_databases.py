@@ -345,6 +345,16 @@ def test_the_right_query_runs_on_the_same_database(database):
     assert found[0][0].as_py() == pytest.approx(area(COMPLETE), abs=1e-12)
 
 
+def test_the_right_query_leaves_out_scores_of_nan_as_the_audit_did():
+    rows = "(0, 'NaN'::DOUBLE), (1, 3), (0, 2), (1, 0), (0, -1)"
+    query = f"SELECT * FROM (VALUES {rows}) AS given (label, score)"
+    with duckdb.connect() as connection:
+        connection.execute(f"CREATE TABLE predictions AS {query}")
+        result = whichauc.audit(connection.table("predictions").df(), {"a": "0.123"}, drop_missing=True)
+        ((found,),) = connection.execute(result.sources[0].right_sql).fetchall()
+    assert found == pytest.approx((1 + 2 / 3) / 2)
+
+
 def test_a_join_that_repeats_cases_or_leaves_gaps_is_named(folder):
     joined = (
         "SELECT p.id, p.score, {} AS label FROM predictions p LEFT JOIN "

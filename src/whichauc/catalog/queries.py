@@ -120,6 +120,8 @@ def _totals(
 ) -> list[str]:
     label, score = dialect.name(source.label), dialect.name(source.score)
     tests = [f"{label} IS NOT NULL", f"{score} IS NOT NULL"]
+    if dialect.key != "sqlite":  # which has no NaN; most of the others would rank it first
+        tests.append(f"CAST({score} AS {dialect.string}) NOT IN ('NaN', 'nan')")
     tests += [_condition(each, dialect) for each in source.where]
     tests += source.conditions
     each_row = "1"

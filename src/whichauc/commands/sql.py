@@ -45,9 +45,6 @@ def _query(name: str, dialect: str, source: QuerySource, threshold: float | None
     spoken = dialect_named(dialect)
     if len({column.lower() for column in source.by}) < len(source.by):
         raise InputError("--by names a column twice.")
-    if spoken.key != "sqlite":  # which has no NaN; most of the others would rank it first
-        is_number = f"CAST({spoken.name(source.score)} AS {spoken.string}) NOT IN ('NaN', 'nan')"
-        source = replace(source, conditions=(is_number,))
     if canonical(name) == "totals":
         return totals_query(source, spoken)
     sample = weighted().data
